@@ -1,0 +1,118 @@
+package spec
+
+import (
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+)
+
+// Demand is what one pod of a spec asks of a node, by value. The fit check, the published copy and
+// the exported pod settings all start from it, so they cannot disagree.
+type Demand struct {
+	Requests     Amounts
+	SharedMemory int64
+	// CardKey is the key in Requests that counts accelerators, if any does.
+	CardKey   string
+	MaxPerPod int64
+	// CardLabel and CardModels are the metric's selector. Either can stand alone.
+	CardLabel    string
+	CardModels   []string
+	NodeSelector map[string]string
+	Tolerations  []corev1.Toleration
+}
+
+// Requests is what one pod of a valid spec requests.
+func (s Spec) Requests() Amounts {
+	quantities := map[string]Quantity{CPU: s.CPU, Memory: s.Memory, EphemeralStorage: s.EphemeralStorage}
+	maps.Copy(quantities, s.ExtraResources)
+	requests := Amounts{}
+	for key, quantity := range quantities {
+		if quantity != "" {
+			requests[key], _ = quantity.Amount(key)
+		}
+	}
+	if s.Accelerator != nil {
+		requests[s.Accelerator.K8sKey] = s.Cards()
+	}
+	return requests
+}
+
+// Demand parses a valid spec.
+func (s Spec) Demand() Demand {
+	demand := Demand{Requests: s.Requests(), NodeSelector: s.NodeSelector}
+	if s.SharedMemory != "" {
+		demand.SharedMemory, _ = s.SharedMemory.Amount(Memory)
+	}
+	if metric := s.Accelerator; metric != nil {
+		demand.CardKey, demand.MaxPerPod = metric.K8sKey, metric.MaxPerPod
+		demand.CardLabel, demand.CardModels = metric.SelectorKey, sortedSet(metric.SelectorValues)
+	}
+	for _, text := range sortedSet(s.Tolerations) {
+		toleration, _ := ParseToleration(text)
+		demand.Tolerations = append(demand.Tolerations, toleration)
+	}
+	return demand
+}
+
+// Equal reports whether two demands fit the same nodes. Shared memory is inside memory, so it has no part in that.
+func (d Demand) Equal(other Demand) bool {
+	return maps.Equal(d.Requests, other.Requests) && d.MaxPerPod == other.MaxPerPod &&
+		d.CardLabel == other.CardLabel && slices.Equal(d.CardModels, other.CardModels) &&
+		maps.Equal(d.NodeSelector, other.NodeSelector) && slices.Equal(d.Tolerations, other.Tolerations)
+}
+
+// NodeRequirements is the metric's selector as node affinity.
+func (d Demand) NodeRequirements() []corev1.NodeSelectorRequirement {
+	switch {
+	case d.CardLabel == "":
+		return nil
+	case len(d.CardModels) == 0:
+		return []corev1.NodeSelectorRequirement{{Key: d.CardLabel, Operator: corev1.NodeSelectorOpExists}}
+	}
+	return []corev1.NodeSelectorRequirement{{Key: d.CardLabel, Operator: corev1.NodeSelectorOpIn, Values: d.CardModels}}
+}
+
+// Affinity is NodeRequirements as a pod holds it.
+func (d Demand) Affinity() *corev1.Affinity {
+	requirements := d.NodeRequirements()
+	if requirements == nil {
+		return nil
+	}
+	return &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{
+		RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{
+			NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: requirements}},
+		},
+	}}
+}
+
+// Where a pod of a spec gets its shared memory.
+const (
+	SharedMemoryVolume = "aiinfra-shm"
+	SharedMemoryPath   = "/dev/shm"
+)
+
+// PodSpec is a pod that gives the demand to container. Limits equal requests, as Kubernetes
+// requires for cards and huge pages.
+func (d Demand) PodSpec(container corev1.Container) corev1.PodSpec {
+	resources := corev1.ResourceList{}
+	for key, quantity := range d.Requests.Quantities() {
+		resources[corev1.ResourceName(key)] = resource.MustParse(quantity)
+	}
+	container.Resources = corev1.ResourceRequirements{Requests: resources, Limits: resources.DeepCopy()}
+	pod := corev1.PodSpec{NodeSelector: d.NodeSelector, Affinity: d.Affinity(), Tolerations: d.Tolerations}
+	if d.SharedMemory > 0 {
+		size := resource.MustParse(Format(Memory, d.SharedMemory))
+		pod.Volumes = []corev1.Volume{{Name: SharedMemoryVolume, VolumeSource: corev1.VolumeSource{
+			EmptyDir: &corev1.EmptyDirVolumeSource{Medium: corev1.StorageMediumMemory, SizeLimit: &size},
+		}}}
+		container.VolumeMounts = []corev1.VolumeMount{{Name: SharedMemoryVolume, MountPath: SharedMemoryPath}}
+	}
+	pod.Containers = []corev1.Container{container}
+	return pod
+}
+
+func sortedSet(values []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(values)))
+}

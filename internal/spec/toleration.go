@@ -1,0 +1,43 @@
+package spec
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+var taintEffects = []string{
+	string(corev1.TaintEffectNoSchedule), string(corev1.TaintEffectPreferNoSchedule), string(corev1.TaintEffectNoExecute),
+}
+
+// ParseToleration reads kubectl's taint syntax, key[=value][:effect]. What is left out matches anything.
+func ParseToleration(text string) (corev1.Toleration, error) {
+	rest, effect, hasEffect := strings.Cut(text, ":")
+	key, value, hasValue := strings.Cut(rest, "=")
+	if checkLabelKey(key) != nil || checkLabelValue(value) != nil {
+		return corev1.Toleration{}, fmt.Errorf(`%q is not a toleration; write key[=value][:effect], like "sku=gpu:NoSchedule"`, text)
+	}
+	if hasEffect && !slices.Contains(taintEffects, effect) {
+		return corev1.Toleration{}, fmt.Errorf("%q has the effect %q, which is none of %s; try %q",
+			text, effect, strings.Join(taintEffects, ", "), rest+":"+Nearest(effect, taintEffects)[0])
+	}
+	operator := corev1.TolerationOpExists
+	if hasValue {
+		operator = corev1.TolerationOpEqual
+	}
+	return corev1.Toleration{Key: key, Operator: operator, Value: value, Effect: corev1.TaintEffect(effect)}, nil
+}
+
+// FormatToleration is the inverse of ParseToleration.
+func FormatToleration(toleration corev1.Toleration) string {
+	text := toleration.Key
+	if toleration.Operator == corev1.TolerationOpEqual {
+		text += "=" + toleration.Value
+	}
+	if toleration.Effect != "" {
+		text += ":" + string(toleration.Effect)
+	}
+	return text
+}
