@@ -1,0 +1,114 @@
+package fit
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+)
+
+const (
+	nvidiaCard   = "nvidia.com/gpu"
+	migPrefix    = "nvidia.com/mig-"
+	sharedSuffix = ".shared"
+)
+
+// family is how one vendor's device plugin reports its cards.
+type family struct {
+	vendor string
+	key    *regexp.Regexp
+	// modelLabels may name the card's model; the first that a node has counts.
+	modelLabels []string
+}
+
+// Device plugins also report NICs and memory units, so a key is a card only if it is listed here.
+var families = []family{
+	{"NVIDIA", regexp.MustCompile(`^nvidia\.com/(gpu|mig-[\w.+-]+?)(\.shared)?$`), []string{
+		"nvidia.com/gpu.product", "cloud.google.com/gke-accelerator", "karpenter.k8s.aws/instance-gpu-name", "k8s.amazonaws.com/accelerator",
+	}},
+	{"AMD", regexp.MustCompile(`^amd\.com/(gpu|[sdqc]px_nps\d)$`), []string{"amd.com/gpu.product-name", "beta.amd.com/gpu.product-name"}},
+	{"Huawei", regexp.MustCompile(`^huawei\.com/Ascend\d+[A-Z]?\d?(-\d+c[\w.]*)?$`), []string{"node.kubernetes.io/npu.chip.name"}},
+	{"Intel", regexp.MustCompile(`^habana\.ai/gaudi$`), []string{"habana.ai/product.name"}},
+	{"AWS", regexp.MustCompile(`^aws\.amazon\.com/neuron(core|device)?$`), []string{"node.kubernetes.io/instance-type"}},
+	{"Google", regexp.MustCompile(`^google\.com/tpu$`), []string{"cloud.google.com/gke-tpu-accelerator"}},
+	{"Baidu", regexp.MustCompile(`^(baidu\.com/(\w+_cgpu|xpu)|kunlunxin\.com/xpu)$`), nil},
+}
+
+// Card is one kind of accelerator on a node.
+type Card struct {
+	Key    string
+	Vendor string
+	Model  string
+	// ModelLabel is the label that holds Model, where one does.
+	ModelLabel string
+	// MaxPerPod is the number of physical devices behind a shared key, and 0 for any other.
+	MaxPerPod int64
+}
+
+// IsPartOfCard reports whether one of key is a slice or a share, not a whole card.
+func IsPartOfCard(key string) bool {
+	return strings.HasPrefix(key, migPrefix) || strings.HasSuffix(key, sharedSuffix)
+}
+
+// Cards lists the accelerators that the node has, by key.
+func (n Node) Cards() []Card {
+	var cards []Card
+	for key, supply := range n.Resources {
+		if !spec.IsExtended(key) || !supply.exists() {
+			continue
+		}
+		card, known := n.card(key)
+		if known || n.CardModel != "" {
+			cards = append(cards, card)
+		}
+	}
+	slices.SortFunc(cards, func(a, b Card) int { return cmp.Compare(a.Key, b.Key) })
+	return cards
+}
+
+func (n Node) card(key string) (Card, bool) {
+	card := Card{Key: key, Model: n.CardModel}
+	i := slices.IndexFunc(families, func(f family) bool { return f.key.MatchString(key) })
+	if i < 0 {
+		return card, false
+	}
+	card.Vendor = families[i].vendor
+	for _, label := range families[i].modelLabels {
+		if model := n.Labels[label]; model != "" {
+			card.Model, card.ModelLabel = model, label
+			break
+		}
+	}
+	// GPU feature discovery labels each key with its number of replicas and of real devices.
+	labelPrefix := strings.TrimSuffix(key, sharedSuffix)
+	replicas, _ := strconv.ParseInt(n.Labels[labelPrefix+".replicas"], 10, 64)
+	if replicas > 1 || labelPrefix != key {
+		devices, _ := strconv.ParseInt(n.Labels[labelPrefix+".count"], 10, 64)
+		card.MaxPerPod = min(max(devices, 1), spec.MaxCount)
+	}
+	return card, true
+}
+
+// Cards lists each kind of accelerator in the cluster, templates included.
+func (c *Cluster) Cards() []Card {
+	maxPerPod := map[Card]int64{}
+	for _, node := range c.nodes {
+		for _, card := range node.Cards() {
+			devices := card.MaxPerPod
+			card.MaxPerPod = 0
+			maxPerPod[card] = max(maxPerPod[card], devices)
+		}
+	}
+	var cards []Card
+	for card, devices := range maxPerPod {
+		card.MaxPerPod = devices
+		cards = append(cards, card)
+	}
+	slices.SortFunc(cards, func(a, b Card) int {
+		return cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.Model, b.Model), cmp.Compare(a.ModelLabel, b.ModelLabel))
+	})
+	return cards
+}

@@ -1,0 +1,337 @@
+package fit
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+)
+
+// Status is the verdict of a check.
+type Status string
+
+// The verdicts, best first.
+const (
+	Fits       Status = "fits"
+	Declared   Status = "declared"
+	Unverified Status = "unverified"
+	Degraded   Status = "degraded"
+	NoFit      Status = "no_fit"
+)
+
+// Compare orders verdicts best first.
+func (s Status) Compare(other Status) int {
+	order := []Status{Fits, Declared, Unverified, Degraded, NoFit}
+	return cmp.Compare(slices.Index(order, s), slices.Index(order, other))
+}
+
+// Schedules reports whether the check showed that the pods will be scheduled.
+func (s Status) Schedules() bool { return s == Fits || s == Declared }
+
+// Result is the outcome of a check. Its methods explain it, at a cost that only their callers pay.
+type Result struct {
+	Status Status
+	// Counted is false where the source gives nothing to count with.
+	Counted bool
+	// MaxInstances is what usable nodes hold with no jobs running. It is an upper bound when Unverified.
+	MaxInstances int64
+	// AvailableInstances is what they hold beside the jobs that run now.
+	AvailableInstances int64
+	// StrandedCards could serve further instances, had something else not run out.
+	StrandedCards int64
+
+	cluster      *Cluster
+	demand       spec.Demand
+	minInstances int64
+	asks         []ask
+	barriers     []barrier
+	// unchecked has a sentence for each part of the demand that the source cannot answer.
+	unchecked []string
+}
+
+// ask is one resource that a pod takes, overhead included, beside each node's supply of it.
+type ask struct {
+	key     string
+	amount  int64
+	supply  []Supply
+	device  bool
+	dynamic bool
+}
+
+// delegated mirrors kube-scheduler, which leaves a mapped key to DRA on each node that reports none.
+func (a *ask) delegated(node int) bool { return a.dynamic && a.supply[node].Allocatable == 0 }
+
+func (a *ask) room(node int) int64 { return a.supply[node].Room }
+func (a *ask) free(node int) int64 { return a.supply[node].Free }
+
+// healed is the room that the node would have with all its devices healthy.
+func (a *ask) healed(node int) int64 { return a.room(node) + a.sick(node) }
+
+func (a *ask) sick(node int) int64 {
+	if !a.device {
+		return 0
+	}
+	return max(a.supply[node].Capacity-a.supply[node].Allocatable, 0)
+}
+
+// unbounded is the count where nothing that was checked sets a limit.
+const unbounded = spec.MaxAmount
+
+// holds counts the pods that one node takes, given how much it has of each resource.
+func holds(asks []ask, node int, has func(*ask, int) int64) int64 {
+	count := unbounded
+	for i := range asks {
+		if a := &asks[i]; !a.delegated(node) {
+			count = min(count, max(has(a, node), 0)/a.amount)
+		}
+	}
+	return count
+}
+
+// Check counts the pods of a valid demand that the cluster holds, and compares with minInstances.
+func (c *Cluster) Check(demand spec.Demand, minInstances int64) *Result {
+	r := &Result{Status: NoFit, Counted: true, cluster: c, demand: demand, minInstances: minInstances, barriers: c.barriersFor(demand)}
+	r.sortAsks()
+	if r.overMaxPerPod() {
+		return r
+	}
+	sums := r.tally()
+	unlisted := r.unlistedBound()
+	counted := sums.verified
+	switch {
+	case len(r.unchecked) == 0 && sums.verified.room >= minInstances:
+		r.Status = Fits
+	case len(r.unchecked) == 0 && sums.declared:
+		r.Status = Declared
+	case sums.possiblyDeclared || spec.Add(sums.possible.room, unlisted) >= minInstances:
+		r.Status, counted = Unverified, sums.possible
+		r.Counted = unlisted == 0 && counted.room < unbounded
+	case sums.healed >= minInstances:
+		r.Status = Degraded
+	}
+	if r.Counted {
+		r.MaxInstances, r.AvailableInstances, r.StrandedCards = counted.room, counted.free, sums.stranded
+	}
+	if demand.CardKey != "" {
+		// At worst, each card in use on an unknown node blocks an instance of its own.
+		r.AvailableInstances = max(r.AvailableInstances-c.inventory.UnplacedCards, 0)
+	}
+	return r
+}
+
+func (r *Result) overMaxPerPod() bool {
+	return r.demand.MaxPerPod > 0 && r.demand.Requests[r.demand.CardKey] > r.demand.MaxPerPod
+}
+
+// sortAsks splits the demand into what can be checked, cards first, and what cannot.
+func (r *Result) sortAsks() {
+	c, demand := r.cluster, r.demand
+	amounts := demand.Requests.Plus(c.options.PodOverhead)
+	if !c.inventory.CardsOnly {
+		amounts[spec.Pods] = 1
+	}
+	keys := slices.Sorted(maps.Keys(amounts))
+	if i := slices.Index(keys, demand.CardKey); i > 0 {
+		keys = slices.Insert(slices.Delete(keys, i, i+1), 0, demand.CardKey)
+	}
+	for _, key := range keys {
+		switch {
+		case slices.Contains(c.options.UnreportedKeys, key):
+			r.skip("%s is in the cluster's unreported_keys, so another scheduler decides on it.", key)
+		case c.inventory.CardsOnly && !slices.Contains([]string{spec.CPU, spec.Memory, demand.CardKey}, key) && !c.has(key):
+			r.skip("The pool does not report %s.", key)
+		default:
+			r.asks = append(r.asks, ask{
+				key: key, amount: amounts[key], supply: c.column(key),
+				device: spec.IsExtended(key), dynamic: slices.Contains(c.inventory.DynamicKeys, key),
+			})
+		}
+	}
+	if !c.inventory.CardsOnly {
+		if demand.CardLabel == "" && len(demand.CardModels) > 0 {
+			r.skip("Kubernetes nodes name their card model only in labels, and the metric has selector_values but no " +
+				"selector_key. Jobs will take any model; set selector_key.")
+		}
+		return
+	}
+	if len(demand.NodeSelector) > 0 {
+		r.skip("The pool reports no labels to compare node_selector with.")
+	}
+	if demand.CardLabel != "" && len(demand.CardModels) == 0 {
+		r.skip("The pool reports no labels to look for %s in. Set selector_values to the card model.", demand.CardLabel)
+	}
+}
+
+func (r *Result) skip(format string, values ...any) {
+	r.unchecked = append(r.unchecked, fmt.Sprintf(format, values...))
+}
+
+// cards is the ask for accelerators, or nil where there is none to check.
+func (r *Result) cards() *ask {
+	if len(r.asks) == 0 || r.asks[0].key != r.demand.CardKey {
+		return nil
+	}
+	return &r.asks[0]
+}
+
+type instances struct{ room, free int64 }
+
+func (i *instances) add(more instances) {
+	i.room, i.free = spec.Add(i.room, more.room), spec.Add(i.free, more.free)
+}
+
+type sums struct {
+	// possible includes the nodes where DRA would have to supply something.
+	verified, possible         instances
+	declared, possiblyDeclared bool
+	healed, stranded           int64
+}
+
+func (r *Result) tally() sums {
+	var total sums
+	for node := range r.barriers {
+		barrier := &r.barriers[node]
+		if !barrier.open() {
+			continue
+		}
+		room, verified := holds(r.asks, node, (*ask).room), !r.delegates(node)
+		if r.cluster.nodes[node].template {
+			total.declared = total.declared || room > 0 && verified
+			total.possiblyDeclared = total.possiblyDeclared || room > 0
+			continue
+		}
+		total.healed = spec.Add(total.healed, holds(r.asks, node, (*ask).healed))
+		if !barrier.usable() {
+			continue
+		}
+		held := instances{room, min(room, holds(r.asks, node, (*ask).free))}
+		total.possible.add(held)
+		if verified {
+			total.verified.add(held)
+		}
+		total.stranded = spec.Add(total.stranded, r.strandedOn(node, room))
+	}
+	return total
+}
+
+func (r *Result) delegates(node int) bool {
+	for i := range r.asks {
+		if r.asks[i].delegated(node) {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *Result) strandedOn(node int, held int64) int64 {
+	cards := r.cards()
+	if cards == nil || cards.delegated(node) {
+		return 0
+	}
+	return (max(cards.room(node), 0)/cards.amount - held) * cards.amount
+}
+
+// unlistedBound is the most that the undescribed nodes could hold, were they one machine.
+func (r *Result) unlistedBound() int64 {
+	if r.cluster.inventory.Unlisted.Nodes == 0 {
+		return 0
+	}
+	bound := unbounded
+	for _, a := range r.asks {
+		if total, reported := r.unlistedTotal(a.key); reported {
+			bound = min(bound, total/a.amount)
+		}
+	}
+	return bound
+}
+
+func (r *Result) unlistedTotal(key string) (int64, bool) {
+	if key == r.demand.CardKey {
+		key = AnyCard
+	}
+	total, reported := r.cluster.inventory.Unlisted.Totals[key]
+	return total, reported
+}
+
+// LimitingResource is the key that runs out first on most of the nodes that matter, or "" where
+// the pod gets to no node. Nodes that strand cards matter most. Cards win a tie, then the first by name.
+func (r *Result) LimitingResource() string {
+	if r.overMaxPerPod() {
+		return r.demand.CardKey
+	}
+	nodes := r.where(func(node int) bool { return r.barriers[node].open() })
+	nodes = preferring(nodes, r.hasAllKeys)
+	nodes = preferring(nodes, func(node int) bool { return r.barriers[node].usable() })
+	nodes = preferring(nodes, func(node int) bool { return r.strandedOn(node, holds(r.asks, node, (*ask).room)) > 0 })
+	limiting, most := "", 0
+	for i, a := range r.asks {
+		if votes := len(filter(nodes, func(node int) bool { return r.limits(i, node) })); votes > most {
+			limiting, most = a.key, votes
+		}
+	}
+	return limiting
+}
+
+// limits reports whether the node has too little of one ask for a further pod.
+func (r *Result) limits(askIndex, node int) bool {
+	return holds(r.asks[askIndex:askIndex+1], node, (*ask).room) == holds(r.asks, node, (*ask).room) && !r.asks[askIndex].delegated(node)
+}
+
+func (r *Result) hasAllKeys(node int) bool {
+	return !slices.ContainsFunc(r.asks, func(a ask) bool { return !a.supply[node].exists() && !a.dynamic })
+}
+
+func (r *Result) where(keep func(node int) bool) []int {
+	var nodes []int
+	for node := range r.cluster.nodes {
+		if keep(node) {
+			nodes = append(nodes, node)
+		}
+	}
+	return nodes
+}
+
+func filter(nodes []int, keep func(node int) bool) []int {
+	return slices.DeleteFunc(slices.Clone(nodes), func(node int) bool { return !keep(node) })
+}
+
+// preferring narrows nodes, unless that would leave none.
+func preferring(nodes []int, keep func(node int) bool) []int {
+	if kept := filter(nodes, keep); len(kept) > 0 {
+		return kept
+	}
+	return nodes
+}
+
+// retry checks a changed copy of the demand. Every fix that a message offers goes through it.
+func (r *Result) retry(change func(*spec.Demand)) *Result {
+	demand := r.demand
+	demand.Requests, demand.NodeSelector = maps.Clone(demand.Requests), maps.Clone(demand.NodeSelector)
+	demand.Tolerations = slices.Clone(demand.Tolerations)
+	change(&demand)
+	return r.cluster.Check(demand, r.minInstances)
+}
+
+// passes reports whether nothing that could be checked stands against the demand.
+func (r *Result) passes() bool { return r.Status != NoFit && r.Status != Degraded }
+
+// closest is the node that comes nearest to holding one pod, by the resource that it lacks most.
+func (r *Result) closest(nodes []int) int {
+	coverage := func(node int) (least, sum float64) {
+		least = 1
+		for _, a := range r.asks {
+			if !a.delegated(node) {
+				share := min(float64(a.healed(node))/float64(a.amount), 1)
+				least, sum = min(least, share), sum+share
+			}
+		}
+		return least, sum
+	}
+	return slices.MaxFunc(nodes, func(a, b int) int {
+		leastA, sumA := coverage(a)
+		leastB, sumB := coverage(b)
+		return cmp.Or(cmp.Compare(leastA, leastB), cmp.Compare(sumA, sumB))
+	})
+}
