@@ -1,0 +1,147 @@
+package kube
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net/http"
+	"path"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/lazy"
+)
+
+// Resource is a collection in the API.
+type Resource struct {
+	groupVersion, plural, namespace string
+	// role is the ClusterRole, in deploy/rbac, that grants what the provider does with it.
+	role string
+}
+
+var (
+	nodes         = Resource{groupVersion: "v1", plural: "nodes", role: "aiinfra-reader"}
+	pods          = Resource{groupVersion: "v1", plural: "pods", role: "aiinfra-reader"}
+	deviceClasses = Resource{groupVersion: "resource.k8s.io/v1", plural: "deviceclasses", role: "aiinfra-reader"}
+)
+
+func (r Resource) path(name string) string {
+	root := "/apis"
+	if !strings.Contains(r.groupVersion, "/") {
+		root = "/api"
+	}
+	if r.namespace != "" {
+		return path.Join(root, r.groupVersion, "namespaces", r.namespace, r.plural, name)
+	}
+	return path.Join(root, r.groupVersion, r.plural, name)
+}
+
+// Client talks to one cluster. It connects at its first request.
+type Client struct {
+	name       string
+	connection Connection
+	connect    func() (*rest.RESTClient, error)
+	// down is the first failure of the cluster as a whole. Later requests fail with it at once,
+	// so that a run waits out one timeout and not one for each resource.
+	down atomic.Pointer[Error]
+
+	definitions lazy.Map[string, struct{}]
+	published   lazy.Value[map[string]publishedSpec]
+}
+
+// NewClient returns a client for the cluster that messages call name.
+func NewClient(name string, connection Connection) *Client {
+	connection.Timeout = cmp.Or(connection.Timeout, DefaultTimeout)
+	return &Client{name: name, connection: connection, connect: sync.OnceValues(func() (*rest.RESTClient, error) {
+		config, err := connection.restConfig()
+		if err != nil {
+			return nil, err
+		}
+		config = dynamic.ConfigFor(config)
+		config.UserAgent, config.WarningHandler = "terraform-provider-aiinfra", rest.NoWarnings{}
+		// Terraform's parallelism bounds the load. client-go's own limit of 5 requests a second would set the pace.
+		config.QPS = -1
+		return rest.UnversionedRESTClientFor(config)
+	})}
+}
+
+// Name is what the configuration calls the cluster.
+func (c *Client) Name() string { return c.name }
+
+// IsDown reports whether the cluster as a whole has failed in this run.
+func (c *Client) IsDown() bool { return c.down.Load() != nil }
+
+// Error is a failed request, with its cause and fix in words.
+type Error struct {
+	text  string
+	cause error
+}
+
+func (e *Error) Error() string { return e.text }
+func (e *Error) Unwrap() error { return e.cause }
+
+// call runs one request within the timeout, and turns its failure into an Error.
+func call[T any](ctx context.Context, c *Client, verb string, on Resource, send func(context.Context, *rest.RESTClient) (T, error)) (T, error) {
+	var none T
+	if down := c.down.Load(); down != nil {
+		return none, down
+	}
+	client, err := c.connect()
+	if err != nil {
+		return none, c.markDown(err, "cannot be connected to: %v. Check its cluster block", err)
+	}
+	bounded, cancel := context.WithTimeout(ctx, c.connection.Timeout)
+	defer cancel()
+	// A credential plugin ignores the context, so the wait for it has to be cut from outside.
+	var request lazy.Value[T]
+	result, err := request.Get(bounded, func(context.Context) (T, error) { return send(bounded, client) })
+	switch {
+	case err == nil:
+		return result, nil
+	case ctx.Err() != nil:
+		return none, ctx.Err()
+	case bounded.Err() != nil:
+		return none, c.markDown(err, "did not answer within %s (timeout). Check the network and any credential plugin, or raise request_timeout", c.connection.Timeout)
+	}
+	return none, c.describe(err, verb, on)
+}
+
+func (c *Client) describe(err error, verb string, on Resource) error {
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return c.markDown(err, "has a certificate that is not trusted: %v. Check cluster_ca_certificate and host", err)
+	}
+	if unreadable, ok := errors.AsType[replyError](err); ok {
+		return c.newError(err, "sent %s that cannot be used: %v", on.plural, unreadable.error)
+	}
+	status, ok := errors.AsType[*apierrors.StatusError](err)
+	switch {
+	case !ok:
+		return c.markDown(err, "cannot be reached: %v. Check its address, the network and its credentials", err)
+	case apierrors.IsUnauthorized(err):
+		return c.markDown(err, "does not accept the credentials (401 Unauthorized). Renew the token or certificate")
+	case apierrors.IsForbidden(err) && strings.Contains(err.Error(), " cannot "):
+		return c.newError(err, "does not let the credentials %s %s (403 Forbidden): %v. Grant them the %s role", verb, on.plural, err, on.role)
+	case status.ErrStatus.Code > http.StatusInternalServerError || apierrors.IsTooManyRequests(err):
+		return c.markDown(err, "is unavailable (%d): %v. Try again when its API server is healthy", status.ErrStatus.Code, err)
+	}
+	return c.newError(err, "refused to %s %s (%d): %v", verb, on.plural, status.ErrStatus.Code, err)
+}
+
+// replyError marks a reply that arrived but makes no sense, which says nothing of the cluster's health.
+type replyError struct{ error }
+
+func (c *Client) newError(cause error, format string, values ...any) *Error {
+	return &Error{text: fmt.Sprintf("cluster %q ", c.name) + c.connection.redact(fmt.Sprintf(format, values...)), cause: cause}
+}
+
+func (c *Client) markDown(cause error, format string, values ...any) *Error {
+	c.down.CompareAndSwap(nil, c.newError(cause, format, values...))
+	return c.down.Load()
+}
