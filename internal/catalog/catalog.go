@@ -1,0 +1,128 @@
+package catalog
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/lazy"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+)
+
+// Entry is a spec with its associations. They share one object, so that one write guards both.
+type Entry struct {
+	spec.Spec
+	// Associations is by cluster name.
+	Associations map[string]spec.Association `json:"associations,omitempty"`
+	// UpdatedAt is when the spec's own fields last changed. It is zero in a manifest written by hand.
+	UpdatedAt time.Time `json:"-"`
+}
+
+// Clusters lists the clusters that the spec is associated with, in order.
+func (e Entry) Clusters() []string { return slices.Sorted(maps.Keys(e.Associations)) }
+
+const markerName = "catalog"
+
+type marker struct {
+	ID string `json:"id"`
+}
+
+// Catalog is the typed view of a Store.
+type Catalog struct {
+	Metrics *Shelf[spec.Metric]
+	Specs   *Shelf[Entry]
+
+	store   Store
+	markers *Shelf[marker]
+	found   lazy.Value[string]
+	created lazy.Value[string]
+	newID   atomic.Pointer[string]
+}
+
+// New reads nothing until it is asked.
+func New(store Store) *Catalog {
+	return &Catalog{
+		store:   store,
+		Metrics: &Shelf[spec.Metric]{store: store, kind: metricKind, unpack: unpackMetric, pack: packMetric},
+		Specs:   &Shelf[Entry]{store: store, kind: specKind, unpack: unpackEntry, pack: packEntry},
+		markers: &Shelf[marker]{store: store, kind: markerKind, unpack: unpackMarker, pack: func(*marker, *metadata) {}},
+	}
+}
+
+// String says where the catalog is.
+func (c *Catalog) String() string { return c.store.String() }
+
+// ID is the ID in the catalog's marker, or "" where there is no catalog.
+func (c *Catalog) ID(ctx context.Context) (string, error) {
+	if id := c.newID.Load(); id != nil {
+		return *id, nil
+	}
+	return c.found.Get(ctx, func(ctx context.Context) (string, error) {
+		found, err := c.markers.Latest(ctx, markerName)
+		if found == nil {
+			return "", err
+		}
+		return found.ID, nil
+	})
+}
+
+// Create writes the marker where there is none, and returns the catalog's ID.
+func (c *Catalog) Create(ctx context.Context) (string, error) {
+	if id, err := c.ID(ctx); id != "" || err != nil {
+		return id, err
+	}
+	return c.created.Get(ctx, func(ctx context.Context) (id string, err error) {
+		err = c.markers.Modify(ctx, markerName, func(current *marker) (*marker, error) {
+			if current == nil {
+				current = &marker{ID: strings.ToLower(rand.Text())}
+			}
+			id = current.ID
+			return current, nil
+		})
+		if err == nil {
+			c.newID.Store(&id)
+		}
+		return id, err
+	})
+}
+
+func unpackMarker(m *marker, _ metadata) error {
+	if m.ID == "" {
+		return errors.New("it has no spec.id")
+	}
+	return nil
+}
+
+func unpackMetric(metric *spec.Metric, from metadata) error {
+	metric.Name = from.Name
+	return metric.Validate().Err()
+}
+
+func packMetric(metric *spec.Metric, _ *metadata) { metric.Name = "" }
+
+func unpackEntry(entry *Entry, from metadata) error {
+	entry.Name = from.Name
+	entry.UpdatedAt, _ = time.Parse(time.RFC3339, from.Annotations.UpdatedAt)
+	for _, cluster := range entry.Clusters() {
+		association := entry.Associations[cluster]
+		association.Accepted.Name = from.Name
+		entry.Associations[cluster] = association
+		if err := association.Validate().Err(); err != nil {
+			return fmt.Errorf("its association with %q: %w", cluster, err)
+		}
+	}
+	return entry.Validate().Err()
+}
+
+func packEntry(entry *Entry, into *metadata) {
+	entry.Name = ""
+	if !entry.UpdatedAt.IsZero() {
+		into.Annotations.UpdatedAt = entry.UpdatedAt.UTC().Format(time.RFC3339)
+	}
+}
