@@ -1,0 +1,103 @@
+// Package aihc reads the pool overview of Baidu AIHC, from the service or from a saved response.
+package aihc
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/baidubce/bce-sdk-go/auth"
+	bcehttp "github.com/baidubce/bce-sdk-go/http"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cloud"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/textfile"
+)
+
+const action = "DescribeResourcePoolOverview"
+
+var service = cloud.Service{
+	Name: "Baidu AIHC",
+	Environment: cloud.Environment{
+		AccessKey: []string{"BAIDUCLOUD_ACCESS_KEY"}, SecretKey: []string{"BAIDUCLOUD_SECRET_KEY"},
+		SessionToken: []string{"BAIDUCLOUD_SESSION_TOKEN"}, Region: []string{"BAIDUCLOUD_REGION"},
+	},
+	Host: func(region string) (string, error) {
+		region = cmp.Or(region, "bj")
+		return "aihc." + region + ".baidubce.com", cloud.CheckRegion(region)
+	},
+	Sign: func(request *http.Request, _ []byte, credentials cloud.Credentials) {
+		sign(request, credentials, time.Now())
+	},
+	RequestIDHeader: "X-Bce-Request-Id",
+	Advise:          advise,
+}
+
+// Read fetches the overview of one account and region.
+func Read(ctx context.Context, config cloud.Config, patience cloud.Patience) (*Overview, error) {
+	if config.Snapshot != "" {
+		return readSnapshot(config.Snapshot)
+	}
+	client, err := cloud.NewClient(service, config, patience)
+	if err != nil {
+		return nil, err
+	}
+	return cloud.Call(ctx, client, cloud.Request{
+		Action: action, Method: http.MethodGet, Query: url.Values{"action": {action}},
+		Header: http.Header{"Version": {"v2"}, "Content-Type": {"application/json;charset=utf-8"}},
+	}, (*Overview).complete)
+}
+
+func readSnapshot(path string) (*Overview, error) {
+	var overview Overview
+	text, err := textfile.Read(path, cloud.MaxReply)
+	if err == nil {
+		if err = json.Unmarshal(text, &overview); err != nil {
+			err = fmt.Errorf("it is empty, cut short or not the JSON of an overview: %w", err)
+		} else if !overview.complete() {
+			err = errors.New("it has no resourcePoolsStatisticWithType")
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the AIHC snapshot %s cannot be used: %w. Save the whole reply of %s", path, err, action)
+	}
+	return &overview, nil
+}
+
+func sign(request *http.Request, credentials cloud.Credentials, now time.Time) {
+	var signed bcehttp.Request
+	signed.SetMethod(request.Method)
+	signed.SetUri(request.URL.Path)
+	for name, values := range request.URL.Query() {
+		signed.SetParam(name, values[0])
+	}
+	signed.SetHeader(bcehttp.HOST, request.URL.Host)
+	signed.SetHeader(bcehttp.CONTENT_TYPE, request.Header.Get("Content-Type"))
+	signed.SetHeader(bcehttp.BCE_DATE, now.UTC().Format(time.RFC3339))
+	(&auth.BceV1Signer{}).Sign(&signed,
+		&auth.BceCredentials{AccessKeyId: credentials.AccessKey, SecretAccessKey: credentials.SecretKey, SessionToken: credentials.SessionToken},
+		&auth.SignOptions{HeadersToSign: auth.DEFAULT_HEADERS_TO_SIGN, Timestamp: now.Unix(), ExpireSeconds: auth.DEFAULT_EXPIRE_SECONDS})
+	for name, value := range signed.Headers() {
+		request.Header.Set(name, value)
+	}
+}
+
+func advise(refusal *cloud.Error) string {
+	switch refusal.Code {
+	case "AccessDenied":
+		return "Grant the key's IAM user read access to AIHC resource pools, for " + action
+	case "OptInRequired":
+		return "Enable AIHC for the account"
+	case "InvalidAccessKeyId", "InvalidHTTPAuthHeader":
+		return "Check access_key, and session_token if the key is temporary"
+	case "SignatureDoesNotMatch":
+		return "Check that secret_key belongs to access_key"
+	case "RequestExpired":
+		return "Correct this machine's clock, which is over 30 minutes off"
+	}
+	return ""
+}

@@ -1,0 +1,62 @@
+package cloud
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+)
+
+// Error is a reply that is not the data asked for.
+type Error struct {
+	Action    string
+	Status    int
+	Code      string
+	Message   string
+	RequestID string
+
+	service, advice string
+}
+
+func (e *Error) Error() string {
+	return fmt.Sprintf("%s %s failed with %s: %s (request ID %s). %s", e.service, e.Action,
+		strings.TrimSpace(fmt.Sprintf("%d %s", e.Status, e.Code)), strings.TrimSuffix(e.Message, "."), cmp.Or(e.RequestID, "not given"), e.advice)
+}
+
+// failure serves both vendors: their keys differ only in case, which encoding/json ignores.
+type failure struct{ Code, Message, RequestID string }
+
+func parseFailure(body []byte) failure {
+	var parsed failure
+	_ = json.Unmarshal(body, &parsed)
+	return parsed
+}
+
+func (c *Client) refusal(action string, response *http.Response, body []byte, decodeErr error) *Error {
+	const longestMessage = 400
+	parsed := parseFailure(body)
+	refusal := &Error{
+		service: c.service.Name, Action: action, Status: response.StatusCode, Code: c.credentials.redact(parsed.Code),
+		Message:   fmt.Sprintf("%.*s", longestMessage, c.credentials.redact(parsed.Message)),
+		RequestID: c.credentials.redact(cmp.Or(parsed.RequestID, response.Header.Get(c.service.RequestIDHeader))),
+	}
+	switch {
+	case refusal.Message != "":
+	case len(bytes.TrimSpace(body)) == 0:
+		refusal.Message = "the reply is empty"
+	case !json.Valid(body):
+		refusal.Message = "the reply is not JSON, but perhaps the page of a proxy or a gateway"
+	case decodeErr != nil:
+		refusal.Message = "the reply has an unexpected form: " + decodeErr.Error()
+	default:
+		refusal.Message = "the reply holds no data"
+	}
+	if passing(response.StatusCode, body) {
+		refusal.advice = fmt.Sprintf("It was still throttled or unavailable after %d attempts; try again later", c.patience.Retries+1)
+	} else {
+		refusal.advice = cmp.Or(c.service.Advise(refusal), "Check the region and the endpoint; if they are right, give the vendor the request ID")
+	}
+	return refusal
+}
