@@ -1,0 +1,123 @@
+// Package backend is the one client that the provider calls. It joins the catalog, the clusters and
+// the clouds, holds the rules between them, and reads each source once per run.
+package backend
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cloud"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/eflo"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/kube"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/lazy"
+)
+
+// ErrUnknown is returned for anything that needs a part of the configuration that is known only at apply.
+var ErrUnknown = errors.New("the provider's configuration for it is not known until apply")
+
+// Config is the provider block.
+type Config struct {
+	CatalogPath    string
+	CatalogCluster string
+	Strict         bool
+	Clusters       []ClusterConfig
+	AIHC           []cloud.Config
+	Eflo           *cloud.Config
+	Unknown        UnknownParts
+}
+
+// UnknownParts marks what must not be used, nor replaced with a default, in this run.
+type UnknownParts struct {
+	Catalog bool
+	// ClusterNames means that there may be clusters beyond Clusters and the pools of AIHC.
+	ClusterNames bool
+	Eflo         bool
+}
+
+// ClusterConfig is one cluster block.
+type ClusterConfig struct {
+	Name    string
+	Unknown bool
+	// Snapshot is empty for a live cluster.
+	Snapshot      string
+	Connection    kube.Connection
+	Publish       bool
+	NodeTemplates string
+	Options       fit.Options
+}
+
+// Client lives as long as one provider process, which is one plan or one apply. It is safe for concurrent use.
+type Client struct {
+	config   Config
+	clusters map[string]*cluster
+	catalog  *catalog.Catalog // nil while unknown
+	accounts lazy.Value[accounts]
+	plans    func() (eflo.Source, error)
+}
+
+// New connects to nothing and reads nothing. CatalogCluster must name a live cluster, or be unknown.
+func New(config Config) *Client {
+	c := &Client{config: config, clusters: map[string]*cluster{}}
+	for _, block := range config.Clusters {
+		c.clusters[block.Name] = newCluster(block)
+	}
+	switch home := c.clusters[config.CatalogCluster]; {
+	case config.Unknown.Catalog:
+	case config.CatalogCluster == "":
+		c.catalog = catalog.New(catalog.InDirectory(config.CatalogPath))
+	case home != nil && home.live != nil:
+		c.catalog = catalog.New(catalog.InCluster(home.live))
+	}
+	c.plans = sync.OnceValues(func() (eflo.Source, error) {
+		switch {
+		case config.Unknown.Eflo:
+			return nil, ErrUnknown
+		case config.Eflo == nil:
+			return nil, errors.New("the provider has no eflo block. Add one, with a region or a snapshot")
+		}
+		return eflo.Open(*config.Eflo, cloud.DefaultPatience)
+	})
+	return c
+}
+
+// Plans is the source of experiment plans.
+func (c *Client) Plans() (eflo.Source, error) { return c.plans() }
+
+// Finding is something to tell the operator, in the two parts that Terraform shows.
+type Finding struct {
+	// Summary names the objects concerned, since Terraform folds warnings with equal summaries.
+	Summary string
+	Detail  string
+	// Warning is set where the operation goes on.
+	Warning bool
+}
+
+func (f *Finding) Error() string { return f.Summary + ": " + f.Detail }
+
+func refusal(summary, detail string, values ...any) *Finding {
+	return &Finding{Summary: summary, Detail: fmt.Sprintf(detail, values...)}
+}
+
+func warning(summary, detail string, values ...any) *Finding {
+	return &Finding{Summary: summary, Detail: fmt.Sprintf(detail, values...), Warning: true}
+}
+
+// Sentence gives an error a capital and a full stop.
+func Sentence(err error) string {
+	text := err.Error()
+	// An error may start with a path or an argument's name, whose case matters.
+	if first, _, _ := strings.Cut(text, " "); plainWord.MatchString(first) {
+		text = strings.ToUpper(text[:1]) + text[1:]
+	}
+	if strings.HasSuffix(text, ".") || strings.HasSuffix(text, "?") {
+		return text
+	}
+	return text + "."
+}
+
+var plainWord = regexp.MustCompile(`^[a-z]+$`)

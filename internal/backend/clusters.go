@@ -1,0 +1,153 @@
+package backend
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/aihc"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cloud"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/kube"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/lazy"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+)
+
+// cluster is one cluster block.
+type cluster struct {
+	config   ClusterConfig
+	live     *kube.Client // nil for a snapshot, and while unknown
+	reported lazy.Value[*kube.Report]
+	checker  lazy.Value[*fit.Cluster]
+}
+
+func newCluster(config ClusterConfig) *cluster {
+	c := &cluster{config: config}
+	if !config.Unknown && config.Snapshot == "" {
+		c.live = kube.NewClient(config.Name, config.Connection)
+	}
+	return c
+}
+
+func (c *cluster) report(ctx context.Context) (*kube.Report, error) {
+	return c.reported.Get(ctx, func(ctx context.Context) (*kube.Report, error) {
+		switch {
+		case c.config.Unknown:
+			return nil, ErrUnknown
+		case c.live == nil:
+			return kube.ReadDump(c.config.Snapshot)
+		}
+		return c.live.Read(ctx)
+	})
+}
+
+func (c *cluster) nodes(ctx context.Context) (*fit.Cluster, error) {
+	return c.checker.Get(ctx, func(ctx context.Context) (*fit.Cluster, error) {
+		report, err := c.report(ctx)
+		if err != nil {
+			return nil, err
+		}
+		options := c.config.Options
+		if c.config.NodeTemplates != "" {
+			templates, err := kube.ReadDump(c.config.NodeTemplates)
+			if err != nil {
+				return nil, fmt.Errorf("node_templates: %w", err)
+			}
+			options.Templates = templates.Nodes()
+		}
+		return fit.NewCluster(c.config.Name, report.Inventory(), options), nil
+	})
+}
+
+// accounts is what the aihc blocks gave. One that failed does not hide the pools of the others.
+type accounts struct {
+	overviews []*aihc.Overview
+	pools     map[string]*fit.Cluster
+	err       error
+}
+
+func (c *Client) readAccounts(ctx context.Context) (accounts, error) {
+	return c.accounts.Get(ctx, func(ctx context.Context) (accounts, error) {
+		read := accounts{pools: map[string]*fit.Cluster{}}
+		overviews, errs := inParallel(c.config.AIHC, func(config cloud.Config) (*aihc.Overview, error) {
+			return aihc.Read(ctx, config, cloud.DefaultPatience)
+		})
+		read.overviews, read.err = slices.DeleteFunc(overviews, func(o *aihc.Overview) bool { return o == nil }), errors.Join(errs...)
+		for _, overview := range read.overviews {
+			for id, inventory := range overview.Inventories() {
+				read.pools[id] = fit.NewCluster(id, inventory, fit.Options{})
+			}
+		}
+		return read, nil
+	})
+}
+
+// inParallel keeps one slow cluster from holding up the reading of the rest.
+func inParallel[In, Out any](inputs []In, do func(In) (Out, error)) ([]Out, []error) {
+	outputs, errs := make([]Out, len(inputs)), make([]error, len(inputs))
+	var group sync.WaitGroup
+	for i, input := range inputs {
+		group.Go(func() { outputs[i], errs[i] = do(input) })
+	}
+	group.Wait()
+	return outputs, errs
+}
+
+// Cluster gives the nodes of a cluster block or of an AIHC pool, to check specs against.
+func (c *Client) Cluster(ctx context.Context, name string) (*fit.Cluster, error) {
+	if block := c.clusters[name]; block != nil {
+		return block.nodes(ctx)
+	}
+	read, err := c.readAccounts(ctx)
+	switch {
+	case err != nil:
+		return nil, err
+	case read.pools[name] != nil:
+		return read.pools[name], nil
+	case read.err != nil:
+		return nil, fmt.Errorf("no cluster block is named %q, and the AIHC pools cannot be read: %w", name, read.err)
+	case c.config.Unknown.ClusterNames:
+		return nil, ErrUnknown
+	}
+	return nil, c.notConfigured(name, read)
+}
+
+func (c *Client) notConfigured(name string, read accounts) error {
+	for _, overview := range read.overviews {
+		for id, pool := range overview.Pools().Pools {
+			if pool.Name == name {
+				return fmt.Errorf("%q is the display name of an AIHC pool. Use its ID, %q", name, id)
+			}
+		}
+	}
+	names := spec.Nearest(name, slices.AppendSeq(slices.Collect(maps.Keys(c.clusters)), maps.Keys(read.pools)))
+	if len(names) == 0 {
+		return fmt.Errorf("the provider has no clusters. Add a cluster block with name = %q, or an aihc block", name)
+	}
+	const mostListed = 10
+	text := fmt.Sprintf("the provider has no cluster named %q. It has %s", name, strings.Join(names[:min(len(names), mostListed)], ", "))
+	if nearest, ok := spec.Misspelt(name, names); ok {
+		return fmt.Errorf("%s. Did you mean cluster = %q?", text, nearest)
+	}
+	return fmt.Errorf("%s. Use one of those, or add a cluster block", text)
+}
+
+// Live gives the connection to a cluster, for what a snapshot or a pool cannot stand in for.
+func (c *Client) Live(ctx context.Context, name string) (*kube.Client, error) {
+	block := c.clusters[name]
+	switch {
+	case block == nil:
+		if _, err := c.Cluster(ctx, name); err != nil {
+			return nil, err
+		}
+	case block.config.Unknown:
+		return nil, ErrUnknown
+	case block.live != nil:
+		return block.live, nil
+	}
+	return nil, fmt.Errorf("cluster %q is a snapshot or an AIHC pool, and this needs a live Kubernetes cluster. Give its block config_path or host", name)
+}

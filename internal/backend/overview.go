@@ -1,0 +1,85 @@
+package backend
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/kube"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/pool"
+)
+
+// OverviewFilter narrows an overview. A source that it rules out is not read.
+type OverviewFilter struct {
+	// Clusters is nil for all.
+	Clusters []string
+	Type     string
+}
+
+func (f OverviewFilter) wants(cluster, poolType string) bool {
+	return (f.Clusters == nil || slices.Contains(f.Clusters, cluster)) && (f.Type == "" || f.Type == poolType)
+}
+
+// Overview describes the whole fleet. A source that cannot be read is an error, never a smaller fleet.
+func (c *Client) Overview(ctx context.Context, filter OverviewFilter) (pool.Overview, error) {
+	beyondBlocks := filter.Clusters == nil || slices.ContainsFunc(filter.Clusters, func(name string) bool { return c.clusters[name] == nil })
+	if beyondBlocks && c.config.Unknown.ClusterNames {
+		return pool.Overview{}, ErrUnknown
+	}
+	var sources []func() ([]pool.Overview, error)
+	for _, name := range slices.Sorted(maps.Keys(c.clusters)) {
+		if filter.wants(name, kube.PoolType) {
+			sources = append(sources, func() ([]pool.Overview, error) { return c.clusters[name].overview(ctx) })
+		}
+	}
+	if beyondBlocks && (filter.Type != kube.PoolType || filter.Clusters != nil) {
+		sources = append(sources, func() ([]pool.Overview, error) { return c.accountOverviews(ctx, filter) })
+	}
+	parts, errs := inParallel(sources, func(read func() ([]pool.Overview, error)) ([]pool.Overview, error) { return read() })
+
+	fleet := pool.Overview{ByType: map[string]pool.Totals{}, Pools: map[string]pool.Pool{}}
+	for _, part := range slices.Concat(parts...) {
+		maps.Copy(fleet.Pools, part.Pools)
+		for poolType, totals := range part.ByType {
+			if others, ok := fleet.ByType[poolType]; ok {
+				totals = totals.Plus(others)
+			}
+			fleet.ByType[poolType] = totals
+		}
+	}
+	return fleet, errors.Join(errs...)
+}
+
+func (c *cluster) overview(ctx context.Context) ([]pool.Overview, error) {
+	report, err := c.report(ctx)
+	if err != nil {
+		return nil, err
+	}
+	described := report.Overview(c.config.Name)
+	return []pool.Overview{{ByType: map[string]pool.Totals{kube.PoolType: described.Totals}, Pools: map[string]pool.Pool{described.ID: described}}}, nil
+}
+
+func (c *Client) accountOverviews(ctx context.Context, filter OverviewFilter) ([]pool.Overview, error) {
+	read, err := c.readAccounts(ctx)
+	if err = errors.Join(err, read.err); err != nil {
+		return nil, err
+	}
+	for _, name := range filter.Clusters {
+		if c.clusters[name] == nil && read.pools[name] == nil {
+			return nil, c.notConfigured(name, read)
+		}
+	}
+	var parts []pool.Overview
+	for _, overview := range read.overviews {
+		part := overview.Pools()
+		// A cluster block takes the place of a pool of the same name, here as in the fit check.
+		maps.DeleteFunc(part.Pools, func(id string, p pool.Pool) bool { return !filter.wants(id, p.Type) || c.clusters[id] != nil })
+		maps.DeleteFunc(part.ByType, func(poolType string, _ pool.Totals) bool {
+			shown := slices.ContainsFunc(slices.Collect(maps.Values(part.Pools)), func(p pool.Pool) bool { return p.Type == poolType })
+			return filter.Type != "" && filter.Type != poolType || filter.Clusters != nil && !shown
+		})
+		parts = append(parts, part)
+	}
+	return parts, nil
+}

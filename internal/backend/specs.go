@@ -1,0 +1,118 @@
+package backend
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+)
+
+// Entry is a spec as the catalog holds it, with its associations.
+type Entry = catalog.Entry
+
+func specTitle(name string) string { return fmt.Sprintf("Spec %q", name) }
+
+// Spec returns nil where there is none of that name.
+func (c *Catalog) Spec(ctx context.Context, name string) (*Entry, error) {
+	return c.specs.Get(ctx, name)
+}
+
+// RequireSpec fails where there is none of that name.
+func (c *Catalog) RequireSpec(ctx context.Context, name string) (*Entry, error) {
+	return require(ctx, c, c.specs, specTitle(name), name, func(entry Entry) string { return entry.Name })
+}
+
+// SaveSpec creates a spec where prior is nil, and otherwise updates it. Its associations keep
+// the spec as they last accepted it.
+func (c *Catalog) SaveSpec(ctx context.Context, prior *spec.Spec, next spec.Spec) error {
+	if err := c.checkMetric(ctx, next.Accelerator); err != nil {
+		return err
+	}
+	title := specTitle(next.Name)
+	return c.specs.Modify(ctx, next.Name, func(current *Entry) (*Entry, error) {
+		switch {
+		case prior == nil && current == nil:
+			return &Entry{Spec: next, UpdatedAt: time.Now()}, nil
+		case prior == nil:
+			return nil, alreadyExists(title, c.place, "aiinfra_resource_spec", next.Name)
+		case current == nil:
+			return nil, deletedSincePlan(title)
+		}
+		if err := changedSincePlan(title, current.Diff(*prior)); err != nil {
+			return nil, err
+		}
+		if current.Diff(next) != nil {
+			current.UpdatedAt = time.Now()
+		}
+		current.Spec = next
+		return current, nil
+	})
+}
+
+// DeleteSpec refuses a spec that is still associated.
+func (c *Catalog) DeleteSpec(ctx context.Context, prior spec.Spec) error {
+	title := specTitle(prior.Name)
+	return c.specs.Modify(ctx, prior.Name, func(current *Entry) (*Entry, error) {
+		if current == nil {
+			return nil, nil
+		}
+		if clusters := current.Clusters(); len(clusters) > 0 {
+			return nil, refusal(title+" is still associated", "It is offered on %s. Destroy those associations first, in whichever "+
+				"configuration manages them. One that none manages can be imported, as %q, and then destroyed.",
+				strings.Join(clusters, ", "), spec.AssociationID(clusters[0], prior.Name))
+		}
+		return nil, changedSincePlan(title, current.Diff(prior))
+	})
+}
+
+// SpecFilter narrows the catalog. A zero field does not filter.
+type SpecFilter struct {
+	NameContains string
+	// Accelerator is a metric's name, model or key.
+	Accelerator   string
+	Vendor        string
+	CPUOnly       *bool
+	Scenario      string
+	Enabled       *bool
+	Cluster       string
+	UpdatedAfter  time.Time
+	UpdatedBefore time.Time
+	MinCPU        int64
+	MinMemory     int64
+	MinCards      int64
+}
+
+// Specs returns the specs that filter lets through, smallest first.
+func (c *Catalog) Specs(ctx context.Context, filter SpecFilter) ([]Entry, error) {
+	entries, err := c.specs.All(ctx)
+	entries = slices.DeleteFunc(entries, func(entry Entry) bool { return !filter.matches(entry) })
+	slices.SortFunc(entries, func(a, b Entry) int { return spec.CompareSize(a.Spec, b.Spec) })
+	return entries, err
+}
+
+func (f SpecFilter) matches(entry Entry) bool {
+	var metric spec.Metric
+	if entry.Accelerator != nil {
+		metric = *entry.Accelerator
+	}
+	named := func(name string) bool {
+		return strings.Contains(strings.ToLower(name), strings.ToLower(f.NameContains))
+	}
+	isAccelerator := func(name string) bool { return strings.EqualFold(name, f.Accelerator) }
+	_, associated := entry.Associations[f.Cluster]
+	requests := entry.Requests()
+	return (named(entry.Name) || named(entry.DisplayName)) &&
+		(f.Accelerator == "" || slices.ContainsFunc([]string{metric.Name, metric.Model, metric.K8sKey}, isAccelerator)) &&
+		(f.Vendor == "" || strings.EqualFold(f.Vendor, metric.Vendor)) &&
+		(f.CPUOnly == nil || *f.CPUOnly == (entry.Accelerator == nil)) &&
+		(f.Scenario == "" || slices.Contains(entry.Scenarios, f.Scenario)) &&
+		(f.Enabled == nil || *f.Enabled == entry.IsEnabled()) &&
+		(f.Cluster == "" || associated) &&
+		(f.UpdatedAfter.IsZero() || entry.UpdatedAt.After(f.UpdatedAfter)) &&
+		(f.UpdatedBefore.IsZero() || !entry.UpdatedAt.IsZero() && entry.UpdatedAt.Before(f.UpdatedBefore)) &&
+		requests[spec.CPU] >= f.MinCPU && requests[spec.Memory] >= f.MinMemory && entry.Cards() >= f.MinCards
+}

@@ -1,0 +1,92 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework/action"
+	"github.com/hashicorp/terraform-plugin-framework/action/schema"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/kube"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+)
+
+type testJobAction struct{ client *backend.Client }
+
+var (
+	_ action.ActionWithConfigure      = (*testJobAction)(nil)
+	_ action.ActionWithValidateConfig = (*testJobAction)(nil)
+	_ action.ActionWithModifyPlan     = (*testJobAction)(nil)
+)
+
+func (a *testJobAction) Metadata(_ context.Context, _ action.MetadataRequest, resp *action.MetadataResponse) {
+	resp.TypeName = typePrefix + "test_job"
+}
+
+func (a *testJobAction) Schema(_ context.Context, _ action.SchemaRequest, resp *action.SchemaResponse) {
+	resp.Schema = schema.Schema{
+		MarkdownDescription: "Submits one pod of a spec, and reports the node that it was bound to or the scheduler's reason. " +
+			"The pod preempts nothing, and is always removed. Actions need Terraform 1.14.",
+		Attributes: schemaOf[schema.Attribute](
+			dynamic("spec", "A spec that is associated with the cluster: its name, or a whole `aiinfra_resource_spec`. "+
+				"The pod has the association's overrides. The spec may be disabled.").required(),
+			liveClusterAttribute,
+			text("namespace", "The pod's namespace. `default` by default."),
+			text("image", "The pod's image. Kubernetes' pause image by default; the test ends at binding, so it need not be pulled."),
+			text("timeout", "How long to wait for a node, such as `10m` where an autoscaler must add one. `1m` by default."),
+		),
+	}
+}
+
+func (a *testJobAction) Configure(_ context.Context, req action.ConfigureRequest, _ *action.ConfigureResponse) {
+	a.client, _ = req.ProviderData.(*backend.Client)
+}
+
+// readTestJob gives the job's spec only a name.
+func readTestJob(in input) (cluster string, job kube.TestJob) {
+	name := in.get("spec")
+	if name.present() && !name.value.Type().Is(tftypes.String) {
+		if name = name.get("name"); name.value.IsNull() {
+			in.get("spec").reject(errors.New("it must be a spec's name, or a spec that has one"))
+		}
+	}
+	return in.get("cluster").checked(spec.CheckClusterName), kube.TestJob{
+		Spec:      spec.Spec{Name: name.checked(spec.CheckName)},
+		Namespace: cmp.Or(in.get("namespace").checked(spec.CheckNamespace), "default"),
+		Image:     cmp.Or(in.get("image").checked(notEmpty), kube.DefaultImage),
+		Timeout:   cmp.Or(in.get("timeout").duration(), time.Minute),
+	}
+}
+
+func (a *testJobAction) ValidateConfig(_ context.Context, req action.ValidateConfigRequest, resp *action.ValidateConfigResponse) {
+	config := newInput(req.Config.Raw)
+	readTestJob(config)
+	config.report(&resp.Diagnostics)
+}
+
+func (a *testJobAction) ModifyPlan(ctx context.Context, req action.ModifyPlanRequest, resp *action.ModifyPlanResponse) {
+	if cluster, _ := readTestJob(newInput(req.Config.Raw)); cluster != "" {
+		if _, err := a.client.Live(ctx, cluster); !errors.Is(err, backend.ErrUnknown) {
+			failed(&resp.Diagnostics, fmt.Sprintf("Cannot run a test job on cluster %q", cluster), err)
+		}
+	}
+}
+
+func (a *testJobAction) Invoke(ctx context.Context, req action.InvokeRequest, resp *action.InvokeResponse) {
+	config := newInput(req.Config.Raw)
+	cluster, job := readTestJob(config)
+	if !config.report(&resp.Diagnostics) {
+		return
+	}
+	job.Progress = func(message string) { resp.SendProgress(action.InvokeProgressEvent{Message: message}) }
+	node, err := a.client.RunTestJob(ctx, cluster, job)
+	if node != "" {
+		job.Progress(fmt.Sprintf("Spec %q was bound to node %s.", job.Spec.Name, node))
+	}
+	failed(&resp.Diagnostics, fmt.Sprintf("The test job of spec %q failed on cluster %q", job.Spec.Name, cluster), err)
+}

@@ -1,0 +1,96 @@
+// Package provider is the Terraform side: schemas, conversions and diagnostics. The rules are in package backend.
+package provider
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework/action"
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/function"
+	"github.com/hashicorp/terraform-plugin-framework/list"
+	"github.com/hashicorp/terraform-plugin-framework/provider"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
+)
+
+// Address is the provider's source address. It is in no registry.
+const Address = "terraform.local/aiinfra/aiinfra"
+
+const typePrefix = "aiinfra_"
+
+type aiinfraProvider struct{ version string }
+
+var (
+	_ provider.ProviderWithValidateConfig = aiinfraProvider{}
+	_ provider.ProviderWithFunctions      = aiinfraProvider{}
+	_ provider.ProviderWithListResources  = aiinfraProvider{}
+	_ provider.ProviderWithActions        = aiinfraProvider{}
+)
+
+// New returns the provider's constructor.
+func New(version string) func() provider.Provider {
+	return func() provider.Provider { return aiinfraProvider{version} }
+}
+
+func (p aiinfraProvider) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
+	resp.TypeName, resp.Version = "aiinfra", p.version
+}
+
+func (aiinfraProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp *provider.SchemaResponse) {
+	resp.Schema = providerSchema()
+}
+
+func (aiinfraProvider) ValidateConfig(_ context.Context, req provider.ValidateConfigRequest, resp *provider.ValidateConfigResponse) {
+	in := newInput(req.Config.Raw)
+	readConfig(in)
+	in.report(&resp.Diagnostics)
+}
+
+func (aiinfraProvider) Configure(_ context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
+	in := newInput(req.Config.Raw)
+	config := readConfig(in)
+	if !in.report(&resp.Diagnostics) {
+		return
+	}
+	if in.firstUnknown("strict") != "" {
+		resp.Diagnostics.AddWarning("strict is not known until apply", "In this plan, a spec that no longer fits gives a warning and not an error.")
+	}
+	client := backend.New(config)
+	resp.ResourceData, resp.DataSourceData, resp.ListResourceData, resp.ActionData = client, client, client, client
+}
+
+func (aiinfraProvider) Resources(context.Context) []func() resource.Resource {
+	return []func() resource.Resource{
+		func() resource.Resource { return newMetricResource() },
+		func() resource.Resource { return newSpecResource() },
+		func() resource.Resource { return newAssociationResource() },
+		func() resource.Resource { return newAdmissionResource() },
+	}
+}
+
+func (aiinfraProvider) ListResources(context.Context) []func() list.ListResource {
+	return []func() list.ListResource{
+		func() list.ListResource { return newMetricResource() },
+		func() list.ListResource { return newSpecResource() },
+		func() list.ListResource { return newAssociationResource() },
+	}
+}
+
+func (aiinfraProvider) DataSources(context.Context) []func() datasource.DataSource {
+	return []func() datasource.DataSource{
+		newMetricDataSource, newSpecDataSource, newSpecsDataSource, newFitDataSource, newSuggestedSpecsDataSource, newSpecFileDataSource,
+		newOverviewDataSource, newPlanDataSource, newPlansDataSource, newPlacementDataSource,
+	}
+}
+
+func (aiinfraProvider) Functions(context.Context) []func() function.Function {
+	return []func() function.Function{
+		func() function.Function { return quantityFunction{} },
+		func() function.Function { return specNameFunction{} },
+	}
+}
+
+func (aiinfraProvider) Actions(context.Context) []func() action.Action {
+	return []func() action.Action{func() action.Action { return &testJobAction{} }}
+}

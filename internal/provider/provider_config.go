@@ -1,0 +1,161 @@
+package provider
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mitchellh/go-homedir"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cloud"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/kube"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+)
+
+const (
+	defaultCatalogPath = "aiinfra-catalog"
+	strictVariable     = "AIINFRA_STRICT"
+)
+
+func readConfig(in input) backend.Config {
+	config := backend.Config{Strict: readStrict(in.get("strict"))}
+	config.Unknown.ClusterNames = !in.get("cluster").value.IsKnown() || !in.get("aihc").value.IsFullyKnown()
+	for _, block := range in.get("cluster").blocks() {
+		cluster := readCluster(block)
+		switch {
+		case block.firstUnknown("name") != "":
+			config.Unknown.ClusterNames = true
+		case slices.ContainsFunc(config.Clusters, func(other backend.ClusterConfig) bool { return other.Name == cluster.Name }):
+			block.get("name").reject(fmt.Errorf("another cluster block is also named %q; rename one", cluster.Name))
+		default:
+			config.Clusters = append(config.Clusters, cluster)
+		}
+	}
+	for _, block := range in.get("aihc").blocks() {
+		if account := readCloud(block); block.value.IsFullyKnown() && !slices.Contains(config.AIHC, account) {
+			config.AIHC = append(config.AIHC, account)
+		}
+	}
+	config.Unknown.Eflo = !in.get("eflo").value.IsFullyKnown()
+	if block, ok := singleBlock(in.get("eflo")); ok {
+		config.Eflo = new(readCloud(block))
+	}
+	readCatalog(in, &config)
+	return config
+}
+
+func singleBlock(list input) (input, bool) {
+	blocks := list.blocks()
+	if len(blocks) == 0 {
+		return input{}, false
+	}
+	if len(blocks) > 1 {
+		blocks[1].reject(errors.New("there can be only one such block; remove this one"))
+	}
+	return blocks[0], true
+}
+
+func readStrict(in input) bool {
+	variable := os.Getenv(strictVariable)
+	if !in.value.IsNull() || variable == "" {
+		return in.flagOr(false)
+	}
+	strict, err := strconv.ParseBool(variable)
+	if err != nil {
+		in.reject(fmt.Errorf("%s is %q; set it to true or false", strictVariable, variable))
+	}
+	return strict
+}
+
+func readCatalog(in input, config *backend.Config) {
+	directory, home := in.get("catalog_path"), in.get("catalog_cluster")
+	directory.checked(notEmpty)
+	config.CatalogPath, config.CatalogCluster = cmp.Or(parsed(directory, homedir.Expand), defaultCatalogPath), home.checked(notEmpty)
+	config.Unknown.Catalog = in.firstUnknown("catalog_path", "catalog_cluster") != ""
+	if config.CatalogCluster == "" {
+		return
+	}
+	switch i := slices.IndexFunc(config.Clusters, func(c backend.ClusterConfig) bool { return c.Name == config.CatalogCluster }); {
+	case directory.present():
+		home.reject(errors.New("a catalog is in a directory or in a cluster; remove catalog_path or catalog_cluster"))
+	case i < 0 && !config.Unknown.ClusterNames:
+		home.reject(fmt.Errorf("no cluster block is named %q; add one, with config_path or host", config.CatalogCluster))
+	case i >= 0 && config.Clusters[i].Snapshot != "":
+		home.reject(fmt.Errorf("cluster %q is a snapshot, which cannot hold a catalog; name a live cluster, or use catalog_path", config.CatalogCluster))
+	}
+}
+
+func readCluster(in input) backend.ClusterConfig {
+	cluster := backend.ClusterConfig{
+		Name: in.get("name").checked(spec.CheckClusterName), Unknown: !in.value.IsFullyKnown(),
+		Snapshot: in.get("snapshot").checked(notEmpty), NodeTemplates: in.get("node_templates").checked(notEmpty),
+		Connection: readConnection(in), Publish: in.get("publish").flagOr(true),
+		Options: fit.Options{TolerateExtendedResources: in.get("tolerate_extended_resources").flagOr(false), PodOverhead: spec.Amounts{}},
+	}
+	in.get("unreported_keys").each(func(key input) {
+		cluster.Options.UnreportedKeys = append(cluster.Options.UnreportedKeys, key.checked(spec.CheckResourceKey))
+	})
+	overhead := in.get("pod_overhead")
+	quantities := textMap[spec.Quantity](overhead)
+	for _, key := range slices.Sorted(maps.Keys(quantities)) {
+		amount, err := quantities[key].Amount(key)
+		overhead.reject(cmp.Or(spec.CheckResourceKey(key), err))
+		cluster.Options.PodOverhead[key] = amount
+	}
+	if !cluster.Unknown {
+		in.reject(checkSource(cluster))
+	}
+	return cluster
+}
+
+func readConnection(in input) kube.Connection {
+	connection := kube.Connection{
+		ConfigContext: in.get("config_context").text(), Host: in.get("host").text(), Token: strings.TrimSpace(in.get("token").text()),
+		ClusterCACertificate: in.get("cluster_ca_certificate").text(), ClientCertificate: in.get("client_certificate").text(),
+		ClientKey: in.get("client_key").text(), TLSServerName: in.get("tls_server_name").text(), Insecure: in.get("insecure").flagOr(false),
+		ProxyURL: in.get("proxy_url").text(), InCluster: in.get("in_cluster").flagOr(false), Timeout: in.get("request_timeout").duration(),
+	}
+	if path := in.get("config_path").text(); path != "" {
+		connection.ConfigPaths = []string{path}
+	}
+	if exec, ok := singleBlock(in.get("exec")); ok {
+		connection.Exec = &kube.Exec{
+			APIVersion: exec.get("api_version").text(), Command: exec.get("command").text(),
+			Args: exec.get("args").texts(), Env: textMap[string](exec.get("env")),
+		}
+	}
+	return connection
+}
+
+// checkSource requires one way to the cluster, since none is ever assumed.
+func checkSource(cluster backend.ClusterConfig) error {
+	connection := cluster.Connection
+	addressed := connection.ConfigPaths != nil || connection.Host != ""
+	switch {
+	case cluster.Snapshot != "" && (addressed || connection.InCluster):
+		return fmt.Errorf("cluster %q has both a snapshot and a connection; remove one, or make it null", cluster.Name)
+	case connection.InCluster && (addressed || connection.Token != "" || connection.Exec != nil || connection.ClientKey != ""):
+		return fmt.Errorf("cluster %q has in_cluster, which takes its address and credentials from the pod; remove the other connection arguments", cluster.Name)
+	case cluster.Snapshot == "" && !addressed && !connection.InCluster:
+		return fmt.Errorf("cluster %q does not say how to reach it; set config_path, host, in_cluster or snapshot", cluster.Name)
+	}
+	return nil
+}
+
+func readCloud(in input) cloud.Config {
+	endpoint := in.get("endpoint")
+	parsed(endpoint, cloud.ParseEndpoint)
+	return cloud.Config{
+		Credentials: cloud.Credentials{
+			AccessKey: in.get("access_key").text(), SecretKey: in.get("secret_key").text(), SessionToken: in.get("session_token").text(),
+		},
+		Region: in.get("region").checked(cloud.CheckRegion), Endpoint: endpoint.text(), Snapshot: in.get("snapshot").checked(notEmpty),
+	}
+}

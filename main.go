@@ -1,0 +1,40 @@
+// Command terraform-provider-aiinfra is a Terraform provider that checks resource specs against
+// the nodes of GPU clusters. Its one subcommand, snapshot, saves a cluster for offline checks.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+
+	"github.com/hashicorp/terraform-plugin-framework/providerserver"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/provider"
+)
+
+// version is set by the release build.
+var version = "dev"
+
+func main() {
+	debug := flag.Bool("debug", false, "serve the provider for a debugger to attach to")
+	flag.Usage = func() {
+		fmt.Fprintln(os.Stderr, "Terraform starts this program itself. By hand, it has one command:\n\n  "+snapshotUsage)
+	}
+	flag.Parse()
+
+	var err error
+	switch flag.Arg(0) {
+	case "":
+		err = providerserver.Serve(context.Background(), provider.New(version), providerserver.ServeOpts{Address: provider.Address, Debug: *debug})
+	case "snapshot":
+		err = snapshot(flag.Args()[1:])
+	default:
+		flag.Usage()
+		os.Exit(2)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "Error:", err)
+		os.Exit(1)
+	}
+}
