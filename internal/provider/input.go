@@ -98,8 +98,9 @@ func (in input) text() string {
 
 // checked is text that, where it is given, must pass check.
 func (in input) checked(check func(string) error) string {
+	before := len(in.problems)
 	text := in.text()
-	if in.present() {
+	if in.present() && len(in.problems) == before {
 		in.reject(check(text))
 	}
 	return text
@@ -263,16 +264,25 @@ func (in input) report(diagnostics *diag.Diagnostics) bool {
 			diagnostics.AddError("Invalid configuration", backend.Sentence(problem.Err))
 			continue
 		}
-		var at path.Path
-		var names []string
-		for step := range strings.SplitSeq(problem.Field, ".") {
-			if index, err := strconv.Atoi(step); err == nil {
-				at = at.AtListIndex(index)
-			} else {
-				at, names = at.AtName(step), append(names, step)
-			}
-		}
-		diagnostics.AddAttributeError(at, "Invalid "+strings.Join(names, "."), backend.Sentence(problem.Err))
+		at, name := locate(problem.Field)
+		diagnostics.AddAttributeError(at, "Invalid "+name, backend.Sentence(problem.Err))
 	}
 	return len(in.problems) == 0
+}
+
+// locate gives a field's path as far as its argument, since OpenTofu cannot point inside a dynamic value,
+// and its name with no list indexes.
+func locate(field string) (at path.Path, name string) {
+	var names []string
+	inBlock := true
+	for step := range strings.SplitSeq(field, ".") {
+		if index, err := strconv.Atoi(step); err == nil {
+			at, inBlock = at.AtListIndex(index), true
+			continue
+		}
+		if names = append(names, step); inBlock {
+			at, inBlock = at.AtName(step), false
+		}
+	}
+	return at, strings.Join(names, ".")
 }

@@ -74,7 +74,10 @@ func Misspelt(text string, candidates []string) (string, bool) {
 		return "", false
 	}
 	nearest := Nearest(text, candidates)[0]
-	return nearest, editDistance(text, nearest) <= max(min(len(text)/2, 2), len(text)/5)
+	distance := editDistance(text, nearest)
+	// Two letters swapped count as two edits, which is too many to allow a short word in general.
+	swapped := distance == 2 && slices.Equal(slices.Sorted(slices.Values([]rune(text))), slices.Sorted(slices.Values([]rune(nearest))))
+	return nearest, swapped || distance <= (len(text)+4)/5
 }
 
 func editDistance(a, b string) int {

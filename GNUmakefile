@@ -1,0 +1,78 @@
+VERSION ?= 0.1.0
+ADDRESS := terraform.local/aiinfra/aiinfra
+BIN     := $(CURDIR)/.tools/bin
+export CGO_ENABLED := 0
+
+ifeq (,$(shell command -v go))
+$(error Go is needed: install version 1.26 or later)
+endif
+
+PLATFORM := $(shell go env GOOS)_$(shell go env GOARCH)
+EXE      := $(shell go env GOEXE)
+BINARY   := bin/terraform-provider-aiinfra$(EXE)
+# Terraform and OpenTofu both look here, unless the CLI configuration has a provider_installation block.
+PLUGINS  ?= $(if $(EXE),$(APPDATA)/terraform.d,$(HOME)/.terraform.d)/plugins
+
+CLIS          := terraform tofu
+CONTROL_PLANE := etcd kube-apiserver kube-scheduler kube-controller-manager kubectl
+GO_TEST       := go test -count=1
+
+.PHONY: demo test build install tools lint cross docs docs-check oracle faults fuzz bench release release-check
+
+demo: ## Show the main job. Needs no account or cluster.
+	@$(MAKE) --no-print-directory install PLUGINS=$(CURDIR)/.tools/mirror >/dev/null
+	@scripts/tools.sh terraform=1.8 || scripts/tools.sh tofu=1.8
+	@scripts/demo.sh "$$(ls $(BIN)/terraform $(BIN)/tofu 2>/dev/null | head -n 1)" $(CURDIR)/.tools/mirror
+
+test: tools ## Run every test, on both CLIs and a real control plane.
+	$(GO_TEST) -timeout 30m ./...
+
+build:
+	go build -ldflags '-s -w -X main.version=$(VERSION)' -o $(BINARY) .
+
+install: build ## Put the provider where Terraform and OpenTofu find it.
+	mkdir -p "$(PLUGINS)/$(ADDRESS)/$(VERSION)/$(PLATFORM)"
+	install $(BINARY) "$(PLUGINS)/$(ADDRESS)/$(VERSION)/$(PLATFORM)/terraform-provider-aiinfra_v$(VERSION)$(EXE)"
+
+tools:
+	@scripts/tools.sh $(CLIS) $(CONTROL_PLANE)
+
+lint:
+	@scripts/tools.sh golangci-lint terraform
+	go vet ./...
+	$(BIN)/golangci-lint run ./...
+	$(BIN)/terraform fmt -check -recursive examples
+
+cross: ## Check that the provider compiles for Windows and macOS.
+	GOOS=windows GOARCH=amd64 go build -o /dev/null .
+	GOOS=darwin GOARCH=arm64 go build -o /dev/null .
+
+docs: ## Generate docs/ from the schema, templates/ and examples/.
+	@scripts/docs.sh generate
+
+docs-check:
+	@scripts/docs.sh check
+
+oracle: tools ## Compare 1,000 generated cases with kube-scheduler.
+	$(GO_TEST) -timeout 2h ./internal/acceptance -run '^TestCountsMatchTheScheduler$$' -v -oracle-cases 1000
+
+faults: tools ## Kill the provider 200 times on each catalog store.
+	$(GO_TEST) -timeout 2h ./internal/acceptance -run '^TestKilledApplyConverges$$' -v -kills 200
+
+FUZZTIME ?= 30s
+fuzz: ## Fuzz each parser for FUZZTIME.
+	@grep -roE '^func Fuzz[A-Za-z]+' internal | while IFS=': ' read -r file _ name; do \
+		go test ./$$(dirname $$file) -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) || exit 1; done
+
+BENCH ?= .
+bench: tools ## Measure against hashicorp/kubernetes and terraform_data, side by side.
+	@scripts/tools.sh terraform-provider-kubernetes
+	$(GO_TEST) -timeout 2h ./internal/acceptance -run '^$$' -bench '$(BENCH)' -benchtime 1x
+
+release: ## Build and publish the tagged release. It is signed where GPG_FINGERPRINT is set.
+	@scripts/tools.sh goreleaser
+	$(BIN)/goreleaser release --clean $(if $(GPG_FINGERPRINT),,--skip=sign)
+
+release-check: ## Build this platform's release as a snapshot, and run the demo from it.
+	@scripts/tools.sh goreleaser terraform
+	@scripts/release-check.sh $(PLATFORM)

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package testenv
+
+import "syscall"
+
+func endsWithTest() *syscall.SysProcAttr { return nil }

@@ -1,0 +1,44 @@
+package testenv
+
+import (
+	"context"
+	"crypto/rand"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Schedule submits a copy of pod, and reports whether the scheduler bound it. A refused pod is deleted.
+func (c *ControlPlane) Schedule(t testing.TB, pod *corev1.Pod) (bound bool) {
+	t.Helper()
+	pods := c.Admin.CoreV1().Pods(pod.Namespace)
+	pod = pod.DeepCopy()
+	pod.Name = "submitted-" + strings.ToLower(rand.Text()[:10])
+	_, err := pods.Create(t.Context(), pod, metav1.CreateOptions{})
+	Must(t, err)
+	Eventually(t, "the scheduler's decision", func() bool {
+		current, err := pods.Get(t.Context(), pod.Name, metav1.GetOptions{})
+		Must(t, err)
+		bound = current.Spec.NodeName != ""
+		return bound || len(current.Status.Conditions) > 0 && current.Status.Conditions[0].Reason == corev1.PodReasonUnschedulable
+	})
+	if !bound {
+		Must(t, pods.Delete(t.Context(), pod.Name, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))}))
+	}
+	return bound
+}
+
+// AwaitScheduler returns once the scheduler has seen every node so far. It gets nodes and pods
+// through separate watches, so this sends a last node down one and waits for a pod to land on it.
+func (c *ControlPlane) AwaitScheduler(t testing.TB) {
+	t.Helper()
+	name := "marker-" + strings.ToLower(rand.Text()[:10])
+	node, pod := Node(name, "", map[string]string{"marker": name}), Pod("", "", "", "")
+	node.Spec.Taints = []corev1.Taint{{Key: "marker", Effect: corev1.TaintEffectNoSchedule}}
+	pod.Spec.NodeSelector, pod.Spec.Tolerations = node.Labels, []corev1.Toleration{{Key: "marker", Operator: corev1.TolerationOpExists}}
+	c.AddNodes(t, node)
+	Eventually(t, "the scheduler to catch up", func() bool { return c.Schedule(t, pod) })
+	Must(t, c.Admin.CoreV1().Nodes().Delete(context.Background(), name, metav1.DeleteOptions{}))
+}

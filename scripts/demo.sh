@@ -1,0 +1,38 @@
+#!/usr/bin/env bash
+# Runs examples/demo in a scratch folder, and fails unless each step gives what it announces.
+# Usage: demo.sh TERRAFORM MIRROR, where MIRROR is a filesystem mirror that holds the provider.
+set -euo pipefail
+terraform=$1
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cp "$(dirname "$0")"/../examples/demo/*.{tf,json} "$work"
+printf 'provider_installation {\n  filesystem_mirror { path = "%s" }\n}\n' "$2" >"$work/cli.tfrc"
+export TF_CLI_CONFIG_FILE=$work/cli.tfrc CHECKPOINT_DISABLE=1 TF_IN_AUTOMATION=1
+unset AIINFRA_STRICT
+cd "$work"
+"$terraform" init -no-color >init.log 2>&1 || { cat init.log; exit 1; }
+
+# step TITLE STATUS EXPECTED... -- ARGUMENTS...
+step() {
+  local title=$1 wanted=$2 expected=() status=0
+  shift 2
+  while [ "$1" != -- ]; do expected+=("$1") && shift; done
+  shift
+  printf '\n== %s\n\n$ terraform %s\n\n' "$title" "$*"
+  "$terraform" "$@" -no-color >step.log 2>&1 || status=$?
+  # The listing of each resource is left out.
+  sed -nE '/^(Warning|Error|Apply complete|No changes|Outputs)/,$p' step.log | cat -s
+  for text in "${expected[@]}"; do
+    tr -s ' \n' ' ' <step.log | grep -qF "$text" || status="no \"$text\""
+  done
+  [ "$status" = "$wanted" ] || { printf '\nThe demo failed: got %s. In full:\n' "$status" && cat step.log && exit 1; } >&2
+}
+
+step "1. The whole node as it is advertised, 128 cores, 1024Gi and 8 cards, is refused" 1 \
+  'cpu = 122 and memory = "975Gi" fit both nodes' -- plan -var 'a100_8x={cpu=128,memory="1024Gi"}'
+step "2. An eighth of it, 16 cores, 128Gi and 1 card, passes but leaves a card idle on each node" 0 \
+  'Only 14 of 16 cards' 'cpu = 15 and memory = "121Gi"' -- plan -var 'a100_1x={cpu=16,memory="128Gi"}'
+step "3. The corrected catalog applies" 0 '5 added' -- apply -auto-approve
+step "   ... and a second plan is empty" 0 'No changes' -- plan -detailed-exitcode
+step "4. An experiment plan of 90 cores, 8 cards and 500 GB is placed on the pool" 0 \
+  'runnable_now = true' 'a100-8x' -- apply -auto-approve -var plan_id=189
