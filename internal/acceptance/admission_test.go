@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
+	. "github.com/aiinfra/terraform-provider-aiinfra/internal/expect"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/testenv"
 )
 
@@ -115,6 +116,9 @@ func submit(t *testing.T, c *ControlPlane, kind, manifest string, command ...str
 // settingsOf is the part of a pod that a spec bears on.
 func settingsOf(pod corev1.PodSpec) corev1.PodSpec {
 	settings := corev1.PodSpec{NodeSelector: pod.NodeSelector, Affinity: pod.Affinity, Volumes: pod.Volumes}
+	if pod.Affinity != nil && pod.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution == nil {
+		settings.Affinity = nil
+	}
 	for _, toleration := range pod.Tolerations {
 		if !strings.HasPrefix(toleration.Key, "node.kubernetes.io/") {
 			settings.Tolerations = append(settings.Tolerations, toleration)

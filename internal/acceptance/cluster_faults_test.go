@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/client-go/util/cert"
 
+	. "github.com/aiinfra/terraform-provider-aiinfra/internal/expect"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/testenv"
 )
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	. "github.com/aiinfra/terraform-provider-aiinfra/internal/expect"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/testenv"
 )
 

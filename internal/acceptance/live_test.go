@@ -12,6 +12,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	. "github.com/aiinfra/terraform-provider-aiinfra/internal/expect"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/testenv"
 )
 
@@ -73,7 +74,7 @@ func TestReadOnlyCredentials(t *testing.T) {
 	c := cluster(t, gpuNodes()...)
 	reader := reaching(c, c.Token(t, "aiinfra-reader"))
 	w := terraform(t).Configure(provider("", reader), allThree, output("published", associationAddress+".published"))
-	w.Apply().Fails(`cluster "lab" does not let the credentials get publishedspecs`, "Grant them the aiinfra-publisher role")
+	w.Apply().Fails(`Cluster "lab" does not let the credentials get publishedspecs`, "Grant them the aiinfra-publisher role")
 	Equal(t, "state", w.State(), allAddresses)
 	w.Edit("main.tf", reader, reader+"publish = false").Apply().Silent().Output("published", "false")
 	w.Plan().Silent().Plans()

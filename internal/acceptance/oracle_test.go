@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	. "github.com/aiinfra/terraform-provider-aiinfra/internal/expect"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/testenv"
 )
 
@@ -170,7 +171,7 @@ func (g *generatedCase) addNode(name string) {
 			unit = hugePage
 		}
 		if !g.chance(25) {
-			allocatable = append(allocatable, amount{a.key, overhead[i].value + a.value*(1+g.random.Int64N(7)) + unit*pick[int64](g.random, -1, 0, 0, 1)})
+			allocatable = append(allocatable, amount{a.key, overhead[i].value + a.value*(2+g.random.Int64N(10)) + unit*pick[int64](g.random, -1, 0, 0, 1)})
 		}
 	}
 	node.Status.Allocatable, node.Status.Capacity = Resources(join(allocatable)), Resources(join(allocatable))

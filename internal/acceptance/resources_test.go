@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
 	"github.com/hashicorp/terraform-plugin-testing/knownvalue"
@@ -12,6 +11,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-testing/statecheck"
 	"github.com/hashicorp/terraform-plugin-testing/tfjsonpath"
 
+	. "github.com/aiinfra/terraform-provider-aiinfra/internal/expect"
 	aiinfra "github.com/aiinfra/terraform-provider-aiinfra/internal/provider"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/testenv"
 )
@@ -85,7 +85,9 @@ func TestCreateImportUpdateDelete(t *testing.T) {
 			resource.TestStep{ResourceName: address, ImportState: true, ImportStateKind: resource.ImportBlockWithResourceIdentity})
 	}
 	resource.UnitTest(t, resource.TestCase{
-		ProtoV6ProviderFactories: map[string]func() (tfprotov6.ProviderServer, error){"aiinfra": providerserver.NewProtocol6WithError(aiinfra.New("test")())},
+		ProtoV6ProviderFactories: map[string]func() (tfprotov6.ProviderServer, error){"aiinfra": func() (tfprotov6.ProviderServer, error) {
+			return aiinfra.NewServer("test"), nil
+		}},
 		Steps: append(steps, resource.TestStep{
 			Config: settings + allThree,
 			ConfigStateChecks: []statecheck.StateCheck{

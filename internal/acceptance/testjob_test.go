@@ -1,10 +1,14 @@
 package acceptance
 
 import (
+	"fmt"
+	"net/http"
 	"os"
 	"strings"
 	"testing"
+	"time"
 
+	. "github.com/aiinfra/terraform-provider-aiinfra/internal/expect"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/testenv"
 )
 
@@ -12,7 +16,8 @@ func TestTestJob(t *testing.T) {
 	c := cluster(t, gpuNodes()[0])
 	c.StartScheduler(t)
 	c.Apply(t, `{apiVersion: v1, kind: Namespace, metadata: {name: restricted, labels: {pod-security.kubernetes.io/enforce: restricted}}}`)
-	w := terraform(t).Configure(provider("", reaching(c, c.Token(t, "aiinfra-reader", "aiinfra-publisher", "aiinfra-test-job"))), allThree, `
+	leastRoles := reaching(c, c.Token(t, "aiinfra-reader", "aiinfra-publisher", "aiinfra-test-job"))
+	w := terraform(t).Configure(provider("", leastRoles), allThree, `
 	action "aiinfra_test_job" "small" {
 	  config {
 	    spec      = aiinfra_resource_spec.small
@@ -37,13 +42,21 @@ func TestTestJob(t *testing.T) {
 	victim.Spec.PriorityClassName = "low"
 	c.AddPods(t, victim)
 	w.Edit("main.tf", "= aiinfra_resource_spec.small\n\t    cluster", "= \"small\"\ncluster")
+	// Removal takes longer here than Terraform gives a provider to exit.
+	slow := fmt.Sprintf("host = %q", c.Proxy(t, func(_ http.ResponseWriter, r *http.Request) bool {
+		if r.Method == http.MethodDelete {
+			time.Sleep(1500 * time.Millisecond)
+		}
+		return false
+	}))
+	w.Edit("main.tf", leastRoles, slow)
 	running := w.Start("apply", "-auto-approve", invoke)
 	Eventually(t, "the scheduler's reason", func() bool { return strings.Contains(ReadFile(t, running.OutputPath), "Waiting: 0/1 nodes") })
 	Must(t, running.Process.Signal(os.Interrupt))
-	running.Wait().Fails("interrupted")
+	Lacks(t, running.Wait().Raw, "was bound", "did not bind")
 	leavesNothing()
 
-	w.Edit("main.tf", "60s", "2s").Apply(invoke).Fails("did not bind the pod within 2s", "Insufficient nvidia.com/gpu")
+	w.Edit("main.tf", slow, leastRoles).Edit("main.tf", "60s", "2s").Apply(invoke).Fails("did not bind the pod within 2s", "Insufficient nvidia.com/gpu")
 	leavesNothing()
 	Equal(t, "the other pod's deletion time", c.Kubectl(t, "get", "pod", "victim", "-o", "jsonpath={.metadata.deletionTimestamp}"), "")
 

@@ -4,6 +4,7 @@ package fit
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"sync"
 
@@ -94,10 +95,16 @@ func NewCluster(name string, inventory Inventory, options Options) *Cluster {
 	return &Cluster{name: name, inventory: inventory, options: options, nodes: nodes}
 }
 
-// asNewNode drops what was passing in a saved node: it is often saved while it drains.
+// asNewNode drops what passes with a repair: a drain, an outage, a sick card.
 func asNewNode(node Node) Node {
 	node.NotReady, node.Cordoned = false, false
 	node.Taints = slices.DeleteFunc(slices.Clone(node.Taints), func(taint corev1.Taint) bool { return passingTaints[taint.Key] != "" })
+	node.Resources = maps.Clone(node.Resources)
+	for key, supply := range node.Resources {
+		if sick := supply.Capacity - supply.Allocatable; sick > 0 && spec.IsExtended(key) {
+			node.Resources[key] = Supply{Capacity: supply.Capacity, Allocatable: supply.Capacity, Room: supply.Room + sick, Free: supply.Free + sick}
+		}
+	}
 	return node
 }
 

@@ -3,7 +3,6 @@ package fit
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -67,12 +66,6 @@ func (c *Cluster) healthy() *Cluster {
 	nodes := make([]Node, len(c.nodes))
 	for i, node := range c.nodes {
 		nodes[i] = asNewNode(node)
-		nodes[i].Resources = maps.Clone(node.Resources)
-		for key, supply := range node.Resources {
-			if sick := supply.Capacity - supply.Allocatable; sick > 0 && spec.IsExtended(key) {
-				nodes[i].Resources[key] = Supply{Capacity: supply.Capacity, Allocatable: supply.Capacity, Room: supply.Room + sick}
-			}
-		}
 	}
 	return &Cluster{name: c.name, inventory: c.inventory, options: c.options, nodes: nodes}
 }
@@ -117,7 +110,7 @@ func metricName(card Card) string {
 	case card.ModelLabel == "" || strings.Contains(model, resource):
 		return model
 	}
-	return spec.Slug(model + "-" + strings.TrimPrefix(resource, "gpu"))
+	return spec.Slug(model + "-" + strings.TrimPrefix(strings.TrimPrefix(resource, "gpu"), "-"))
 }
 
 // uniqueName leaves room for the count that a spec's name adds.

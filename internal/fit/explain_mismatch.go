@@ -51,7 +51,7 @@ func (r *Result) explainAbsentKey(key string) string {
 	likely, cause := likelyKey(key, unasked)
 	if likely == "" {
 		if key != r.demand.CardKey {
-			return text + "Use one of those. If another scheduler handles the key, as HAMi does nvidia.com/gpumem, " +
+			return text + "Correct the key, or drop it. If another scheduler handles it, as HAMi does nvidia.com/gpumem, " +
 				"list it in the cluster's unreported_keys."
 		}
 		return text + "Set the metric's k8s_key to one of those." + r.scaledToZeroHint()

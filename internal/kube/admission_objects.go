@@ -34,37 +34,85 @@ const RemoveAdmissionCommand = "kubectl delete validatingadmissionpolicybindings
 //go:embed admission.yaml.tmpl
 var admissionTemplate string
 
-// slot is a place where objects keep a pod template.
+// slot is a place where objects keep a pod template. Its methods give CEL.
 type slot struct {
 	Name  string
 	IsPod bool
 	Rules []rule
-	// Path is CEL for the template's JSON pointer. template is CEL for the template itself, with OBJECT for its object.
-	Path     string
-	template string
+	// places has the fields that lead to the template: for the kinds that differ, and last for all others.
+	places []place
 }
 
 type rule struct{ Group, Resources string }
 
-func (s slot) New() string     { return strings.ReplaceAll(s.template, "OBJECT", "object") }
-func (s slot) Old() string     { return strings.ReplaceAll(s.template, "OBJECT", "oldObject") }
-func (s slot) Sides() []string { return []string{"requests", "limits"} }
+type place struct {
+	kind   string
+	fields []string
+}
 
 // A PyTorchJob has two templates, so its workers take a slot of their own.
 var slots = []slot{
-	{Name: "pods", IsPod: true, Rules: []rule{{"", "pods"}}, Path: "''", template: "dyn(OBJECT)"},
+	{Name: "pods", IsPod: true, Rules: []rule{{"", "pods"}}, places: []place{{}}},
 	{
 		Name:  "workloads",
 		Rules: []rule{{"batch", "jobs, cronjobs"}, {"apps", "deployments, statefulsets, daemonsets, replicasets"}, {"kubeflow.org", "pytorchjobs"}},
-		Path: "request.kind.kind == 'CronJob' ? '/spec/jobTemplate/spec/template' : " +
-			"request.kind.kind == 'PyTorchJob' ? '/spec/pytorchReplicaSpecs/Master/template' : '/spec/template'",
-		template: "dyn(OBJECT.?spec.?template.or(OBJECT.?spec.?jobTemplate.?spec.?template).or(OBJECT.?spec.?pytorchReplicaSpecs.?Master.?template).orValue({}))",
+		places: []place{
+			{"CronJob", []string{"spec", "jobTemplate", "spec", "template"}},
+			{"PyTorchJob", []string{"spec", "pytorchReplicaSpecs", "Master", "template"}},
+			{"", []string{"spec", "template"}},
+		},
 	},
 	{
-		Name: "pytorch-workers", Rules: []rule{{"kubeflow.org", "pytorchjobs"}}, Path: "'/spec/pytorchReplicaSpecs/Worker/template'",
-		template: "dyn(OBJECT.?spec.?pytorchReplicaSpecs.?Worker.?template.orValue({}))",
+		Name: "pytorch-workers", Rules: []rule{{"kubeflow.org", "pytorchjobs"}},
+		places: []place{{"", []string{"spec", "pytorchReplicaSpecs", "Worker", "template"}}},
 	},
 }
+
+func (s slot) byKind(expression func(fields []string) string) string {
+	var choice string
+	for _, place := range s.places {
+		if place.kind == "" {
+			choice += expression(place.fields)
+		} else {
+			choice += "request.kind.kind == '" + place.kind + "' ? " + expression(place.fields) + " : "
+		}
+	}
+	return "(" + choice + ")"
+}
+
+func (s slot) templateOf(object string) string {
+	return s.byKind(func(fields []string) string {
+		if fields == nil {
+			return "dyn(" + object + ")"
+		}
+		return "dyn(" + object + ".?" + strings.Join(fields, ".?") + ".orValue({}))"
+	})
+}
+
+// New is the template in the request, and Old the one that it replaces.
+func (s slot) New() string { return s.templateOf("object") }
+func (s slot) Old() string { return s.templateOf("oldObject") }
+
+// Path is the template's JSON pointer.
+func (s slot) Path() string {
+	return s.byKind(func(fields []string) string { return "'" + strings.Join(append([]string{""}, fields...), "/") + "'" })
+}
+
+// Labelled is whether the template has the label. No object, however odd, makes it fail.
+func (s slot) Labelled() string {
+	return s.byKind(func(fields []string) string {
+		var guards string
+		at := "dyn(object)"
+		for _, field := range slices.Concat(fields, []string{"metadata", "labels"}) {
+			at += "." + field
+			guards += "has(" + at + ") && type(" + at + ") == map && "
+		}
+		return guards + "'" + specLabel + "' in " + at
+	})
+}
+
+// Sides are the two halves of a container's resources.
+func (slot) Sides() []string { return []string{"requests", "limits"} }
 
 // admissionObject is a policy or a binding.
 type admissionObject struct {

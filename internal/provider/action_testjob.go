@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/action"
@@ -16,7 +17,10 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
 
-type testJobAction struct{ client *backend.Client }
+type testJobAction struct {
+	client  *backend.Client
+	running *sync.RWMutex
+}
 
 var (
 	_ action.ActionWithConfigure      = (*testJobAction)(nil)
@@ -83,7 +87,17 @@ func (a *testJobAction) Invoke(ctx context.Context, req action.InvokeRequest, re
 	if !config.report(&resp.Diagnostics) {
 		return
 	}
-	job.Progress = func(message string) { resp.SendProgress(action.InvokeProgressEvent{Message: message}) }
+	a.running.RLock()
+	defer a.running.RUnlock()
+	job.Progress = func(message string) {
+		// After an interrupt nothing receives progress, and sending it would block for good.
+		sent := make(chan struct{})
+		go func() { resp.SendProgress(action.InvokeProgressEvent{Message: message}); close(sent) }()
+		select {
+		case <-sent:
+		case <-ctx.Done():
+		}
+	}
 	node, err := a.client.RunTestJob(ctx, cluster, job)
 	if node != "" {
 		job.Progress(fmt.Sprintf("Spec %q was bound to node %s.", job.Spec.Name, node))

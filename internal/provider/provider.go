@@ -3,6 +3,7 @@ package provider
 
 import (
 	"context"
+	"sync"
 
 	"github.com/hashicorp/terraform-plugin-framework/action"
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
@@ -14,12 +15,12 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
 )
 
-// Address is the provider's source address. It is in no registry.
-const Address = "terraform.local/aiinfra/aiinfra"
-
 const typePrefix = "aiinfra_"
 
-type aiinfraProvider struct{ version string }
+type aiinfraProvider struct {
+	version  string
+	testJobs *sync.RWMutex
+}
 
 var (
 	_ provider.ProviderWithValidateConfig = aiinfraProvider{}
@@ -27,11 +28,6 @@ var (
 	_ provider.ProviderWithListResources  = aiinfraProvider{}
 	_ provider.ProviderWithActions        = aiinfraProvider{}
 )
-
-// New returns the provider's constructor.
-func New(version string) func() provider.Provider {
-	return func() provider.Provider { return aiinfraProvider{version} }
-}
 
 func (p aiinfraProvider) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
 	resp.TypeName, resp.Version = "aiinfra", p.version
@@ -91,6 +87,6 @@ func (aiinfraProvider) Functions(context.Context) []func() function.Function {
 	}
 }
 
-func (aiinfraProvider) Actions(context.Context) []func() action.Action {
-	return []func() action.Action{func() action.Action { return &testJobAction{} }}
+func (p aiinfraProvider) Actions(context.Context) []func() action.Action {
+	return []func() action.Action{func() action.Action { return &testJobAction{running: p.testJobs} }}
 }

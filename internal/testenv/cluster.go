@@ -21,6 +21,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/expect"
 )
 
 // TryKubectl runs kubectl as the administrator, with stdin as its input.
@@ -40,7 +42,7 @@ func (c *ControlPlane) TryKubectl(t testing.TB, stdin string, args ...string) (s
 func (c *ControlPlane) Kubectl(t testing.TB, args ...string) string {
 	t.Helper()
 	output, err := c.TryKubectl(t, "", args...)
-	Must(t, err)
+	expect.Must(t, err)
 	return output
 }
 
@@ -48,28 +50,28 @@ func (c *ControlPlane) Kubectl(t testing.TB, args ...string) string {
 func (c *ControlPlane) Apply(t testing.TB, manifest string) {
 	t.Helper()
 	_, err := c.TryKubectl(t, manifest, "apply", "-f", "-")
-	Must(t, err)
+	expect.Must(t, err)
 }
 
 // Token is a new user's, who has exactly these roles of deploy/rbac.
 func (c *ControlPlane) Token(t testing.TB, roles ...string) string {
 	t.Helper()
-	c.Kubectl(t, "apply", "-f", Path("deploy", "rbac"))
+	c.Kubectl(t, "apply", "-f", expect.Path("deploy", "rbac"))
 	ctx, name := t.Context(), "user-"+strings.ToLower(rand.Text()[:8])
 	accounts := c.Admin.CoreV1().ServiceAccounts(metav1.NamespaceDefault)
 	_, err := accounts.Create(ctx, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
-	Must(t, err)
+	expect.Must(t, err)
 	for _, role := range roles {
 		_, err := c.Admin.RbacV1().ClusterRoleBindings().Create(ctx, &rbacv1.ClusterRoleBinding{
 			ObjectMeta: metav1.ObjectMeta{Name: name + "-" + role}, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: role},
 			Subjects: []rbacv1.Subject{{Kind: "ServiceAccount", Namespace: metav1.NamespaceDefault, Name: name}},
 		}, metav1.CreateOptions{})
-		Must(t, err)
+		expect.Must(t, err)
 	}
 	request, err := accounts.CreateToken(ctx, name, &authenticationv1.TokenRequest{}, metav1.CreateOptions{})
-	Must(t, err)
+	expect.Must(t, err)
 	user := kubernetes.NewForConfigOrDie(c.restConfig(request.Status.Token))
-	Eventually(t, "the token to be accepted", func() bool { _, err := user.Discovery().ServerGroups(); return err == nil })
+	expect.Eventually(t, "the token to be accepted", func() bool { _, err := user.Discovery().ServerGroups(); return err == nil })
 	return request.Status.Token
 }
 
@@ -77,10 +79,10 @@ func (c *ControlPlane) Token(t testing.TB, roles ...string) string {
 func (c *ControlPlane) Proxy(t testing.TB, intercept func(http.ResponseWriter, *http.Request) bool) string {
 	t.Helper()
 	target, err := url.Parse(c.Host)
-	Must(t, err)
+	expect.Must(t, err)
 	proxy := httputil.NewSingleHostReverseProxy(target)
 	proxy.Transport, err = rest.TransportFor(c.restConfig(AdminToken))
-	Must(t, err)
+	expect.Must(t, err)
 	proxy.ErrorHandler = func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) }
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if !intercept(w, r) {
@@ -132,7 +134,7 @@ func Pod(name, node, ownerKind, resources string) *corev1.Pod {
 // AddNodes creates nodes with their status.
 func (c *ControlPlane) AddNodes(t testing.TB, nodes ...*corev1.Node) {
 	t.Helper()
-	Must(t, each(nodes, func(node *corev1.Node) error {
+	expect.Must(t, each(nodes, func(node *corev1.Node) error {
 		_, err := c.Admin.CoreV1().Nodes().Create(t.Context(), node, metav1.CreateOptions{})
 		return err
 	}))
@@ -141,7 +143,7 @@ func (c *ControlPlane) AddNodes(t testing.TB, nodes ...*corev1.Node) {
 // AddPods creates pods, and gives them their phase where they have one.
 func (c *ControlPlane) AddPods(t testing.TB, pods ...*corev1.Pod) {
 	t.Helper()
-	Must(t, each(pods, func(pod *corev1.Pod) error {
+	expect.Must(t, each(pods, func(pod *corev1.Pod) error {
 		client := c.Admin.CoreV1().Pods(pod.Namespace)
 		created, err := client.Create(t.Context(), pod, metav1.CreateOptions{})
 		if err == nil && pod.Status.Phase != "" {
@@ -168,7 +170,7 @@ func (c *ControlPlane) DeleteAll(t testing.TB, paths ...string) {
 		err := c.Admin.CoreV1().RESTClient().Delete().AbsPath(path).
 			Body(&metav1.DeleteOptions{GracePeriodSeconds: new(int64(0)), PropagationPolicy: new(metav1.DeletePropagationBackground)}).Do(context.Background()).Error()
 		if !apierrors.IsNotFound(err) {
-			Must(t, err)
+			expect.Must(t, err)
 		}
 	}
 }

@@ -15,6 +15,8 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"k8s.io/client-go/util/cert"
 	"k8s.io/client-go/util/keyutil"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/expect"
 )
 
 // AdminToken may do anything on a ControlPlane.
@@ -40,13 +42,13 @@ func StartControlPlane(t testing.TB, mutatingPolicies bool) *ControlPlane {
 	t.Helper()
 	Tool(t, "etcd")
 	dir, err := os.MkdirTemp("", "aiinfra-control-plane") //nolint:usetesting // It may outlive the test that starts it.
-	Must(t, err)
+	expect.Must(t, err)
 	certificate, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
-	Must(t, err)
+	expect.Must(t, err)
 	signingKey, err := keyutil.MakeEllipticPrivateKeyPEM()
-	Must(t, err)
+	expect.Must(t, err)
 	file := func(name string, content []byte) string {
-		return WriteFile(t, filepath.Join(dir, name), string(content))
+		return expect.WriteFile(t, filepath.Join(dir, name), string(content))
 	}
 	etcd, peer, port := "http://127.0.0.1:"+freePort(t), "http://127.0.0.1:"+freePort(t), freePort(t)
 
@@ -66,13 +68,13 @@ func StartControlPlane(t testing.TB, mutatingPolicies bool) *ControlPlane {
 		c.apiServerArgs = append(c.apiServerArgs, "--feature-gates=MutatingAdmissionPolicy=true,DRAExtendedResource=true", "--runtime-config=admissionregistration.k8s.io/v1beta1=true")
 	}
 	c.Kubeconfig = filepath.Join(dir, "kubeconfig")
-	Must(t, clientcmd.WriteToFile(clientcmdapi.Config{
+	expect.Must(t, clientcmd.WriteToFile(clientcmdapi.Config{
 		Clusters:  map[string]*clientcmdapi.Cluster{"test": {Server: c.Host, CertificateAuthorityData: certificate}},
 		AuthInfos: map[string]*clientcmdapi.AuthInfo{"admin": {Token: AdminToken}},
 		Contexts:  map[string]*clientcmdapi.Context{"test": {Cluster: "test", AuthInfo: "admin"}}, CurrentContext: "test",
 	}, c.Kubeconfig))
 	c.Admin, err = kubernetes.NewForConfig(c.restConfig(AdminToken))
-	Must(t, err)
+	expect.Must(t, err)
 
 	c.start(t, "etcd", "--data-dir="+filepath.Join(dir, "etcd"), "--unsafe-no-fsync", "--quota-backend-bytes=8000000000", "--listen-client-urls="+etcd,
 		"--advertise-client-urls="+etcd, "--listen-peer-urls="+peer, "--initial-advertise-peer-urls="+peer, "--initial-cluster=default="+peer)
@@ -86,7 +88,7 @@ func (c *ControlPlane) restConfig(token string) *rest.Config {
 
 func freePort(t testing.TB) string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	Must(t, err)
+	expect.Must(t, err)
 	defer func() { _ = listener.Close() }()
 	return fmt.Sprint(listener.Addr().(*net.TCPAddr).Port)
 }
@@ -97,11 +99,11 @@ func (c *ControlPlane) start(t testing.TB, name string, args ...string) {
 		return
 	}
 	log, err := os.Create(filepath.Join(c.dir, name+".log"))
-	Must(t, err)
+	expect.Must(t, err)
 	defer func() { _ = log.Close() }()
 	command := exec.Command(Tool(t, name), args...)
 	command.Env, command.Stdout, command.Stderr, command.SysProcAttr = []string{"HOME=" + c.dir}, log, log, endsWithTest()
-	Must(t, command.Start())
+	expect.Must(t, command.Start())
 	c.running[name] = command
 }
 
@@ -115,7 +117,7 @@ func (c *ControlPlane) StartAPIServer(t testing.TB) {
 			t.Log(c.Log(t, "kube-apiserver"))
 		}
 	}()
-	Eventually(t, "kube-apiserver", func() bool {
+	expect.Eventually(t, "kube-apiserver", func() bool {
 		client := c.Admin.CoreV1().RESTClient()
 		return client.Get().AbsPath("/readyz").Do(context.Background()).Error() == nil &&
 			client.Get().AbsPath("/api/v1/namespaces/default").Do(context.Background()).Error() == nil
@@ -126,8 +128,11 @@ func (c *ControlPlane) StartAPIServer(t testing.TB) {
 // StartScheduler does nothing if it runs already.
 func (c *ControlPlane) StartScheduler(t testing.TB) {
 	t.Helper()
-	config := WriteFile(t, filepath.Join(c.dir, "scheduler.yaml"), fmt.Sprintf(`{apiVersion: kubescheduler.config.k8s.io/v1, kind: KubeSchedulerConfiguration,
-  leaderElection: {leaderElect: false}, clientConnection: {kubeconfig: %q, qps: 2000, burst: 2000}}`, c.Kubeconfig))
+	config := expect.WriteFile(t, filepath.Join(c.dir, "scheduler.yaml"), fmt.Sprintf(`
+apiVersion: kubescheduler.config.k8s.io/v1
+kind: KubeSchedulerConfiguration
+leaderElection: {leaderElect: false}
+clientConnection: {kubeconfig: %q, qps: 2000, burst: 2000}`, c.Kubeconfig))
 	c.start(t, "kube-scheduler", "--config="+config, "--secure-port=0")
 }
 
@@ -141,7 +146,7 @@ func (c *ControlPlane) StartControllers(t testing.TB) {
 
 // Log is what one of the programs has printed.
 func (c *ControlPlane) Log(t testing.TB, name string) string {
-	return ReadFile(t, filepath.Join(c.dir, name+".log"))
+	return expect.ReadFile(t, filepath.Join(c.dir, name+".log"))
 }
 
 // Kill ends one of the programs at once.

@@ -18,22 +18,24 @@ import (
 
 	"k8s.io/client-go/util/cert"
 	"k8s.io/client-go/util/keyutil"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/expect"
 )
 
 // newClientCertificate is an administrator's, and is its own authority.
 func newClientCertificate(t testing.TB) (certificate, key []byte) {
 	private, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	Must(t, err)
+	expect.Must(t, err)
 	template := &x509.Certificate{
 		SerialNumber: big.NewInt(1), Subject: pkix.Name{CommonName: "certificate-user", Organization: []string{"system:masters"}},
 		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(24 * time.Hour), ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
 	}
 	der, err := x509.CreateCertificate(rand.Reader, template, template, private.Public(), private)
-	Must(t, err)
+	expect.Must(t, err)
 	certificate, err = cert.EncodeCertificates(&x509.Certificate{Raw: der})
-	Must(t, err)
+	expect.Must(t, err)
 	key, err = keyutil.MarshalPrivateKeyToPEM(private)
-	Must(t, err)
+	expect.Must(t, err)
 	return certificate, key
 }
 

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/expect"
 )
 
 // Diagnostic is an error or a warning.
@@ -88,14 +90,14 @@ func (r *Result) OK() *Result {
 // Silent requires success with no warning.
 func (r *Result) Silent() *Result {
 	r.t.Helper()
-	Equal(r.t, "warnings", r.OK().Text("warning"), "")
+	expect.Equal(r.t, "warnings", r.OK().Text("warning"), "")
 	return r
 }
 
 // Warns requires success, with warnings that hold every part.
 func (r *Result) Warns(parts ...string) *Result {
 	r.t.Helper()
-	Contains(r.t, r.OK().Text("warning"), parts...)
+	expect.Contains(r.t, r.OK().Text("warning"), parts...)
 	return r
 }
 
@@ -105,7 +107,7 @@ func (r *Result) Fails(parts ...string) *Result {
 	if r.Succeeded {
 		r.t.Fatalf("the command succeeded; want an error with %q\n%s", parts, r.Text("warning"))
 	}
-	Contains(r.t, r.Text("error"), parts...)
+	expect.Contains(r.t, r.Text("error"), parts...)
 	return r
 }
 
@@ -116,14 +118,14 @@ func (r *Result) Plans(changes ...string) *Result {
 	for address, action := range r.OK().Changes {
 		planned = append(planned, address+" "+action)
 	}
-	Equal(r.t, "changes", slices.Sorted(slices.Values(planned)), slices.Sorted(slices.Values(changes)))
+	expect.Equal(r.t, "changes", slices.Sorted(slices.Values(planned)), slices.Sorted(slices.Values(changes)))
 	return r
 }
 
 // Decode reads an output of an apply.
 func (r *Result) Decode(name string, into any) {
 	r.t.Helper()
-	Must(r.t, json.Unmarshal(r.OK().outputs[name].Value, into))
+	expect.Must(r.t, json.Unmarshal(r.OK().outputs[name].Value, into))
 }
 
 // Output requires an output of an apply to equal some JSON.
@@ -131,7 +133,7 @@ func (r *Result) Output(name, wantJSON string) *Result {
 	r.t.Helper()
 	var got, want any
 	r.Decode(name, &got)
-	Must(r.t, json.Unmarshal([]byte(wantJSON), &want))
-	Equal(r.t, "output "+name, got, want)
+	expect.Must(r.t, json.Unmarshal([]byte(wantJSON), &want))
+	expect.Equal(r.t, "output "+name, got, want)
 	return r
 }

@@ -8,6 +8,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/expect"
 )
 
 // Schedule submits a copy of pod, and reports whether the scheduler bound it. A refused pod is deleted.
@@ -17,15 +19,15 @@ func (c *ControlPlane) Schedule(t testing.TB, pod *corev1.Pod) (bound bool) {
 	pod = pod.DeepCopy()
 	pod.Name = "submitted-" + strings.ToLower(rand.Text()[:10])
 	_, err := pods.Create(t.Context(), pod, metav1.CreateOptions{})
-	Must(t, err)
-	Eventually(t, "the scheduler's decision", func() bool {
+	expect.Must(t, err)
+	expect.Eventually(t, "the scheduler's decision", func() bool {
 		current, err := pods.Get(t.Context(), pod.Name, metav1.GetOptions{})
-		Must(t, err)
+		expect.Must(t, err)
 		bound = current.Spec.NodeName != ""
 		return bound || len(current.Status.Conditions) > 0 && current.Status.Conditions[0].Reason == corev1.PodReasonUnschedulable
 	})
 	if !bound {
-		Must(t, pods.Delete(t.Context(), pod.Name, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))}))
+		expect.Must(t, pods.Delete(t.Context(), pod.Name, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))}))
 	}
 	return bound
 }
@@ -39,6 +41,6 @@ func (c *ControlPlane) AwaitScheduler(t testing.TB) {
 	node.Spec.Taints = []corev1.Taint{{Key: "marker", Effect: corev1.TaintEffectNoSchedule}}
 	pod.Spec.NodeSelector, pod.Spec.Tolerations = node.Labels, []corev1.Toleration{{Key: "marker", Operator: corev1.TolerationOpExists}}
 	c.AddNodes(t, node)
-	Eventually(t, "the scheduler to catch up", func() bool { return c.Schedule(t, pod) })
-	Must(t, c.Admin.CoreV1().Nodes().Delete(context.Background(), name, metav1.DeleteOptions{}))
+	expect.Eventually(t, "the scheduler to catch up", func() bool { return c.Schedule(t, pod) })
+	expect.Must(t, c.Admin.CoreV1().Nodes().Delete(context.Background(), name, metav1.DeleteOptions{}))
 }

@@ -4,16 +4,10 @@ package testenv
 
 import (
 	"os"
-	"path/filepath"
-	"runtime"
 	"testing"
-)
 
-// Path is a path in the repository.
-func Path(elements ...string) string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(append([]string{filepath.Dir(file), "..", ".."}, elements...)...)
-}
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/expect"
+)
 
 // Tool is a program that `make tools` has provided. A test that needs one is skipped under -short.
 func Tool(t testing.TB, name string) string {
@@ -21,49 +15,9 @@ func Tool(t testing.TB, name string) string {
 	if testing.Short() {
 		t.Skip("needs " + name)
 	}
-	path := Path(".tools", "bin", name)
+	path := expect.Path(".tools", "bin", name)
 	if _, err := os.Stat(path); err != nil {
 		t.Fatalf("%s is missing; run the tests with make, or add -short", name)
 	}
 	return path
-}
-
-// Outside is a public test file that is kept beside the repository. The test is skipped without it.
-func Outside(t testing.TB, elements ...string) string {
-	t.Helper()
-	path := Path(append([]string{"..", "shared"}, elements...)...)
-	if _, err := os.Stat(path); err != nil {
-		t.Skipf("needs %s", filepath.Join(elements...))
-	}
-	return path
-}
-
-// Must ends the test at an error.
-func Must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-// ReadFile ends the test at an error.
-func ReadFile(t testing.TB, path string) string {
-	t.Helper()
-	content, err := os.ReadFile(path)
-	Must(t, err)
-	return string(content)
-}
-
-// WriteFile makes the file's directory too, and returns path.
-func WriteFile(t testing.TB, path, content string) string {
-	t.Helper()
-	Must(t, os.MkdirAll(filepath.Dir(path), 0o755))
-	Must(t, os.WriteFile(path, []byte(content), 0o644))
-	return path
-}
-
-// TempFile writes content to a file that lasts as long as the test.
-func TempFile(t testing.TB, name, content string) string {
-	t.Helper()
-	return WriteFile(t, filepath.Join(t.TempDir(), name), content)
 }

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/expect"
 )
 
 // RequiredProviders starts every configuration.
@@ -41,17 +43,17 @@ func NewWorkspace(t testing.TB, cli, providerDir string) *Workspace {
 
 // Install replaces the body of the CLI's provider_installation block.
 func (w *Workspace) Install(methods string) {
-	w.Env = append(w.Env, "TF_CLI_CONFIG_FILE="+TempFile(w.t, "cli.tfrc", "provider_installation {\n"+methods+"\n}\n"))
+	w.Env = append(w.Env, "TF_CLI_CONFIG_FILE="+expect.TempFile(w.t, "cli.tfrc", "provider_installation {\n"+methods+"\n}\n"))
 }
 
 // Path is a path in the workspace.
 func (w *Workspace) Path(name string) string { return filepath.Join(w.Dir, name) }
 
 // Write replaces a file.
-func (w *Workspace) Write(name, content string) { WriteFile(w.t, w.Path(name), content) }
+func (w *Workspace) Write(name, content string) { expect.WriteFile(w.t, w.Path(name), content) }
 
 // Read returns a file.
-func (w *Workspace) Read(name string) string { return ReadFile(w.t, w.Path(name)) }
+func (w *Workspace) Read(name string) string { return expect.ReadFile(w.t, w.Path(name)) }
 
 // Edit replaces text that must be in a file.
 func (w *Workspace) Edit(name, old, replacement string) *Workspace {
@@ -120,11 +122,11 @@ type Running struct {
 func (w *Workspace) Start(subcommand string, args ...string) *Running {
 	w.t.Helper()
 	output, err := os.Create(filepath.Join(w.t.TempDir(), "output"))
-	Must(w.t, err)
+	expect.Must(w.t, err)
 	defer func() { _ = output.Close() }()
 	command := w.Command(append([]string{subcommand, "-json"}, args...)...)
 	command.Stdout, command.Stderr = output, output
-	Must(w.t, command.Start())
+	expect.Must(w.t, command.Start())
 	return &Running{command, output.Name(), w.t}
 }
 
@@ -133,9 +135,9 @@ func (r *Running) Wait() *Result {
 	r.t.Helper()
 	err := r.Cmd.Wait()
 	if _, exited := errors.AsType[*exec.ExitError](err); !exited {
-		Must(r.t, err)
+		expect.Must(r.t, err)
 	}
-	return parseResult(r.t, err == nil, ReadFile(r.t, r.OutputPath))
+	return parseResult(r.t, err == nil, expect.ReadFile(r.t, r.OutputPath))
 }
 
 // State lists the addresses in state.
@@ -145,19 +147,19 @@ func (w *Workspace) State() []string {
 		Resources []struct {
 			Mode, Type, Name string
 			Instances        []struct {
-				Key *string `json:"index_key"`
+				Key json.RawMessage `json:"index_key"`
 			}
 		}
 	}
 	if content, err := os.ReadFile(w.Path("terraform.tfstate")); err == nil && len(content) > 0 {
-		Must(w.t, json.Unmarshal(content, &state))
+		expect.Must(w.t, json.Unmarshal(content, &state))
 	}
 	var addresses []string
 	for _, resource := range state.Resources {
 		for _, instance := range resource.Instances {
 			address := resource.Type + "." + resource.Name
 			if instance.Key != nil {
-				address += fmt.Sprintf("[%q]", *instance.Key)
+				address += fmt.Sprintf("[%s]", instance.Key)
 			}
 			if resource.Mode == "managed" {
 				addresses = append(addresses, address)

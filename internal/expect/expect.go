@@ -1,4 +1,5 @@
-package testenv
+// Package expect is the assertions and file helpers that all tests share.
+package expect
 
 import (
 	"fmt"

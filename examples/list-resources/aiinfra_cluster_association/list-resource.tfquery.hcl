@@ -1,0 +1,4 @@
+list "aiinfra_cluster_association" "all" {
+  provider = aiinfra
+  limit    = 1000
+}

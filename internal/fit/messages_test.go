@@ -1,0 +1,127 @@
+package fit
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+
+	. "github.com/aiinfra/terraform-provider-aiinfra/internal/expect"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+)
+
+const product = "nvidia.com/gpu.product"
+
+// node has 110 pod slots and these resources, each written key=room or key=room/capacity.
+func node(name, resources string, changes ...func(*Node)) Node {
+	n := Node{Name: name, Labels: map[string]string{}, Resources: map[string]Supply{}}
+	for pair := range strings.FieldsSeq("pods=110 " + resources) {
+		key, amounts, _ := strings.Cut(pair, "=")
+		parse := func(text string) int64 {
+			quantity, _ := spec.ParseReported(text)
+			return spec.AmountOf(key, quantity)
+		}
+		room, capacity, _ := strings.Cut(amounts, "/")
+		n.Resources[key] = Supply{Capacity: max(parse(capacity), parse(room)), Allocatable: parse(room), Room: parse(room), Free: parse(room)}
+	}
+	for _, change := range changes {
+		change(&n)
+	}
+	return n
+}
+
+func labelled(key, value string) func(*Node) { return func(n *Node) { n.Labels[key] = value } }
+
+func tainted(key, value string) func(*Node) {
+	return func(n *Node) {
+		n.Taints = append(n.Taints, corev1.Taint{Key: key, Value: value, Effect: corev1.TaintEffectNoSchedule})
+	}
+}
+
+func size(cpu, memory spec.Quantity, key string, count int64, changes ...func(*spec.Spec)) spec.Spec {
+	s := spec.Spec{CPU: cpu, Memory: memory, AcceleratorCount: count}
+	if key != "" {
+		s.Accelerator = &spec.Metric{K8sKey: key}
+	}
+	for _, change := range changes {
+		change(&s)
+	}
+	return s
+}
+
+func ofModel(key string, values ...string) func(*spec.Spec) {
+	return func(s *spec.Spec) { s.Accelerator.SelectorKey, s.Accelerator.SelectorValues = key, values }
+}
+
+func extra(key string, quantity spec.Quantity) func(*spec.Spec) {
+	return func(s *spec.Spec) { s.ExtraResources = map[string]spec.Quantity{key: quantity} }
+}
+
+func TestMessages(t *testing.T) {
+	const a100 = "cpu=123405m/128 memory=977Gi/1024Gi nvidia.com/gpu=8"
+	model := labelled(product, "NVIDIA-A100-SXM4-80GB")
+	pool := []Node{node("gpu-1", a100, model), node("gpu-2", "cpu=122515m/128 memory=975Gi/1024Gi nvidia.com/gpu=8", model), node("cpu-1", "cpu=15/16 memory=57Gi/64Gi")}
+	one := size("8", "64Gi", nvidiaCard, 1)
+	for name, test := range map[string]struct {
+		Inventory
+		Options
+		spec         spec.Spec
+		minInstances int64
+		status       Status
+	}{
+		"too-large":          {Inventory: Inventory{Nodes: pool}, spec: size("128", "1024Gi", nvidiaCard, 8)},
+		"too-many-cards":     {Inventory: Inventory{Nodes: pool}, spec: size("64", "1000G", nvidiaCard, 16)},
+		"too-large-overhead": {Inventory: Inventory{Nodes: pool}, Options: Options{PodOverhead: spec.Amounts{spec.CPU: 500}}, spec: size("123", "1Gi", "", 0)},
+		"too-large-mixed-nodes": {
+			Inventory: Inventory{Nodes: []Node{pool[0], node("small", "cpu=30/32 memory=240Gi/256Gi nvidia.com/gpu=8")}},
+			spec:      size("128", "1024Gi", nvidiaCard, 8, func(s *spec.Spec) { s.SharedMemory = "500Gi" }),
+		},
+		"too-few-instances":      {Inventory: Inventory{Nodes: pool}, spec: size("16", "128Gi", nvidiaCard, 1), minInstances: 16},
+		"amounts-never-together": {Inventory: Inventory{Nodes: []Node{node("c5-1", "cpu=96 memory=192Gi"), node("r5-1", "cpu=32 memory=1Ti")}}, spec: size("64", "512Gi", "", 0)},
+		"keys-never-together":    {Inventory: Inventory{Nodes: []Node{pool[0], node("storage", "cpu=64 memory=1Ti rdma/hca=4")}}, spec: size("8", "64Gi", nvidiaCard, 1, extra("rdma/hca", "1"))},
+		"key-case":               {Inventory: Inventory{Nodes: []Node{node("npu", "cpu=128 memory=251Gi huawei.com/Ascend910=8 rdma/hca=1")}}, spec: size("8", "16Gi", "huawei.com/ascend910", 1)},
+		"key-shared":             {Inventory: Inventory{Nodes: []Node{node("t4", "cpu=32 memory=256Gi nvidia.com/gpu=0 nvidia.com/gpu.shared=4")}}, spec: one},
+		"key-mig":                {Inventory: Inventory{Nodes: []Node{node("dgx", "cpu=255 memory=1Ti nvidia.com/gpu=0 nvidia.com/mig-1g.5gb=16 nvidia.com/mig-3g.20gb=8")}}, spec: one},
+		"key-no-devices":         {Inventory: Inventory{Nodes: pool[2:], Caveats: []string{"The dump has no pods."}}, spec: one},
+		"key-unreported":         {Inventory: Inventory{Nodes: pool}, spec: size("8", "64Gi", nvidiaCard, 1, extra("nvidia.com/gpumem", "3000"))},
+		"label-value": {
+			Inventory: Inventory{Nodes: append(pool[:2:2], node("t4", a100, labelled(product, "Tesla-T4")))},
+			spec:      size("8", "64Gi", nvidiaCard, 1, ofModel(product, "NVIDIA-A100-SXM4-40GB")),
+		},
+		"label-key": {Inventory: Inventory{Nodes: pool}, spec: size("8", "64Gi", nvidiaCard, 1, ofModel("nvidia.com/gpu-product"))},
+		"pool-model": {
+			Inventory: Inventory{CardsOnly: true, Nodes: []Node{node("10.0.0.1", a100, func(n *Node) { n.CardModel = "A100-80G" })}},
+			spec:      size("8", "64Gi", nvidiaCard, 1, ofModel("", "A100")),
+		},
+		"pool-totals":    {Inventory: Inventory{CardsOnly: true, Unlisted: Unlisted{4, spec.Amounts{spec.CPU: 64000, AnyCard: 4}}}, spec: size("8", "64Gi", nvidiaCard, 8)},
+		"taint":          {Inventory: Inventory{Nodes: []Node{node("gpu", a100, tainted("sku", "gpu"))}}, spec: one},
+		"taint-extended": {Inventory: Inventory{Nodes: []Node{node("gpu", a100, tainted(nvidiaCard, "present"))}}, spec: one},
+		"taint-and-size": {Inventory: Inventory{Nodes: []Node{node("gpu", a100, tainted("sku", "gpu"))}}, spec: size("128", "64Gi", nvidiaCard, 8)},
+		"empty-cluster":  {spec: one},
+		"max-per-pod":    {Inventory: Inventory{Nodes: pool}, spec: size("8", "64Gi", nvidiaCard, 4, func(s *spec.Spec) { s.Accelerator.MaxPerPod = 2 })},
+		"sick-card": {
+			Inventory: Inventory{Nodes: []Node{node("gpu-1", "cpu=128 memory=2Ti nvidia.com/gpu=7/8"), node("gpu-2", a100, func(n *Node) { n.NotReady = true })}},
+			spec:      size("96", "512Gi", nvidiaCard, 8), status: Degraded,
+		},
+		"stranded":           {Inventory: Inventory{Nodes: pool}, spec: size("16", "128Gi", nvidiaCard, 1), status: Fits},
+		"stranded-by-memory": {Inventory: Inventory{Nodes: pool}, spec: size("8", "256G", nvidiaCard, 1), status: Fits},
+		"stranded-by-slots":  {Inventory: Inventory{Nodes: []Node{node("eks", "cpu=191 memory=1998Gi pods=100 nvidia.com/gpu.shared=128")}}, spec: size("1", "4Gi", "nvidia.com/gpu.shared", 1), status: Fits},
+		"declared":           {Inventory: Inventory{Nodes: pool[2:]}, Options: Options{Templates: pool[:1]}, spec: one, status: Declared},
+		"unverified-key": {
+			Inventory: Inventory{Nodes: pool}, Options: Options{UnreportedKeys: []string{"nvidia.com/gpumem"}},
+			spec: size("8", "64Gi", nvidiaCard, 1, extra("nvidia.com/gpumem", "3000")), status: Unverified,
+		},
+		"unverified-dra":    {Inventory: Inventory{Nodes: pool[2:], DynamicKeys: []string{nvidiaCard}}, spec: size("4", "16Gi", nvidiaCard, 1), status: Unverified},
+		"unverified-totals": {Inventory: Inventory{CardsOnly: true, Unlisted: Unlisted{4, spec.Amounts{spec.CPU: 64000, AnyCard: 4}}}, spec: one, status: Unverified},
+	} {
+		t.Run(name, func(t *testing.T) {
+			Must(t, test.spec.Validate().Err())
+			result := NewCluster("prod", test.Inventory, test.Options).Check(test.spec.Demand(), max(test.minInstances, 1))
+			Equal(t, "status", result.Status, cmp.Or(test.status, NoFit))
+			Golden(t, filepath.Join("testdata", name+".txt"), fmt.Sprintf("%s\n\n%s\n", result.Summary("a100"), strings.Join(result.Reasons(), "\n\n")))
+		})
+	}
+}

@@ -1,0 +1,52 @@
+package provider
+
+import (
+	"context"
+	"sync"
+
+	"github.com/hashicorp/terraform-plugin-framework/providerserver"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+)
+
+// Address is the provider's source address. It is in no registry.
+const Address = "terraform.local/aiinfra/aiinfra"
+
+// frameworkServer is all of the protocol that the framework serves.
+type frameworkServer interface {
+	tfprotov6.ProviderServer
+	tfprotov6.ActionServer
+	tfprotov6.ListResourceServer
+}
+
+// server makes up for two things in the CLIs that the framework gives no hook for.
+type server struct {
+	frameworkServer
+	// testJobs is read-locked by each test job that is running.
+	testJobs *sync.RWMutex
+}
+
+// NewServer returns the provider, ready to serve.
+func NewServer(version string) tfprotov6.ProviderServer {
+	testJobs := &sync.RWMutex{}
+	return server{providerserver.NewProtocol6(aiinfraProvider{version, testJobs})().(frameworkServer), testJobs}
+}
+
+// StopProvider answers only when test jobs have removed their pods. At an interrupt,
+// Terraform waits for this call but not for an action, and then ends the process.
+func (s server) StopProvider(ctx context.Context, req *tfprotov6.StopProviderRequest) (*tfprotov6.StopProviderResponse, error) {
+	resp, err := s.frameworkServer.StopProvider(ctx, req)
+	s.testJobs.Lock()
+	defer s.testJobs.Unlock()
+	return resp, err
+}
+
+// CallFunction accepts a null argument from OpenTofu 1.11, which sends it with no encoding at all.
+func (s server) CallFunction(ctx context.Context, req *tfprotov6.CallFunctionRequest) (*tfprotov6.CallFunctionResponse, error) {
+	const msgpackNil = 0xc0
+	for i, argument := range req.Arguments {
+		if argument == nil || len(argument.MsgPack)+len(argument.JSON) == 0 {
+			req.Arguments[i] = &tfprotov6.DynamicValue{MsgPack: []byte{msgpackNil}}
+		}
+	}
+	return s.frameworkServer.CallFunction(ctx, req)
+}
