@@ -60,7 +60,7 @@ func onBothStores(t *testing.T, test func(*testing.T, store)) {
 }
 
 // wrapped is a workspace whose provider starts through a shell line.
-func wrapped(t *testing.T, line string) *Workspace {
+func wrapped(t testing.TB, line string) *Workspace {
 	t.Helper()
 	script := TempFile(t, "terraform-provider-aiinfra", fmt.Sprintf("#!/bin/sh\n%s\nexec %q\n", line, providerBinary(t)))
 	Must(t, os.Chmod(script, 0o755))
@@ -143,7 +143,7 @@ func TestKilledApplyConverges(t *testing.T) {
 	})
 }
 
-// Six runs associate the same specs with a cluster each, while one edits half of the specs and one deletes the other half.
+// Six runs associate the same specs with a cluster each, while one run edits some of the specs and one deletes others.
 func TestEightRunsAtOnce(t *testing.T) {
 	onBothStores(t, func(t *testing.T, s store) {
 		const specs, associators = 6, 6
@@ -153,7 +153,7 @@ func TestEightRunsAtOnce(t *testing.T) {
 		editor, deleter := terraform(t).Configure(provider(s.settings, s.lab), owned("edited")), terraform(t).Configure(provider(s.settings, s.lab), owned("deleted"))
 		editor.Apply().OK()
 		deleter.Apply().OK()
-		workspaces := []*Workspace{editor.Edit("main.tf", "cpu = 1", "cpu = 2"), deleter.Configure(provider(s.settings, s.lab))}
+		workspaces := []*Workspace{editor.Edit("main.tf", "cpu = 1", "cpu = 1 + count.index % 2"), deleter.Configure(provider(s.settings, s.lab))}
 		for i := range associators {
 			workspaces = append(workspaces, terraform(t).Configure(provider(fmt.Sprintf("%s\ncluster {\nname = \"c%d\"\nsnapshot = \"lab.json\"\n}", s.settings, i), s.lab), fmt.Sprintf(`
 			data "aiinfra_resource_specs" "all" {}
@@ -193,7 +193,10 @@ func TestEightRunsAtOnce(t *testing.T) {
 			for _, cluster := range entry.Clusters() {
 				stored = append(stored, cluster+"/"+entry.Name)
 			}
-			Equal(t, entry.Name+" has the edit", entry.CPU == "2", strings.HasPrefix(entry.Name, "edited"))
+			if index, err := strconv.Atoi(strings.TrimPrefix(entry.Name, "edited-")); err == nil {
+				Equal(t, entry.Name+"'s CPU", string(entry.CPU), fmt.Sprint(1+index%2))
+				Equal(t, entry.Name+" is edited or has every association", index%2 == 1 || len(entry.Associations) == associators, true)
+			}
 		}
 		Equal(t, "associations", slices.Sorted(slices.Values(stored)), slices.Sorted(slices.Values(acknowledged)))
 		Equal(t, "specs", len(entries), specs+len(deleter.State()))

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
@@ -84,9 +85,9 @@ func ReadDump(path string) (*Report, error) {
 
 func decodeDump(r io.Reader) (*Report, error) {
 	var dump dumpReader
-	text, _, isJSON := utilyaml.GuessJSONStream(textfile.Decode(r), 1<<16)
+	text := bufio.NewReaderSize(textfile.Decode(r), 1<<16)
 	read := dump.readYAML
-	if isJSON {
+	if start, _ := text.Peek(text.Size()); utilyaml.IsJSONBuffer(start) {
 		read = dump.readJSON
 	}
 	if err := read(text); err != nil {
