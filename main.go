@@ -6,6 +6,9 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"runtime/debug"
+	"slices"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
@@ -17,7 +20,7 @@ import (
 var version = "dev"
 
 func main() {
-	debug := flag.Bool("debug", false, "serve the provider for a debugger to attach to")
+	debugger := flag.Bool("debug", false, "serve the provider for a debugger to attach to")
 	flag.Usage = func() {
 		fmt.Fprintln(os.Stderr, "Terraform starts this program itself. By hand, it has one command:\n\n  "+snapshotUsage)
 	}
@@ -26,7 +29,7 @@ func main() {
 	var err error
 	switch flag.Arg(0) {
 	case "":
-		err = serve(*debug)
+		err = serve(*debugger)
 	case "snapshot":
 		err = snapshot(flag.Args()[1:])
 	default:
@@ -39,9 +42,19 @@ func main() {
 	}
 }
 
-func serve(debug bool) error {
+func serve(debugger bool) error {
+	// The SDK formats its trace log for every attribute, and Terraform parses it, even when nobody has asked for a log.
+	if !slices.ContainsFunc(os.Environ(), func(setting string) bool { return strings.HasPrefix(setting, "TF_LOG") }) {
+		for _, variable := range []string{"TF_LOG_SDK", "TF_LOG_SDK_PROTO", "TF_LOG_SDK_FRAMEWORK"} {
+			_ = os.Setenv(variable, "off")
+		}
+	}
+	// The framework makes much garbage beside a small heap. Collect it seldom, until the heap is no longer small.
+	debug.SetGCPercent(800)
+	debug.SetMemoryLimit(200 << 20)
+
 	var options []tf6server.ServeOpt
-	if debug {
+	if debugger {
 		options = append(options, tf6server.WithManagedDebug())
 	}
 	return tf6server.Serve(provider.Address, func() tfprotov6.ProviderServer { return provider.NewServer(version) }, options...)
