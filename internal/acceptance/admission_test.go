@@ -1,6 +1,7 @@
 package acceptance
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -53,7 +54,7 @@ resource "aiinfra_cluster_association" "all" {
   cluster  = "lab"
 }
 output "settings" {
-  value = { for name, association in aiinfra_cluster_association.all : name => association.pod_settings }
+  value = { for name, association in aiinfra_cluster_association.all : name => jsondecode(association.pod_settings_json) }
 }
 `
 
@@ -116,7 +117,7 @@ func submit(t *testing.T, c *ControlPlane, kind, manifest string, command ...str
 // settingsOf is the part of a pod that a spec bears on.
 func settingsOf(pod corev1.PodSpec) corev1.PodSpec {
 	settings := corev1.PodSpec{NodeSelector: pod.NodeSelector, Affinity: pod.Affinity, Volumes: pod.Volumes}
-	if pod.Affinity != nil && pod.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution == nil {
+	if pod.Affinity != nil && cmp.Or(pod.Affinity.NodeAffinity, &corev1.NodeAffinity{}).RequiredDuringSchedulingIgnoredDuringExecution == nil {
 		settings.Affinity = nil
 	}
 	for _, toleration := range pod.Tolerations {
@@ -144,32 +145,17 @@ func podSpec(t *testing.T, text string) (pod corev1.PodSpec) {
 	return pod
 }
 
-// exported is the pod_settings attribute.
+// exported is pod_settings_json, whose keys are those of a pod and of a container.
 type exported struct {
-	Requests, Limits corev1.ResourceList
-	NodeSelector     map[string]string                `json:"node_selector"`
-	NodeAffinity     []corev1.NodeSelectorRequirement `json:"node_affinity"`
-	Tolerations      []corev1.Toleration
-	SharedMemory     string `json:"shared_memory"`
+	corev1.PodSpec
+	Resources    corev1.ResourceRequirements `json:"resources"`
+	VolumeMounts []corev1.VolumeMount
 }
 
 // podSpec is what a launcher would make of the settings.
 func (e exported) podSpec() corev1.PodSpec {
-	pod := corev1.PodSpec{NodeSelector: e.NodeSelector, Tolerations: e.Tolerations, Containers: []corev1.Container{
-		{Name: "main", Image: "none", Resources: corev1.ResourceRequirements{Requests: e.Requests, Limits: e.Limits}},
-	}}
-	if len(e.NodeAffinity) > 0 {
-		pod.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{
-			NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: e.NodeAffinity}},
-		}}}
-	}
-	if e.SharedMemory != "" {
-		pod.Volumes = []corev1.Volume{{Name: "aiinfra-shm", VolumeSource: corev1.VolumeSource{
-			EmptyDir: &corev1.EmptyDirVolumeSource{Medium: corev1.StorageMediumMemory, SizeLimit: new(Resources("size=" + e.SharedMemory)["size"])},
-		}}}
-		pod.Containers[0].VolumeMounts = []corev1.VolumeMount{{Name: "aiinfra-shm", MountPath: "/dev/shm"}}
-	}
-	return pod
+	e.Containers = []corev1.Container{{Name: "main", Image: "none", Resources: e.Resources, VolumeMounts: e.VolumeMounts}}
+	return e.PodSpec
 }
 
 func TestAdmissionPolicy(t *testing.T) {
@@ -189,7 +175,7 @@ func TestAdmissionPolicy(t *testing.T) {
 	t.Cleanup(func() { clear(); w.Destroy().OK() })
 	dryRun := []string{"create", "--dry-run=server"}
 
-	t.Run("every kind gets what pod_settings exports", func(t *testing.T) {
+	t.Run("every kind gets what pod_settings_json exports", func(t *testing.T) {
 		for _, name := range []string{"full", "plain", "any"} {
 			sameSettings(t, "a Pod of "+name, submit(t, c, "Pod", manifest("Pod", "new", name, "", bareContainer), dryRun...).Spec, settings[name].podSpec())
 		}

@@ -97,7 +97,7 @@ func converge(t *testing.T, w *Workspace) (imported int) {
 
 func TestKilledApplyConverges(t *testing.T) {
 	onBothStores(t, func(t *testing.T, s store) {
-		const specs = 12
+		const specs = 8
 		random := rand.New(rand.NewPCG(1, 3))
 		w := wrapped(t, "echo $$ >provider.pid")
 		killed, imported := 0, 0

@@ -86,13 +86,13 @@ func TestOverridesServeAClusterWithOtherKeys(t *testing.T) {
 		  name        = "shared"
 		  k8s_key     = "nvidia.com/gpu.shared"
 		  max_per_pod = 1
-		}`, output("settings", associationAddress+".pod_settings")).
+		}`, output("settings", "jsondecode("+associationAddress+".pod_settings_json)")).
 			Edit("main.tf", "# spec", "extra_resources = { \"rdma/hca\" = 1 }\nnode_selector = { zone = \"a\" }\ntolerations = [\"a\"]").
 			Plan().Fails("No node has nvidia.com/gpu", "No node has rdma/hca")
 		w.Edit("main.tf", "# association", "accelerator = aiinfra_spec_metric.shared\nextra_resources = {}\nnode_selector = {}\ntolerations = [\"b=c:NoExecute\"]")
 		requests := `{"cpu": "8", "memory": "64Gi", "nvidia.com/gpu.shared": "1"}`
-		w.Apply().Silent().Output("settings", `{"requests": `+requests+`, "limits": `+requests+`, "node_selector": {}, "node_affinity": [], "shared_memory": null,
-		  "tolerations": [{"key": "b", "operator": "Equal", "value": "c", "effect": "NoExecute"}]}`)
+		w.Apply().Silent().Output("settings", `{"resources": {"requests": `+requests+`, "limits": `+requests+`}, "nodeSelector": {}, "affinity": {},
+		  "volumes": [], "volumeMounts": [], "tolerations": [{"key": "b", "operator": "Equal", "value": "c", "effect": "NoExecute"}]}`)
 		w.Text("state", "rm", associationAddress)
 		w.Text("import", associationAddress, "lab/small")
 		w.Plan().Silent().Plans()

@@ -16,7 +16,7 @@ import (
 
 var oracleCases = flag.Int("oracle-cases", 50, "how many generated cases to compare with kube-scheduler")
 
-// The provider reads each generated cluster through Terraform. Pods made from its pod_settings are then
+// The provider reads each generated cluster through Terraform. Pods made from its pod_settings_json are then
 // submitted until the scheduler refuses one: beside the jobs, and again once the jobs are gone.
 func TestCountsMatchTheScheduler(t *testing.T) {
 	w := terraform(t)
@@ -27,7 +27,7 @@ func TestCountsMatchTheScheduler(t *testing.T) {
 		c.StartScheduler(t)
 		c.AddPods(t, generated.pods...)
 		result := w.Configure(provider("", reaching(c, AdminToken)), generated.configuration,
-			fitOf("fit", specAddress), output("settings", specAddress+".pod_settings")).Apply()
+			fitOf("fit", specAddress), output("settings", "jsondecode("+specAddress+".pod_settings_json)")).Apply()
 		var fit struct {
 			Status    string
 			Max       int `json:"max_instances"`

@@ -2,6 +2,7 @@ package acceptance
 
 import (
 	"fmt"
+	"regexp"
 	"testing"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
@@ -72,7 +73,7 @@ func TestCreateImportUpdateDelete(t *testing.T) {
 		ConfigPlanChecks: resource.ConfigPlanChecks{PreApply: []plancheck.PlanCheck{
 			plancheck.ExpectUnknownValue(specAddress, tfjsonpath.New("id")),
 			plancheck.ExpectKnownValue(specAddress, tfjsonpath.New("requests").AtMapKey("memory"), knownvalue.StringExact("128Gi")),
-			plancheck.ExpectKnownValue(associationAddress, tfjsonpath.New("pod_settings").AtMapKey("shared_memory"), knownvalue.StringExact("1Gi")),
+			plancheck.ExpectKnownValue(associationAddress, tfjsonpath.New("pod_settings_json"), knownvalue.StringRegexp(regexp.MustCompile(`"sizeLimit":"1Gi"`))),
 		}},
 		ConfigStateChecks: []statecheck.StateCheck{
 			is(specAddress, "cpu", knownvalue.StringExact("16 vCPU")),

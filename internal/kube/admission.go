@@ -45,7 +45,7 @@ func (c *Client) CheckAdmissionSupport(ctx context.Context) error {
 	if err == nil && version == "" {
 		return c.newError(nil, "serves no version of MutatingAdmissionPolicy. On Kubernetes 1.34 and 1.35, start "+
 			"kube-apiserver with --feature-gates=MutatingAdmissionPolicy=true and --runtime-config=%s/v1beta1=true. "+
-			"Where you cannot, give pod_settings to whatever launches your jobs", admissionGroup)
+			"Where you cannot, give pod_settings_json to whatever launches your jobs", admissionGroup)
 	}
 	return err
 }

@@ -18,32 +18,34 @@ import (
 const typePrefix = "aiinfra_"
 
 type aiinfraProvider struct {
-	version  string
-	testJobs *sync.RWMutex
+	version string
+	client  *backend.Client // nil until Configure
+	// testJobs is read-locked by each test job that is running.
+	testJobs sync.RWMutex
 }
 
 var (
-	_ provider.ProviderWithValidateConfig = aiinfraProvider{}
-	_ provider.ProviderWithFunctions      = aiinfraProvider{}
-	_ provider.ProviderWithListResources  = aiinfraProvider{}
-	_ provider.ProviderWithActions        = aiinfraProvider{}
+	_ provider.ProviderWithValidateConfig = (*aiinfraProvider)(nil)
+	_ provider.ProviderWithFunctions      = (*aiinfraProvider)(nil)
+	_ provider.ProviderWithListResources  = (*aiinfraProvider)(nil)
+	_ provider.ProviderWithActions        = (*aiinfraProvider)(nil)
 )
 
-func (p aiinfraProvider) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
+func (p *aiinfraProvider) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
 	resp.TypeName, resp.Version = "aiinfra", p.version
 }
 
-func (aiinfraProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp *provider.SchemaResponse) {
+func (*aiinfraProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp *provider.SchemaResponse) {
 	resp.Schema = providerSchema()
 }
 
-func (aiinfraProvider) ValidateConfig(_ context.Context, req provider.ValidateConfigRequest, resp *provider.ValidateConfigResponse) {
+func (*aiinfraProvider) ValidateConfig(_ context.Context, req provider.ValidateConfigRequest, resp *provider.ValidateConfigResponse) {
 	in := newInput(req.Config.Raw)
 	readConfig(in)
 	in.report(&resp.Diagnostics)
 }
 
-func (aiinfraProvider) Configure(_ context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
+func (p *aiinfraProvider) Configure(_ context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
 	in := newInput(req.Config.Raw)
 	config := readConfig(in)
 	if !in.report(&resp.Diagnostics) {
@@ -52,20 +54,25 @@ func (aiinfraProvider) Configure(_ context.Context, req provider.ConfigureReques
 	if in.firstUnknown("strict") != "" {
 		resp.Diagnostics.AddWarning("strict is not known until apply", "In this plan, a spec that no longer fits gives a warning and not an error.")
 	}
-	client := backend.New(config)
-	resp.ResourceData, resp.DataSourceData, resp.ListResourceData, resp.ActionData = client, client, client, client
+	p.client = backend.New(config)
+	resp.ResourceData, resp.DataSourceData, resp.ListResourceData, resp.ActionData = p.client, p.client, p.client, p.client
 }
 
-func (aiinfraProvider) Resources(context.Context) []func() resource.Resource {
-	return []func() resource.Resource{
-		func() resource.Resource { return newMetricResource() },
-		func() resource.Resource { return newSpecResource() },
-		func() resource.Resource { return newAssociationResource() },
-		func() resource.Resource { return newAdmissionResource() },
+var managedResources = []func() managedResource{
+	func() managedResource { return newMetricResource() },
+	func() managedResource { return newSpecResource() },
+	func() managedResource { return newAssociationResource() },
+	func() managedResource { return newAdmissionResource() },
+}
+
+func (*aiinfraProvider) Resources(context.Context) (all []func() resource.Resource) {
+	for _, create := range managedResources {
+		all = append(all, func() resource.Resource { return create() })
 	}
+	return all
 }
 
-func (aiinfraProvider) ListResources(context.Context) []func() list.ListResource {
+func (*aiinfraProvider) ListResources(context.Context) []func() list.ListResource {
 	return []func() list.ListResource{
 		func() list.ListResource { return newMetricResource() },
 		func() list.ListResource { return newSpecResource() },
@@ -73,20 +80,20 @@ func (aiinfraProvider) ListResources(context.Context) []func() list.ListResource
 	}
 }
 
-func (aiinfraProvider) DataSources(context.Context) []func() datasource.DataSource {
+func (*aiinfraProvider) DataSources(context.Context) []func() datasource.DataSource {
 	return []func() datasource.DataSource{
 		newMetricDataSource, newSpecDataSource, newSpecsDataSource, newFitDataSource, newSuggestedSpecsDataSource, newSpecFileDataSource,
 		newOverviewDataSource, newPlanDataSource, newPlansDataSource, newPlacementDataSource,
 	}
 }
 
-func (aiinfraProvider) Functions(context.Context) []func() function.Function {
+func (*aiinfraProvider) Functions(context.Context) []func() function.Function {
 	return []func() function.Function{
 		func() function.Function { return quantityFunction{} },
 		func() function.Function { return specNameFunction{} },
 	}
 }
 
-func (p aiinfraProvider) Actions(context.Context) []func() action.Action {
-	return []func() action.Action{func() action.Action { return &testJobAction{running: p.testJobs} }}
+func (p *aiinfraProvider) Actions(context.Context) []func() action.Action {
+	return []func() action.Action{func() action.Action { return &testJobAction{running: &p.testJobs} }}
 }

@@ -24,6 +24,7 @@ type managedResource interface {
 	resource.ResourceWithModifyPlan
 	resource.ResourceWithImportState
 	resource.ResourceWithIdentity
+	definition() *resourceDefinition
 }
 
 // resourceBase answers for a resource whatever depends only on its definition.
@@ -40,6 +41,8 @@ type resourceDefinition struct {
 	// validate reads a configuration for its problems.
 	validate func(config input)
 }
+
+func (r *resourceBase) definition() *resourceDefinition { return r.resourceDefinition }
 
 func (r *resourceBase) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
 	resp.TypeName = typePrefix + r.name

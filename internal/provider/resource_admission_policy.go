@@ -36,8 +36,6 @@ var admissionDefinition = resourceDefinition{
 
 type admissionResource struct{ resourceBase }
 
-var _ managedResource = (*admissionResource)(nil)
-
 func newAdmissionResource() *admissionResource {
 	return &admissionResource{resourceBase{resourceDefinition: &admissionDefinition}}
 }

@@ -35,8 +35,6 @@ var associationDefinition = resourceDefinition{
 
 type associationResource struct{ resourceBase }
 
-var _ managedResource = (*associationResource)(nil)
-
 func newAssociationResource() *associationResource {
 	return &associationResource{resourceBase{resourceDefinition: &associationDefinition}}
 }
@@ -64,7 +62,7 @@ func (r *associationResource) ModifyPlan(ctx context.Context, req resource.Modif
 	planned.setDefault(config, "min_instances", countValue(1))
 	planned.setDefault(config, "on_mismatch", textValue(spec.MismatchError))
 	unknownDemand := config.firstUnknown(effectiveFields(config)...)
-	planned[podSettingsAttribute.name] = unknown(podSettingsType)
+	planned[podSettingsAttribute.name] = unknown(tftypes.String)
 	if unknownDemand == "" {
 		planned[podSettingsAttribute.name] = podSettingsValue(next.Effective().Demand())
 	}

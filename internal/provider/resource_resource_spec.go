@@ -25,8 +25,6 @@ var specDefinition = resourceDefinition{
 
 type specResource struct{ resourceBase }
 
-var _ managedResource = (*specResource)(nil)
-
 func newSpecResource() *specResource {
 	return &specResource{resourceBase{resourceDefinition: &specDefinition}}
 }
@@ -56,13 +54,13 @@ func (r *specResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 	}
 	demandKnown := config.firstUnknown(demandFields...) == ""
 	if !demandKnown {
-		planned[podSettingsAttribute.name] = unknown(podSettingsType)
+		planned[podSettingsAttribute.name] = unknown(tftypes.String)
 	}
 	resp.Plan.Raw = planned.object()
 
 	if isUpdate && demandKnown {
 		// If the catalog cannot be opened, the refresh has said so, and the apply will.
-		if catalog, err := r.client.OpenCatalog(ctx, catalogIDOf(ctx, req.Private)); err == nil {
+		if catalog, err := r.client.OpenCatalog(ctx, ""); err == nil {
 			tell(&resp.Diagnostics, catalog.Reach(ctx, specArguments.read(newInput(req.State.Raw)), next))
 		}
 	}

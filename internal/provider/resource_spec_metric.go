@@ -22,8 +22,6 @@ var metricDefinition = resourceDefinition{
 
 type metricResource struct{ resourceBase }
 
-var _ managedResource = (*metricResource)(nil)
-
 func newMetricResource() *metricResource {
 	return &metricResource{resourceBase{resourceDefinition: &metricDefinition}}
 }

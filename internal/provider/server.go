@@ -2,10 +2,10 @@ package provider
 
 import (
 	"context"
-	"sync"
 
 	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
 )
 
 // Address is the provider's source address. It is in no registry.
@@ -18,25 +18,35 @@ type frameworkServer interface {
 	tfprotov6.ListResourceServer
 }
 
-// server makes up for two things in the CLIs that the framework gives no hook for.
+// server is the framework's, but for the few calls where it gives no hook or costs too much.
 type server struct {
 	frameworkServer
-	// testJobs is read-locked by each test job that is running.
-	testJobs *sync.RWMutex
+	provider  *aiinfraProvider
+	resources map[string]knownResource
+}
+
+type knownResource struct {
+	create   func() managedResource
+	wireType tftypes.Type
 }
 
 // NewServer returns the provider, ready to serve.
 func NewServer(version string) tfprotov6.ProviderServer {
-	testJobs := &sync.RWMutex{}
-	return server{providerserver.NewProtocol6(aiinfraProvider{version, testJobs})().(frameworkServer), testJobs}
+	s := server{provider: &aiinfraProvider{version: version}, resources: map[string]knownResource{}}
+	s.frameworkServer = providerserver.NewProtocol6(s.provider)().(frameworkServer)
+	for _, create := range managedResources {
+		definition := create().definition()
+		s.resources[typePrefix+definition.name] = knownResource{create, object("", "", definition.attributes...).wireType()}
+	}
+	return s
 }
 
 // StopProvider answers only when test jobs have removed their pods. At an interrupt,
 // Terraform waits for this call but not for an action, and then ends the process.
 func (s server) StopProvider(ctx context.Context, req *tfprotov6.StopProviderRequest) (*tfprotov6.StopProviderResponse, error) {
 	resp, err := s.frameworkServer.StopProvider(ctx, req)
-	s.testJobs.Lock()
-	defer s.testJobs.Unlock()
+	s.provider.testJobs.Lock()
+	defer s.provider.testJobs.Unlock()
 	return resp, err
 }
 

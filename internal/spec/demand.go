@@ -1,6 +1,8 @@
 package spec
 
 import (
+	"cmp"
+	"encoding/json"
 	"maps"
 	"slices"
 
@@ -111,6 +113,25 @@ func (d Demand) PodSpec(container corev1.Container) corev1.PodSpec {
 	}
 	pod.Containers = []corev1.Container{container}
 	return pod
+}
+
+// PodSettingsJSON is PodSpec for a launcher to merge into a pod of its own. It has every key, empty or not.
+func (d Demand) PodSettingsJSON() string {
+	pod := d.PodSpec(corev1.Container{})
+	nodeSelector := map[string]string{}
+	maps.Copy(nodeSelector, pod.NodeSelector)
+	settings, _ := json.Marshal(struct {
+		Resources    corev1.ResourceRequirements `json:"resources"`
+		VolumeMounts []corev1.VolumeMount        `json:"volumeMounts"`
+		NodeSelector map[string]string           `json:"nodeSelector"`
+		Affinity     *corev1.Affinity            `json:"affinity"`
+		Tolerations  []corev1.Toleration         `json:"tolerations"`
+		Volumes      []corev1.Volume             `json:"volumes"`
+	}{
+		pod.Containers[0].Resources, append([]corev1.VolumeMount{}, pod.Containers[0].VolumeMounts...), nodeSelector,
+		cmp.Or(pod.Affinity, &corev1.Affinity{}), append([]corev1.Toleration{}, pod.Tolerations...), append([]corev1.Volume{}, pod.Volumes...),
+	})
+	return string(settings)
 }
 
 func sortedSet(values []string) []string {

@@ -1,0 +1,256 @@
+//go:build linux
+
+package acceptance
+
+import (
+	"bufio"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cloudtest"
+	. "github.com/aiinfra/terraform-provider-aiinfra/internal/expect"
+	. "github.com/aiinfra/terraform-provider-aiinfra/internal/testenv"
+)
+
+var rounds = flag.Int("rounds", 3, "how many times each side of a benchmark runs; the median counts")
+
+// installed is a workspace that gets its providers from a mirror, as users do, so it pays for their checksums too.
+func installed(b *testing.B, configuration string) *Workspace {
+	b.Helper()
+	mirror, platform := b.TempDir(), runtime.GOOS+"_"+runtime.GOARCH
+	for path, binary := range map[string]string{
+		"terraform.local/aiinfra/aiinfra/0.1.0/" + platform + "/terraform-provider-aiinfra":               providerBinary(b),
+		"registry.terraform.io/hashicorp/kubernetes/3.1.0/" + platform + "/terraform-provider-kubernetes": Tool(b, "terraform-provider-kubernetes"),
+	} {
+		Must(b, os.Chmod(WriteFile(b, filepath.Join(mirror, path), ReadFile(b, binary)), 0o755))
+	}
+	w := terraform(b)
+	w.Install(fmt.Sprintf("filesystem_mirror { path = %q }", mirror))
+	w.Write("main.tf", configuration)
+	w.Text("init")
+	return w
+}
+
+func seconds(run func()) float64 {
+	start := time.Now()
+	run()
+	return time.Since(start).Seconds()
+}
+
+func median(figures []float64) float64 { return slices.Sorted(slices.Values(figures))[len(figures)/2] }
+
+// cycle times a plan, its apply and a plan with no changes, from empty state.
+func cycle(b *testing.B, name string, w *Workspace) float64 {
+	b.Helper()
+	for _, leftover := range []string{"terraform.tfstate", "aiinfra-catalog"} {
+		Must(b, os.RemoveAll(w.Path(leftover)))
+	}
+	plan := seconds(func() { w.Text("plan", "-out=plan") })
+	apply := seconds(func() { w.Text("apply", "plan") })
+	again := seconds(func() { w.Text("plan", "-detailed-exitcode") })
+	fmt.Printf("%-28s plan %6.2f s, apply %6.2f s, no-change plan %6.2f s\n", name, plan, apply, again)
+	return plan + apply + again
+}
+
+// fleetNode differs from every other in its CPU, memory and labels, and carries what a kubelet really reports.
+func fleetNode(i int) *corev1.Node {
+	name := fmt.Sprintf("node-%04d", i)
+	node := Node(name, fmt.Sprintf("cpu=%dm memory=%dKi ephemeral-storage=1Ti hugepages-2Mi=0 nvidia.com/gpu=8", 120000+i, 1000000000+i), map[string]string{
+		"nvidia.com/gpu.product": "NVIDIA-A100", "kubernetes.io/hostname": name, "kubernetes.io/os": "linux", "kubernetes.io/arch": "amd64",
+		"topology.kubernetes.io/zone": fmt.Sprint("zone-", i%3), "node.kubernetes.io/instance-type": "gpu.8xlarge", "rack": fmt.Sprint(i / 20),
+	})
+	for _, pressure := range []corev1.NodeConditionType{corev1.NodeMemoryPressure, corev1.NodeDiskPressure, corev1.NodePIDPressure} {
+		node.Status.Conditions = append(node.Status.Conditions, corev1.NodeCondition{Type: pressure, Status: corev1.ConditionFalse, Message: "kubelet has enough"})
+	}
+	for image := range 5 {
+		node.Status.Images = append(node.Status.Images, corev1.ContainerImage{Names: []string{fmt.Sprintf("images.example/app@sha256:%064d", image)}, SizeBytes: 1 << 30})
+	}
+	return node
+}
+
+const podsPerNode = 30
+
+func fleetPod(i int) *corev1.Pod {
+	kind := "ReplicaSet"
+	if i%podsPerNode < 5 {
+		kind = "DaemonSet"
+	}
+	pod := Pod(fmt.Sprintf("pod-%06d", i), fmt.Sprintf("node-%04d", i/podsPerNode), kind, fmt.Sprintf("cpu=%dm memory=%dMi", 100+i%900, 128+i%4000))
+	pod.Labels = map[string]string{"app": fmt.Sprint("app-", i%500), "pod-template-hash": "64c6fc5d9d"}
+	pod.Spec.Containers = append(pod.Spec.Containers, Container("sidecar", "cpu=10m memory=32Mi"))
+	for variable := range 8 {
+		pod.Spec.Containers[0].Env = append(pod.Spec.Containers[0].Env, corev1.EnvVar{Name: fmt.Sprint("SETTING_", variable), Value: strings.Repeat("x", 40)})
+	}
+	return pod
+}
+
+func generated[T any](from, to int, generate func(int) T) (items []T) {
+	for i := from; i < to; i++ {
+		items = append(items, generate(i))
+	}
+	return items
+}
+
+// writeFleet indents as kubectl does.
+func writeFleet(b *testing.B, path string, nodes, pods int) {
+	file, err := os.Create(path)
+	Must(b, err)
+	out := bufio.NewWriter(file)
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("        ", "    ")
+	separator := `{"apiVersion": "v1", "items": [`
+	for i := range nodes + pods {
+		_, _ = out.WriteString(separator)
+		if separator = ","; i < nodes {
+			Must(b, encoder.Encode(fleetNode(i)))
+		} else {
+			Must(b, encoder.Encode(fleetPod(i-nodes)))
+		}
+	}
+	_, _ = out.WriteString(`], "kind": "List"}`)
+	Must(b, out.Flush())
+	Must(b, file.Close())
+}
+
+func BenchmarkAgainstKubernetesManifest(b *testing.B) {
+	c := cluster(b, generated(0, 100, fleetNode)...)
+	ours := installed(b, RequiredProviders+provider(catalogInLab, reaching(c, AdminToken))+manySpecs(50, "lab"))
+	peer := installed(b, "provider \"kubernetes\" {\n"+reaching(c, AdminToken)+`}
+	resource "kubernetes_manifest" "many" {
+	  for_each = { for i in range(100) : "spec-${i}" => i }
+	  manifest = {
+	    apiVersion = "aiinfra.internal/v1"
+	    kind       = "PublishedSpec"
+	    metadata   = { name = each.key }
+	    spec       = { enabled = true, requests = { cpu = "${1000 + each.value}m", memory = "${1024 + each.value}Mi", "nvidia.com/gpu" = "1" } }
+	  }
+	}`)
+	// The API server delays writes to a CRD for its first seconds.
+	time.Sleep(5 * time.Second)
+	var oursTimes, peerTimes []float64
+	for range *rounds {
+		cluster(b, generated(0, 100, fleetNode)...)
+		oursTimes = append(oursTimes, cycle(b, "aiinfra", ours))
+		cluster(b, generated(0, 100, fleetNode)...)
+		peerTimes = append(peerTimes, cycle(b, "kubernetes_manifest", peer))
+	}
+	b.ReportMetric(median(oursTimes), "aiinfra-s")
+	b.ReportMetric(median(peerTimes), "peer-s")
+	b.ReportMetric(median(peerTimes)/median(oursTimes), "times-faster")
+}
+
+// Terraform's own cost depends on what resources hold and refer to, so there are two baselines:
+// terraform_data in the shape of the specs and associations, and 400 that hold one number each.
+func BenchmarkAgainstTerraformData(b *testing.B) {
+	ours := installed(b, RequiredProviders+onLab+manySpecs(200, "lab"))
+	writeFleet(b, ours.Path("lab.json"), 5000, 0)
+	alike := installed(b, `
+	resource "terraform_data" "specs" {
+	  for_each = { for i in range(200) : "spec-${i}" => i }
+	  input = {
+	    name = each.key, cpu = "${1000 + each.value}m", memory = "${1024 + each.value}Mi"
+	    accelerator = { name = "a100", k8s_key = "nvidia.com/gpu", selector_key = "nvidia.com/gpu.product", selector_values = ["NVIDIA-A100"] }
+	  }
+	}
+	resource "terraform_data" "associations" {
+	  for_each = terraform_data.specs
+	  input    = { spec = each.value.input, cluster = "lab" }
+	}`)
+	bare := installed(b, `
+	resource "terraform_data" "all" {
+	  for_each = { for i in range(400) : "spec-${i}" => i }
+	  input    = each.value
+	}`)
+	var oursTimes, alikeTimes, bareTimes []float64
+	for range *rounds {
+		oursTimes = append(oursTimes, cycle(b, "aiinfra", ours))
+		alikeTimes = append(alikeTimes, cycle(b, "terraform_data, same shape", alike))
+		bareTimes = append(bareTimes, cycle(b, "terraform_data, bare", bare))
+	}
+	b.ReportMetric(median(oursTimes), "aiinfra-s")
+	b.ReportMetric(median(oursTimes)/median(alikeTimes), "times-same-shape")
+	b.ReportMetric(median(oursTimes)/median(bareTimes), "times-bare")
+}
+
+var peakMemory = regexp.MustCompile(`VmHWM:\s+(\d+) kB`)
+
+// timedPlan is the median time of a plan, and the provider's peak resident memory over all of them.
+func timedPlan(b *testing.B, w *Workspace) (elapsed, megabytes float64) {
+	var times []float64
+	for range *rounds {
+		start, running := time.Now(), w.Start("plan")
+		done := make(chan *Result)
+		go func() { done <- running.Wait() }()
+		for result := (*Result)(nil); result == nil; {
+			select {
+			case result = <-done:
+				times = append(times, time.Since(start).Seconds())
+				result.Silent()
+			case <-time.After(10 * time.Millisecond):
+				pid, _ := os.ReadFile(w.Path("provider.pid"))
+				status, _ := os.ReadFile("/proc/" + strings.TrimSpace(string(pid)) + "/status")
+				if peak := peakMemory.FindSubmatch(status); peak != nil {
+					kilobytes, _ := strconv.ParseFloat(string(peak[1]), 64)
+					megabytes = max(megabytes, kilobytes*1024/1e6)
+				}
+			}
+		}
+	}
+	return median(times), megabytes
+}
+
+func BenchmarkAtKubernetesLimits(b *testing.B) {
+	compare := func(b *testing.B, w *Workspace, grow func(from, to int)) {
+		grow(0, 500)
+		tenth, _ := timedPlan(b, w)
+		grow(500, 5000)
+		full, megabytes := timedPlan(b, w)
+		b.ReportMetric(tenth, "tenth-s")
+		b.ReportMetric(full, "full-s")
+		b.ReportMetric(full/tenth, "times-a-tenth")
+		b.ReportMetric(megabytes, "provider-MB")
+	}
+	b.Run("dump", func(b *testing.B) {
+		w := wrapped(b, "echo $$ >provider.pid").Configure(onLab, allThree)
+		compare(b, w, func(_, nodes int) { writeFleet(b, w.Path("lab.json"), nodes, nodes*podsPerNode) })
+		info, err := os.Stat(w.Path("lab.json"))
+		Must(b, err)
+		b.ReportMetric(float64(info.Size())/1e6, "dump-MB")
+	})
+	b.Run("live", func(b *testing.B) {
+		c := StartControlPlane(b, false)
+		b.Cleanup(c.Stop)
+		compare(b, wrapped(b, "echo $$ >provider.pid").Configure(provider("", reaching(c, AdminToken)), allThree), func(from, to int) {
+			c.AddNodes(b, generated(from, to, fleetNode)...)
+			c.AddPods(b, generated(from*podsPerNode, to*podsPerNode, fleetPod)...)
+		})
+	})
+}
+
+func BenchmarkRequestsInAPlan(b *testing.B) {
+	for _, specs := range []int{10, 500} {
+		total := 0
+		for _, count := range requestsOfAPlan(b, cluster(b, gpuNodes()...), specs) {
+			total += count
+		}
+		b.ReportMetric(float64(total), fmt.Sprintf("kubernetes-requests/%d-specs", specs))
+
+		server := cloudtest.AIHC(b, ReadFile(b, Path("examples", "demo", "pool.json")))
+		w := terraform(b).Configure(provider(fmt.Sprintf("aihc { endpoint = %q }", server.URL), nowhere), manySpecs(specs, "cce-ycfzg3te"))
+		useCloudCredentials(w)
+		w.Edit("main.tf", `"nvidia.com/gpu"`, `"baidu.com/a100_80g_cgpu"`).Edit("main.tf", "NVIDIA-A100", "A100-80G").Plan().Silent()
+		b.ReportMetric(float64(len(server.Requests())), fmt.Sprintf("aihc-requests/%d-specs", specs))
+	}
+}
