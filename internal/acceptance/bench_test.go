@@ -8,9 +8,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,15 +27,11 @@ var rounds = flag.Int("rounds", 3, "how many times each side of a benchmark runs
 // installed is a workspace that gets its providers from a mirror, as users do, so it pays for their checksums too.
 func installed(b *testing.B, configuration string) *Workspace {
 	b.Helper()
-	mirror, platform := b.TempDir(), runtime.GOOS+"_"+runtime.GOARCH
-	for path, binary := range map[string]string{
-		"terraform.local/aiinfra/aiinfra/0.1.0/" + platform + "/terraform-provider-aiinfra":               providerBinary(b),
-		"registry.terraform.io/hashicorp/kubernetes/3.1.0/" + platform + "/terraform-provider-kubernetes": Tool(b, "terraform-provider-kubernetes"),
-	} {
-		Must(b, os.Chmod(WriteFile(b, filepath.Join(mirror, path), ReadFile(b, binary)), 0o755))
-	}
 	w := terraform(b)
-	w.Install(fmt.Sprintf("filesystem_mirror { path = %q }", mirror))
+	w.Install(Mirror(b, map[string]string{
+		"terraform.local/aiinfra/aiinfra/0.1.0":            providerBinary(b),
+		"registry.terraform.io/hashicorp/kubernetes/3.1.0": Tool(b, "terraform-provider-kubernetes"),
+	}))
 	w.Write("main.tf", configuration)
 	w.Text("init")
 	return w
@@ -151,8 +145,36 @@ func BenchmarkAgainstKubernetesManifest(b *testing.B) {
 	b.ReportMetric(median(peerTimes)/median(oursTimes), "times-faster")
 }
 
-// Terraform's own cost depends on what resources hold and refer to, so there are two baselines:
-// terraform_data in the shape of the specs and associations, and 400 that hold one number each.
+// sameValues holds and passes on every attribute that the specs and associations have, null or not.
+const sameValues = `
+locals {
+  accelerator = {
+    name = "a100", k8s_key = "nvidia.com/gpu", selector_key = "nvidia.com/gpu.product", selector_values = toset(["NVIDIA-A100"])
+    max_per_pod = null, vendor = null, model = null, device_memory = null, description = null
+  }
+  placement = { accelerator = null, extra_resources = null, node_selector = null, tolerations = null }
+  affinity  = { nodeAffinity = { requiredDuringSchedulingIgnoredDuringExecution = { nodeSelectorTerms = [{
+    matchExpressions = [{ key = "nvidia.com/gpu.product", operator = "In", values = ["NVIDIA-A100"] }]
+  }] } } }
+}
+resource "terraform_data" "specs" {
+  for_each = { for i in range(200) : "spec-${i}" => tomap({ cpu = "${1000 + i}m", memory = "${1024 + i}Mi", "nvidia.com/gpu" = "1" }) }
+  triggers_replace = merge(local.placement, {
+    name = each.key, cpu = each.value.cpu, memory = each.value.memory, accelerator = local.accelerator, accelerator_count = 1, enabled = true
+    display_name = null, description = null, ephemeral_storage = null, shared_memory = null, scenarios = null, requests = each.value
+    pod_settings_json = jsonencode({ resources = { requests = each.value, limits = each.value }, affinity = local.affinity })
+  })
+}
+resource "terraform_data" "associations" {
+  for_each = terraform_data.specs
+  triggers_replace = merge(local.placement, {
+    spec    = { for name, value in each.value.triggers_replace : name => value if name != "requests" && name != "pod_settings_json" }
+    cluster = "lab", min_instances = 1, on_mismatch = "error", published = false, pod_settings_json = each.value.triggers_replace.pod_settings_json
+  })
+}`
+
+// Terraform's own cost depends on what resources hold and refer to, so there are three baselines: terraform_data with
+// the same values as the specs and associations, with only the arguments that their configuration sets, and with one number each.
 func BenchmarkAgainstTerraformData(b *testing.B) {
 	ours := installed(b, RequiredProviders+onLab+manySpecs(200, "lab"))
 	writeFleet(b, ours.Path("lab.json"), 5000, 0)
@@ -173,14 +195,17 @@ func BenchmarkAgainstTerraformData(b *testing.B) {
 	  for_each = { for i in range(400) : "spec-${i}" => i }
 	  input    = each.value
 	}`)
-	var oursTimes, alikeTimes, bareTimes []float64
+	same := installed(b, sameValues)
+	var oursTimes, sameTimes, alikeTimes, bareTimes []float64
 	for range *rounds {
 		oursTimes = append(oursTimes, cycle(b, "aiinfra", ours))
-		alikeTimes = append(alikeTimes, cycle(b, "terraform_data, same shape", alike))
+		sameTimes = append(sameTimes, cycle(b, "terraform_data, same values", same))
+		alikeTimes = append(alikeTimes, cycle(b, "terraform_data, arguments", alike))
 		bareTimes = append(bareTimes, cycle(b, "terraform_data, bare", bare))
 	}
 	b.ReportMetric(median(oursTimes), "aiinfra-s")
-	b.ReportMetric(median(oursTimes)/median(alikeTimes), "times-same-shape")
+	b.ReportMetric(median(oursTimes)/median(sameTimes), "times-same-values")
+	b.ReportMetric(median(oursTimes)/median(alikeTimes), "times-arguments")
 	b.ReportMetric(median(oursTimes)/median(bareTimes), "times-bare")
 }
 

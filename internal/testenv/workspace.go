@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -44,6 +45,16 @@ func NewWorkspace(t testing.TB, cli, providerDir string) *Workspace {
 // Install replaces the body of the CLI's provider_installation block.
 func (w *Workspace) Install(methods string) {
 	w.Env = append(w.Env, "TF_CLI_CONFIG_FILE="+expect.TempFile(w.t, "cli.tfrc", "provider_installation {\n"+methods+"\n}\n"))
+}
+
+// Mirror is an installation method that offers each binary under its address and version.
+func Mirror(t testing.TB, binaries map[string]string) string {
+	mirror := t.TempDir()
+	for release, binary := range binaries {
+		path := filepath.Join(mirror, release, runtime.GOOS+"_"+runtime.GOARCH, filepath.Base(binary))
+		expect.Must(t, os.Chmod(expect.WriteFile(t, path, expect.ReadFile(t, binary)), 0o755))
+	}
+	return fmt.Sprintf("filesystem_mirror { path = %q }", mirror)
 }
 
 // Path is a path in the workspace.

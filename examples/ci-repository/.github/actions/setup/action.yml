@@ -1,0 +1,26 @@
+name: Set up Terraform and the provider
+description: The provider is in no registry, so it is built from its source.
+inputs:
+  repository:
+    description: The provider's repository, as owner/name.
+    required: true
+  ref:
+    description: The tag or commit to build.
+    required: true
+runs:
+  using: composite
+  steps:
+    - uses: hashicorp/setup-terraform@v3
+      with:
+        terraform_wrapper: false
+    - uses: actions/checkout@v4
+      with:
+        repository: ${{ inputs.repository }}
+        ref: ${{ inputs.ref }}
+        path: .provider
+    - uses: actions/setup-go@v5
+      with:
+        go-version-file: .provider/go.mod
+        cache-dependency-path: .provider/go.sum
+    - run: make -C .provider install
+      shell: bash

@@ -1,0 +1,4 @@
+import {
+  to = aiinfra_admission_policy.prod
+  id = "prod"
+}

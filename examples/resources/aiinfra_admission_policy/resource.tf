@@ -1,0 +1,4 @@
+resource "aiinfra_admission_policy" "prod" {
+  cluster    = "prod"
+  namespaces = ["default"]
+}

@@ -1,0 +1,4 @@
+import {
+  to = aiinfra_spec_metric.a100
+  id = "a100-80g"
+}
