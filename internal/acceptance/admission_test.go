@@ -110,7 +110,8 @@ func submit(t *testing.T, c *ControlPlane, kind, manifest string, command ...str
 	text, err := c.TryKubectl(t, manifest, append(command, "-f", "-", "-o", format)...)
 	Must(t, err)
 	var template corev1.PodTemplateSpec
-	Must(t, json.NewDecoder(strings.NewReader(text[strings.Index(text, "{"):])).Decode(&template))
+	_, afterWarnings, _ := strings.Cut(text, "{")
+	Must(t, json.NewDecoder(strings.NewReader("{"+afterWarnings)).Decode(&template))
 	return template
 }
 

@@ -212,7 +212,7 @@ func BenchmarkAgainstTerraformData(b *testing.B) {
 var peakMemory = regexp.MustCompile(`VmHWM:\s+(\d+) kB`)
 
 // timedPlan is the median time of a plan, and the provider's peak resident memory over all of them.
-func timedPlan(b *testing.B, w *Workspace) (elapsed, megabytes float64) {
+func timedPlan(w *Workspace) (elapsed, megabytes float64) {
 	var times []float64
 	for range *rounds {
 		start, running := time.Now(), w.Start("plan")
@@ -239,9 +239,9 @@ func timedPlan(b *testing.B, w *Workspace) (elapsed, megabytes float64) {
 func BenchmarkAtKubernetesLimits(b *testing.B) {
 	compare := func(b *testing.B, w *Workspace, grow func(from, to int)) {
 		grow(0, 500)
-		tenth, _ := timedPlan(b, w)
+		tenth, _ := timedPlan(w)
 		grow(500, 5000)
-		full, megabytes := timedPlan(b, w)
+		full, megabytes := timedPlan(w)
 		b.ReportMetric(tenth, "tenth-s")
 		b.ReportMetric(full, "full-s")
 		b.ReportMetric(full/tenth, "times-a-tenth")

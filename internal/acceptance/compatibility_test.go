@@ -138,7 +138,9 @@ func TestWhatReleasesWrotePlansEmpty(t *testing.T) {
 		c := cluster(t, gpuNodes()...)
 		c.Kubectl(t, "create", "-f", filepath.Join(folder, "published.json"))
 		for _, cli := range []string{"terraform", "tofu"} {
-			releaseWorkspace(t, cli, folder, c).Plan("-state=state.json").Silent().Plans()
+			w := releaseWorkspace(t, cli, folder, c)
+			w.Write("terraform.tfstate", w.Read("state.json"))
+			w.Plan().Silent().Plans()
 		}
 	}
 }

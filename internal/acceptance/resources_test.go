@@ -86,7 +86,7 @@ func TestCreateImportUpdateDelete(t *testing.T) {
 			resource.TestStep{ResourceName: address, ImportState: true, ImportStateKind: resource.ImportBlockWithResourceIdentity})
 	}
 	resource.UnitTest(t, resource.TestCase{
-		ProtoV6ProviderFactories: map[string]func() (tfprotov6.ProviderServer, error){"aiinfra": func() (tfprotov6.ProviderServer, error) {
+		ProtoV6ProviderFactories: map[string]func() (tfprotov6.ProviderServer, error){"aiinfra": func() (tfprotov6.ProviderServer, error) { //nolint:unparam // The harness sets the signature.
 			return aiinfra.NewServer("test"), nil
 		}},
 		Steps: append(steps, resource.TestStep{

@@ -1,16 +1,13 @@
 package cloud
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -96,7 +93,7 @@ func Call[T any](ctx context.Context, c *Client, request Request, complete func(
 	if down := c.down.Load(); down != nil {
 		return nil, *down
 	}
-	response, body, err := c.do(ctx, request)
+	got, err := c.do(ctx, request)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
@@ -111,18 +108,25 @@ func Call[T any](ctx context.Context, c *Client, request Request, complete func(
 	}
 
 	var result T
-	decodeErr := json.Unmarshal(body, &result)
-	if response.StatusCode == http.StatusOK && decodeErr == nil && complete(&result) {
+	decodeErr := json.Unmarshal(got.body, &result)
+	if got.status == http.StatusOK && decodeErr == nil && complete(&result) {
 		return &result, nil
 	}
-	err = c.refusal(request.Action, response, body, decodeErr)
-	if passing(response.StatusCode, body) {
+	err = c.refusal(request.Action, got, decodeErr)
+	if passing(got.status, got.body) {
 		c.down.Store(&err)
 	}
 	return nil, err
 }
 
-func (c *Client) do(ctx context.Context, request Request) (*http.Response, []byte, error) {
+// reply is the last attempt's.
+type reply struct {
+	status    int
+	requestID string
+	body      []byte
+}
+
+func (c *Client) do(ctx context.Context, request Request) (*reply, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.patience.InAll)
 	defer cancel()
 	address := *c.endpoint
@@ -130,80 +134,16 @@ func (c *Client) do(ctx context.Context, request Request) (*http.Response, []byt
 	address.RawQuery = strings.ReplaceAll(request.Query.Encode(), "+", "%20")
 	retryable, err := retryablehttp.NewRequestWithContext(ctx, request.Method, address.String(), request.Body)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	retryable.Header = request.Header.Clone()
 	retryable.Header.Set("User-Agent", "terraform-provider-aiinfra")
 	response, err := c.http.Do(retryable)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	defer func() { _ = response.Body.Close() }()
-	return response, bodyOf(response), nil
-}
-
-// signingTransport signs every attempt afresh, since a repeated nonce is refused. It also reads the
-// whole reply, so that a connection that breaks in the middle of one is retried.
-type signingTransport struct {
-	client *Client
-	next   http.RoundTripper
-}
-
-func (t signingTransport) RoundTrip(original *http.Request) (*http.Response, error) {
-	request := original.Clone(original.Context())
-	var body []byte
-	if original.Body != nil {
-		body, _ = io.ReadAll(original.Body)
-	}
-	if request.Body = http.NoBody; len(body) > 0 {
-		request.Body = io.NopCloser(bytes.NewReader(body))
-	}
-	t.client.service.Sign(request, body, t.client.credentials)
-	response, err := t.next.RoundTrip(request)
-	if err != nil {
-		return nil, err
-	}
-	network := response.Body
-	defer func() { _ = network.Close() }()
-	reply, err := io.ReadAll(textfile.Limit(network, MaxReply))
-	if err != nil {
-		return nil, err
-	}
-	response.Body = io.NopCloser(bytes.NewReader(reply))
-	return response, nil
-}
-
-// bodyOf reads a body that signingTransport has buffered, and leaves it to be read again.
-func bodyOf(response *http.Response) []byte {
-	body, _ := io.ReadAll(response.Body)
-	response.Body = io.NopCloser(bytes.NewReader(body))
-	return body
-}
-
-func shouldRetry(ctx context.Context, response *http.Response, err error) (bool, error) {
-	if _, tooLarge := errors.AsType[*textfile.TooLargeError](err); tooLarge {
-		return false, err
-	}
-	if err != nil {
-		return retryablehttp.DefaultRetryPolicy(ctx, response, err)
-	}
-	return response.StatusCode != http.StatusOK && passing(response.StatusCode, bodyOf(response)), nil
-}
-
-// passing tells trouble that may pass from a refusal. Alibaba Cloud throttles with a 400.
-func passing(status int, body []byte) bool {
-	code := parseFailure(body).Code
-	return status == http.StatusTooManyRequests || status >= 500 && status != http.StatusNotImplemented ||
-		strings.Contains(code, "Throttling") || code == "ServiceUnavailable"
-}
-
-func backoff(least, most time.Duration, attempt int, response *http.Response) time.Duration {
-	wait := retryablehttp.DefaultBackoff(least, most, attempt, response)
-	if response != nil {
-		milliseconds, _ := strconv.ParseInt(response.Header.Get("X-Acs-Retry-After"), 10, 32)
-		wait = cmp.Or(time.Duration(milliseconds)*time.Millisecond, wait)
-	}
-	return max(least, min(wait, most))
+	return &reply{response.StatusCode, response.Header.Get(c.service.RequestIDHeader), bodyOf(response)}, nil
 }
 
 // OrZero reads a field that a reply may leave out.

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"net/http"
 	"strings"
 )
 
@@ -34,26 +33,26 @@ func parseFailure(body []byte) failure {
 	return parsed
 }
 
-func (c *Client) refusal(action string, response *http.Response, body []byte, decodeErr error) *Error {
+func (c *Client) refusal(action string, got *reply, decodeErr error) *Error {
 	const longestMessage = 400
-	parsed := parseFailure(body)
+	parsed := parseFailure(got.body)
 	refusal := &Error{
-		service: c.service.Name, Action: action, Status: response.StatusCode, Code: c.credentials.redact(parsed.Code),
+		service: c.service.Name, Action: action, Status: got.status, Code: c.credentials.redact(parsed.Code),
 		Message:   fmt.Sprintf("%.*s", longestMessage, c.credentials.redact(parsed.Message)),
-		RequestID: c.credentials.redact(cmp.Or(parsed.RequestID, response.Header.Get(c.service.RequestIDHeader))),
+		RequestID: c.credentials.redact(cmp.Or(parsed.RequestID, got.requestID)),
 	}
 	switch {
 	case refusal.Message != "":
-	case len(bytes.TrimSpace(body)) == 0:
+	case len(bytes.TrimSpace(got.body)) == 0:
 		refusal.Message = "the reply is empty"
-	case !json.Valid(body):
+	case !json.Valid(got.body):
 		refusal.Message = "the reply is not JSON, but perhaps the page of a proxy or a gateway"
 	case decodeErr != nil:
 		refusal.Message = "the reply has an unexpected form: " + decodeErr.Error()
 	default:
 		refusal.Message = "the reply holds no data"
 	}
-	if passing(response.StatusCode, body) {
+	if passing(got.status, got.body) {
 		refusal.advice = fmt.Sprintf("It was still throttled or unavailable after %d attempts; try again later", c.patience.Retries+1)
 	} else {
 		refusal.advice = cmp.Or(c.service.Advise(refusal), "Check the region and the endpoint; if they are right, give the vendor the request ID")

@@ -157,7 +157,7 @@ func (r *reader) columnOf(f field) column {
 	return column{}
 }
 
-func (r *reader) readCell(d *draft, c column, text string) (err error) {
+func (r *reader) readCell(d *draft, c column, text string) error {
 	switch {
 	case c.index >= len(r.columns) && text != "":
 		return fmt.Errorf("%q is beyond the last heading; put quotes round a cell that holds the separator, or give the column a heading", text)

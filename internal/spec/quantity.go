@@ -2,7 +2,6 @@ package spec
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -249,5 +248,3 @@ func AmountOf(key string, quantity resource.Quantity) int64 {
 
 // Add sums two amounts and stops at MaxAmount.
 func Add(a, b int64) int64 { return min(a+b, MaxAmount) }
-
-var errEmpty = errors.New("it is empty; give a value or leave it out")

@@ -70,7 +70,7 @@ func (m Metric) Validate() Problems {
 		if m.SelectorKey != "" {
 			problems.add("selector_values", checkLabelValue(value))
 		} else if value == "" {
-			problems.add("selector_values", errEmpty, "selector_key")
+			problems.add("selector_values", errors.New("one of them is empty; remove it"), "selector_key")
 		}
 	}
 	if m.MaxPerPod != 0 {
