@@ -70,6 +70,14 @@ func TestAnUnreachableClusterIsPublishedToLater(t *testing.T) {
 	})
 }
 
+func TestAClusterThatStopsTakingCopiesKeepsItsOldOne(t *testing.T) {
+	w := terraform(t).Configure(provider("", reaching(cluster(t, gpuNodes()...), AdminToken)), allThree)
+	w.Apply().OK()
+	w.Configure(onLab, allThree, `resource "terraform_data" "cpu" { input = 8 }`).Edit("main.tf", "cpu         = 8", "cpu = terraform_data.cpu.output").Apply().OK()
+	w.Edit("main.tf", "input = 8", "input = 4").Apply().Warns("its copy stays as it was", "kubectl delete publishedspec small")
+	w.Plan().Silent().Plans()
+}
+
 func TestReadOnlyCredentials(t *testing.T) {
 	c := cluster(t, gpuNodes()...)
 	reader := reaching(c, c.Token(t, "aiinfra-reader"))

@@ -4,7 +4,6 @@ package aihc
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -56,11 +55,10 @@ func readSnapshot(path string) (*Overview, error) {
 	var overview Overview
 	text, err := textfile.Read(path, cloud.MaxReply)
 	if err == nil {
-		if err = json.Unmarshal(text, &overview); err != nil {
-			err = fmt.Errorf("it is empty, cut short or not the JSON of an overview: %w", err)
-		} else if !overview.complete() {
-			err = errors.New("it has no resourcePoolsStatisticWithType")
-		}
+		err = textfile.UnmarshalJSON(text, &overview)
+	}
+	if err == nil && !overview.complete() {
+		err = errors.New("it has no resourcePoolsStatisticWithType")
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the AIHC snapshot %s cannot be used: %w. Save the whole reply of %s", path, err, action)

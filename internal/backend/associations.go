@@ -88,18 +88,29 @@ func (c *Catalog) DeleteAssociation(ctx context.Context, cluster string, prior s
 
 func (c *Catalog) unpublish(ctx context.Context, cluster, specName string, wasPublished bool) *Finding {
 	live, err := c.client.publisher(ctx, cluster)
-	switch {
-	case live != nil:
+	if live != nil {
 		err = live.Unpublish(ctx, c.ID, specName)
-	case err == nil && wasPublished:
-		err = fmt.Errorf("cluster %q is now a snapshot, or has publish = false", cluster)
 	}
-	if err == nil {
+	switch {
+	case err != nil:
+		return stillPublished(cluster, specName, Sentence(err))
+	case wasPublished:
+		return c.client.CopyLeftBehind(cluster, specName)
+	}
+	return nil
+}
+
+// CopyLeftBehind warns of a copy that was published before its cluster stopped taking them. It is nil for any other cluster.
+func (c *Client) CopyLeftBehind(cluster, specName string) *Finding {
+	if publishes, err := c.Publishes(cluster); publishes || err != nil || c.clusters[cluster] == nil {
 		return nil
 	}
+	return stillPublished(cluster, specName, "The cluster is now a snapshot, or has publish = false, so its copy stays as it was.")
+}
+
+func stillPublished(cluster, specName, cause string) *Finding {
 	return warning(fmt.Sprintf("Spec %q may still be published on cluster %q", specName, cluster),
-		"%s\n\nThe association is removed from the catalog. If the cluster still exists, run there:\n\n"+
-			"  kubectl delete publishedspec %s --ignore-not-found", Sentence(err), specName)
+		"%s\n\nTo remove the copy, if the cluster still exists, run there:\n\n  kubectl delete publishedspec %s --ignore-not-found", cause, specName)
 }
 
 // publisher is nil, with no error, for a cluster that takes no copies.

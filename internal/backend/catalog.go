@@ -92,6 +92,7 @@ func alreadyExists(what, place, resourceType, importID string) *Finding {
 	quotedID := strings.NewReplacer("${", "$${", "%{", "%%{").Replace(fmt.Sprintf("%q", importID))
 	return refusal(what+" already exists", "It is in %s. To manage it here, add this block, with `to` set to this resource's address:\n\n"+
 		"  import {\n    to = %s.%s\n    id = %s\n  }\n\n"+
+		"If this run also destroys it under another address, just apply again; a moved block avoids that next time. "+
 		"If this is a replacement, the cause is create_before_destroy, on this resource or on one that depends on it: "+
 		"two cannot have the same name.", place, resourceType, label, quotedID)
 }

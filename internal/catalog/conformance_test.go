@@ -33,7 +33,7 @@ func TestClusterStore(t *testing.T) {
 func put[T any](object *T) func(*T) (*T, error) { return func(*T) (*T, error) { return object, nil } }
 
 func sample(name string) *Entry {
-	s := spec.Spec{Name: name, Description: "no\n<&> 核", DisplayName: "1.10", CPU: "16", Memory: "128 GiB", Enabled: new(false), Placement: spec.Placement{
+	s := spec.Spec{Name: name, Description: "no\n<&> 核\u0085\u007f\u0092", DisplayName: "1.10", CPU: "16", Memory: "128 GiB", Enabled: new(false), Placement: spec.Placement{
 		Accelerator: &spec.Metric{Name: "a100", K8sKey: "nvidia.com/gpu"}, NodeSelector: map[string]string{"spot": "true", "empty": ""},
 	}}
 	return &Entry{Spec: s, UpdatedAt: time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC), Associations: map[string]spec.Association{

@@ -3,6 +3,7 @@ package catalog
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,7 +14,7 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/moby/sys/atomicwriter"
-	"sigs.k8s.io/yaml"
+	"go.yaml.in/yaml/v2"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/kube"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/textfile"
@@ -111,7 +112,7 @@ func (s *directoryStore) write(kind Kind, path string, manifest []byte) error {
 	if manifest == nil {
 		return os.Remove(path)
 	}
-	text, err := yaml.JSONToYAML(manifest)
+	text, err := toYAML(manifest)
 	if err != nil {
 		return err
 	}
@@ -125,6 +126,18 @@ func (s *directoryStore) write(kind Kind, path string, manifest []byte) error {
 		}
 	}
 	return atomicwriter.WriteFile(path, text, 0o644)
+}
+
+// toYAML sorts keys, and quotes what kubectl's YAML 1.1 would misread. It does not parse the JSON as YAML,
+// as Kubernetes' own converter does, which alters or refuses control characters.
+func toYAML(manifest []byte) ([]byte, error) {
+	var value any
+	decoder := json.NewDecoder(bytes.NewReader(manifest))
+	decoder.UseNumber()
+	if err := decoder.Decode(&value); err != nil {
+		return nil, err
+	}
+	return yaml.Marshal(value)
 }
 
 func notWritten(path string, cause error) error {

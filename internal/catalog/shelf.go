@@ -11,6 +11,7 @@ import (
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/kube"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/lazy"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/textfile"
 )
 
 // DamagedError reports a manifest that is there but cannot be used. It is never taken for an absent one.
@@ -57,7 +58,7 @@ func (s *Shelf[T]) decode(name string, stored []byte) (*T, error) {
 		return nil, nil
 	}
 	var decoded manifest[T]
-	err := json.Unmarshal(stored, &decoded)
+	err := textfile.UnmarshalJSON(stored, &decoded)
 	switch {
 	case err != nil:
 	case decoded.APIVersion != kube.APIVersion || decoded.Kind != s.kind.name:

@@ -3,7 +3,6 @@ package cloud
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -108,7 +107,7 @@ func Call[T any](ctx context.Context, c *Client, request Request, complete func(
 	}
 
 	var result T
-	decodeErr := json.Unmarshal(got.body, &result)
+	decodeErr := textfile.UnmarshalJSON(got.body, &result)
 	if got.status == http.StatusOK && decodeErr == nil && complete(&result) {
 		return &result, nil
 	}

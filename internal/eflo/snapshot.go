@@ -66,12 +66,12 @@ func (s *savedSource) add(file string) error {
 		return err
 	}
 	var saved reply[json.RawMessage]
-	if err := json.Unmarshal(text, &saved); err != nil {
-		return fmt.Errorf("it is empty, cut short or not the JSON of a reply: %w", err)
+	if err := textfile.UnmarshalJSON(text, &saved); err != nil {
+		return err
 	}
 	if bytes.HasPrefix(saved.Data, []byte("[")) {
 		var plans []Plan
-		err := json.Unmarshal(saved.Data, &plans)
+		err := textfile.UnmarshalJSON(saved.Data, &plans)
 		for _, plan := range plans {
 			s.listed[plan.PlanID] = plan
 		}
@@ -79,7 +79,7 @@ func (s *savedSource) add(file string) error {
 	}
 	var plan Plan
 	if saved.Data != nil {
-		if err := json.Unmarshal(saved.Data, &plan); err != nil {
+		if err := textfile.UnmarshalJSON(saved.Data, &plan); err != nil {
 			return err
 		}
 	}

@@ -27,15 +27,18 @@ func (b barrier) usable() bool { return b.open() && b.ailment == "" }
 
 // passingTaints mirror a node's condition. Tolerating one is never the fix.
 var passingTaints = map[string]string{
-	corev1.TaintNodeNotReady:           "is not Ready",
-	corev1.TaintNodeUnreachable:        "is not Ready",
-	corev1.TaintNodeUnschedulable:      "is cordoned",
-	corev1.TaintNodeMemoryPressure:     "is under memory pressure",
-	corev1.TaintNodeDiskPressure:       "is under disk pressure",
-	corev1.TaintNodePIDPressure:        "is under PID pressure",
-	corev1.TaintNodeNetworkUnavailable: "has no network",
-	"ToBeDeletedByClusterAutoscaler":   "is being removed by the autoscaler",
-	"karpenter.sh/disrupted":           "is being removed by the autoscaler",
+	corev1.TaintNodeNotReady:                         "is not Ready",
+	corev1.TaintNodeUnreachable:                      "is not Ready",
+	corev1.TaintNodeUnschedulable:                    "is cordoned",
+	corev1.TaintNodeMemoryPressure:                   "is under memory pressure",
+	corev1.TaintNodeDiskPressure:                     "is under disk pressure",
+	corev1.TaintNodePIDPressure:                      "is under PID pressure",
+	corev1.TaintNodeNetworkUnavailable:               "has no network",
+	corev1.TaintNodeOutOfService:                     "is out of service",
+	"node.cloudprovider.kubernetes.io/shutdown":      "is shut down",
+	"node.cloudprovider.kubernetes.io/uninitialized": "is still starting",
+	"ToBeDeletedByClusterAutoscaler":                 "is being removed by the autoscaler",
+	"karpenter.sh/disrupted":                         "is being removed by the autoscaler",
 }
 
 func (c *Cluster) barriersFor(demand spec.Demand) []barrier {

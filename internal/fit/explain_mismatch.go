@@ -31,6 +31,9 @@ func (r *Result) explainKeys() []string {
 
 func (r *Result) explainAbsentKey(key string) string {
 	text := "No node has " + key + "."
+	if key == spec.Pods {
+		return "No node has room for any pod. In a dump written by hand, add pods, usually 110, to each node's allocatable."
+	}
 	if !spec.IsExtended(key) {
 		return text + " Give the nodes some, or drop it from the spec."
 	}

@@ -206,7 +206,7 @@ func (r *Result) smallerSizes(closest int) string {
 	// On nodes of very different sizes, stranding nothing costs more than the author may want to give up.
 	for _, key := range []string{spec.CPU, spec.Memory} {
 		if kept := frugal.demand.Requests[key]; nearest.demand.Requests[key] > kept+kept/4 {
-			return r.describeFix(nearest, " ") + r.describeFix(frugal, "")
+			return strings.TrimSpace(r.describeFix(nearest, " ") + r.describeFix(frugal, " That size gives every card its share of a node."))
 		}
 	}
 	return cmp.Or(r.describeFix(frugal, ""), r.describeFix(nearest, ""))

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -119,9 +118,9 @@ func (c Connection) overrides() *clientcmd.ConfigOverrides {
 func (c Connection) redact(text string) string {
 	secrets := []string{c.Token, c.ClientKey}
 	for _, address := range []string{c.ProxyURL, c.Host} {
-		if parsed, err := url.Parse(address); err != nil || parsed.User != nil {
-			credentials, _, _ := strings.Cut(address[strings.Index(address, "/")+1:], "@")
-			secrets = append(secrets, strings.TrimPrefix(credentials, "/"))
+		// It may not parse, which is when client-go quotes it.
+		if at := strings.LastIndex(address, "@"); at >= 0 {
+			secrets = append(secrets, address[:at], address[strings.LastIndex(address[:at], ":")+1:at])
 		}
 	}
 	for _, secret := range secrets {

@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/textfile"
 )
 
@@ -24,6 +25,9 @@ const (
 )
 
 const howToSave = "Save it with `terraform-provider-aiinfra snapshot`, or `kubectl get nodes,pods -A -o json`."
+
+// notKubernetes stands for the kind of a document that has none.
+const notKubernetes = "-"
 
 var errCutShort = errors.New("it is cut short")
 
@@ -148,7 +152,7 @@ func (d *dumpReader) finish(doc *document) error {
 	case !doc.Items.present && strings.HasSuffix(doc.Kind, "List"):
 		return errCutShort
 	case !doc.Items.present:
-		return d.add(&doc.item, cmp.Or(doc.kind(), "object with no kind"))
+		return d.add(&doc.item, cmp.Or(doc.kind(), notKubernetes))
 	case d.needsKind && !strings.HasSuffix(doc.Kind, "List"):
 		return fmt.Errorf("%w: its items are not followed by `kind: List`", errCutShort)
 	case doc.Metadata.Continue != "":
@@ -184,6 +188,8 @@ func (d *dumpReader) report() (*Report, error) {
 	switch {
 	case d.documents == 0:
 		return nil, errors.New("it is empty")
+	case len(d.nodes) == 0 && d.otherKind == notKubernetes:
+		return nil, errors.New("it holds no Node, nor any Kubernetes object; a saved AIHC overview belongs in an aihc block")
 	case len(d.nodes) == 0 && d.otherKind != "":
 		return nil, fmt.Errorf("it holds no Node, but a Kubernetes %s", d.otherKind)
 	case len(d.nodes) == 0 && d.sawPods && d.header == nil:
@@ -197,6 +203,11 @@ func (d *dumpReader) report() (*Report, error) {
 			return nil, fmt.Errorf("it holds the node %q twice, as when a new dump is appended to an old one", node.Metadata.Name)
 		}
 		names[node.Metadata.Name] = true
+		for _, t := range node.Spec.Taints {
+			if _, err := spec.ParseToleration(t.Key + "=" + t.Value + ":" + string(t.Effect)); err != nil {
+				return nil, fmt.Errorf("the node %q has a taint that Kubernetes would refuse: %w", node.Metadata.Name, err)
+			}
+		}
 	}
 	report := &Report{objects: d.objects, saved: true}
 	if d.header != nil {

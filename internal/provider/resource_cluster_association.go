@@ -80,15 +80,14 @@ func (r *associationResource) ModifyPlan(ctx context.Context, req resource.Modif
 	}
 }
 
-// planPublishing leaves published unknown wherever the apply will try to publish, since a failure there can be a mere warning.
+// planPublishing leaves published unknown wherever the apply may change it: a failure to publish can be a mere warning.
 func (r *associationResource) planPublishing(planned values, state input, cluster string) values {
 	publishes, err := r.client.Publishes(cluster)
-	planned["published"] = flagValue(state.get("published").flagOr(false))
-	switch changes := !planned.object().Equal(state.value); {
-	case changes && (publishes || err != nil || cluster == ""), publishes && !state.get("published").flagOr(false):
+	wasPublished := state.get("published").flagOr(false)
+	planned["published"] = flagValue(wasPublished)
+	mayChange := publishes || wasPublished || err != nil || cluster == ""
+	if publishes && !wasPublished || mayChange && !planned.object().Equal(state.value) {
 		planned["published"] = unknown(tftypes.Bool)
-	case changes:
-		planned["published"] = flagValue(false)
 	}
 	return planned
 }
@@ -103,8 +102,12 @@ func (r *associationResource) Create(ctx context.Context, req resource.CreateReq
 
 func (r *associationResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	if catalog := r.catalogOf(ctx, req.Private, &resp.Diagnostics); catalog != nil {
-		_, prior := readAssociation(newInput(req.State.Raw))
+		state := newInput(req.State.Raw)
+		cluster, prior := readAssociation(state)
 		r.save(ctx, catalog, &prior, req.Plan, &resp.State, resp.Identity, &resp.Diagnostics)
+		if !resp.Diagnostics.HasError() && state.get("published").flagOr(false) {
+			tell(&resp.Diagnostics, r.client.CopyLeftBehind(cluster, prior.Accepted.Name), "cluster")
+		}
 	}
 }
 

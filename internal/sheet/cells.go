@@ -1,6 +1,7 @@
 package sheet
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -20,7 +21,8 @@ var (
 	leadingNumber  = regexp.MustCompile(`^[+-]?\d[\d.,' ’]*`)
 	groupedInThree = regexp.MustCompile(`^[+-]?[1-9]\d{0,2}(?:[.,' ’]\d{3})+$`)
 	zero           = regexp.MustCompile(`^0+(?:[.,]0+)?\s*\pL*$`)
-	countFirst     = regexp.MustCompile(`^(\d+(?:[.,]\d+)?)(?:\s*[×*]\s*|\s*[xX]\s+|[xX])(\S.*)$`)
+	countFirst     = regexp.MustCompile(`^(\d+(?:[.,]\d+)?)(?:\s*[×*卡张]\s*|\s*[xX]\s+|[xX])(\S.*)$`)
+	countAndSpace  = regexp.MustCompile(`^(\d{1,2})\s+(\pL.*\d.*)$`)
 	countLast      = regexp.MustCompile(`^(.*\S)(?:\s*[×*]\s*|\s+[xX]\s*)(\d+(?:[.,]\d+)?)$`)
 	wholeCount     = regexp.MustCompile(`^(\d{1,9})(?:[.,]0{1,2})?\s*(?i:cards?|gpus?|x|卡|张)?$`)
 	listSeparator  = regexp.MustCompile(`[,;|\n，；、]`)
@@ -75,8 +77,12 @@ func (r *reader) quantity(key, text, columnUnit string) (spec.Quantity, error) {
 		return "", err
 	}
 	quantity := spec.Quantity(text)
-	if _, unit, ok := quantity.Split(); ok && unit == "" && columnUnit != "" {
-		quantity = spec.Quantity(text + " " + columnUnit)
+	if number, unit, ok := quantity.Split(); ok {
+		// A spreadsheet may write 2E+00, and Kubernetes takes an exponent or a unit but not both.
+		if value, err := strconv.ParseFloat(number, 64); err == nil && strings.ContainsAny(number, "eE") {
+			number = strconv.FormatFloat(value, 'f', -1, 64)
+		}
+		quantity = spec.Quantity(strings.TrimSpace(number + " " + cmp.Or(unit, columnUnit)))
 	}
 	amount, err := quantity.Amount(key)
 	if ambiguous, ok := errors.AsType[*spec.AmbiguousUnitError](err); ok {
@@ -100,6 +106,8 @@ func cards(text string, bareIsCount bool) (model string, count int64, err error)
 	text = width.Fold.String(text)
 	var number string
 	if parts := countFirst.FindStringSubmatch(text); parts != nil {
+		number, model = parts[1], parts[2]
+	} else if parts := countAndSpace.FindStringSubmatch(text); parts != nil {
 		number, model = parts[1], parts[2]
 	} else if parts := countLast.FindStringSubmatch(text); parts != nil {
 		model, number = parts[1], parts[2]

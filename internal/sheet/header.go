@@ -86,7 +86,7 @@ func parseColumn(index int, title string) column {
 	}
 	for _, pattern := range []*regexp.Regexp{bracketedUnit, trailingUnit} {
 		if parts := pattern.FindStringSubmatch(narrow); parts != nil && titles[fold(parts[1])] != "" {
-			parsed.field, parsed.unit = titles[fold(parts[1])], strings.TrimPrefix(parts[2], "in ")
+			parsed.field, parsed.unit = titles[fold(parts[1])], strings.ReplaceAll(strings.TrimPrefix(parts[2], "in "), " ", "")
 		}
 	}
 	return parsed
@@ -116,18 +116,29 @@ func (g *grid) findHeader() (index, known int) {
 	return index, known
 }
 
+// hints are other words for the columns whose loss would change a spec most.
+var hints = []struct {
+	pattern *regexp.Regexp
+	meant   field
+}{
+	{regexp.MustCompile(`^(gpus|cards|(gpu|card)(count|qty|quantity|num|number)|卡数)$`), fieldAcceleratorCount},
+	{regexp.MustCompile(`^(gpu|card|accelerator)(type|model|name)?$`), fieldAccelerator},
+	{regexp.MustCompile(`^(ram|mem|memory|内存)(size|capacity)?$`), fieldMemory},
+	{regexp.MustCompile(`^(v?cpus?|cores)(count|cores)?$`), fieldCPU},
+	{regexp.MustCompile(`^(storage|disk)(size)?$`), fieldEphemeralStorage},
+	{regexp.MustCompile(`^status$`), fieldEnabled},
+}
+
 // nearMiss returns the known heading that an unknown one was probably meant as.
 func (c column) nearMiss() (field, bool) {
 	title := c.title
 	if parts := bracketedUnit.FindStringSubmatch(title); parts != nil {
 		title = parts[1]
 	}
-	synonyms := map[string]field{
-		"ram": fieldMemory, "mem": fieldMemory, "cores": fieldCPU, "gpu": fieldAccelerator, "gpus": fieldAcceleratorCount,
-		"gpucount": fieldAcceleratorCount, "status": fieldEnabled, "storage": fieldEphemeralStorage,
-	}
-	if meant, ok := synonyms[fold(title)]; ok {
-		return meant, true
+	for _, hint := range hints {
+		if hint.pattern.MatchString(fold(title)) {
+			return hint.meant, true
+		}
 	}
 	nearest, ok := spec.Misspelt(fold(title), slices.Collect(maps.Keys(titles)))
 	return titles[nearest], ok

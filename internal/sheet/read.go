@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -91,7 +92,8 @@ func parse(content []byte, options Options) (*File, error) {
 		}
 	}
 	if r.bad != nil {
-		return nil, r.bad
+		// A column that went unread is often why a row is bad.
+		return nil, append(r.bad, r.file.Warnings...)
 	}
 	if r.file.Rows == nil {
 		r.file.Warnings = append(r.file.Warnings, "There is a header, but no spec below it.")
@@ -236,6 +238,9 @@ func (d *draft) readCards(text string, bareIsCount bool) error {
 	return nil
 }
 
+// sumLabel spares "total", which is a valid name as it stands, so that any export reads back.
+var sumLabel = regexp.MustCompile(`^(?:Totals?|TOTALS?|Sum|SUM|Subtotal|Grand [Tt]otal|合计|总计):?$`)
+
 // complete names the spec, gives it its accelerator and validates it.
 func (r *reader) complete(d *draft, rowNumber int) spec.Problems {
 	var problems spec.Problems
@@ -245,6 +250,8 @@ func (r *reader) complete(d *draft, rowNumber int) spec.Problems {
 	switch first, repeated := r.rowOfName[d.Name]; {
 	case d.id == "":
 		problems = append(problems, spec.Problem{Err: errors.New("the spec has no name; give it one, or delete the row")})
+	case sumLabel.MatchString(d.id):
+		problems = append(problems, spec.Problem{Err: fmt.Errorf("%q looks like a row of sums; delete the row, or give the spec another name", d.id)})
 	case d.Name == "":
 		problems = append(problems, spec.Problem{Err: fmt.Errorf("%q gives no name, which needs a Latin letter or a digit", d.id)})
 	case repeated:

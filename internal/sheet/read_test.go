@@ -65,7 +65,7 @@ func TestASheetAsPeopleSaveItReadsAsTheCleanOne(t *testing.T) {
 		"a workbook":               {content: workbook(t, map[string][][]any{"Notes": {{"Read me"}}, "Specs": cleanCells})},
 		"a named sheet":            {Options{Sheet: "new"}, workbook(t, map[string][][]any{"Old": {{"name", "cpu"}}, "New": cleanCells})},
 		"semicolons": {content: "sep=;\nSpecs, 2026;;\n;;\nMemory [GiB];Name;CPU (cores);Accelerator Quantity;Accelerator;ENABLED;Clusters\n" +
-			"128,00;A100_2x;16,0;2;A100;yes;prod, lab\n;;;;;;\n1,5;small;0,5;0;-;no;\n"},
+			"1,28E+02;A100_2x;16,0;2;2 A100;yes;prod, lab\n;;;;;;\n1,5;small;0,5;0;-;no;\n"},
 		"the console's export": {content: " Specification ID , CPU , Memory , Accelerator , Accelerator Quantity , Associated Cluster , Enabled Status \n\n" +
 			" A100_2x , 16 vCPU , 128 GiB , 2 x A100 , 2 x A100 , lab; prod , Enabled \n small ,\u00a00.5 vCPU , 1.5 GiB , , , , Disabled \n"},
 	} {
@@ -106,6 +106,7 @@ A,,1,"1,024Gi",2 x A100,4,,a:never
 ,,1,128,A100,0.5,,
 b,,,,,2,,
 c,,0,5,1Gi,,,,,x
+Total,,2,2Gi,,,,
 `), Options{})
 	cells, _ := errors.AsType[CellErrors](err)
 	Golden(t, "testdata/bad-cells.txt", strings.Join(cells, "\n")+"\n")

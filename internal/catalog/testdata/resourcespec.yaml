@@ -15,9 +15,7 @@ spec:
           k8sKey: nvidia.com/gpu
           name: a100
         cpu: "16"
-        description: |-
-          no
-          <&> 核
+        description: "no\n<&> 核\N\x7F\x92"
         displayName: "1.10"
         enabled: false
         memory: 128 GiB
@@ -31,9 +29,7 @@ spec:
         nodeSelector: {}
         tolerations: []
   cpu: "16"
-  description: |-
-    no
-    <&> 核
+  description: "no\n<&> 核\N\x7F\x92"
   displayName: "1.10"
   enabled: false
   memory: 128 GiB
