@@ -69,7 +69,11 @@ func (r *associationResource) ModifyPlan(ctx context.Context, req resource.Modif
 	resp.Plan.Raw = r.planPublishing(planned, state, cluster).object()
 
 	name := cmp.Or(next.Accepted.Name, "(known after apply)")
-	if field := cmp.Or(unknownDemand, config.firstUnknown("cluster", "min_instances", "on_mismatch")); field != "" {
+	deciding := []string{"cluster", "min_instances", "on_mismatch"}
+	if prior != nil && !prior.Accepted.IsEnabled() {
+		deciding = append(deciding, "spec.enabled")
+	}
+	if field := cmp.Or(unknownDemand, config.firstUnknown(deciding...)); field != "" {
 		tell(&resp.Diagnostics, backend.CheckedAtApply(name, cmp.Or(cluster, "(known after apply)"), field), "spec")
 		return
 	}
