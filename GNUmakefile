@@ -62,7 +62,7 @@ faults: tools ## Kill the provider 200 times on each catalog store.
 FUZZTIME ?= 30s
 fuzz: ## Fuzz each parser for FUZZTIME.
 	@grep -roE '^func Fuzz[A-Za-z]+' internal | while IFS=': ' read -r file _ name; do \
-		go test ./$$(dirname $$file) -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) || exit 1; done
+		go test ./$$(dirname $$file) -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 100x || exit 1; done
 
 BENCH ?= .
 bench: tools ## Measure against hashicorp/kubernetes and terraform_data, side by side.

@@ -17,7 +17,9 @@ import (
 )
 
 const (
-	pageSize    = 500
+	pageSize = 500
+	// For each page the API server walks all that is left of the list, so pods, which are many, take larger ones.
+	podPageSize = 2500
 	maxPages    = 5000
 	maxPageSize = 256 << 20
 	// A paging token expires when etcd compacts, every few minutes. The list then has to start again.
@@ -28,10 +30,14 @@ const (
 type page[T any] func(gathered *T, reply io.Reader) (next string, err error)
 
 func list[T any](ctx context.Context, c *Client, of Resource, fieldSelector string, read page[T]) (*T, error) {
+	limit := pageSize
+	if of == pods {
+		limit = podPageSize
+	}
 	gathered, token, attempt := new(T), "", 1
 	for range maxPages {
 		next, err := call(ctx, c, "list", of, func(ctx context.Context, client *rest.RESTClient) (string, error) {
-			request := client.Get().AbsPath(of.path("")).Param("limit", strconv.Itoa(pageSize))
+			request := client.Get().AbsPath(of.path("")).Param("limit", strconv.Itoa(limit))
 			if token != "" {
 				request.Param("continue", token)
 			}
