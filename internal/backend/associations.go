@@ -102,7 +102,7 @@ func (c *Catalog) unpublish(ctx context.Context, cluster, specName string, wasPu
 
 // CopyLeftBehind warns of a copy that was published before its cluster stopped taking them. It is nil for any other cluster.
 func (c *Client) CopyLeftBehind(cluster, specName string) *Finding {
-	if publishes, err := c.Publishes(cluster); publishes || err != nil || c.clusters[cluster] == nil {
+	if block := c.clusters[cluster]; block == nil || block.config.Unknown || block.live != nil && block.config.Publish {
 		return nil
 	}
 	return stillPublished(cluster, specName, "The cluster is now a snapshot, or has publish = false, so its copy stays as it was.")
