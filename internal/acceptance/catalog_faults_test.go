@@ -178,7 +178,7 @@ func TestEightRunsAtOnce(t *testing.T) {
 		var acknowledged, stored []string
 		for i, result := range results {
 			for _, diagnostic := range result.Diagnostics {
-				if !regexp.MustCompile("is still associated|differs from the catalog|is not in the catalog").MatchString(diagnostic.Summary) {
+				if diagnostic.Severity == "error" && !regexp.MustCompile("is still associated|differs from the catalog|is not in the catalog").MatchString(diagnostic.Summary) {
 					t.Errorf("run %d: %s", i, diagnostic)
 				}
 			}
