@@ -37,6 +37,8 @@ install: build ## Put the provider where Terraform and OpenTofu find it.
 tools:
 	@scripts/tools.sh $(CLIS) $(CONTROL_PLANE)
 
+# The linter's shared cache names files by absolute path, so results from another checkout can fail this one.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 lint:
 	@scripts/tools.sh golangci-lint terraform
 	go vet ./...
