@@ -36,23 +36,21 @@ func (c *Catalog) SaveAssociation(ctx context.Context, cluster string, prior *sp
 		if entry == nil {
 			return nil, c.disagrees(specTitle(name), "spec", "aiinfra_resource_spec", nil)
 		}
-		var err error
-		switch current, exists := entry.Associations[cluster]; {
-		case prior == nil && exists:
-			err = alreadyExists(title, c.place, "aiinfra_cluster_association", spec.AssociationID(cluster, name))
-		case prior != nil && !exists:
-			err = deletedSincePlan(title)
-		case prior != nil:
-			err = changedSincePlan(title, current.Diff(*prior))
+		var current *spec.Association
+		if stored, exists := entry.Associations[cluster]; exists {
+			current = &stored
 		}
-		if differences := entry.Diff(next.Accepted); err == nil && differences != nil {
-			err = c.disagrees(specTitle(name), "spec", "aiinfra_resource_spec", differences)
+		if err := checkWrite(c, title, "aiinfra_cluster_association", spec.AssociationID(cluster, name), prior, current); err != nil {
+			return nil, err
+		}
+		if differences := entry.Diff(next.Accepted); differences != nil {
+			return nil, c.disagrees(specTitle(name), "spec", "aiinfra_resource_spec", differences)
 		}
 		if entry.Associations == nil {
 			entry.Associations = map[string]spec.Association{}
 		}
 		entry.Associations[cluster] = next
-		return entry, err
+		return entry, nil
 	})
 }
 
@@ -102,7 +100,7 @@ func (c *Catalog) unpublish(ctx context.Context, cluster, specName string, wasPu
 
 // CopyLeftBehind warns of a copy that was published before its cluster stopped taking them. It is nil for any other cluster.
 func (c *Client) CopyLeftBehind(cluster, specName string) *Finding {
-	if block := c.clusters[cluster]; block == nil || block.config.Unknown || block.live != nil && block.config.Publish {
+	if block := c.clusters[cluster]; block == nil || block.config.Unknown || block.takesCopies() {
 		return nil
 	}
 	return stillPublished(cluster, specName, "The cluster is now a snapshot, or has publish = false, so its copy stays as it was.")
@@ -122,7 +120,7 @@ func (c *Client) publisher(ctx context.Context, cluster string) (*kube.Client, e
 		return nil, err
 	case block.config.Unknown:
 		return nil, ErrUnknown
-	case block.config.Publish:
+	case block.takesCopies():
 		return block.live, nil
 	}
 	return nil, nil
@@ -134,7 +132,7 @@ func (c *Client) Publishes(cluster string) (bool, error) {
 	if block == nil && c.config.Unknown.ClusterNames || block != nil && block.config.Unknown {
 		return false, ErrUnknown
 	}
-	return block != nil && block.live != nil && block.config.Publish, nil
+	return block != nil && block.takesCopies(), nil
 }
 
 // Publish writes the cluster's copy, where the cluster takes one. A failure is only a warning

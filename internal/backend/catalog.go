@@ -106,8 +106,17 @@ func changedSincePlan(what string, differences spec.Differences) error {
 		"Plan again to see the change.", strings.Join(differences, ", "))
 }
 
-func deletedSincePlan(what string) error {
-	return refusal(what+" was deleted by someone else", "Nothing was written. Plan again to create it anew.")
+// checkWrite lets a create or an update through only where the catalog holds what state does. nil is no object.
+func checkWrite[T interface{ Diff(T) spec.Differences }](c *Catalog, what, resourceType, importID string, prior, current *T) error {
+	switch {
+	case prior == nil && current == nil:
+		return nil
+	case prior == nil:
+		return alreadyExists(what, c.place, resourceType, importID)
+	case current == nil:
+		return refusal(what+" was deleted by someone else", "Nothing was written. Plan again to create it anew.")
+	}
+	return changedSincePlan(what, (*current).Diff(*prior))
 }
 
 // disagrees refuses a whole object, passed as an argument, that is not the one in the catalog.

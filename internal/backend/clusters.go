@@ -33,6 +33,9 @@ func newCluster(config ClusterConfig) *cluster {
 	return c
 }
 
+// takesCopies reports whether associations publish to the cluster. It is false while the block is unknown.
+func (c *cluster) takesCopies() bool { return c.live != nil && c.config.Publish }
+
 func (c *cluster) report(ctx context.Context) (*kube.Report, error) {
 	return c.reported.Get(ctx, func(ctx context.Context) (*kube.Report, error) {
 		switch {

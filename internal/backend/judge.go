@@ -77,7 +77,8 @@ func (c *Client) CheckVacancy(ctx context.Context, cluster string, next spec.Ass
 // Reach warns that a change to a spec bears on its clusters. It never refuses: those
 // associations may be in another configuration, and each keeps the spec that it accepted.
 func (c *Catalog) Reach(ctx context.Context, prior, next spec.Spec) *Finding {
-	if next.Demand().Equal(prior.Demand()) && next.Demand().SharedMemory == prior.Demand().SharedMemory && next.IsEnabled() == prior.IsEnabled() {
+	before, after := prior.Demand(), next.Demand()
+	if after.Equal(before) && after.SharedMemory == before.SharedMemory && next.IsEnabled() == prior.IsEnabled() {
 		return nil
 	}
 	entry, _ := c.specs.Get(ctx, next.Name)

@@ -26,17 +26,8 @@ func (c *Catalog) Metrics(ctx context.Context) ([]spec.Metric, error) { return c
 
 // SaveMetric creates a metric where prior is nil, and otherwise updates it.
 func (c *Catalog) SaveMetric(ctx context.Context, prior *spec.Metric, next spec.Metric) error {
-	title := metricTitle(next.Name)
 	return c.metrics.Modify(ctx, next.Name, func(current *spec.Metric) (*spec.Metric, error) {
-		switch {
-		case prior == nil && current == nil:
-			return &next, nil
-		case prior == nil:
-			return nil, alreadyExists(title, c.place, "aiinfra_spec_metric", next.Name)
-		case current == nil:
-			return nil, deletedSincePlan(title)
-		}
-		return &next, changedSincePlan(title, current.Diff(*prior))
+		return &next, checkWrite(c, metricTitle(next.Name), "aiinfra_spec_metric", next.Name, prior, current)
 	})
 }
 

@@ -32,18 +32,16 @@ func (c *Catalog) SaveSpec(ctx context.Context, prior *spec.Spec, next spec.Spec
 	if err := c.checkMetric(ctx, next.Accelerator); err != nil {
 		return err
 	}
-	title := specTitle(next.Name)
 	return c.specs.Modify(ctx, next.Name, func(current *Entry) (*Entry, error) {
-		switch {
-		case prior == nil && current == nil:
-			return &Entry{Spec: next, UpdatedAt: time.Now()}, nil
-		case prior == nil:
-			return nil, alreadyExists(title, c.place, "aiinfra_resource_spec", next.Name)
-		case current == nil:
-			return nil, deletedSincePlan(title)
+		var stored *spec.Spec
+		if current != nil {
+			stored = &current.Spec
 		}
-		if err := changedSincePlan(title, current.Diff(*prior)); err != nil {
+		if err := checkWrite(c, specTitle(next.Name), "aiinfra_resource_spec", next.Name, prior, stored); err != nil {
 			return nil, err
+		}
+		if current == nil {
+			return &Entry{Spec: next, UpdatedAt: time.Now()}, nil
 		}
 		if current.Diff(next) != nil {
 			current.UpdatedAt = time.Now()

@@ -41,21 +41,18 @@ func (c *Client) mutatingVersion(ctx context.Context) (string, error) {
 
 // CheckAdmissionSupport fails where the cluster serves no version of MutatingAdmissionPolicy.
 func (c *Client) CheckAdmissionSupport(ctx context.Context) error {
-	version, err := c.mutatingVersion(ctx)
-	if err == nil && version == "" {
-		return c.newError(nil, "serves no version of MutatingAdmissionPolicy. On Kubernetes 1.34 and 1.35, start "+
-			"kube-apiserver with --feature-gates=MutatingAdmissionPolicy=true and --runtime-config=%s/v1beta1=true. "+
-			"Where you cannot, give pod_settings_json to whatever launches your jobs", admissionGroup)
-	}
+	_, err := c.requireMutatingVersion(ctx)
 	return err
 }
 
-func (c *Client) admissionObjects(ctx context.Context, admission Admission) ([]admissionObject, error) {
+func (c *Client) requireMutatingVersion(ctx context.Context) (string, error) {
 	version, err := c.mutatingVersion(ctx)
-	if err != nil {
-		return nil, err
+	if err == nil && version == "" {
+		return "", c.newError(nil, "serves no version of MutatingAdmissionPolicy. On Kubernetes 1.34 and 1.35, start "+
+			"kube-apiserver with --feature-gates=MutatingAdmissionPolicy=true and --runtime-config=%s/v1beta1=true. "+
+			"Where you cannot, give pod_settings_json to whatever launches your jobs", admissionGroup)
 	}
-	return admission.objects(version)
+	return version, err
 }
 
 // ReadAdmission returns the installed admission, or nil where no part of one is there.
@@ -110,10 +107,11 @@ func (o admissionObject) foundIn(stored admissionObject) bool {
 // InstallAdmission writes the policies, and returns when they are in force and prior no longer is.
 // started is called before the first of them is written.
 func (c *Client) InstallAdmission(ctx context.Context, admission Admission, prior *Admission, started func()) error {
-	if err := c.CheckAdmissionSupport(ctx); err != nil {
+	version, err := c.requireMutatingVersion(ctx)
+	if err != nil {
 		return err
 	}
-	objects, err := c.admissionObjects(ctx, admission)
+	objects, err := admission.objects(version)
 	if err != nil {
 		return err
 	}
@@ -136,7 +134,11 @@ func (c *Client) InstallAdmission(ctx context.Context, admission Admission, prio
 
 // RemoveAdmission deletes the policies, those that refuse first. The CRD stays, since associations publish into it.
 func (c *Client) RemoveAdmission(ctx context.Context, admission Admission) error {
-	objects, err := c.admissionObjects(ctx, admission)
+	version, err := c.mutatingVersion(ctx)
+	if err != nil {
+		return err
+	}
+	objects, err := admission.objects(version)
 	if err != nil {
 		return err
 	}
