@@ -42,6 +42,10 @@ type resourceDefinition struct {
 	validate func(config input)
 }
 
+func (d *resourceDefinition) schema() schema.Schema {
+	return schema.Schema{MarkdownDescription: d.description, Attributes: schemaOf[schema.Attribute](d.attributes...)}
+}
+
 func (r *resourceBase) definition() *resourceDefinition { return r.resourceDefinition }
 
 func (r *resourceBase) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
@@ -49,7 +53,7 @@ func (r *resourceBase) Metadata(_ context.Context, _ resource.MetadataRequest, r
 }
 
 func (r *resourceBase) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
-	resp.Schema = schema.Schema{MarkdownDescription: r.description, Attributes: schemaOf[schema.Attribute](r.attributes...)}
+	resp.Schema = r.schema()
 }
 
 func (r *resourceBase) IdentitySchema(_ context.Context, _ resource.IdentitySchemaRequest, resp *resource.IdentitySchemaResponse) {

@@ -5,7 +5,6 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
-	"github.com/hashicorp/terraform-plugin-go/tftypes"
 )
 
 // Address is the provider's source address. It is in no registry.
@@ -25,18 +24,14 @@ type server struct {
 	resources map[string]knownResource
 }
 
-type knownResource struct {
-	create   func() managedResource
-	wireType tftypes.Type
-}
-
 // NewServer returns the provider, ready to serve.
 func NewServer(version string) tfprotov6.ProviderServer {
 	s := server{provider: &aiinfraProvider{version: version}, resources: map[string]knownResource{}}
 	s.frameworkServer = providerserver.NewProtocol6(s.provider)().(frameworkServer)
 	for _, create := range managedResources {
 		definition := create().definition()
-		s.resources[typePrefix+definition.name] = knownResource{create, object("", "", definition.attributes...).wireType()}
+		schema := definition.schema()
+		s.resources[typePrefix+definition.name] = knownResource{create, schema, schema.Type().TerraformType(context.Background())}
 	}
 	return s
 }
