@@ -108,7 +108,7 @@ func (c *Cluster) Check(demand spec.Demand, minInstances int64) *Result {
 	case sums.possiblyDeclared || spec.Add(sums.possible.room, unlisted) >= minInstances:
 		r.Status, counted = Unverified, sums.possible
 		r.Counted = unlisted == 0 && counted.room < unbounded
-	case sums.healed >= minInstances:
+	case r.onceHealed() >= minInstances:
 		r.Status = Degraded
 	}
 	if r.Counted {
@@ -186,7 +186,7 @@ type sums struct {
 	// possible includes the nodes where DRA would have to supply something.
 	verified, possible         instances
 	declared, possiblyDeclared bool
-	healed, stranded           int64
+	stranded                   int64
 }
 
 func (r *Result) tally() sums {
@@ -202,7 +202,6 @@ func (r *Result) tally() sums {
 			total.possiblyDeclared = total.possiblyDeclared || room > 0
 			continue
 		}
-		total.healed = spec.Add(total.healed, holds(r.asks, node, (*ask).healed))
 		if !barrier.usable() {
 			continue
 		}
@@ -212,6 +211,16 @@ func (r *Result) tally() sums {
 			total.verified.add(held)
 		}
 		total.stranded = spec.Add(total.stranded, r.strandedOn(node, room))
+	}
+	return total
+}
+
+// onceHealed is what the nodes would hold if all were Ready, uncordoned and had all their devices healthy.
+func (r *Result) onceHealed() (total int64) {
+	for node := range r.barriers {
+		if r.barriers[node].open() && !r.cluster.nodes[node].template {
+			total = spec.Add(total, holds(r.asks, node, (*ask).healed))
+		}
 	}
 	return total
 }

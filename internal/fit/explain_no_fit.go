@@ -168,7 +168,7 @@ func (r *Result) explainSize(nodes []int) string {
 func (r *Result) explainTooFew(nodes []int) string {
 	text := fmt.Sprintf("%s Usable nodes hold %s, and min_instances is %d: %s runs out first. ",
 		r.describeCandidates(nodes), counted(r.MaxInstances, "instance"), r.minInstances, describeKey(r.LimitingResource()))
-	if healed := r.tally().healed; healed > r.MaxInstances {
+	if healed := r.onceHealed(); healed > r.MaxInstances {
 		text += fmt.Sprintf("Even with every node Ready, uncordoned and healthy they would hold only %d. ", healed)
 	}
 	if size, ok := r.largestShare(); ok {

@@ -224,7 +224,9 @@ func Readable(key string, amount int64) string {
 
 // ParseReported reads a quantity that Kubernetes wrote, in a node or a pod.
 func ParseReported(text string) (resource.Quantity, error) {
-	if !quantityPattern.MatchString(text) {
+	// A large cluster reports millions of these. One that is short and has no exponent needs no guard.
+	plain := text != "" && len(text) <= 30 && '0' <= text[0] && text[0] <= '9' && !strings.ContainsAny(text, "eE")
+	if !plain && !quantityPattern.MatchString(text) {
 		return resource.Quantity{}, fmt.Errorf("%q is not a Kubernetes quantity", text)
 	}
 	parsed, err := resource.ParseQuantity(text)
