@@ -4,10 +4,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/url"
 	"os"
 	"os/exec"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -192,6 +194,41 @@ func TestAPlanReadsEachSourceOnceInPages(t *testing.T) {
 	})
 }
 
+func TestPodsAreCountedOverPagesInEitherEncoding(t *testing.T) {
+	c := cluster(t, Node("cpu-1", "cpu=10", nil))
+	for i := range 5 {
+		c.AddPods(t, Pod(fmt.Sprint("job-", i), "cpu-1", "Job", "cpu=1"))
+	}
+	// inTwos reads the cluster through a proxy that shortens the pages of pods, and alters their requests further.
+	inTwos := func(alter func(header http.Header, query url.Values)) *Result {
+		host := c.Proxy(t, func(_ http.ResponseWriter, r *http.Request) bool {
+			if query := r.URL.Query(); strings.HasSuffix(r.URL.Path, "/pods") {
+				query.Set("limit", "2")
+				alter(r.Header, query)
+				r.URL.RawQuery = query.Encode()
+			}
+			return false
+		})
+		return terraform(t).Configure(provider("", fmt.Sprintf("host = %q", host)), fitOf("one", "{ cpu = 1 }"),
+			output("free", "data.aiinfra_spec_fit.one.available_instances")).Apply()
+	}
+	for _, encoding := range []string{"application/vnd.kubernetes.protobuf", "application/json"} {
+		var pages atomic.Int32
+		inTwos(func(header http.Header, _ url.Values) {
+			if strings.Contains(header.Get("Accept"), encoding) {
+				pages.Add(1)
+			}
+			header.Set("Accept", encoding)
+		}).Output("free", "5")
+		Equal(t, "pages asked for in "+encoding, pages.Load(), 3)
+
+		inTwos(func(header http.Header, query url.Values) {
+			header.Set("Accept", encoding)
+			query.Set("continue", "garbled")
+		}).Fails(`Cluster "lab" refused to list pods (400)`, "continue key is not valid")
+	}
+}
+
 func TestASnapshotGivesTheSameResultsAndNoSecrets(t *testing.T) {
 	nodes := append(gpuNodes(), Node("down", "cpu=64 memory=512Gi nvidia.com/gpu=8", nil))
 	nodes[0].Annotations = map[string]string{"note": "hunter2"}
@@ -201,7 +238,7 @@ func TestASnapshotGivesTheSameResultsAndNoSecrets(t *testing.T) {
 	job, finished := Pod("job", "gpu-1", "Job", "cpu=3 nvidia.com/gpu=2"), Pod("finished", "gpu-1", "Job", "nvidia.com/gpu=6")
 	job.Spec.Containers[0].Env, job.Spec.Containers[0].Args = []corev1.EnvVar{{Name: "PASSWORD", Value: "hunter2"}}, []string{"hunter2"}
 	job.Labels, finished.Status.Phase = map[string]string{"user": "hunter2"}, corev1.PodSucceeded
-	c.AddPods(t, job, finished, Pod("agent", "gpu-1", "DaemonSet", "cpu=1500m memory=1G"))
+	c.AddPods(t, job, finished, Pod("agent", "gpu-1", "DaemonSet", "cpu=1500m memory=1G"), Pod("mistyped", "", "", "cpu=1e200"))
 	c.Apply(t, `{apiVersion: resource.k8s.io/v1, kind: DeviceClass, metadata: {name: tpu}, spec: {extendedResourceName: example.com/tpu}}`)
 
 	snapshot, err := exec.Command(providerBinary(t), "snapshot", "--kubeconfig", c.Kubeconfig, "--context", "test").Output()

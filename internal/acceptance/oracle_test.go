@@ -16,8 +16,8 @@ import (
 
 var oracleCases = flag.Int("oracle-cases", 50, "how many generated cases to compare with kube-scheduler")
 
-// The provider reads each generated cluster through Terraform. Pods made from its pod_settings_json are then
-// submitted until the scheduler refuses one: beside the jobs, and again once the jobs are gone.
+// The provider reads each generated cluster through Terraform, live and from a dump. Pods made from its pod_settings_json
+// are then submitted until the scheduler refuses one: beside the jobs, and again once the jobs are gone.
 func TestCountsMatchTheScheduler(t *testing.T) {
 	w := terraform(t)
 	statuses, bound, busy, disagreements := map[string]int{}, 0, 0, 0
@@ -26,15 +26,18 @@ func TestCountsMatchTheScheduler(t *testing.T) {
 		c := cluster(t, generated.nodes...)
 		c.StartScheduler(t)
 		c.AddPods(t, generated.pods...)
-		result := w.Configure(provider("", reaching(c, AdminToken)), generated.configuration,
-			fitOf("fit", specAddress), output("settings", "jsondecode("+specAddress+".pod_settings_json)")).Apply()
-		var fit struct {
+		w.Write("saved.json", dump(t, generated.nodes, generated.pods...))
+		result := w.Configure(provider("cluster {\nname = \"saved\"\nsnapshot = \"saved.json\"\n}", reaching(c, AdminToken)), generated.configuration,
+			fitOf("fit", specAddress), strings.Replace(fitOf("saved", specAddress), `"lab"`, `"saved"`, 1),
+			output("settings", "jsondecode("+specAddress+".pod_settings_json)")).Apply()
+		var fit, saved struct {
 			Status    string
 			Max       int `json:"max_instances"`
 			Available int `json:"available_instances"`
 		}
 		var settings exported
 		result.Decode("fit", &fit)
+		result.Decode("saved", &saved)
 		result.Decode("settings", &settings)
 
 		pod := Pod("", "", "", "")
@@ -50,10 +53,10 @@ func TestCountsMatchTheScheduler(t *testing.T) {
 		for c.Schedule(t, pod) {
 			most++
 		}
-		if fit.Max != most || fit.Available != available || (fit.Status == "fits") != (most > 0) {
+		if fit != saved || fit.Max != most || fit.Available != available || (fit.Status == "fits") != (most > 0) {
 			disagreements++
-			t.Errorf("seed %d: the check says %+v; the scheduler bound %d, and %d beside the jobs\n%s\n%s",
-				seed, fit, most, available, generated.configuration, dump(t, generated.nodes, generated.pods...))
+			t.Errorf("seed %d: the check says %+v, and %+v from the dump; the scheduler bound %d, and %d beside the jobs\n%s\n%s",
+				seed, fit, saved, most, available, generated.configuration, w.Read("saved.json"))
 		}
 		statuses[fit.Status]++
 		if bound += most + available; available < most {

@@ -13,7 +13,9 @@ import (
 	"sync/atomic"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/client-go/dynamic"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/client-go/rest"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/lazy"
@@ -64,7 +66,11 @@ func NewClient(name string, connection Connection) *Client {
 		if err != nil {
 			return nil, err
 		}
-		config = dynamic.ConfigFor(config)
+		// Replies are read as bytes. client-go decodes only the Status of a failure, in JSON or protobuf.
+		statuses := runtime.NewScheme()
+		metav1.AddToGroupVersion(statuses, metav1.Unversioned)
+		config.NegotiatedSerializer = serializer.NewCodecFactory(statuses).WithoutConversion()
+		config.ContentType, config.AcceptContentTypes = runtime.ContentTypeJSON, runtime.ContentTypeJSON
 		config.UserAgent, config.WarningHandler = "terraform-provider-aiinfra", rest.NoWarnings{}
 		// Terraform's parallelism bounds the load. client-go's own limit of 5 requests a second would set the pace.
 		config.QPS = -1

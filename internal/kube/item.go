@@ -3,12 +3,12 @@ package kube
 import (
 	"fmt"
 	"maps"
-	"slices"
+	"regexp"
 
 	"github.com/go-json-experiment/json/jsontext"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	podresource "k8s.io/component-helpers/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
@@ -98,9 +98,15 @@ func (q *quantity) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	if err != nil {
 		return err
 	}
-	q.value, err = spec.ParseReported(token.String())
+	text := token.String()
+	if q.value, err = spec.ParseReported(text); err != nil && vastQuantity.MatchString(text) {
+		q.value, err = *resource.NewQuantity(spec.MaxAmount, resource.DecimalSI), nil
+	}
 	return err
 }
+
+// The API server lets anyone ask for 1e200 cores. Such a pod must not make the cluster unreadable.
+var vastQuantity = regexp.MustCompile(`^[1-9]\d*e[1-9]\d{2,}$`)
 
 func (q quantity) MarshalJSONTo(encoder *jsontext.Encoder) error {
 	return encoder.WriteToken(jsontext.String(q.value.String()))
@@ -145,32 +151,24 @@ func (i *item) kind() string {
 	return ""
 }
 
-// pod is what a running pod takes from its node.
-type pod struct {
-	name, namespace, node string
-	// permanent marks DaemonSet and static pods, which are there whatever jobs run.
-	permanent bool
-	requests  []request
-}
-
-type request struct {
-	key    string
-	amount int64
-}
-
-func (i *item) holdsResources() bool {
-	return i.Spec.NodeName != "" && i.Status.Phase != corev1.PodSucceeded && i.Status.Phase != corev1.PodFailed
-}
-
-func (i *item) asPod() pod {
-	typed := corev1.Pod{
+// asPod has all that decides what a pod takes from its node.
+func (i *item) asPod() *corev1.Pod {
+	typed := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Name: i.Metadata.Name, Namespace: i.Metadata.Namespace},
 		Spec: corev1.PodSpec{
 			Containers: typedContainers(i.Spec.Containers), InitContainers: typedContainers(i.Spec.InitContainers),
-			Overhead: i.Spec.Overhead.typed(),
+			NodeName: i.Spec.NodeName, Overhead: i.Spec.Overhead.typed(),
 		},
 		Status: corev1.PodStatus{
 			ContainerStatuses: typedStatuses(i.Status.ContainerStatuses), InitContainerStatuses: typedStatuses(i.Status.InitContainerStatuses),
+			Phase: i.Status.Phase,
 		},
+	}
+	if mirror := i.Metadata.Annotations.Mirror; mirror != nil {
+		typed.Annotations = map[string]string{corev1.MirrorPodAnnotationKey: *mirror}
+	}
+	for _, o := range i.Metadata.OwnerReferences {
+		typed.OwnerReferences = append(typed.OwnerReferences, metav1.OwnerReference{Kind: o.Kind})
 	}
 	if i.Spec.Resources != nil {
 		typed.Spec.Resources = &corev1.ResourceRequirements{Requests: i.Spec.Resources.Requests.typed()}
@@ -180,15 +178,7 @@ func (i *item) asPod() pod {
 			typed.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodResizePending, Status: c.Status, Reason: c.Reason}}
 		}
 	}
-	effective := podresource.PodRequests(&typed, podresource.PodResourcesOptions{UseStatusResources: true})
-
-	running := pod{name: i.Metadata.Name, namespace: i.Metadata.Namespace, node: i.Spec.NodeName, requests: make([]request, 0, len(effective))}
-	running.permanent = i.Metadata.Annotations.Mirror != nil ||
-		slices.ContainsFunc(i.Metadata.OwnerReferences, func(o owner) bool { return o.Kind == kindDaemonSet || o.Kind == kindNode })
-	for key, quantity := range effective {
-		running.requests = append(running.requests, request{string(key), spec.AmountOf(string(key), quantity)})
-	}
-	return running
+	return typed
 }
 
 func typedContainers(containers []container) []corev1.Container {
@@ -227,15 +217,24 @@ func (o *objects) add(i *item, kind string) error {
 	case kindNode:
 		o.nodes = append(o.nodes, i)
 	case kindPod:
-		o.sawPods = true
-		if i.holdsResources() {
-			o.pods = append(o.pods, i.asPod())
-		}
+		return o.addPod(i.asPod())
 	case kindDeviceClass:
 		o.deviceClasses = append(o.deviceClasses, i)
 	default:
 		o.otherKind = kind
 	}
+	return o.checkLimits()
+}
+
+func (o *objects) addPod(p *corev1.Pod) error {
+	o.sawPods = true
+	if holdsResources(p) {
+		o.pods = append(o.pods, newPod(p))
+	}
+	return o.checkLimits()
+}
+
+func (o *objects) checkLimits() error {
 	if len(o.nodes) > maxNodes || len(o.pods) > maxPods {
 		return fmt.Errorf("it is past the limit of %d nodes or %d running pods", maxNodes, maxPods)
 	}

@@ -5,12 +5,14 @@ import (
 	"errors"
 	"io"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/textfile"
@@ -19,9 +21,9 @@ import (
 const (
 	pageSize = 500
 	// For each page the API server walks all that is left of the list, so pods, which are many, take larger ones.
-	podPageSize = 2500
+	podPageSize = 5000
 	maxPages    = 5000
-	maxPageSize = 256 << 20
+	maxPageSize = 512 << 20
 	// A paging token expires when etcd compacts, every few minutes. The list then has to start again.
 	listAttempts = 3
 )
@@ -30,14 +32,15 @@ const (
 type page[T any] func(gathered *T, reply io.Reader) (next string, err error)
 
 func list[T any](ctx context.Context, c *Client, of Resource, fieldSelector string, read page[T]) (*T, error) {
-	limit := pageSize
+	limit, encodings := pageSize, []string{runtime.ContentTypeJSON}
 	if of == pods {
-		limit = podPageSize
+		// Protobuf saves the API server a fifth of what listing pods costs it.
+		limit, encodings = podPageSize, []string{runtime.ContentTypeProtobuf, runtime.ContentTypeJSON}
 	}
 	gathered, token, attempt := new(T), "", 1
 	for range maxPages {
 		next, err := call(ctx, c, "list", of, func(ctx context.Context, client *rest.RESTClient) (string, error) {
-			request := client.Get().AbsPath(of.path("")).Param("limit", strconv.Itoa(limit))
+			request := client.Get().AbsPath(of.path("")).Param("limit", strconv.Itoa(limit)).SetHeader("Accept", strings.Join(encodings, ", "))
 			if token != "" {
 				request.Param("continue", token)
 			}
@@ -97,7 +100,7 @@ func (c *Client) Read(ctx context.Context) (*Report, error) {
 		return err
 	})
 	group.Go(func() error {
-		listedPods, podsErr = list(ctx, c, pods, "status.phase!=Succeeded,status.phase!=Failed", itemsOf(kindPod))
+		listedPods, podsErr = list(ctx, c, pods, "status.phase!=Succeeded,status.phase!=Failed", podPage)
 		listedClasses, classesErr = list(ctx, c, deviceClasses, "", itemsOf(kindDeviceClass))
 		return nil
 	})
