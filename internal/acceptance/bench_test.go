@@ -22,7 +22,7 @@ import (
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/testenv"
 )
 
-var rounds = flag.Int("rounds", 3, "how many times each side of a benchmark runs; the median counts")
+var rounds = flag.Int("rounds", 5, "how many times each side of a benchmark runs; the median counts")
 
 // installed is a workspace that gets its providers from a mirror, as users do, so it pays for their checksums too.
 func installed(b *testing.B, configuration string) *Workspace {
@@ -145,68 +145,45 @@ func BenchmarkAgainstKubernetesManifest(b *testing.B) {
 	b.ReportMetric(median(peerTimes)/median(oursTimes), "times-faster")
 }
 
-// sameValues holds and passes on every attribute that the specs and associations have, null or not.
-const sameValues = `
-locals {
-  accelerator = {
-    name = "a100", k8s_key = "nvidia.com/gpu", selector_key = "nvidia.com/gpu.product", selector_values = toset(["NVIDIA-A100"])
-    max_per_pod = null, vendor = null, model = null, device_memory = null, description = null
+// manyData is manySpecs(200, "lab") with terraform_data for both types of resource: the same arguments, and the same references.
+const manyData = `
+resource "terraform_data" "many" {
+  for_each = { for i in range(200) : "spec-${i}" => i }
+  input = {
+    name = each.key, cpu = "${1000 + each.value}m", memory = "${1024 + each.value}Mi"
+    accelerator = { name = "a100", k8s_key = "nvidia.com/gpu", selector_key = "nvidia.com/gpu.product", selector_values = ["NVIDIA-A100"] }
   }
-  placement = { accelerator = null, extra_resources = null, node_selector = null, tolerations = null }
-  affinity  = { nodeAffinity = { requiredDuringSchedulingIgnoredDuringExecution = { nodeSelectorTerms = [{
-    matchExpressions = [{ key = "nvidia.com/gpu.product", operator = "In", values = ["NVIDIA-A100"] }]
-  }] } } }
-}
-resource "terraform_data" "specs" {
-  for_each = { for i in range(200) : "spec-${i}" => tomap({ cpu = "${1000 + i}m", memory = "${1024 + i}Mi", "nvidia.com/gpu" = "1" }) }
-  triggers_replace = merge(local.placement, {
-    name = each.key, cpu = each.value.cpu, memory = each.value.memory, accelerator = local.accelerator, accelerator_count = 1, enabled = true
-    display_name = null, description = null, ephemeral_storage = null, shared_memory = null, scenarios = null, requests = each.value
-    pod_settings_json = jsonencode({ resources = { requests = each.value, limits = each.value }, affinity = local.affinity })
-  })
 }
 resource "terraform_data" "associations" {
-  for_each = terraform_data.specs
-  triggers_replace = merge(local.placement, {
-    spec    = { for name, value in each.value.triggers_replace : name => value if name != "requests" && name != "pod_settings_json" }
-    cluster = "lab", min_instances = 1, on_mismatch = "error", published = false, pod_settings_json = each.value.triggers_replace.pod_settings_json
-  })
+  for_each = terraform_data.many
+  input    = { spec = each.value, cluster = "lab" }
 }`
 
-// Terraform's own cost depends on what resources hold and refer to, so there are three baselines: terraform_data with
-// the same values as the specs and associations, with only the arguments that their configuration sets, and with one number each.
+// Terraform's own cost depends on what resources hold and refer to. The target is against manyData; the lighter
+// baselines show how much that choice matters.
 func BenchmarkAgainstTerraformData(b *testing.B) {
-	ours := installed(b, RequiredProviders+onLab+manySpecs(200, "lab"))
-	writeFleet(b, ours.Path("lab.json"), 5000, 0)
-	alike := installed(b, `
-	resource "terraform_data" "specs" {
-	  for_each = { for i in range(200) : "spec-${i}" => i }
-	  input = {
-	    name = each.key, cpu = "${1000 + each.value}m", memory = "${1024 + each.value}Mi"
-	    accelerator = { name = "a100", k8s_key = "nvidia.com/gpu", selector_key = "nvidia.com/gpu.product", selector_values = ["NVIDIA-A100"] }
-	  }
+	ours := RequiredProviders + onLab + manySpecs(200, "lab")
+	sides := []struct{ name, configuration string }{
+		{"aiinfra", ours},
+		{"same-configuration", manyData},
+		{"passing-input-only", strings.Replace(manyData, "spec = each.value", "spec = each.value.input", 1)},
+		{"one-number-each", "resource \"terraform_data\" \"all\" {\nfor_each = { for i in range(400) : \"spec-${i}\" => i }\ninput = each.value\n}"},
+		{"aiinfra-through-a-local", strings.Replace(ours, "= aiinfra_resource_spec.many", "= local.specs", 1) + "locals { specs = aiinfra_resource_spec.many }"},
 	}
-	resource "terraform_data" "associations" {
-	  for_each = terraform_data.specs
-	  input    = { spec = each.value.input, cluster = "lab" }
-	}`)
-	bare := installed(b, `
-	resource "terraform_data" "all" {
-	  for_each = { for i in range(400) : "spec-${i}" => i }
-	  input    = each.value
-	}`)
-	same := installed(b, sameValues)
-	var oursTimes, sameTimes, alikeTimes, bareTimes []float64
+	workspaces, times := make([]*Workspace, len(sides)), make([][]float64, len(sides))
+	for i, side := range sides {
+		workspaces[i] = installed(b, side.configuration)
+		writeFleet(b, workspaces[i].Path("lab.json"), 5000, 0)
+	}
 	for range *rounds {
-		oursTimes = append(oursTimes, cycle(b, "aiinfra", ours))
-		sameTimes = append(sameTimes, cycle(b, "terraform_data, same values", same))
-		alikeTimes = append(alikeTimes, cycle(b, "terraform_data, arguments", alike))
-		bareTimes = append(bareTimes, cycle(b, "terraform_data, bare", bare))
+		for i, side := range sides {
+			times[i] = append(times[i], cycle(b, side.name, workspaces[i]))
+		}
 	}
-	b.ReportMetric(median(oursTimes), "aiinfra-s")
-	b.ReportMetric(median(oursTimes)/median(sameTimes), "times-same-values")
-	b.ReportMetric(median(oursTimes)/median(alikeTimes), "times-arguments")
-	b.ReportMetric(median(oursTimes)/median(bareTimes), "times-bare")
+	b.ReportMetric(median(times[0]), "aiinfra-s")
+	for i := 1; i < len(sides); i++ {
+		b.ReportMetric(median(times[0])/median(times[i]), "times-"+sides[i].name)
+	}
 }
 
 var peakMemory = regexp.MustCompile(`VmHWM:\s+(\d+) kB`)
@@ -233,6 +210,7 @@ func timedPlan(w *Workspace) (elapsed, megabytes float64) {
 			}
 		}
 	}
+	fmt.Printf("plans of %.2f s\n", times)
 	return median(times), megabytes
 }
 
