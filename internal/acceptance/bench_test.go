@@ -4,6 +4,7 @@ package acceptance
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -16,6 +17,8 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/yaml"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cloudtest"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/expect"
@@ -116,6 +119,23 @@ func writeFleet(b *testing.B, path string, nodes, pods int) {
 	_, _ = out.WriteString(`], "kind": "List"}`)
 	Must(b, out.Flush())
 	Must(b, file.Close())
+}
+
+func writeFleetAsYAML(b *testing.B, path string, nodes, pods int) {
+	var text bytes.Buffer
+	text.WriteString("apiVersion: v1\nitems:\n")
+	add := func(item runtime.Object) {
+		lines, err := yaml.Marshal([]runtime.Object{item})
+		Must(b, err)
+		text.Write(lines)
+	}
+	for i := range nodes {
+		add(fleetNode(i))
+	}
+	for i := range pods {
+		add(fleetPod(i))
+	}
+	WriteFile(b, path, text.String()+"kind: List\n")
 }
 
 func BenchmarkAgainstKubernetesManifest(b *testing.B) {
@@ -225,13 +245,17 @@ func BenchmarkAtKubernetesLimits(b *testing.B) {
 		b.ReportMetric(full/tenth, "times-a-tenth")
 		b.ReportMetric(megabytes, "provider-MB")
 	}
-	b.Run("dump", func(b *testing.B) {
-		w := wrapped(b, "echo $$ >provider.pid").Configure(onLab, allThree)
-		compare(b, w, func(_, nodes int) { writeFleet(b, w.Path("lab.json"), nodes, nodes*podsPerNode) })
-		info, err := os.Stat(w.Path("lab.json"))
-		Must(b, err)
-		b.ReportMetric(float64(info.Size())/1e6, "dump-MB")
-	})
+	fromDump := func(write func(b *testing.B, path string, nodes, pods int)) func(*testing.B) {
+		return func(b *testing.B) {
+			w := wrapped(b, "echo $$ >provider.pid").Configure(provider("", `snapshot = "dump"`), allThree)
+			compare(b, w, func(_, nodes int) { write(b, w.Path("dump"), nodes, nodes*podsPerNode) })
+			info, err := os.Stat(w.Path("dump"))
+			Must(b, err)
+			b.ReportMetric(float64(info.Size())/1e6, "dump-MB")
+		}
+	}
+	b.Run("json", fromDump(writeFleet))
+	b.Run("yaml", fromDump(writeFleetAsYAML))
 	b.Run("live", func(b *testing.B) {
 		c := StartControlPlane(b, false)
 		b.Cleanup(c.Stop)

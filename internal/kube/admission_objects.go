@@ -160,7 +160,7 @@ func (a Admission) objects(mutatingVersion string) ([]admissionObject, error) {
 			return nil, err
 		}
 	}
-	policies, err := textfile.YAMLDocuments([]byte(text.String()), maxYAMLDump)
+	policies, err := textfile.YAMLDocuments([]byte(text.String()), maxWholeYAML)
 	if err != nil {
 		return nil, err
 	}

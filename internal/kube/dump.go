@@ -18,11 +18,7 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/textfile"
 )
 
-// JSON is read an item at a time. YAML has to be parsed whole, so its limit is lower.
-const (
-	maxJSONDump = 4 << 30
-	maxYAMLDump = 64 << 20
-)
+const maxDump = 4 << 30
 
 const howToSave = "Save it with `terraform-provider-aiinfra snapshot`, or `kubectl get nodes,pods -A -o json`."
 
@@ -74,7 +70,7 @@ func newDecoder(r io.Reader) *jsontext.Decoder {
 // ReadDump reads a saved dump or snapshot.
 func ReadDump(path string) (*Report, error) {
 	var report *Report
-	err := textfile.WithBytes(path, maxJSONDump, func(r io.Reader) (err error) {
+	err := textfile.WithBytes(path, maxDump, func(r io.Reader) (err error) {
 		report, err = decodeDump(r)
 		return err
 	})
@@ -105,25 +101,6 @@ type dumpReader struct {
 	documents int
 	header    *snapshotHeader
 	needsKind bool
-}
-
-func (d *dumpReader) readYAML(r io.Reader) error {
-	text, err := io.ReadAll(textfile.Limit(r, maxYAMLDump))
-	if err != nil {
-		return fmt.Errorf("as YAML, %w", err)
-	}
-	documents, err := textfile.YAMLDocuments(text, maxYAMLDump)
-	if err != nil {
-		return fmt.Errorf("it is cut short, or is neither JSON nor YAML: %w", err)
-	}
-	// Cut YAML often still parses, but kubectl writes a list's kind after its items.
-	d.needsKind = true
-	for _, document := range documents {
-		if err := d.readJSON(strings.NewReader(string(document))); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func (d *dumpReader) readJSON(r io.Reader) error {

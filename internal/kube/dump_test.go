@@ -101,7 +101,7 @@ func TestABadDumpNamesItsFault(t *testing.T) {
 	}
 
 	path := TempFile(t, "huge", "{")
-	Must(t, os.Truncate(path, maxJSONDump+1))
+	Must(t, os.Truncate(path, maxDump+1))
 	_, err := ReadDump(path)
 	ErrorContains(t, err, "larger than the limit of 4096 MiB")
 }

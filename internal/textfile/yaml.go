@@ -25,19 +25,42 @@ func YAMLDocuments(text []byte, limit int64) ([][]byte, error) {
 		if remaining -= expandedSize(&root, map[*yaml.Node]int64{}, limit); remaining < 0 {
 			return nil, fmt.Errorf("with its YAML aliases expanded, %w", &TooLargeError{Limit: limit})
 		}
-		var value any
-		if err := root.Decode(&value); err != nil {
+		document, err := asJSON(&root)
+		if err != nil {
 			return nil, err
 		}
-		if value == nil {
-			continue
+		if document != nil {
+			documents = append(documents, document)
 		}
-		document, err := json.Marshal(value)
-		if err != nil {
-			return nil, errors.New("it has a YAML key or number that JSON cannot hold; put it in quotes")
-		}
-		documents = append(documents, document)
 	}
+}
+
+// IndependentYAML converts a part of a document to JSON. It returns nil unless the part
+// is valid on its own and has no anchor, which a later part could need.
+func IndependentYAML(part []byte) []byte {
+	var root yaml.Node
+	decoder, anchors := yaml.NewDecoder(bytes.NewReader(part)), map[*yaml.Node]int64{}
+	if decoder.Decode(&root) != nil || !errors.Is(decoder.Decode(new(yaml.Node)), io.EOF) {
+		return nil
+	}
+	if expandedSize(&root, anchors, int64(len(part))); len(anchors) > 0 {
+		return nil
+	}
+	converted, _ := asJSON(&root) // Parsing the whole document will report it.
+	return converted
+}
+
+// asJSON is nil for an empty document.
+func asJSON(root *yaml.Node) ([]byte, error) {
+	var value any
+	if err := root.Decode(&value); err != nil || value == nil {
+		return nil, err
+	}
+	document, err := json.Marshal(value)
+	if err != nil {
+		return nil, errors.New("it has a YAML key or number that JSON cannot hold; put it in quotes")
+	}
+	return document, nil
 }
 
 // expandedSize counts bytes, up to just past limit. The library's own guard counts nodes,
