@@ -20,6 +20,7 @@ var (
 	placeholder    = regexp.MustCompile(`(?i)^(?:[-–—/]+|n/?a|none|null|无)$`)
 	leadingNumber  = regexp.MustCompile(`^[+-]?\d[\d.,' ’]*`)
 	groupedInThree = regexp.MustCompile(`^[+-]?[1-9]\d{0,2}(?:[.,' ’]\d{3})+$`)
+	commaDecimals  = regexp.MustCompile(`^\s*\d+,\d{1,2}\s*\pL*\s*$`)
 	zero           = regexp.MustCompile(`^0+(?:[.,]0+)?\s*\pL*$`)
 	countFirst     = regexp.MustCompile(`^(\d+(?:[.,]\d+)?)(?:\s*[×*卡张]\s*|\s*[xX]\s+|[xX])(\S.*)$`)
 	countAndSpace  = regexp.MustCompile(`^(\d{1,2})\s+(\pL.*\d.*)$`)
@@ -65,6 +66,14 @@ func plainNumber(text string, decimalComma bool) (string, error) {
 		return strings.Replace(number, ",", ".", 1) + unit, nil
 	}
 	return text, nil
+}
+
+// hasDecimalComma reports whether a quantity in the row is written like 0,5. In such a sheet, 1.024 may well be 1024.
+func (r *reader) hasDecimalComma(row row) bool {
+	return slices.ContainsFunc(r.columns, func(c column) bool {
+		return c.index < len(row.cells) && commaDecimals.MatchString(row.cells[c.index]) &&
+			slices.Contains([]field{fieldCPU, fieldMemory, fieldEphemeralStorage, fieldSharedMemory}, c.field)
+	})
 }
 
 // quantity gives a cell in Kubernetes' spelling. A zero is the same as an empty cell.

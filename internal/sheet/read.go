@@ -83,7 +83,8 @@ func parse(content []byte, options Options) (*File, error) {
 	if len(body) > maxRows {
 		return nil, errTooManyRows
 	}
-	r := &reader{options: options, decimalComma: g.decimalComma, columns: parseColumns(header), rowOfName: map[string]int{}}
+	r := &reader{options: options, columns: parseColumns(header), rowOfName: map[string]int{}}
+	r.decimalComma = g.decimalComma || slices.ContainsFunc(body, r.hasDecimalComma)
 	r.checkHeader(header)
 	for _, row := range body {
 		// Printing, or pasting two exports together, repeats the header.

@@ -127,6 +127,7 @@ func TestAFileThatCannotBeReadNamesTheCause(t *testing.T) {
 		"name,cpu\ncaf\xe9,1\n":                     "Set encoding",
 		"n\x00a\x00m\x00e\x00":                      "Set encoding",
 		"name,description\na,\"x\nb,y\n":            "row 2 opens a quote",
+		"name\tmemory\na\t1.024 Gi\nb\t0,5 Gi\n":    "could be 1024 or 1.024",
 		"name;memory\na;1.024 Gi\n":                 "could be 1024 or 1.024",
 		"\xd0\xcf\x11\xe0":                          "Save it as .xlsx",
 		bomb.String():                               "limit of 64 MiB unpacked",
