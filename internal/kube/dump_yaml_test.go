@@ -81,14 +81,19 @@ func TestALongYAMLListReadsAsItWouldWhole(t *testing.T) {
 }
 
 func TestAFaultInALongYAMLListCanBeFound(t *testing.T) {
-	list, secondBatch := yamlList(yamlNodes(0, manyNodes)), 0
-	for size := 0; size < yamlBatch; secondBatch++ {
-		size += len(yamlNode(secondBatch))
-	}
+	items := yamlNodes(0, manyNodes)
+	list := yamlList(items)
+	badQuantity := strings.NewReplacer(`cpu: "591"`, `cpu: "591 cars"`).Replace
+	const atBadQuantity = "at /items/590/status/allocatable/cpu"
 	for text, message := range map[string]string{
-		strings.TrimSuffix(list, "kind: List\n"):                  "it is cut short",
-		strings.Replace(list, "name: node-200", "name: a: b", 1):  fmt.Sprintf("line %d: mapping values", 2+200*11+8),
-		strings.Replace(list, `cpu: "101"`, `cpu: "101 cars"`, 1): fmt.Sprintf("counting items from line %d, at /items/%d/status", 3+secondBatch*11, 100-secondBatch),
+		strings.TrimSuffix(list, "kind: List\n"):                 "it is cut short",
+		strings.Replace(list, "name: node-590", "name: a: b", 1): fmt.Sprintf("line %d: mapping values", 2+590*11+8),
+		"note: 1\na: b: c\n" + list:                              "line 2: mapping values",
+		list + list:                                              fmt.Sprintf(`line %d: mapping key "apiVersion" already defined at line 1`, 3+manyNodes*11+1),
+		badQuantity(list):                                        atBadQuantity,
+		badQuantity("kind: List\nitems:\n" + items):              atBadQuantity,
+		badQuantity(strings.Replace(list, "name: node-300", "name: &name node-300", 1)): atBadQuantity,
+		list + "---\n" + yamlList(badQuantity(yamlNode(590))):                           "at /items/0/status",
 	} {
 		_, err := decodeDump(strings.NewReader(text))
 		ErrorContains(t, err, message)
