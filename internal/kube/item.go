@@ -100,7 +100,7 @@ func (q *quantity) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	}
 	text := token.String()
 	if q.value, err = spec.ParseReported(text); err != nil && vastQuantity.MatchString(text) {
-		q.value, err = *resource.NewQuantity(spec.MaxAmount, resource.DecimalSI), nil
+		q.value, err = largestQuantity(), nil
 	}
 	return err
 }

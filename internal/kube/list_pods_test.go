@@ -39,7 +39,7 @@ func somePods(cpu string) *corev1.PodList {
 }
 
 func TestPodsReadAlikeInBothEncodings(t *testing.T) {
-	for cpu, amount := range map[string]int64{"500m": 500, "1e200": spec.MaxAmount} {
+	for cpu, amount := range map[string]int64{"500m": 500, "1e200": spec.MaxAmount, "1e999999999": spec.MaxAmount} {
 		asJSON, err := json.Marshal(somePods(cpu))
 		Must(t, err)
 		for name, reply := range map[string][]byte{"JSON": asJSON, "protobuf": asProtobuf(t, somePods(cpu))} {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	podresource "k8s.io/component-helpers/resource"
 
@@ -28,6 +29,7 @@ func holdsResources(p *corev1.Pod) bool {
 }
 
 func newPod(p *corev1.Pod) pod {
+	boundRequests(p)
 	effective := podresource.PodRequests(p, podresource.PodResourcesOptions{UseStatusResources: true})
 	running := pod{name: p.Name, namespace: p.Namespace, node: p.Spec.NodeName, requests: make([]request, 0, len(effective))}
 	_, isStatic := p.Annotations[corev1.MirrorPodAnnotationKey]
@@ -39,4 +41,27 @@ func newPod(p *corev1.Pod) pod {
 		}
 	}
 	return running
+}
+
+// boundRequests keeps the sums quick. The API server stores a request of 1e9999999, which takes seconds to compare with another.
+func boundRequests(p *corev1.Pod) {
+	bound := func(requests corev1.ResourceList) {
+		for key, quantity := range requests {
+			if quantity.AsApproximateFloat64() > float64(spec.MaxAmount) {
+				requests[key] = largestQuantity()
+			}
+		}
+	}
+	for _, containers := range [][]corev1.Container{p.Spec.InitContainers, p.Spec.Containers} {
+		for i := range containers {
+			bound(containers[i].Resources.Requests)
+		}
+	}
+	if bound(p.Spec.Overhead); p.Spec.Resources != nil {
+		bound(p.Spec.Resources.Requests)
+	}
+}
+
+func largestQuantity() resource.Quantity {
+	return *resource.NewQuantity(spec.MaxAmount, resource.DecimalSI)
 }
