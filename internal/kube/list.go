@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -19,9 +18,6 @@ import (
 )
 
 const (
-	pageSize = 500
-	// For each page the API server walks all that is left of the list, so pods, which are many, take larger ones.
-	podPageSize = 5000
 	maxPages    = 5000
 	maxPageSize = 512 << 20
 	// A paging token expires when etcd compacts, every few minutes. The list then has to start again.
@@ -31,21 +27,24 @@ const (
 // page decodes one reply into what has been gathered so far, and returns its paging token.
 type page[T any] func(gathered *T, reply io.Reader) (next string, err error)
 
-func list[T any](ctx context.Context, c *Client, of Resource, fieldSelector string, read page[T]) (*T, error) {
-	limit, encodings := pageSize, []string{runtime.ContentTypeJSON}
-	if of == pods {
-		// Protobuf saves the API server a fifth of what listing pods costs it.
-		limit, encodings = podPageSize, []string{runtime.ContentTypeProtobuf, runtime.ContentTypeJSON}
-	}
+// listQuery is how a list is asked for. Its page function has to read every encoding that it accepts.
+type listQuery struct {
+	pageSize              int
+	accept, fieldSelector string
+}
+
+var allAsJSON = listQuery{pageSize: 500, accept: runtime.ContentTypeJSON}
+
+func list[T any](ctx context.Context, c *Client, of Resource, query listQuery, read page[T]) (*T, error) {
 	gathered, token, attempt := new(T), "", 1
 	for range maxPages {
 		next, err := call(ctx, c, "list", of, func(ctx context.Context, client *rest.RESTClient) (string, error) {
-			request := client.Get().AbsPath(of.path("")).Param("limit", strconv.Itoa(limit)).SetHeader("Accept", strings.Join(encodings, ", "))
+			request := client.Get().AbsPath(of.path("")).Param("limit", strconv.Itoa(query.pageSize)).SetHeader("Accept", query.accept)
 			if token != "" {
 				request.Param("continue", token)
 			}
-			if fieldSelector != "" {
-				request.Param("fieldSelector", fieldSelector)
+			if query.fieldSelector != "" {
+				request.Param("fieldSelector", query.fieldSelector)
 			}
 			reply, err := request.Stream(ctx)
 			if err != nil {
@@ -96,12 +95,12 @@ func (c *Client) Read(ctx context.Context) (*Report, error) {
 	var podsErr, classesErr error
 	var group errgroup.Group
 	group.Go(func() (err error) {
-		listedNodes, err = list(ctx, c, nodes, "", itemsOf(kindNode))
+		listedNodes, err = list(ctx, c, nodes, allAsJSON, itemsOf(kindNode))
 		return err
 	})
 	group.Go(func() error {
-		listedPods, podsErr = list(ctx, c, pods, "status.phase!=Succeeded,status.phase!=Failed", podPage)
-		listedClasses, classesErr = list(ctx, c, deviceClasses, "", itemsOf(kindDeviceClass))
+		listedPods, podsErr = list(ctx, c, pods, unfinishedPods, podPage)
+		listedClasses, classesErr = list(ctx, c, deviceClasses, allAsJSON, itemsOf(kindDeviceClass))
 		return nil
 	})
 	if err := group.Wait(); err != nil {
@@ -131,7 +130,7 @@ func (c *Client) Read(ctx context.Context) (*Report, error) {
 
 // List returns each object of a resource as JSON, by name. A resource that is not defined has none.
 func (c *Client) List(ctx context.Context, of Resource) (map[string][]byte, error) {
-	listed, err := list(ctx, c, of, "", func(gathered *[]jsontext.Value, reply io.Reader) (string, error) {
+	listed, err := list(ctx, c, of, allAsJSON, func(gathered *[]jsontext.Value, reply io.Reader) (string, error) {
 		var body struct {
 			Metadata struct {
 				Continue string `json:"continue"`

@@ -13,6 +13,14 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
+var unfinishedPods = listQuery{
+	fieldSelector: "status.phase!=Succeeded,status.phase!=Failed",
+	// For each page the API server walks all that is left of the list, so pods, which are many, take larger ones.
+	pageSize: 5000,
+	// Protobuf saves the API server a fifth of what listing pods costs it.
+	accept: runtime.ContentTypeProtobuf + ", " + runtime.ContentTypeJSON,
+}
+
 // protobufPrefix starts every reply in Kubernetes' protobuf. A runtime.Unknown follows, which wraps the list.
 const protobufPrefix = "k8s\x00"
 
