@@ -85,7 +85,8 @@ func ReadDump(path string) (*Report, error) {
 
 func decodeDump(r io.Reader) (*Report, error) {
 	var dump dumpReader
-	text := bufio.NewReaderSize(textfile.Decode(r), 1<<16)
+	// The inner buffer spares a large file the decoder's small reads. The outer one is for looking ahead.
+	text := bufio.NewReaderSize(textfile.Decode(bufio.NewReaderSize(r, 1<<16)), 1<<16)
 	read := dump.readYAML
 	if start, _ := text.Peek(text.Size()); utilyaml.IsJSONBuffer(start) {
 		read = dump.readJSON

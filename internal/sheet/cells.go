@@ -71,8 +71,8 @@ func plainNumber(text string, decimalComma bool) (string, error) {
 // hasDecimalComma reports whether a quantity in the row is written like 0,5. In such a sheet, 1.024 may well be 1024.
 func (r *reader) hasDecimalComma(row row) bool {
 	return slices.ContainsFunc(r.columns, func(c column) bool {
-		return c.index < len(row.cells) && commaDecimals.MatchString(row.cells[c.index]) &&
-			slices.Contains([]field{fieldCPU, fieldMemory, fieldEphemeralStorage, fieldSharedMemory}, c.field)
+		return slices.Contains([]field{fieldCPU, fieldMemory, fieldEphemeralStorage, fieldSharedMemory}, c.field) &&
+			c.index < len(row.cells) && commaDecimals.MatchString(row.cells[c.index])
 	})
 }
 

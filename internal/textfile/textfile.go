@@ -2,7 +2,6 @@
 package textfile
 
 import (
-	"bufio"
 	"fmt"
 	"io"
 	"os"
@@ -54,7 +53,7 @@ func WithBytes(path string, limit int64, use func(io.Reader) error) error {
 
 // Decode follows a byte order mark, as PowerShell and Excel write one.
 func Decode(r io.Reader) io.Reader {
-	return transform.NewReader(bufio.NewReaderSize(r, 1<<16), unicode.BOMOverride(transform.Nop))
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }
 
 // Read returns the whole text of the file at path.
