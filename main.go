@@ -31,7 +31,7 @@ func main() {
 	case "":
 		err = serve(*debugger)
 	case "snapshot":
-		err = snapshot(flag.Args()[1:])
+		err = printSnapshot(flag.Args()[1:])
 	default:
 		flag.Usage()
 		os.Exit(2)

@@ -7,13 +7,16 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/inventory"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/kube"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/live"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/snapshot"
 )
 
 const snapshotUsage = "terraform-provider-aiinfra snapshot [--kubeconfig FILE] [--context NAME] > snapshot.json"
 
-// snapshot prints what the fit check reads of a live cluster.
-func snapshot(arguments []string) error {
+// printSnapshot prints what the fit check reads of a live cluster.
+func printSnapshot(arguments []string) error {
 	flags := flag.NewFlagSet("snapshot", flag.ExitOnError)
 	kubeconfig := flags.String("kubeconfig", "", "the kubeconfig `file` (default: those that kubectl reads)")
 	contextName := flags.String("context", "", "the `name` of the context (default: the current one)")
@@ -26,12 +29,12 @@ func snapshot(arguments []string) error {
 	if *kubeconfig == "" {
 		connection.ConfigPaths = kube.DefaultConfigPaths()
 	}
-	report, err := kube.NewClient(cmp.Or(*contextName, "current context"), connection).Read(context.Background())
+	objects, err := live.Read(context.Background(), kube.NewClient(cmp.Or(*contextName, "current context"), connection))
 	if err != nil {
 		return err
 	}
-	for _, resource := range report.Denied() {
+	for _, resource := range objects.With(inventory.Denied) {
 		fmt.Fprintf(os.Stderr, "Warning: the credentials may not list %s, so the snapshot has none. Checks against it will say so.\n", resource)
 	}
-	return report.WriteSnapshot(os.Stdout)
+	return snapshot.Write(os.Stdout, objects)
 }

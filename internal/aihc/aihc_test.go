@@ -11,6 +11,7 @@ import (
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/expect"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/pool"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/rules"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
 
@@ -34,7 +35,7 @@ func TestRead(t *testing.T) {
 	server.Fail(cloudtest.Reply(429, ""), cloudtest.Reply(502, "<html>"))
 	overview, err := Read(t.Context(), server.Config(), cloudtest.Impatient)
 	Must(t, err)
-	Equal(t, "pools and requests", []int{len(overview.Inventories()), len(server.Requests())}, []int{1, 3})
+	Equal(t, "pools and requests", []int{len(overview.Sources()), len(server.Requests())}, []int{1, 3})
 
 	for body, message := range map[string]string{
 		`{"requestId": "r-1", "code": "AccessDenied", "message": "No."}`: "AccessDenied: No (request ID r-1). Grant",
@@ -89,7 +90,8 @@ func TestPoolsAsClusters(t *testing.T) {
 		overview := decode(t, test.node)
 		s := spec.Spec{CPU: "4", EphemeralStorage: test.storage, AcceleratorCount: test.cards}
 		s.Accelerator = &spec.Metric{K8sKey: "baidu.com/a100_cgpu", SelectorValues: []string{"A100"}}
-		result := fit.NewCluster(test.pool, overview.Inventories()[test.pool], fit.Options{}).Check(s.Demand(), test.instances)
+		source := overview.Sources()[test.pool]
+		result := fit.NewCluster(test.pool, source, rules.AIHC(source)).Check(s.Demand(), test.instances)
 		Equal(t, name, verdict{result.Status, result.MaxInstances, result.AvailableInstances}, test.want)
 	}
 }

@@ -1,22 +1,21 @@
 package backend
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/kube"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/admission"
 )
 
 // Admission is the settings of a cluster's admission policies.
-type Admission = kube.Admission
+type Admission = admission.Settings
 
 // CheckAdmission refuses, at plan, a cluster that cannot run the policies.
 func (c *Client) CheckAdmission(ctx context.Context, cluster string) *Finding {
-	live, err := c.Live(ctx, cluster)
+	api, err := c.Live(ctx, cluster)
 	if err == nil {
-		err = live.CheckAdmissionSupport(ctx)
+		err = admission.CheckSupport(ctx, api)
 	}
 	switch {
 	case err == nil:
@@ -28,57 +27,39 @@ func (c *Client) CheckAdmission(ctx context.Context, cluster string) *Finding {
 }
 
 // Admission returns nil where the cluster has no part of one.
-func (c *Client) Admission(ctx context.Context, cluster string) (admission *Admission, intact bool, err error) {
-	live, err := c.Live(ctx, cluster)
+func (c *Client) Admission(ctx context.Context, cluster string) (installed *Admission, intact bool, err error) {
+	api, err := c.Live(ctx, cluster)
 	if err != nil {
 		return nil, false, err
 	}
-	return live.ReadAdmission(ctx)
+	return admission.Read(ctx, api)
 }
 
 // SaveAdmission installs the policies where prior is nil, and otherwise updates them. It reports whether any may have been written.
 func (c *Client) SaveAdmission(ctx context.Context, cluster string, prior *Admission, next Admission) (started bool, err error) {
-	live, err := c.Live(ctx, cluster)
+	api, err := c.Live(ctx, cluster)
 	if err != nil {
 		return false, err
 	}
 	if prior == nil {
-		if existing, _, err := live.ReadAdmission(ctx); err != nil {
+		if existing, _, err := admission.Read(ctx, api); err != nil {
 			return false, err
 		} else if existing != nil {
 			return false, alreadyExists("An admission policy", fmt.Sprintf("cluster %q", cluster), "aiinfra_admission_policy", cluster)
 		}
 	}
-	err = live.InstallAdmission(ctx, next, prior, func() { started = true })
+	err = admission.Install(ctx, api, next, prior, func() { started = true })
 	return started, err
 }
 
 // DeleteAdmission succeeds where the cluster is gone, and says what is then left to do.
 func (c *Client) DeleteAdmission(ctx context.Context, cluster string, prior Admission) (*Finding, error) {
-	live, err := c.Live(ctx, cluster)
+	api, err := c.Live(ctx, cluster)
 	if err == nil {
-		if err = live.RemoveAdmission(ctx, prior); !live.IsDown() {
+		if err = admission.Remove(ctx, api, prior); !api.IsDown() {
 			return nil, err
 		}
 	}
 	return warning(fmt.Sprintf("The admission policy may still be in force on cluster %q", cluster),
-		"%s\n\nIf the cluster still exists, run there:\n\n  %s", Sentence(err), kube.RemoveAdmissionCommand), nil
-}
-
-// RunTestJob runs the spec that job names as jobs get it on the cluster: as accepted there, with the association's overrides.
-func (c *Client) RunTestJob(ctx context.Context, cluster string, job kube.TestJob) (node string, err error) {
-	live, err := c.Live(ctx, cluster)
-	if err != nil {
-		return "", err
-	}
-	catalog, err := c.OpenCatalog(ctx, "")
-	if err != nil {
-		return "", err
-	}
-	association, err := catalog.Association(ctx, cluster, job.Spec.Name)
-	if association == nil {
-		return "", cmp.Or(err, fmt.Errorf("spec %q is not associated with cluster %q. Associate it first; it may be disabled meanwhile", job.Spec.Name, cluster))
-	}
-	job.Spec = association.Effective()
-	return live.RunTestJob(ctx, job)
+		"%s\n\nIf the cluster still exists, run there:\n\n  %s", Sentence(err), admission.RemoveCommand), nil
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/kube"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
 
@@ -25,8 +24,30 @@ func (c *Catalog) Association(ctx context.Context, cluster, specName string) (*s
 	return nil, nil
 }
 
-// SaveAssociation creates the catalog's entry where prior is nil, and otherwise updates it. Publish comes after.
-func (c *Catalog) SaveAssociation(ctx context.Context, cluster string, prior *spec.Association, next spec.Association) error {
+// Applied is an association as the last apply left it.
+type Applied struct {
+	spec.Association
+	Published bool
+}
+
+// SaveAssociation creates an association where prior is nil, and otherwise updates it. The catalog's entry comes first,
+// since it alone decides whether the association exists. After an error nothing was written; a finding is about the cluster's copy.
+func (c *Catalog) SaveAssociation(ctx context.Context, cluster string, prior *Applied, next spec.Association) (published bool, _ *Finding, _ error) {
+	var before *spec.Association
+	if prior != nil {
+		before = &prior.Association
+	}
+	if err := c.writeEntry(ctx, cluster, before, next); err != nil {
+		return false, nil, err
+	}
+	published, finding := c.publish(ctx, cluster, before, next)
+	if finding == nil && prior != nil && prior.Published {
+		finding = c.client.copyLeftBehind(cluster, next.Accepted.Name)
+	}
+	return published, finding, nil
+}
+
+func (c *Catalog) writeEntry(ctx context.Context, cluster string, prior *spec.Association, next spec.Association) error {
 	if err := c.checkMetric(ctx, next.Overrides.Accelerator); err != nil {
 		return err
 	}
@@ -56,12 +77,12 @@ func (c *Catalog) SaveAssociation(ctx context.Context, cluster string, prior *sp
 
 // DeleteAssociation removes the cluster's copy and then the catalog's entry.
 // It succeeds without the first, so that a cluster that is gone can be left.
-func (c *Catalog) DeleteAssociation(ctx context.Context, cluster string, prior spec.Association, wasPublished bool) (*Finding, error) {
+func (c *Catalog) DeleteAssociation(ctx context.Context, cluster string, prior Applied) (*Finding, error) {
 	name := prior.Accepted.Name
 	unchanged := func(entry *Entry) error {
 		if entry != nil {
 			if current, exists := entry.Associations[cluster]; exists {
-				return changedSincePlan(associationTitle(cluster, name), current.Diff(prior))
+				return changedSincePlan(associationTitle(cluster, name), current.Diff(prior.Association))
 			}
 		}
 		return nil
@@ -70,7 +91,7 @@ func (c *Catalog) DeleteAssociation(ctx context.Context, cluster string, prior s
 	if err = errors.Join(err, unchanged(entry)); err != nil {
 		return nil, err
 	}
-	left := c.unpublish(ctx, cluster, name, wasPublished)
+	left := c.unpublish(ctx, cluster, name, prior.Published)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
@@ -82,91 +103,4 @@ func (c *Catalog) DeleteAssociation(ctx context.Context, cluster string, prior s
 		return entry, err
 	})
 	return left, err
-}
-
-func (c *Catalog) unpublish(ctx context.Context, cluster, specName string, wasPublished bool) *Finding {
-	live, err := c.client.publisher(ctx, cluster)
-	if live != nil {
-		err = live.Unpublish(ctx, c.ID, specName)
-	}
-	switch {
-	case err != nil:
-		return stillPublished(cluster, specName, Sentence(err))
-	case wasPublished:
-		return c.client.CopyLeftBehind(cluster, specName)
-	}
-	return nil
-}
-
-// CopyLeftBehind warns of a copy that was published before its cluster stopped taking them. It is nil for any other cluster.
-func (c *Client) CopyLeftBehind(cluster, specName string) *Finding {
-	if block := c.clusters[cluster]; block == nil || block.config.Unknown || block.takesCopies() {
-		return nil
-	}
-	return stillPublished(cluster, specName, "The cluster is now a snapshot, or has publish = false, so its copy stays as it was.")
-}
-
-func stillPublished(cluster, specName, cause string) *Finding {
-	return warning(fmt.Sprintf("Spec %q may still be published on cluster %q", specName, cluster),
-		"%s\n\nTo remove the copy, if the cluster still exists, run there:\n\n  kubectl delete publishedspec %s --ignore-not-found", cause, specName)
-}
-
-// publisher is nil, with no error, for a cluster that takes no copies.
-func (c *Client) publisher(ctx context.Context, cluster string) (*kube.Client, error) {
-	block := c.clusters[cluster]
-	switch {
-	case block == nil:
-		_, err := c.Cluster(ctx, cluster)
-		return nil, err
-	case block.config.Unknown:
-		return nil, ErrUnknown
-	case block.takesCopies():
-		return block.live, nil
-	}
-	return nil, nil
-}
-
-// Publishes reports whether an apply writes copies to a cluster. It returns ErrUnknown while that is open.
-func (c *Client) Publishes(cluster string) (bool, error) {
-	block := c.clusters[cluster]
-	if block == nil && c.config.Unknown.ClusterNames || block != nil && block.config.Unknown {
-		return false, ErrUnknown
-	}
-	return block != nil && block.takesCopies(), nil
-}
-
-// Publish writes the cluster's copy, where the cluster takes one. A failure is only a warning
-// where the check of the same association would have been.
-func (c *Catalog) Publish(ctx context.Context, cluster string, prior *spec.Association, next spec.Association) (bool, *Finding) {
-	live, err := c.client.publisher(ctx, cluster)
-	if live != nil {
-		err = live.Publish(ctx, c.ID, next.Effective())
-	}
-	if err == nil {
-		return live != nil, nil
-	}
-	finding := refusal(fmt.Sprintf("Spec %q is not published on cluster %q", next.Accepted.Name, cluster),
-		"%s\n\nThe association is in the catalog. Once that is put right, the next apply publishes it.", Sentence(err))
-	_, foreign := errors.AsType[*kube.ForeignCopyError](err)
-	finding.Warning = !foreign && (!needsCheck(prior, next) || next.OnMismatch == spec.MismatchWarn)
-	return false, finding
-}
-
-// IsPublished reports whether the cluster's copy is as it should be. Where that cannot be seen, it returns last.
-func (c *Catalog) IsPublished(ctx context.Context, cluster string, association spec.Association, last bool) (bool, *Finding) {
-	live, err := c.client.publisher(ctx, cluster)
-	published := last
-	if live != nil {
-		published, err = live.IsPublished(ctx, c.ID, association.Effective())
-	}
-	if _, foreign := errors.AsType[*kube.ForeignCopyError](err); foreign {
-		return false, warning(fmt.Sprintf("Spec %q is not published on cluster %q", association.Accepted.Name, cluster), "%s", Sentence(err))
-	}
-	switch {
-	case errors.Is(err, ErrUnknown):
-		return last, nil
-	case err != nil:
-		return last, warning(fmt.Sprintf("Cluster %q cannot be refreshed", cluster), "%s\n\nIts associations stay in state as they were.", Sentence(err))
-	}
-	return published, nil
 }

@@ -17,8 +17,8 @@ type Catalog struct {
 	ID string
 
 	client  *Client
-	metrics *catalog.Shelf[spec.Metric]
-	specs   *catalog.Shelf[catalog.Entry]
+	metrics *catalog.Collection[spec.Metric]
+	specs   *catalog.Collection[catalog.Entry]
 	place   string
 }
 
@@ -130,11 +130,11 @@ func (c *Catalog) disagrees(what, argument, resourceType string, differences spe
 }
 
 // require returns an object that must be there, or says what is.
-func require[T any](ctx context.Context, c *Catalog, shelf *catalog.Shelf[T], title, name string, nameOf func(T) string) (*T, error) {
-	if found, err := shelf.Get(ctx, name); found != nil || err != nil {
+func require[T any](ctx context.Context, c *Catalog, collection *catalog.Collection[T], title, name string, nameOf func(T) string) (*T, error) {
+	if found, err := collection.Get(ctx, name); found != nil || err != nil {
 		return found, err
 	}
-	all, _ := shelf.All(ctx)
+	all, _ := collection.All(ctx)
 	names := make([]string, len(all))
 	for i, object := range all {
 		names[i] = nameOf(object)

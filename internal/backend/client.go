@@ -12,9 +12,9 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cloud"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/eflo"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/kube"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/lazy"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/rules"
 )
 
 // ErrUnknown is returned for anything that needs a part of the configuration that is known only at apply.
@@ -48,7 +48,7 @@ type ClusterConfig struct {
 	Connection    kube.Connection
 	Publish       bool
 	NodeTemplates string
-	Options       fit.Options
+	Settings      rules.Settings
 }
 
 // Client lives as long as one provider process, which is one plan or one apply. It is safe for concurrent use.
@@ -70,8 +70,8 @@ func New(config Config) *Client {
 	case config.Unknown.Catalog:
 	case config.CatalogCluster == "":
 		c.catalog = catalog.New(catalog.InDirectory(config.CatalogPath))
-	case home != nil && home.live != nil:
-		c.catalog = catalog.New(catalog.InCluster(home.live))
+	case home != nil && home.api != nil:
+		c.catalog = catalog.New(catalog.InCluster(home.api))
 	}
 	c.plans = sync.OnceValues(func() (eflo.Source, error) {
 		switch {

@@ -9,60 +9,69 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/hashicorp/terraform-plugin-log/tflog"
+
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/aihc"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cloud"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/inventory"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/kube"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/lazy"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/live"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/publish"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/rules"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/snapshot"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
 
 // cluster is one cluster block.
 type cluster struct {
-	config   ClusterConfig
-	live     *kube.Client // nil for a snapshot, and while unknown
-	reported lazy.Value[*kube.Report]
-	checker  lazy.Value[*fit.Cluster]
+	config    ClusterConfig
+	api       *kube.Client       // nil for a snapshot, and while unknown
+	publisher *publish.Publisher // nil where the cluster takes no copies
+	objects   lazy.Value[*inventory.Inventory]
+	checker   lazy.Value[*fit.Cluster]
 }
 
 func newCluster(config ClusterConfig) *cluster {
 	c := &cluster{config: config}
 	if !config.Unknown && config.Snapshot == "" {
-		c.live = kube.NewClient(config.Name, config.Connection)
+		c.api = kube.NewClient(config.Name, config.Connection)
+		if config.Publish {
+			c.publisher = publish.New(c.api)
+		}
 	}
 	return c
 }
 
-// takesCopies reports whether associations publish to the cluster. It is false while the block is unknown.
-func (c *cluster) takesCopies() bool { return c.live != nil && c.config.Publish }
-
-func (c *cluster) report(ctx context.Context) (*kube.Report, error) {
-	return c.reported.Get(ctx, func(ctx context.Context) (*kube.Report, error) {
+func (c *cluster) inventory(ctx context.Context) (*inventory.Inventory, error) {
+	return c.objects.Get(ctx, func(ctx context.Context) (*inventory.Inventory, error) {
 		switch {
 		case c.config.Unknown:
 			return nil, ErrUnknown
-		case c.live == nil:
-			return kube.ReadDump(c.config.Snapshot)
+		case c.api == nil:
+			tflog.Debug(ctx, "Snapshot read", map[string]any{"cluster": c.config.Name, "path": c.config.Snapshot})
+			return snapshot.Read(c.config.Snapshot)
 		}
-		return c.live.Read(ctx)
+		return live.Read(ctx, c.api)
 	})
 }
 
 func (c *cluster) nodes(ctx context.Context) (*fit.Cluster, error) {
 	return c.checker.Get(ctx, func(ctx context.Context) (*fit.Cluster, error) {
-		report, err := c.report(ctx)
+		objects, err := c.inventory(ctx)
 		if err != nil {
 			return nil, err
 		}
-		options := c.config.Options
+		settings := c.config.Settings
 		if c.config.NodeTemplates != "" {
-			templates, err := kube.ReadDump(c.config.NodeTemplates)
+			templates, err := snapshot.Read(c.config.NodeTemplates)
 			if err != nil {
 				return nil, fmt.Errorf("node_templates: %w", err)
 			}
-			options.Templates = templates.Nodes()
+			settings.Templates = templates.NodesWithPods()
 		}
-		return fit.NewCluster(c.config.Name, report.Inventory(), options), nil
+		return fit.NewCluster(c.config.Name, objects.Source(), rules.Kubernetes(objects, settings)), nil
 	})
 }
 
@@ -81,8 +90,8 @@ func (c *Client) readAccounts(ctx context.Context) (accounts, error) {
 		})
 		read.overviews, read.err = slices.DeleteFunc(overviews, func(o *aihc.Overview) bool { return o == nil }), errors.Join(errs...)
 		for _, overview := range read.overviews {
-			for id, inventory := range overview.Inventories() {
-				read.pools[id] = fit.NewCluster(id, inventory, fit.Options{})
+			for id, source := range overview.Sources() {
+				read.pools[id] = fit.NewCluster(id, source, rules.AIHC(source))
 			}
 		}
 		return read, nil
@@ -149,8 +158,8 @@ func (c *Client) Live(ctx context.Context, name string) (*kube.Client, error) {
 		}
 	case block.config.Unknown:
 		return nil, ErrUnknown
-	case block.live != nil:
-		return block.live, nil
+	case block.api != nil:
+		return block.api, nil
 	}
 	return nil, fmt.Errorf("cluster %q is a snapshot or an AIHC pool, and this needs a live Kubernetes cluster. Give its block config_path or host", name)
 }

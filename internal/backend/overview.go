@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/kube"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/inventory"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/pool"
 )
 
@@ -29,11 +29,11 @@ func (c *Client) Overview(ctx context.Context, filter OverviewFilter) (pool.Over
 	}
 	var sources []func() ([]pool.Overview, error)
 	for _, name := range slices.Sorted(maps.Keys(c.clusters)) {
-		if filter.wants(name, kube.PoolType) {
+		if filter.wants(name, inventory.PoolType) {
 			sources = append(sources, func() ([]pool.Overview, error) { return c.clusters[name].overview(ctx) })
 		}
 	}
-	if beyondBlocks && (filter.Type != kube.PoolType || filter.Clusters != nil) {
+	if beyondBlocks && (filter.Type != inventory.PoolType || filter.Clusters != nil) {
 		sources = append(sources, func() ([]pool.Overview, error) { return c.accountOverviews(ctx, filter) })
 	}
 	parts, errs := inParallel(sources, func(read func() ([]pool.Overview, error)) ([]pool.Overview, error) { return read() })
@@ -52,12 +52,12 @@ func (c *Client) Overview(ctx context.Context, filter OverviewFilter) (pool.Over
 }
 
 func (c *cluster) overview(ctx context.Context) ([]pool.Overview, error) {
-	report, err := c.report(ctx)
+	objects, err := c.inventory(ctx)
 	if err != nil {
 		return nil, err
 	}
-	described := report.Overview(c.config.Name)
-	return []pool.Overview{{ByType: map[string]pool.Totals{kube.PoolType: described.Totals}, Pools: map[string]pool.Pool{described.ID: described}}}, nil
+	described := objects.Overview(c.config.Name)
+	return []pool.Overview{{ByType: map[string]pool.Totals{inventory.PoolType: described.Totals}, Pools: map[string]pool.Pool{described.ID: described}}}, nil
 }
 
 func (c *Client) accountOverviews(ctx context.Context, filter OverviewFilter) ([]pool.Overview, error) {

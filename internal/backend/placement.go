@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/eflo"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/explain"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
@@ -72,7 +73,7 @@ func (p Placement) coveredBy(s spec.Spec) bool {
 func (p *Placement) use(s spec.Spec, nodes *fit.Cluster) {
 	demand := s.Demand()
 	p.Spec, p.Result = s.Name, nodes.Check(demand, p.Workers)
-	p.Reasons = p.Result.Reasons()
+	p.Reasons = explain.Reasons(p.Result)
 	if demand.SharedMemory < p.Worker.SharedBytes {
 		p.Reasons = append(p.Reasons, fmt.Sprintf("A worker uses %s of shared memory, more than spec %q provides. "+
 			"Set its shared_memory, or mount /dev/shm in the job.", spec.Readable(spec.Memory, p.Worker.SharedBytes), s.Name))
@@ -104,7 +105,7 @@ func (p *Placement) describeNeed(nodes *fit.Cluster) {
 	verdict := cmp.Or(map[fit.Status]string{
 		fit.NoFit: "would not fit", fit.Degraded: "would fit only if the nodes recover", fit.Unverified: "cannot be fully checked",
 	}[p.Result.Status], "would fit")
-	p.Reasons = append([]string{need + ". Such a spec " + verdict + "."}, p.Result.Reasons()...)
+	p.Reasons = append([]string{need + ". Such a spec " + verdict + "."}, explain.Reasons(p.Result)...)
 }
 
 // wholeCardKeys is never empty, so that a cluster with no cards gets the check's own words for that.

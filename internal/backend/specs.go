@@ -17,8 +17,12 @@ type Entry = catalog.Entry
 func specTitle(name string) string { return fmt.Sprintf("Spec %q", name) }
 
 // Spec returns nil where there is none of that name.
-func (c *Catalog) Spec(ctx context.Context, name string) (*Entry, error) {
-	return c.specs.Get(ctx, name)
+func (c *Catalog) Spec(ctx context.Context, name string) (*spec.Spec, error) {
+	entry, err := c.specs.Get(ctx, name)
+	if entry == nil {
+		return nil, err
+	}
+	return &entry.Spec, nil
 }
 
 // RequireSpec fails where there is none of that name.
@@ -52,9 +56,9 @@ func (c *Catalog) SaveSpec(ctx context.Context, prior *spec.Spec, next spec.Spec
 }
 
 // DeleteSpec refuses a spec that is still associated.
-func (c *Catalog) DeleteSpec(ctx context.Context, prior spec.Spec) error {
+func (c *Catalog) DeleteSpec(ctx context.Context, prior spec.Spec) (*Finding, error) {
 	title := specTitle(prior.Name)
-	return c.specs.Modify(ctx, prior.Name, func(current *Entry) (*Entry, error) {
+	return nil, c.specs.Modify(ctx, prior.Name, func(current *Entry) (*Entry, error) {
 		if current == nil {
 			return nil, nil
 		}

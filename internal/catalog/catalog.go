@@ -35,11 +35,11 @@ type marker struct {
 
 // Catalog is the typed view of a Store.
 type Catalog struct {
-	Metrics *Shelf[spec.Metric]
-	Specs   *Shelf[Entry]
+	Metrics *Collection[spec.Metric]
+	Specs   *Collection[Entry]
 
 	store   Store
-	markers *Shelf[marker]
+	markers *Collection[marker]
 	found   lazy.Value[string]
 	created lazy.Value[string]
 	newID   atomic.Pointer[string]
@@ -49,9 +49,9 @@ type Catalog struct {
 func New(store Store) *Catalog {
 	return &Catalog{
 		store:   store,
-		Metrics: &Shelf[spec.Metric]{store: store, kind: metricKind, unpack: unpackMetric, pack: packMetric},
-		Specs:   &Shelf[Entry]{store: store, kind: specKind, unpack: unpackEntry, pack: packEntry},
-		markers: &Shelf[marker]{store: store, kind: markerKind, unpack: unpackMarker, pack: func(*marker, *metadata) {}},
+		Metrics: &Collection[spec.Metric]{store: store, kind: metricKind, unpack: unpackMetric, pack: packMetric},
+		Specs:   &Collection[Entry]{store: store, kind: specKind, unpack: unpackEntry, pack: packEntry},
+		markers: &Collection[marker]{store: store, kind: markerKind, unpack: unpackMarker, pack: func(*marker, *metadata) {}},
 	}
 }
 

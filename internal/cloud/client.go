@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
+	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/textfile"
 )
@@ -93,6 +94,7 @@ func Call[T any](ctx context.Context, c *Client, request Request, complete func(
 		return nil, *down
 	}
 	got, err := c.do(ctx, request)
+	tflog.Debug(ctx, "Cloud request", map[string]any{"service": c.service.Name, "action": request.Action, "host": c.endpoint.Host, "status": OrZero(got).status})
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}

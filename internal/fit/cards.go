@@ -10,10 +10,11 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
 
+// How NVIDIA's device plugin names whole cards, slices and shares.
 const (
-	nvidiaCard   = "nvidia.com/gpu"
-	migPrefix    = "nvidia.com/mig-"
-	sharedSuffix = ".shared"
+	NVIDIACard   = "nvidia.com/gpu"
+	MIGPrefix    = "nvidia.com/mig-"
+	SharedSuffix = ".shared"
 )
 
 // family is how one vendor's device plugin reports its cards.
@@ -50,14 +51,14 @@ type Card struct {
 
 // IsPartOfCard reports whether one of key is a slice or a share, not a whole card.
 func IsPartOfCard(key string) bool {
-	return strings.HasPrefix(key, migPrefix) || strings.HasSuffix(key, sharedSuffix)
+	return strings.HasPrefix(key, MIGPrefix) || strings.HasSuffix(key, SharedSuffix)
 }
 
 // Cards lists the accelerators that the node has, by key.
 func (n Node) Cards() []Card {
 	var cards []Card
 	for key, supply := range n.Resources {
-		if !spec.IsExtended(key) || !supply.exists() {
+		if !spec.IsExtended(key) || !supply.Exists() {
 			continue
 		}
 		card, known := n.card(key)
@@ -83,7 +84,7 @@ func (n Node) card(key string) (Card, bool) {
 		}
 	}
 	// GPU feature discovery labels each key with its number of replicas and of real devices.
-	labelPrefix := strings.TrimSuffix(key, sharedSuffix)
+	labelPrefix := strings.TrimSuffix(key, SharedSuffix)
 	replicas, _ := strconv.ParseInt(n.Labels[labelPrefix+".replicas"], 10, 64)
 	if replicas > 1 || labelPrefix != key {
 		devices, _ := strconv.ParseInt(n.Labels[labelPrefix+".count"], 10, 64)
@@ -95,7 +96,7 @@ func (n Node) card(key string) (Card, bool) {
 // Cards lists each kind of accelerator in the cluster, templates included.
 func (c *Cluster) Cards() []Card {
 	maxPerPod := map[Card]int64{}
-	for _, node := range c.nodes {
+	for _, node := range c.Nodes {
 		for _, card := range node.Cards() {
 			devices := card.MaxPerPod
 			card.MaxPerPod = 0

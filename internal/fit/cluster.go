@@ -1,15 +1,15 @@
-// Package fit decides how many pods of a spec a cluster's nodes can hold, and says why.
-// It does no I/O, and counts in integers.
+// Package fit counts the pods of a demand that a cluster holds. It does no I/O and counts in integers.
+// Package rules has what a cluster applies to a pod, and package explain puts a result into words.
 package fit
 
 import (
 	"cmp"
 	"maps"
 	"slices"
-	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/lazy"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
 
@@ -23,6 +23,9 @@ type Supply struct {
 	Free int64
 }
 
+// Exists reports whether the node has some of the resource, healthy or not.
+func (s Supply) Exists() bool { return s.Capacity > 0 || s.Allocatable > 0 }
+
 // Node is one machine.
 type Node struct {
 	Name      string
@@ -31,22 +34,33 @@ type Node struct {
 	NotReady  bool
 	Cordoned  bool
 	Resources map[string]Supply
-	// CardModel stands in for labels in an inventory that is CardsOnly.
+	// CardModel stands in for labels in a source that is CardsOnly.
 	CardModel string
-
-	template bool
+	// Pool is set on a node that is not there yet.
+	Pool *Pool
 }
 
-// Inventory is what a source reports about a cluster.
-type Inventory struct {
+// AsNew is the node without what passes with a repair: a drain, an outage, an unhealthy card.
+func (n Node) AsNew() Node {
+	n.NotReady, n.Cordoned = false, false
+	n.Taints = slices.DeleteFunc(slices.Clone(n.Taints), func(taint corev1.Taint) bool { return conditionTaints[taint.Key] != "" })
+	n.Resources = maps.Clone(n.Resources)
+	for key, supply := range n.Resources {
+		if unhealthy := supply.Capacity - supply.Allocatable; unhealthy > 0 && spec.IsExtended(key) {
+			n.Resources[key] = Supply{Capacity: supply.Capacity, Allocatable: supply.Capacity, Room: supply.Room + unhealthy, Free: supply.Free + unhealthy}
+		}
+	}
+	return n
+}
+
+// Source is what a live cluster, a dump or a cloud reports about a cluster's nodes.
+type Source struct {
 	Nodes []Node
 	// CardsOnly marks a source that reports CPU, memory and cards with their model, and nothing else.
 	CardsOnly bool
 	Unlisted  Unlisted
 	// UnplacedCards are in use, on nodes that the source does not name.
 	UnplacedCards int64
-	// DynamicKeys can be served through DRA on a node that does not report them.
-	DynamicKeys []string
 	// Caveats are sentences about what the source left out. They end every explanation.
 	Caveats []string
 	// Incomplete is set where the source refused something that it has, so a pass deserves a warning.
@@ -63,83 +77,88 @@ type Unlisted struct {
 // AnyCard is the key of accelerators in Unlisted.Totals, which does not tell one kind from another.
 const AnyCard = "cards"
 
-// Options is what the operator says about a cluster.
-type Options struct {
-	TolerateExtendedResources bool
-	UnreportedKeys            []string
-	PodOverhead               spec.Amounts
-	// Templates each stand for any number of nodes that an autoscaler can add.
-	Templates []Node
-}
-
-// Cluster checks specs against an inventory. It is safe for concurrent use.
+// Cluster checks demands against a source. It is safe for concurrent use, and nothing may change its fields.
 type Cluster struct {
-	name      string
-	inventory Inventory
-	options   Options
-	// nodes holds the real nodes by name, then the templates. Columns and barriers share its indexes.
-	nodes []Node
+	Name string
+	// Source has the real nodes by name, then one for each pool. A node is known by its index there.
+	Source
+	rules Rules
 
 	// Specs differ mostly in amounts, so these make a check a pass over a few flat slices.
-	columns  memo[[]Supply]
-	barriers memo[[]barrier]
+	columns lazy.Map[string, column]
+	filters lazy.Map[string, []NodeFilter]
 }
 
-// NewCluster takes ownership of the inventory.
-func NewCluster(name string, inventory Inventory, options Options) *Cluster {
-	nodes := slices.SortedFunc(slices.Values(inventory.Nodes), func(a, b Node) int { return cmp.Compare(a.Name, b.Name) })
-	for _, template := range options.Templates {
-		template.template = true
-		nodes = append(nodes, asNewNode(template))
+// NewCluster takes ownership of its arguments.
+func NewCluster(name string, source Source, rules Rules) *Cluster {
+	source.Nodes = slices.SortedFunc(slices.Values(source.Nodes), func(a, b Node) int { return cmp.Compare(a.Name, b.Name) })
+	for i, pool := range rules.Pools {
+		pool.Node.Pool = &rules.Pools[i]
+		source.Nodes = append(source.Nodes, pool.Node)
 	}
-	return &Cluster{name: name, inventory: inventory, options: options, nodes: nodes}
+	return &Cluster{Name: name, Source: source, rules: rules}
 }
 
-// asNewNode drops what passes with a repair: a drain, an outage, a sick card.
-func asNewNode(node Node) Node {
-	node.NotReady, node.Cordoned = false, false
-	node.Taints = slices.DeleteFunc(slices.Clone(node.Taints), func(taint corev1.Taint) bool { return passingTaints[taint.Key] != "" })
-	node.Resources = maps.Clone(node.Resources)
-	for key, supply := range node.Resources {
-		if sick := supply.Capacity - supply.Allocatable; sick > 0 && spec.IsExtended(key) {
-			node.Resources[key] = Supply{Capacity: supply.Capacity, Allocatable: supply.Capacity, Room: supply.Room + sick, Free: supply.Free + sick}
-		}
+// AsNew is the cluster with every node as new.
+func (c *Cluster) AsNew() *Cluster {
+	source := c.Source
+	source.Nodes = make([]Node, len(c.Nodes))
+	for i, node := range c.Nodes {
+		source.Nodes[i] = node.AsNew()
 	}
-	return node
+	return &Cluster{Name: c.Name, Source: source, rules: c.rules}
 }
 
-func (c *Cluster) column(key string) []Supply {
-	return c.columns.get(key, func() []Supply {
-		column := make([]Supply, len(c.nodes))
-		for i := range c.nodes {
-			column[i] = c.nodes[i].Resources[key]
+// column is one resource on every node.
+type column struct {
+	supply []Supply
+	// owners is nil where no allocator owns the resource on any node.
+	owners []Allocator
+}
+
+func (c *Cluster) column(key string) column {
+	return c.columns.Compute(key, func() column {
+		found := column{supply: make([]Supply, len(c.Nodes))}
+		for i := range c.Nodes {
+			node := &c.Nodes[i]
+			found.supply[i] = node.Resources[key]
+			if owner := slices.IndexFunc(c.rules.Allocators, func(a Allocator) bool { return a.Owns(node, key) }); owner >= 0 {
+				if found.owners == nil {
+					found.owners = make([]Allocator, len(c.Nodes))
+				}
+				found.owners[i] = c.rules.Allocators[owner]
+			}
 		}
-		return column
+		return found
 	})
 }
 
-// has reports whether any node has some of key, healthy or not.
-func (c *Cluster) has(key string) bool {
-	return slices.ContainsFunc(c.column(key), Supply.exists)
-}
+// Supply is what each node has of a resource.
+func (c *Cluster) Supply(key string) []Supply { return c.column(key).supply }
 
-func (s Supply) exists() bool { return s.Capacity > 0 || s.Allocatable > 0 }
-
-type memo[T any] struct {
-	mutex  sync.Mutex
-	values map[string]T
-}
-
-func (m *memo[T]) get(key string, compute func() T) T {
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	value, ok := m.values[key]
-	if !ok {
-		if m.values == nil {
-			m.values = map[string]T{}
+// Where lists the nodes that keep accepts.
+func (c *Cluster) Where(keep func(node int) bool) Nodes {
+	var nodes Nodes
+	for node := range c.Nodes {
+		if keep(node) {
+			nodes = append(nodes, node)
 		}
-		value = compute()
-		m.values[key] = value
 	}
-	return value
+	return nodes
+}
+
+// Nodes is some of a cluster's nodes, by index.
+type Nodes []int
+
+// Where lists those that keep accepts.
+func (n Nodes) Where(keep func(node int) bool) Nodes {
+	return slices.DeleteFunc(slices.Clone(n), func(node int) bool { return !keep(node) })
+}
+
+// Preferring is Where, unless that would leave none.
+func (n Nodes) Preferring(keep func(node int) bool) Nodes {
+	if kept := n.Where(keep); len(kept) > 0 {
+		return kept
+	}
+	return n
 }

@@ -1,3 +1,4 @@
+// Package kube is the client of a Kubernetes API server: connecting, listing, writing, and errors that name their fix.
 package kube
 
 import (
@@ -12,6 +13,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/hashicorp/terraform-plugin-log/tflog"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -23,26 +25,20 @@ import (
 
 // Resource is a collection in the API.
 type Resource struct {
-	groupVersion, plural, namespace string
-	// role is the ClusterRole, in deploy/rbac, that grants what the provider does with it.
-	role string
+	GroupVersion, Plural, Namespace string
+	// Role is the ClusterRole, in deploy/rbac, that grants what the provider does with it.
+	Role string
 }
-
-var (
-	nodes         = Resource{groupVersion: "v1", plural: "nodes", role: "aiinfra-reader"}
-	pods          = Resource{groupVersion: "v1", plural: "pods", role: "aiinfra-reader"}
-	deviceClasses = Resource{groupVersion: "resource.k8s.io/v1", plural: "deviceclasses", role: "aiinfra-reader"}
-)
 
 func (r Resource) path(name string) string {
 	root := "/apis"
-	if !strings.Contains(r.groupVersion, "/") {
+	if !strings.Contains(r.GroupVersion, "/") {
 		root = "/api"
 	}
-	if r.namespace != "" {
-		return path.Join(root, r.groupVersion, "namespaces", r.namespace, r.plural, name)
+	if r.Namespace != "" {
+		return path.Join(root, r.GroupVersion, "namespaces", r.Namespace, r.Plural, name)
 	}
-	return path.Join(root, r.groupVersion, r.plural, name)
+	return path.Join(root, r.GroupVersion, r.Plural, name)
 }
 
 // Client talks to one cluster. It connects at its first request.
@@ -55,7 +51,6 @@ type Client struct {
 	down atomic.Pointer[Error]
 
 	definitions lazy.Map[string, struct{}]
-	published   lazy.Value[map[string]publishedSpec]
 }
 
 // NewClient returns a client for the cluster that messages call name.
@@ -108,6 +103,8 @@ func call[T any](ctx context.Context, c *Client, verb string, on Resource, send 
 	// A credential plugin ignores the context, so the wait for it has to be cut from outside.
 	var request lazy.Value[T]
 	result, err := request.Get(bounded, func(context.Context) (T, error) { return send(bounded, client) })
+	// The text of an error is left out, since a library may quote a credential in it.
+	tflog.Debug(ctx, "Kubernetes request", map[string]any{"cluster": c.name, "verb": verb, "path": on.path(""), "succeeded": err == nil, "reason": apierrors.ReasonForError(err)})
 	switch {
 	case err == nil:
 		return result, nil
@@ -124,7 +121,7 @@ func (c *Client) describe(err error, verb string, on Resource) error {
 		return c.markDown(err, "has a certificate that is not trusted: %v. Check cluster_ca_certificate and host", err)
 	}
 	if unreadable, ok := errors.AsType[replyError](err); ok {
-		return c.newError(err, "sent %s that cannot be used: %v", on.plural, unreadable.error)
+		return c.Errorf(err, "sent %s that cannot be used: %v", on.Plural, unreadable.error)
 	}
 	status, ok := errors.AsType[*apierrors.StatusError](err)
 	switch {
@@ -133,21 +130,22 @@ func (c *Client) describe(err error, verb string, on Resource) error {
 	case apierrors.IsUnauthorized(err):
 		return c.markDown(err, "does not accept the credentials (401 Unauthorized). Renew the token or certificate")
 	case apierrors.IsForbidden(err) && strings.Contains(err.Error(), " cannot "):
-		return c.newError(err, "does not let the credentials %s %s (403 Forbidden): %v. Grant them the %s role", verb, on.plural, err, on.role)
+		return c.Errorf(err, "does not let the credentials %s %s (403 Forbidden): %v. Grant them the %s role", verb, on.Plural, err, on.Role)
 	case status.ErrStatus.Code > http.StatusInternalServerError || apierrors.IsTooManyRequests(err):
 		return c.markDown(err, "is unavailable (%d): %v. Try again when its API server is healthy", status.ErrStatus.Code, err)
 	}
-	return c.newError(err, "refused to %s %s (%d): %v", verb, on.plural, status.ErrStatus.Code, err)
+	return c.Errorf(err, "refused to %s %s (%d): %v", verb, on.Plural, status.ErrStatus.Code, err)
 }
 
 // replyError marks a reply that arrived but makes no sense, which says nothing of the cluster's health.
 type replyError struct{ error }
 
-func (c *Client) newError(cause error, format string, values ...any) *Error {
+// Errorf makes an error whose text follows the cluster's name, with no credential in it.
+func (c *Client) Errorf(cause error, format string, values ...any) *Error {
 	return &Error{text: fmt.Sprintf("cluster %q ", c.name) + c.connection.redact(fmt.Sprintf(format, values...)), cause: cause}
 }
 
 func (c *Client) markDown(cause error, format string, values ...any) *Error {
-	c.down.CompareAndSwap(nil, c.newError(cause, format, values...))
+	c.down.CompareAndSwap(nil, c.Errorf(cause, format, values...))
 	return c.down.Load()
 }

@@ -3,17 +3,17 @@ package kube
 import (
 	"context"
 	"encoding/json"
-	"slices"
 	"strconv"
 	"time"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"sigs.k8s.io/yaml"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/deploy"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/textfile"
 )
 
 // Group holds the provider's objects, labels and annotations.
@@ -27,17 +27,17 @@ const revisionAnnotation = Group + "/revision"
 
 // CatalogResource is one of the catalog's custom resources.
 func CatalogResource(plural string) Resource {
-	return Resource{groupVersion: APIVersion, plural: plural, role: "aiinfra-catalog"}
+	return Resource{GroupVersion: APIVersion, Plural: plural, Role: "aiinfra-catalog"}
 }
 
-var definitions = Resource{groupVersion: "apiextensions.k8s.io/v1", plural: "customresourcedefinitions", role: "aiinfra-crd-installer"}
+var definitions = Resource{GroupVersion: "apiextensions.k8s.io/v1", Plural: "customresourcedefinitions", Role: "aiinfra-crd-installer"}
 
 // define installs or upgrades the CRD of one of the provider's own resources, once per run.
 func (c *Client) define(ctx context.Context, of Resource) error {
-	if of.groupVersion != APIVersion {
+	if of.GroupVersion != APIVersion {
 		return nil
 	}
-	_, err := c.definitions.Get(ctx, of.plural, func(ctx context.Context) (struct{}, error) {
+	_, err := c.definitions.Get(ctx, of.Plural, func(ctx context.Context) (struct{}, error) {
 		// Credentials that may not touch CRDs are fine where someone else has installed them.
 		if err := c.installDefinition(ctx, of); !apierrors.IsForbidden(err) {
 			return struct{}{}, err
@@ -58,15 +58,15 @@ func (c *Client) Define(ctx context.Context, resources ...Resource) error {
 }
 
 func (c *Client) installDefinition(ctx context.Context, of Resource) error {
-	manifest, err := deploy.Definitions.ReadFile("crds/" + of.plural + ".yaml")
+	manifest, err := deploy.Definitions.ReadFile("crds/" + of.Plural + ".yaml")
 	if err != nil {
 		return err
 	}
-	shipped, err := yaml.YAMLToJSON(manifest)
+	documents, err := textfile.YAMLDocuments(manifest, MaxPageSize)
 	if err != nil {
 		return err
 	}
-	name := of.plural + "." + Group
+	shipped, name := documents[0], of.Plural+"."+Group
 	err = c.Modify(ctx, definitions, name, func(current []byte) ([]byte, error) {
 		switch {
 		case current == nil:
@@ -84,13 +84,13 @@ func (c *Client) installDefinition(ctx context.Context, of Resource) error {
 		return isEstablished(current), err
 	})
 	if err != nil && !c.IsDown() && wait.Interrupted(err) {
-		return c.newError(err, "has not established the CRD %s. See `kubectl describe crd %[1]s`", name)
+		return c.Errorf(err, "has not established the CRD %s. See `kubectl describe crd %[1]s`", name)
 	}
 	return err
 }
 
 func revisionOf(definition []byte) int {
-	revision, _ := strconv.Atoi(metadataOf(definition).Annotations[revisionAnnotation])
+	revision, _ := strconv.Atoi(MetadataOf(definition).Annotations[revisionAnnotation])
 	return revision
 }
 
@@ -98,12 +98,10 @@ func isEstablished(definition []byte) bool {
 	var decoded struct {
 		Status struct{ Conditions []metav1.Condition }
 	}
-	return json.Unmarshal(definition, &decoded) == nil && slices.ContainsFunc(decoded.Status.Conditions, func(c metav1.Condition) bool {
-		return c.Type == "Established" && c.Status == metav1.ConditionTrue
-	})
+	return json.Unmarshal(definition, &decoded) == nil && meta.IsStatusConditionTrue(decoded.Status.Conditions, "Established")
 }
 
 func (c *Client) missingDefinition(cause error, of Resource) error {
-	return c.newError(cause, "has no CRD for %s, and the credentials may not install it. "+
-		"Have an administrator run `kubectl apply -f deploy/crds`, or grant the %s role", of.plural, definitions.role)
+	return c.Errorf(cause, "has no CRD for %s, and the credentials may not install it. "+
+		"Have an administrator run `kubectl apply -f deploy/crds`, or grant the %s role", of.Plural, definitions.Role)
 }

@@ -3,14 +3,18 @@ package kube
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"net/http"
+	"strings"
 	"time"
 
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/retry"
 )
 
 // Change maps an object's JSON to what it should become. On either side, nil means no object.
@@ -40,30 +44,62 @@ func (c *Client) Get(ctx context.Context, of Resource, name string) ([]byte, err
 	return object, err
 }
 
+// Create stores a new object.
+func (c *Client) Create(ctx context.Context, of Resource, object []byte) error {
+	_, err := c.send(ctx, http.MethodPost, of, "", object)
+	return err
+}
+
+// Delete succeeds where the object is gone already.
+func (c *Client) Delete(ctx context.Context, of Resource, name string) error {
+	if _, err := c.send(ctx, http.MethodDelete, of, name, nil); !apierrors.IsNotFound(err) {
+		return err
+	}
+	return nil
+}
+
+// DryRun is what the API server would make of a new object, once admission has had its say.
+type DryRun struct {
+	Object   []byte
+	Warnings []string
+}
+
+// DryRun asks for a create that stores nothing.
+func (c *Client) DryRun(ctx context.Context, of Resource, object []byte) (DryRun, error) {
+	return call(ctx, c, "create", of, func(ctx context.Context, client *rest.RESTClient) (reply DryRun, err error) {
+		result := client.Post().AbsPath(of.path("")).Param("dryRun", metav1.DryRunAll).SetHeader("Content-Type", "application/json").Body(object).Do(ctx)
+		reply.Object, _ = result.Raw()
+		for _, warning := range result.Warnings() {
+			reply.Warnings = append(reply.Warnings, warning.Text)
+		}
+		return reply, result.Error()
+	})
+}
+
+var amongWriters = wait.Backoff{Duration: 5 * time.Millisecond, Factor: 1.2, Jitter: 2, Steps: 30}
+
 // Modify is one read-modify-write. It starts again when another writer gets in between.
 // A changed object must keep its metadata.resourceVersion.
 func (c *Client) Modify(ctx context.Context, of Resource, name string, change Change) error {
-	backoff := wait.Backoff{Duration: 5 * time.Millisecond, Factor: 1.2, Jitter: 2, Steps: 30}
-	for backoff.Steps > 0 {
-		current, err := c.Get(ctx, of, name)
-		if err != nil {
-			return err
+	overtaken := false
+	var failure error
+	_ = retry.OnError(amongWriters, func(error) bool { return overtaken }, func() error {
+		var current, next []byte
+		overtaken = false
+		if current, failure = c.Get(ctx, of, name); failure == nil {
+			next, failure = change(current)
 		}
-		next, err := change(current)
-		if err != nil || bytes.Equal(current, next) {
-			return err
+		if failure == nil && !bytes.Equal(current, next) {
+			failure = c.write(ctx, of, name, current, next)
+			overtaken = apierrors.IsConflict(failure) || apierrors.IsAlreadyExists(failure) || current != nil && apierrors.IsNotFound(failure)
 		}
-		err = c.write(ctx, of, name, current, next)
-		if overtaken := apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || current != nil && apierrors.IsNotFound(err); !overtaken {
-			return err
-		}
-		select {
-		case <-time.After(backoff.Step()):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
+		return failure
+	})
+	if overtaken {
+		return c.Errorf(nil, "has other writers that keep changing %s/%s. Try again", of.Plural, name)
 	}
-	return c.newError(nil, "has other writers that keep changing %s/%s. Try again", of.plural, name)
+	// OnError's own result would be nil for a context that has ended.
+	return failure
 }
 
 func (c *Client) write(ctx context.Context, of Resource, name string, current, next []byte) error {
@@ -74,34 +110,45 @@ func (c *Client) write(ctx context.Context, of Resource, name string, current, n
 	switch {
 	case err != nil:
 	case next == nil:
-		metadata := metadataOf(current)
-		_, err = c.send(ctx, http.MethodDelete, of, name, encode(metav1.DeleteOptions{
+		metadata := MetadataOf(current)
+		_, err = c.send(ctx, http.MethodDelete, of, name, Encode(metav1.DeleteOptions{
 			Preconditions: &metav1.Preconditions{UID: &metadata.UID, ResourceVersion: &metadata.ResourceVersion},
 		}))
 	case current != nil:
 		_, err = c.send(ctx, http.MethodPut, of, name, next)
 	default:
-		if _, err = c.send(ctx, http.MethodPost, of, "", next); apierrors.IsNotFound(err) && of.groupVersion == APIVersion {
+		if err = c.Create(ctx, of, next); apierrors.IsNotFound(err) && of.GroupVersion == APIVersion {
 			return c.missingDefinition(err, of)
 		}
 	}
 	return err
 }
 
-func remove(_ []byte) ([]byte, error) { return nil, nil }
+// Rewrite changes in stored only what differs between known, the part of it that this release
+// understands, and wanted. So the fields of a later release survive.
+func Rewrite(stored, known, wanted []byte) ([]byte, error) {
+	patch, err := jsonpatch.CreateMergePatch(known, wanted)
+	if err != nil || string(patch) == "{}" {
+		return stored, err
+	}
+	return jsonpatch.MergePatch(stored, patch)
+}
 
-// metadataOf reads an object that came from the API server.
-func metadataOf(object []byte) metav1.ObjectMeta {
+// MetadataOf reads an object that came from the API server.
+func MetadataOf(object []byte) metav1.ObjectMeta {
 	var partial metav1.PartialObjectMetadata
 	_ = json.Unmarshal(object, &partial)
 	return partial.ObjectMeta
 }
 
-// encode marshals one of this package's own types, which cannot fail.
-func encode[T any](object T) []byte {
+// Encode marshals one of Kubernetes' or the provider's own types, which cannot fail.
+func Encode[T any](object T) []byte {
 	data, err := json.Marshal(object)
 	if err != nil {
 		panic(err)
 	}
 	return data
 }
+
+// UniqueName is a name for an object that lasts only a moment.
+func UniqueName(prefix string) string { return prefix + "-" + strings.ToLower(rand.Text()[:8]) }

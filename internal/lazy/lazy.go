@@ -1,4 +1,4 @@
-// Package lazy reads a thing once per run, however many resources ask for it.
+// Package lazy reads or computes a thing once per run, however many resources ask for it.
 package lazy
 
 import (
@@ -40,4 +40,10 @@ type Map[K comparable, T any] struct{ values sync.Map }
 func (m *Map[K, T]) Get(ctx context.Context, key K, load func(context.Context) (T, error)) (T, error) {
 	value, _ := m.values.LoadOrStore(key, &Value[T]{})
 	return value.(*Value[T]).Get(ctx, load)
+}
+
+// Compute is Get for a value that takes no I/O and cannot fail.
+func (m *Map[K, T]) Compute(key K, compute func() T) T {
+	value, _ := m.Get(context.Background(), key, func(context.Context) (T, error) { return compute(), nil })
+	return value
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/kube"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/testjob"
 )
 
 type testJobAction struct {
@@ -36,14 +36,14 @@ func (a *testJobAction) Schema(_ context.Context, _ action.SchemaRequest, resp *
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "Submits one pod of a spec, and reports the node that it was bound to or the scheduler's reason. " +
 			"The pod preempts nothing, and is always removed. Actions need Terraform 1.14.",
-		Attributes: schemaOf[schema.Attribute](
-			dynamic("spec", "A spec that is associated with the cluster: its name, or a whole `aiinfra_resource_spec`. "+
-				"The pod has the association's overrides. The spec may be disabled.").required(),
-			liveClusterAttribute,
-			text("namespace", "The pod's namespace. `default` by default."),
-			text("image", "The pod's image. Kubernetes' pause image by default; the test ends at binding, so it need not be pulled."),
-			text("timeout", "How long to wait for a node, such as `10m` where an autoscaler must add one. `1m` by default."),
-		),
+		Attributes: map[string]schema.Attribute{
+			"spec": schema.DynamicAttribute{Required: true, MarkdownDescription: "A spec that is associated with the cluster: its name, or a whole `aiinfra_resource_spec`. " +
+				"The pod has the association's overrides. The spec may be disabled."},
+			"cluster":   schema.StringAttribute{Required: true, MarkdownDescription: liveClusterAbout},
+			"namespace": schema.StringAttribute{Optional: true, MarkdownDescription: "The pod's namespace. `default` by default."},
+			"image":     schema.StringAttribute{Optional: true, MarkdownDescription: "The pod's image. Kubernetes' pause image by default; the test ends at binding, so it need not be pulled."},
+			"timeout":   schema.StringAttribute{Optional: true, MarkdownDescription: "How long to wait for a node, such as `10m` where an autoscaler must add one. `1m` by default."},
+		},
 	}
 }
 
@@ -52,17 +52,17 @@ func (a *testJobAction) Configure(_ context.Context, req action.ConfigureRequest
 }
 
 // readTestJob gives the job's spec only a name.
-func readTestJob(in input) (cluster string, job kube.TestJob) {
+func readTestJob(in input) (cluster string, job testjob.Job) {
 	name := in.get("spec")
 	if name.present() && !name.value.Type().Is(tftypes.String) {
 		if name = name.get("name"); name.value.IsNull() {
 			in.get("spec").reject(errors.New("it must be a spec's name, or a spec that has one"))
 		}
 	}
-	return in.get("cluster").checked(spec.CheckClusterName), kube.TestJob{
+	return readClusterName(in), testjob.Job{
 		Spec:      spec.Spec{Name: name.checked(spec.CheckName)},
 		Namespace: cmp.Or(in.get("namespace").checked(spec.CheckNamespace), "default"),
-		Image:     cmp.Or(in.get("image").checked(notEmpty), kube.DefaultImage),
+		Image:     cmp.Or(in.get("image").checked(notEmpty), testjob.DefaultImage),
 		Timeout:   cmp.Or(in.get("timeout").duration(), time.Minute),
 	}
 }

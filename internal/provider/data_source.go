@@ -6,16 +6,19 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/path"
-	"github.com/hashicorp/terraform-plugin-go/tftypes"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
 )
 
+var clusterAttribute = schema.StringAttribute{Required: true, MarkdownDescription: clusterAbout}
+
 // dataSource is a data source whose arguments make a Query.
 type dataSource[Query any] struct {
 	name, description string
-	arguments         []attribute
-	results           []attribute
+	arguments         dataSourceAttributes
+	results           dataSourceAttributes
 	// parse also runs at validate, where it notes the problems of the values that are known.
 	parse func(config input) Query
 	read  func(ctx context.Context, client *backend.Client, query Query, resp *datasource.ReadResponse) error
@@ -34,7 +37,7 @@ func (d *dataSource[Query]) Metadata(_ context.Context, _ datasource.MetadataReq
 
 func (d *dataSource[Query]) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
 	// An argument wins over a result of the same name.
-	resp.Schema = schema.Schema{MarkdownDescription: d.description, Attributes: schemaOf[schema.Attribute](append(outputs(d.results...), d.arguments...)...)}
+	resp.Schema = schema.Schema{MarkdownDescription: d.description, Attributes: merged(d.results, d.arguments)}
 }
 
 func (d *dataSource[Query]) Configure(_ context.Context, req datasource.ConfigureRequest, _ *datasource.ConfigureResponse) {
@@ -54,10 +57,13 @@ func (d *dataSource[Query]) Read(ctx context.Context, req datasource.ReadRequest
 	}
 }
 
-// setResults adds results to the arguments, which are in the response already.
-func setResults(resp *datasource.ReadResponse, results values) {
-	state := valuesOf(resp.State.Raw).with(results)
-	resp.State.Raw = tftypes.NewValue(resp.State.Raw.Type(), map[string]tftypes.Value(state))
+// setResults adds a model of the attributes in results to the arguments, which are in the response already.
+func setResults[Model any](ctx context.Context, resp *datasource.ReadResponse, results dataSourceAttributes, model Model) {
+	var object types.Object
+	resp.Diagnostics.Append(tfsdk.ValueFrom(ctx, model, schema.Schema{Attributes: results}.Type(), &object)...)
+	for name, value := range object.Attributes() {
+		setResult(ctx, resp, name, value)
+	}
 }
 
 // setResult converts a Go value with tfsdk tags.

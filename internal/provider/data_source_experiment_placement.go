@@ -5,9 +5,9 @@ import (
 	"fmt"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
 
 const statusNoSpec = "no_spec"
@@ -17,16 +17,14 @@ type placementQuery struct {
 	cluster string
 }
 
-type placementModel struct {
+type placedStageModel struct {
 	workersModel
-	Spec               *string  `tfsdk:"spec"`
-	Status             string   `tfsdk:"status"`
-	SizeStatus         string   `tfsdk:"size_status"`
-	Runnable           bool     `tfsdk:"runnable"`
-	RunnableNow        bool     `tfsdk:"runnable_now"`
-	MaxInstances       *int64   `tfsdk:"max_instances"`
-	AvailableInstances *int64   `tfsdk:"available_instances"`
-	Reasons            []string `tfsdk:"reasons"`
+	Spec        *string `tfsdk:"spec"`
+	Status      string  `tfsdk:"status"`
+	SizeStatus  string  `tfsdk:"size_status"`
+	Runnable    bool    `tfsdk:"runnable"`
+	RunnableNow bool    `tfsdk:"runnable_now"`
+	countsModel
 }
 
 func newPlacementDataSource() datasource.DataSource {
@@ -34,29 +32,30 @@ func newPlacementDataSource() datasource.DataSource {
 		name: "experiment_placement",
 		description: "Says whether an experiment plan can run on a cluster. For each stage it picks the smallest enabled spec on the cluster " +
 			"that covers one worker, and checks that all the stage's workers fit at once. Stages are taken to run one after another.",
-		arguments: []attribute{planIDAttribute, clusterAttribute},
-		results: []attribute{
-			flag("runnable", "Whether every stage is runnable."),
-			flag("runnable_now", "Whether every stage is runnable now."),
-			listOf(object("stages", "The stages, in pipeline order.", append(workersAttributes(),
-				text("spec", "The name of the spec, or null where none covers a worker. A MIG slice or a shared card does not count as a worker's card."),
-				text("status", "`"+statusNoSpec+"`, or the spec's verdict for all the workers: "+statuses+"."),
-				text("size_status", "The verdict for the spec or, where there is none, for a spec of just the worker's size. The two counts go with it."),
-				flag("runnable", "Whether there is a spec, and its status is `fits` or `declared`."),
-				flag("runnable_now", "Whether the workers also fit beside the jobs that run now."),
-				maxInstancesAttribute,
-				availableInstancesAttribute,
-				reasonsAttribute,
-			)...)),
+		arguments: dataSourceAttributes{
+			"plan_id": planIDAttribute,
+			"cluster": clusterAttribute,
+		},
+		results: dataSourceAttributes{
+			"runnable":     schema.BoolAttribute{Computed: true, MarkdownDescription: "Whether every stage is runnable."},
+			"runnable_now": schema.BoolAttribute{Computed: true, MarkdownDescription: "Whether every stage is runnable now."},
+			"stages": schema.ListNestedAttribute{Computed: true, MarkdownDescription: "The stages, in pipeline order.",
+				NestedObject: schema.NestedAttributeObject{Attributes: merged(merged(workersAttributes(), countsAttributes()), dataSourceAttributes{
+					"spec":         schema.StringAttribute{Computed: true, MarkdownDescription: "The name of the spec, or null where none covers a worker. A MIG slice or a shared card does not count as a worker's card."},
+					"status":       schema.StringAttribute{Computed: true, MarkdownDescription: "`" + statusNoSpec + "`, or the spec's verdict for all the workers: " + statuses + "."},
+					"size_status":  schema.StringAttribute{Computed: true, MarkdownDescription: "The verdict for the spec or, where there is none, for a spec of just the worker's size. The two counts go with it."},
+					"runnable":     schema.BoolAttribute{Computed: true, MarkdownDescription: "Whether there is a spec, and its status is `fits` or `declared`."},
+					"runnable_now": schema.BoolAttribute{Computed: true, MarkdownDescription: "Whether the workers also fit beside the jobs that run now."},
+				})}},
 		},
 		parse: func(config input) placementQuery {
-			return placementQuery{config.get("plan_id").id(), config.get("cluster").checked(spec.CheckClusterName)}
+			return placementQuery{config.get("plan_id").id(), readClusterName(config)}
 		},
-		read: readPlacement,
+		read: placeStages,
 	}
 }
 
-func readPlacement(ctx context.Context, client *backend.Client, query placementQuery, resp *datasource.ReadResponse) error {
+func placeStages(ctx context.Context, client *backend.Client, query placementQuery, resp *datasource.ReadResponse) error {
 	plan, err := fetchPlan(ctx, client, query.planID, resp)
 	if err != nil {
 		return err
@@ -65,7 +64,7 @@ func readPlacement(ctx context.Context, client *backend.Client, query placementQ
 	if err != nil {
 		return err
 	}
-	tell(&resp.Diagnostics, missing)
+	addFinding(&resp.Diagnostics, missing)
 	placements, err := catalog.Place(ctx, plan, query.cluster)
 	if err != nil {
 		return err
@@ -73,12 +72,11 @@ func readPlacement(ctx context.Context, client *backend.Client, query placementQ
 	if len(placements) == 0 {
 		resp.Diagnostics.AddWarning(fmt.Sprintf("Experiment plan %d has no stages", query.planID), "There is nothing to place, so it is not shown as runnable.")
 	}
-	stages, runnable, runnableNow := make([]placementModel, len(placements)), len(placements) > 0, len(placements) > 0
+	stages, runnable, runnableNow := make([]placedStageModel, len(placements)), len(placements) > 0, len(placements) > 0
 	for i, p := range placements {
-		stages[i] = placementModel{
+		stages[i] = placedStageModel{
 			workersModel: newWorkersModel(p.Stage), Status: statusNoSpec, SizeStatus: string(p.Result.Status), Runnable: p.Runnable(), RunnableNow: p.RunnableNow(),
-			MaxInstances: ifCounted(p.Result, p.Result.MaxInstances), AvailableInstances: ifCounted(p.Result, p.Result.AvailableInstances),
-			Reasons: append([]string{}, p.Reasons...),
+			countsModel: newCountsModel(p.Result, p.Reasons),
 		}
 		if p.Spec != "" {
 			stages[i].Spec, stages[i].Status = &p.Spec, stages[i].SizeStatus
@@ -86,6 +84,7 @@ func readPlacement(ctx context.Context, client *backend.Client, query placementQ
 		runnable, runnableNow = runnable && p.Runnable(), runnableNow && p.RunnableNow()
 	}
 	setResult(ctx, resp, "stages", stages)
-	setResults(resp, values{"runnable": flagValue(runnable), "runnable_now": flagValue(runnableNow)})
+	setResult(ctx, resp, "runnable", runnable)
+	setResult(ctx, resp, "runnable_now", runnableNow)
 	return nil
 }

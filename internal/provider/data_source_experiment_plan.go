@@ -6,12 +6,14 @@ import (
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/eflo"
 )
 
-var planIDAttribute = integer("plan_id", "The plan's ID.").required()
+var planIDAttribute = schema.Int64Attribute{Required: true, MarkdownDescription: "The plan's ID."}
 
 // planModel is what both GetExperimentPlan and ListExperimentPlans give.
 type planModel struct {
@@ -27,16 +29,16 @@ type planModel struct {
 
 const asGiven = " It is text as the service gives it, with no time zone."
 
-func planAttributes() []attribute {
-	return []attribute{
-		planIDAttribute,
-		integer("template_id", "The ID of the plan's template."),
-		text("template_name", "The name of the plan's template, which is also the plan's name."),
-		integer("resource_id", "The ID of the plan's resource."),
-		text("resource_group_id", "The ID of the plan's resource group."),
-		text("create_time", "When the plan was created."+asGiven),
-		text("update_time", "When the plan was last updated."+asGiven),
-		mapOf(text("tags", "The plan's tags, as value by key.")),
+func planAttributes() dataSourceAttributes {
+	return dataSourceAttributes{
+		"plan_id":           schema.Int64Attribute{Computed: true, MarkdownDescription: "The plan's ID."},
+		"template_id":       schema.Int64Attribute{Computed: true, MarkdownDescription: "The ID of the plan's template."},
+		"template_name":     schema.StringAttribute{Computed: true, MarkdownDescription: "The name of the plan's template, which is also the plan's name."},
+		"resource_id":       schema.Int64Attribute{Computed: true, MarkdownDescription: "The ID of the plan's resource."},
+		"resource_group_id": schema.StringAttribute{Computed: true, MarkdownDescription: "The ID of the plan's resource group."},
+		"create_time":       schema.StringAttribute{Computed: true, MarkdownDescription: "When the plan was created." + asGiven},
+		"update_time":       schema.StringAttribute{Computed: true, MarkdownDescription: "When the plan was last updated." + asGiven},
+		"tags":              schema.MapAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: "The plan's tags, as value by key."},
 	}
 }
 
@@ -60,15 +62,15 @@ type workersModel struct {
 
 const gigabytes = ", as a quantity. The service's GB is read as Gi, the cautious choice."
 
-func workersAttributes() []attribute {
-	return []attribute{
-		integer("pipeline_order", "The stage's place in the pipeline."),
-		text("workload_name", "The name of the stage's workload."),
-		integer("workers", "The number of workers."),
-		integer("cpu_per_worker", "CPU for one worker, in cores."),
-		integer("gpu_per_worker", "Cards for one worker."),
-		text("memory_per_worker", "Memory for one worker"+gigabytes),
-		text("shared_memory", "Shared memory for one worker"+gigabytes),
+func workersAttributes() dataSourceAttributes {
+	return dataSourceAttributes{
+		"pipeline_order":    schema.Int64Attribute{Computed: true, MarkdownDescription: "The stage's place in the pipeline."},
+		"workload_name":     schema.StringAttribute{Computed: true, MarkdownDescription: "The name of the stage's workload."},
+		"workers":           schema.Int64Attribute{Computed: true, MarkdownDescription: "The number of workers."},
+		"cpu_per_worker":    schema.Int64Attribute{Computed: true, MarkdownDescription: "CPU for one worker, in cores."},
+		"gpu_per_worker":    schema.Int64Attribute{Computed: true, MarkdownDescription: "Cards for one worker."},
+		"memory_per_worker": schema.StringAttribute{Computed: true, MarkdownDescription: "Memory for one worker" + gigabytes},
+		"shared_memory":     schema.StringAttribute{Computed: true, MarkdownDescription: "Shared memory for one worker" + gigabytes},
 	}
 }
 
@@ -105,28 +107,29 @@ type resourceNodeModel struct {
 	RequestMemory *string `tfsdk:"request_memory"`
 }
 
-func stageAttributes() []attribute {
-	return append(workersAttributes(),
-		integer("workload_id", "The ID of the stage's workload."),
-		integer("resource_id", "The ID of the stage's resource."),
-		text("resource_name", "The name of the stage's resource."),
-		text("scene", "The stage's scenario, such as `baseline`."),
-		text("cuda_version", "The version of CUDA."),
-		text("nccl_version", "The version of NCCL."),
-		text("gpu_driver_version", "The version of the GPU driver."),
-		text("pytorch_version", "The version of PyTorch."),
-		mapOf(text("settings", "The workload's parameters, which the service calls SettingParams.")),
-		mapOf(text("extended_parameters", "The environment's further parameters, which the service calls ExtendParam.")),
-		listOf(object("resource_nodes", "The nodes that the stage is pinned to.",
-			text("node_name", "The node's name."),
-			integer("total_cpu", "The node's CPU, in cores."),
-			integer("total_gpu", "The node's cards."),
-			text("total_memory", "The node's memory"+gigabytes),
-			integer("request_cpu", "The CPU asked of the node, in cores."),
-			integer("request_gpu", "The cards asked of the node."),
-			text("request_memory", "The memory asked of the node"+gigabytes),
-		)),
-	)
+func stageAttributes() dataSourceAttributes {
+	return merged(workersAttributes(), dataSourceAttributes{
+		"workload_id":         schema.Int64Attribute{Computed: true, MarkdownDescription: "The ID of the stage's workload."},
+		"resource_id":         schema.Int64Attribute{Computed: true, MarkdownDescription: "The ID of the stage's resource."},
+		"resource_name":       schema.StringAttribute{Computed: true, MarkdownDescription: "The name of the stage's resource."},
+		"scene":               schema.StringAttribute{Computed: true, MarkdownDescription: "The stage's scenario, such as `baseline`."},
+		"cuda_version":        schema.StringAttribute{Computed: true, MarkdownDescription: "The version of CUDA."},
+		"nccl_version":        schema.StringAttribute{Computed: true, MarkdownDescription: "The version of NCCL."},
+		"gpu_driver_version":  schema.StringAttribute{Computed: true, MarkdownDescription: "The version of the GPU driver."},
+		"pytorch_version":     schema.StringAttribute{Computed: true, MarkdownDescription: "The version of PyTorch."},
+		"settings":            schema.MapAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: "The workload's parameters, which the service calls SettingParams."},
+		"extended_parameters": schema.MapAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: "The environment's further parameters, which the service calls ExtendParam."},
+		"resource_nodes": schema.ListNestedAttribute{Computed: true, MarkdownDescription: "The nodes that the stage is pinned to.",
+			NestedObject: schema.NestedAttributeObject{Attributes: dataSourceAttributes{
+				"node_name":      schema.StringAttribute{Computed: true, MarkdownDescription: "The node's name."},
+				"total_cpu":      schema.Int64Attribute{Computed: true, MarkdownDescription: "The node's CPU, in cores."},
+				"total_gpu":      schema.Int64Attribute{Computed: true, MarkdownDescription: "The node's cards."},
+				"total_memory":   schema.StringAttribute{Computed: true, MarkdownDescription: "The node's memory" + gigabytes},
+				"request_cpu":    schema.Int64Attribute{Computed: true, MarkdownDescription: "The CPU asked of the node, in cores."},
+				"request_gpu":    schema.Int64Attribute{Computed: true, MarkdownDescription: "The cards asked of the node."},
+				"request_memory": schema.StringAttribute{Computed: true, MarkdownDescription: "The memory asked of the node" + gigabytes},
+			}}},
+	})
 }
 
 func newStageModel(stage eflo.Stage) stageModel {
@@ -149,10 +152,15 @@ func newPlanDataSource() datasource.DataSource {
 	return &dataSource[int64]{
 		name:        "experiment_plan",
 		description: "An experiment plan of Alibaba Cloud eflo-cnp. It warns where the plan asks more of a resource node than the node has.",
-		arguments:   []attribute{planIDAttribute},
-		results:     append(planAttributes(), listOf(object("stages", "The stages, in pipeline order.", stageAttributes()...))),
-		parse:       func(config input) int64 { return config.get("plan_id").id() },
-		read:        readPlan,
+		arguments: dataSourceAttributes{
+			"plan_id": planIDAttribute,
+		},
+		results: merged(planAttributes(), dataSourceAttributes{
+			"stages": schema.ListNestedAttribute{Computed: true, MarkdownDescription: "The stages, in pipeline order.",
+				NestedObject: schema.NestedAttributeObject{Attributes: stageAttributes()}},
+		}),
+		parse: func(config input) int64 { return config.get("plan_id").id() },
+		read:  readPlan,
 	}
 }
 

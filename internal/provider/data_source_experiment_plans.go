@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/eflo"
@@ -22,24 +24,26 @@ func newPlansDataSource() datasource.DataSource {
 	return &dataSource[eflo.Filter]{
 		name:        "experiment_plans",
 		description: "Lists the experiment plans of Alibaba Cloud eflo-cnp, through all pages, up to 20,000.",
-		arguments: []attribute{
-			text("resource_group_id", "Only the plans in this resource group."),
-			integer("resource_id", "Only the plans of the resource with this ID."),
-			integer("template_id", "Only the plans of the template with this ID."),
-			mapOf(text("tags", "Only the plans with these tags, as value by key.")),
-			setOf(text("statuses", "Only the plans with a task in one of these statuses, such as `RUNNING`.")),
-			setOf(text("resource_names", "Only the plans of the resources with these names.")),
-			text("create_time_order", "Sort by the time of creation: `asc` or `desc`."),
-			text("start_time_order", "Sort by the start time: `asc` or `desc`."),
-			text("end_time_order", "Sort by the end time: `asc` or `desc`."),
+		arguments: dataSourceAttributes{
+			"resource_group_id": schema.StringAttribute{Optional: true, MarkdownDescription: "Only the plans in this resource group."},
+			"resource_id":       schema.Int64Attribute{Optional: true, MarkdownDescription: "Only the plans of the resource with this ID."},
+			"template_id":       schema.Int64Attribute{Optional: true, MarkdownDescription: "Only the plans of the template with this ID."},
+			"tags":              schema.MapAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "Only the plans with these tags, as value by key."},
+			"statuses":          schema.SetAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "Only the plans with a task in one of these statuses, such as `RUNNING`."},
+			"resource_names":    schema.SetAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "Only the plans of the resources with these names."},
+			"create_time_order": schema.StringAttribute{Optional: true, MarkdownDescription: "Sort by the time of creation: `asc` or `desc`."},
+			"start_time_order":  schema.StringAttribute{Optional: true, MarkdownDescription: "Sort by the start time: `asc` or `desc`."},
+			"end_time_order":    schema.StringAttribute{Optional: true, MarkdownDescription: "Sort by the end time: `asc` or `desc`."},
 		},
-		results: []attribute{listOf(object("plans", "The plans, by ID unless an order is set. `aiinfra_experiment_plan` gives their stages.",
-			append(planAttributes(),
-				text("resource_name", "The name of the plan's resource."),
-				text("start_time", "When the plan started."+asGiven),
-				text("end_time", "When the plan ended."+asGiven),
-				mapOf(integer("task_status", "The service's figure for each status, which appears to be a count of tasks.")),
-			)...))},
+		results: dataSourceAttributes{
+			"plans": schema.ListNestedAttribute{Computed: true, MarkdownDescription: "The plans, by ID unless an order is set. `aiinfra_experiment_plan` gives their stages.",
+				NestedObject: schema.NestedAttributeObject{Attributes: merged(planAttributes(), dataSourceAttributes{
+					"resource_name": schema.StringAttribute{Computed: true, MarkdownDescription: "The name of the plan's resource."},
+					"start_time":    schema.StringAttribute{Computed: true, MarkdownDescription: "When the plan started." + asGiven},
+					"end_time":      schema.StringAttribute{Computed: true, MarkdownDescription: "When the plan ended." + asGiven},
+					"task_status":   schema.MapAttribute{Computed: true, ElementType: types.Int64Type, MarkdownDescription: "The service's figure for each status, which appears to be a count of tasks."},
+				})}},
+		},
 		parse: readPlanFilter,
 		read:  readPlans,
 	}

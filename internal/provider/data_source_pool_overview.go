@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
 )
@@ -18,19 +20,22 @@ func newOverviewDataSource() datasource.DataSource {
 		name: "pool_overview",
 		description: "The capacity and load of the whole fleet: AIHC pools and Kubernetes clusters, live or saved, in one shape. " +
 			"A figure that a source does not report is null.",
-		arguments: []attribute{
-			setOf(text("clusters", "Only these clusters and pool IDs. All by default.")),
-			text("type", "Only pools of this type: `kubernetes`, or one of AIHC's, such as `common` or `dedicatedV2`."),
-			flag("include_nodes", "Whether to give each node, which makes state much larger. False by default."),
+		arguments: dataSourceAttributes{
+			"clusters":      schema.SetAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "Only these clusters and pool IDs. All by default."},
+			"type":          schema.StringAttribute{Optional: true, MarkdownDescription: "Only pools of this type: `kubernetes`, or one of AIHC's, such as `common` or `dedicatedV2`."},
+			"include_nodes": schema.BoolAttribute{Optional: true, MarkdownDescription: "Whether to give each node, which makes state much larger. False by default."},
 		},
-		results: []attribute{
-			mapOf(object("by_type", "Totals by pool type. AIHC's are as the service reports them, whatever `clusters` leaves out.", totalsAttributes()...)),
-			mapOf(object("pools", "Each pool, by cluster name.", append(totalsAttributes(),
-				text("id", "The cluster's name, which for AIHC is the pool's ID."),
-				text("name", "The pool's display name."),
-				text("type", "The pool's type."),
-				mapOf(object("nodes", "Each node by name. Null without `include_nodes`, or where the source gives only totals.", nodeAttributes()...)),
-			)...)),
+		results: dataSourceAttributes{
+			"by_type": schema.MapNestedAttribute{Computed: true, MarkdownDescription: "Totals by pool type. AIHC's are as the service reports them, whatever `clusters` leaves out.",
+				NestedObject: schema.NestedAttributeObject{Attributes: totalsAttributes()}},
+			"pools": schema.MapNestedAttribute{Computed: true, MarkdownDescription: "Each pool, by cluster name.",
+				NestedObject: schema.NestedAttributeObject{Attributes: merged(totalsAttributes(), dataSourceAttributes{
+					"id":   schema.StringAttribute{Computed: true, MarkdownDescription: "The cluster's name, which for AIHC is the pool's ID."},
+					"name": schema.StringAttribute{Computed: true, MarkdownDescription: "The pool's display name."},
+					"type": schema.StringAttribute{Computed: true, MarkdownDescription: "The pool's type."},
+					"nodes": schema.MapNestedAttribute{Computed: true, MarkdownDescription: "Each node by name. Null without `include_nodes`, or where the source gives only totals.",
+						NestedObject: schema.NestedAttributeObject{Attributes: nodeAttributes()}},
+				})}},
 		},
 		parse: func(config input) overviewQuery {
 			return overviewQuery{
@@ -42,55 +47,57 @@ func newOverviewDataSource() datasource.DataSource {
 	}
 }
 
-func totalsAttributes() []attribute {
-	return []attribute{
-		integer("node_count", "The number of nodes."),
-		mapOf(flag("node_health", "Whether each node is healthy, by name. Of a node that is not listed, nothing is known.")),
-		object("cpu", "CPU, in cores.", statisticAttributes("cores")...),
-		object("memory", "Memory, in bytes.", statisticAttributes("bytes")...),
-		object("accelerators", "Cards. A MIG slice or a share counts as one.", statisticAttributes("cards")...),
-		mapOf(object("cards_by_model", "Cards by model, or by key where the source names no model.", statisticAttributes("cards")...)),
+func totalsAttributes() dataSourceAttributes {
+	return dataSourceAttributes{
+		"node_count":   schema.Int64Attribute{Computed: true, MarkdownDescription: "The number of nodes."},
+		"node_health":  schema.MapAttribute{Computed: true, ElementType: types.BoolType, MarkdownDescription: "Whether each node is healthy, by name. Of a node that is not listed, nothing is known."},
+		"cpu":          schema.SingleNestedAttribute{Computed: true, MarkdownDescription: "CPU, in cores.", Attributes: statisticAttributes("cores")},
+		"memory":       schema.SingleNestedAttribute{Computed: true, MarkdownDescription: "Memory, in bytes.", Attributes: statisticAttributes("bytes")},
+		"accelerators": schema.SingleNestedAttribute{Computed: true, MarkdownDescription: "Cards. A MIG slice or a share counts as one.", Attributes: statisticAttributes("cards")},
+		"cards_by_model": schema.MapNestedAttribute{Computed: true, MarkdownDescription: "Cards by model, or by key where the source names no model.",
+			NestedObject: schema.NestedAttributeObject{Attributes: statisticAttributes("cards")}},
 	}
 }
 
-func statisticAttributes(unit string) []attribute {
-	return []attribute{
-		decimal("capacity", "All that the nodes have, in "+unit+"."),
-		decimal("allocated", "What pods have requested, in "+unit+"."),
-		decimal("free", "What new pods could request on usable nodes, in "+unit+". It is less than capacity minus allocated, by what the system keeps."),
-		decimal("idle", "AIHC's own figure, in "+unit+". It has been seen only as 0; use `free`."),
-		decimal("allocation_rate", "Allocated over capacity, from 0 to 1."),
-		decimal("utilization_rate", "AIHC's own figure, on a scale that it does not document. It has been seen only as 0."),
+func statisticAttributes(unit string) dataSourceAttributes {
+	return dataSourceAttributes{
+		"capacity":         schema.Float64Attribute{Computed: true, MarkdownDescription: "All that the nodes have, in " + unit + "."},
+		"allocated":        schema.Float64Attribute{Computed: true, MarkdownDescription: "What pods have requested, in " + unit + "."},
+		"free":             schema.Float64Attribute{Computed: true, MarkdownDescription: "What new pods could request on usable nodes, in " + unit + ". It is less than capacity minus allocated, by what the system keeps."},
+		"idle":             schema.Float64Attribute{Computed: true, MarkdownDescription: "AIHC's own figure, in " + unit + ". It has been seen only as 0; use `free`."},
+		"allocation_rate":  schema.Float64Attribute{Computed: true, MarkdownDescription: "Allocated over capacity, from 0 to 1."},
+		"utilization_rate": schema.Float64Attribute{Computed: true, MarkdownDescription: "AIHC's own figure, on a scale that it does not document. It has been seen only as 0."},
 	}
 }
 
-func nodeAttributes() []attribute {
-	amount := func(name, description string) attribute {
-		return object(name, description,
-			decimal("cpu", "CPU, in cores."),
-			decimal("memory", "Memory, in bytes."),
-			decimal("accelerators", "The number of cards."),
-			decimal("accelerator_memory", "The cards' own memory, in bytes."),
-			mapOf(decimal("cards_by_model", "The number of cards, by model.")),
-		)
+func nodeAttributes() dataSourceAttributes {
+	amount := func(about string) schema.Attribute {
+		return schema.SingleNestedAttribute{Computed: true, MarkdownDescription: about, Attributes: dataSourceAttributes{
+			"cpu":                schema.Float64Attribute{Computed: true, MarkdownDescription: "CPU, in cores."},
+			"memory":             schema.Float64Attribute{Computed: true, MarkdownDescription: "Memory, in bytes."},
+			"accelerators":       schema.Float64Attribute{Computed: true, MarkdownDescription: "The number of cards."},
+			"accelerator_memory": schema.Float64Attribute{Computed: true, MarkdownDescription: "The cards' own memory, in bytes."},
+			"cards_by_model":     schema.MapAttribute{Computed: true, ElementType: types.Float64Type, MarkdownDescription: "The number of cards, by model."},
+		}}
 	}
-	return []attribute{
-		flag("healthy", "Whether the node is healthy; in Kubernetes, Ready."),
-		flag("has_accelerators", "Whether the node has cards."),
-		text("accelerator_model", "The model of its cards."),
-		text("accelerator_key", "The key to request its cards by; the first, where it has several."),
-		text("resource_config", "AIHC's description of the node, for display."),
-		amount("capacity", "All that the node has."),
-		amount("allocatable", "Capacity less what the node keeps for itself."),
-		amount("allocated", "What all its pods have requested."),
-		amount("workload_available", "The room for jobs, beside system pods."),
-		amount("workload_allocated", "What jobs have requested."),
-		amount("remaining", "Allocatable less allocated. AIHC leaves cards out of it."),
-		amount("free", "What a new pod could request, cards included. Nothing on a node that is unhealthy or cordoned."),
-		listOf(object("task_pods", "The node's pods; in Kubernetes, all but DaemonSet and static pods.",
-			text("name", "The pod's name."),
-			text("namespace", "The pod's namespace."),
-		)),
+	return dataSourceAttributes{
+		"healthy":            schema.BoolAttribute{Computed: true, MarkdownDescription: "Whether the node is healthy; in Kubernetes, Ready."},
+		"has_accelerators":   schema.BoolAttribute{Computed: true, MarkdownDescription: "Whether the node has cards."},
+		"accelerator_model":  schema.StringAttribute{Computed: true, MarkdownDescription: "The model of its cards."},
+		"accelerator_key":    schema.StringAttribute{Computed: true, MarkdownDescription: "The key to request its cards by; the first, where it has several."},
+		"resource_config":    schema.StringAttribute{Computed: true, MarkdownDescription: "AIHC's description of the node, for display."},
+		"capacity":           amount("All that the node has."),
+		"allocatable":        amount("Capacity less what the node keeps for itself."),
+		"allocated":          amount("What all its pods have requested."),
+		"workload_available": amount("The room for jobs, beside system pods."),
+		"workload_allocated": amount("What jobs have requested."),
+		"remaining":          amount("Allocatable less allocated. AIHC leaves cards out of it."),
+		"free":               amount("What a new pod could request, cards included. Nothing on a node that is unhealthy or cordoned."),
+		"task_pods": schema.ListNestedAttribute{Computed: true, MarkdownDescription: "The node's pods; in Kubernetes, all but DaemonSet and static pods.",
+			NestedObject: schema.NestedAttributeObject{Attributes: dataSourceAttributes{
+				"name":      schema.StringAttribute{Computed: true, MarkdownDescription: "The pod's name."},
+				"namespace": schema.StringAttribute{Computed: true, MarkdownDescription: "The pod's namespace."},
+			}}},
 	}
 }
 

@@ -2,37 +2,47 @@ package provider
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
 )
 
-// entryAttributes describe a spec in the catalog. There is no id: an unknown one would replace the spec's associations.
-var entryAttributes = slices.Concat(specArguments.attributes(), specExports, []attribute{
-	listOf(text("clusters", "The clusters that the spec is associated with, in order.")),
-	text("updated_at", "When the spec's own arguments last changed, in RFC 3339. Null for a manifest written by hand."),
-})
+// entryModel is a spec in the catalog. It has no id: an unknown one would replace the spec's associations.
+type entryModel struct {
+	specModel
+	exportsModel
+	Clusters  []string `tfsdk:"clusters"`
+	UpdatedAt *string  `tfsdk:"updated_at"`
+}
 
-func entryValues(entry backend.Entry) values {
-	var updatedAt string
-	if !entry.UpdatedAt.IsZero() {
-		updatedAt = entry.UpdatedAt.UTC().Format(time.RFC3339)
-	}
-	return specValues(entry.Spec).with(specExportValues(entry.Spec)).with(values{
-		"clusters": textsValue(textListType, append([]string{}, entry.Clusters()...)), "updated_at": textValue(updatedAt),
+func entryAttributes() dataSourceAttributes {
+	return merged(asResults(merged(specAttributes(), exportAttributes())), dataSourceAttributes{
+		"clusters":   schema.ListAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: "The clusters that the spec is associated with, in order."},
+		"updated_at": schema.StringAttribute{Computed: true, MarkdownDescription: "When the spec's own arguments last changed, in RFC 3339. Null for a manifest written by hand."},
 	})
+}
+
+func newEntryModel(entry backend.Entry) entryModel {
+	model := entryModel{specModel: newSpecModel(withDefaults(entry.Spec)), exportsModel: newExportsModel(entry.Spec), Clusters: asList(entry.Clusters())}
+	if !entry.UpdatedAt.IsZero() {
+		model.UpdatedAt = new(entry.UpdatedAt.UTC().Format(time.RFC3339))
+	}
+	return model
 }
 
 func newSpecDataSource() datasource.DataSource {
 	return &dataSource[string]{
 		name:        "resource_spec",
 		description: "A spec in the catalog, to pass as a `spec` just as the resource is passed.",
-		arguments:   []attribute{text("name", "The spec's name.").required()},
-		results:     entryAttributes,
-		parse:       readName,
+		arguments: dataSourceAttributes{
+			"name": schema.StringAttribute{Required: true, MarkdownDescription: "The spec's name."},
+		},
+		results: entryAttributes(),
+		parse:   readName,
 		read: func(ctx context.Context, client *backend.Client, name string, resp *datasource.ReadResponse) error {
 			catalog, err := client.OpenCatalog(ctx, "")
 			if err != nil {
@@ -40,7 +50,7 @@ func newSpecDataSource() datasource.DataSource {
 			}
 			entry, err := catalog.RequireSpec(ctx, name)
 			if err == nil {
-				setResults(resp, entryValues(*entry))
+				resp.Diagnostics.Append(resp.State.Set(ctx, newEntryModel(*entry))...)
 			}
 			return err
 		},

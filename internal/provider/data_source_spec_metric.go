@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
@@ -15,9 +16,11 @@ func newMetricDataSource() datasource.DataSource {
 	return &dataSource[string]{
 		name:        "spec_metric",
 		description: "A metric in the catalog, to pass as an `accelerator` just as the resource is passed.",
-		arguments:   []attribute{text("name", "The metric's name.").required()},
-		results:     metricArguments.attributes(),
-		parse:       readName,
+		arguments: dataSourceAttributes{
+			"name": schema.StringAttribute{Required: true, MarkdownDescription: "The metric's name."},
+		},
+		results: asResults(metricAttributes()),
+		parse:   readName,
 		read: func(ctx context.Context, client *backend.Client, name string, resp *datasource.ReadResponse) error {
 			catalog, err := client.OpenCatalog(ctx, "")
 			if err != nil {
@@ -25,7 +28,7 @@ func newMetricDataSource() datasource.DataSource {
 			}
 			metric, err := catalog.RequireMetric(ctx, name)
 			if err == nil {
-				setResults(resp, metricArguments.write(*metric))
+				resp.Diagnostics.Append(resp.State.Set(ctx, newMetricModel(*metric))...)
 			}
 			return err
 		},

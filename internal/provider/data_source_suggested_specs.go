@@ -6,10 +6,11 @@ import (
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
-	"github.com/hashicorp/terraform-plugin-go/tftypes"
+	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/suggest"
 )
 
 type suggestionQuery struct {
@@ -17,23 +18,23 @@ type suggestionQuery struct {
 	counts  []int64
 }
 
-var (
-	suggestedMetricsAttribute = mapOf(object("metrics", "A metric for each kind of accelerator, by name.", metricArguments.attributes()...))
-	suggestedSpecsAttribute   = mapOf(object("specs", "For each metric and count, the largest spec that fits and strands nothing, by name.", draftAttributes...))
-)
-
 func newSuggestedSpecsDataSource() datasource.DataSource {
 	return &dataSource[suggestionQuery]{
 		name: "suggested_specs",
 		description: "Derives a catalog from a cluster's nodes, ready for `for_each`. " +
 			"Running jobs, cordons and sick cards do not change it; new nodes and DaemonSets can.",
-		arguments: []attribute{
-			clusterAttribute,
-			setOf(number("accelerator_counts", "The numbers of cards to make specs for. 1, 2, 4 and 8 by default. A count that no node has is left out.")),
+		arguments: dataSourceAttributes{
+			"cluster":            clusterAttribute,
+			"accelerator_counts": schema.SetAttribute{Optional: true, ElementType: types.NumberType, MarkdownDescription: "The numbers of cards to make specs for. 1, 2, 4 and 8 by default. A count that no node has is left out."},
 		},
-		results: []attribute{suggestedMetricsAttribute, suggestedSpecsAttribute},
+		results: dataSourceAttributes{
+			"metrics": schema.MapNestedAttribute{Computed: true, MarkdownDescription: "A metric for each kind of accelerator, by name.",
+				NestedObject: schema.NestedAttributeObject{Attributes: asResults(metricAttributes())}},
+			"specs": schema.MapNestedAttribute{Computed: true, MarkdownDescription: "For each metric and count, the largest spec that fits and strands nothing, by name.",
+				NestedObject: schema.NestedAttributeObject{Attributes: asResults(draftAttributes())}},
+		},
 		parse: func(config input) suggestionQuery {
-			query := suggestionQuery{cluster: config.get("cluster").checked(spec.CheckClusterName)}
+			query := suggestionQuery{cluster: readClusterName(config)}
 			counts := config.get("accelerator_counts")
 			counts.each(func(count input) { query.counts = append(query.counts, count.count()) })
 			if !counts.present() {
@@ -50,17 +51,16 @@ func readSuggestions(ctx context.Context, client *backend.Client, query suggesti
 	if err != nil {
 		return err
 	}
-	derived := nodes.Derive(query.counts)
-	metrics, specs := map[string]tftypes.Value{}, map[string]tftypes.Value{}
+	derived := suggest.Derive(nodes, query.counts)
+	metrics, specs := map[string]metricModel{}, map[string]draftModel{}
 	for _, metric := range derived.Metrics {
-		metrics[metric.Name] = metricArguments.write(metric).object()
+		metrics[metric.Name] = newMetricModel(metric)
 	}
 	for _, s := range derived.Specs {
-		specs[s.Name] = draftValues(s).object()
+		specs[s.Name] = newDraftModel(s)
 	}
-	setResults(resp, values{
-		"metrics": tftypes.NewValue(suggestedMetricsAttribute.wireType(), metrics), "specs": tftypes.NewValue(suggestedSpecsAttribute.wireType(), specs),
-	})
+	setResult(ctx, resp, "metrics", metrics)
+	setResult(ctx, resp, "specs", specs)
 	if derived.Notes != nil {
 		resp.Diagnostics.AddWarning(fmt.Sprintf("Check the specs suggested for cluster %q", query.cluster), strings.Join(derived.Notes, "\n\n"))
 	}

@@ -29,8 +29,8 @@ func failed(diagnostics *diag.Diagnostics, summary string, err error) bool {
 	return true
 }
 
-// tell shows a finding, if there is one, at an argument or else at the whole resource.
-func tell(diagnostics *diag.Diagnostics, finding *backend.Finding, argument ...string) {
+// addFinding shows a finding, if there is one, at an argument or else at the whole resource.
+func addFinding(diagnostics *diag.Diagnostics, finding *backend.Finding, argument ...string) {
 	if finding == nil {
 		return
 	}

@@ -200,6 +200,9 @@ func (in input) texts() []string {
 	return texts
 }
 
+// set is texts in order.
+func (in input) set() []string { return asSet(in.texts()) }
+
 // textMap is nil for null. It leaves out null values.
 func textMap[Text ~string](in input) map[string]Text {
 	if !in.present() {
@@ -236,6 +239,13 @@ func (in input) firstUnknown(fields ...string) string {
 		}
 	}
 	return ""
+}
+
+// validated reads an object, and notes the rules that it breaks.
+func validated[T interface{ Validate() spec.Problems }](in input, read func(input) T) T {
+	object := read(in)
+	in.adopt(object.Validate())
+	return object
 }
 
 // adopt takes on the problems of what was read from in, except those that come of a value that reads as zero

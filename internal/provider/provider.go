@@ -19,7 +19,6 @@ const typePrefix = "aiinfra_"
 
 type aiinfraProvider struct {
 	version string
-	client  *backend.Client // nil until Configure
 	// testJobs is read-locked by each test job that is running.
 	testJobs sync.RWMutex
 }
@@ -54,22 +53,17 @@ func (p *aiinfraProvider) Configure(_ context.Context, req provider.ConfigureReq
 	if in.firstUnknown("strict") != "" {
 		resp.Diagnostics.AddWarning("strict is not known until apply", "In this plan, a spec that no longer fits gives a warning and not an error.")
 	}
-	p.client = backend.New(config)
-	resp.ResourceData, resp.DataSourceData, resp.ListResourceData, resp.ActionData = p.client, p.client, p.client, p.client
+	client := backend.New(config)
+	resp.ResourceData, resp.DataSourceData, resp.ListResourceData, resp.ActionData = client, client, client, client
 }
 
-var managedResources = []func() managedResource{
-	func() managedResource { return newMetricResource() },
-	func() managedResource { return newSpecResource() },
-	func() managedResource { return newAssociationResource() },
-	func() managedResource { return newAdmissionResource() },
-}
-
-func (*aiinfraProvider) Resources(context.Context) (all []func() resource.Resource) {
-	for _, create := range managedResources {
-		all = append(all, func() resource.Resource { return create() })
+func (*aiinfraProvider) Resources(context.Context) []func() resource.Resource {
+	return []func() resource.Resource{
+		func() resource.Resource { return newMetricResource() },
+		func() resource.Resource { return newSpecResource() },
+		func() resource.Resource { return newAssociationResource() },
+		func() resource.Resource { return newAdmissionResource() },
 	}
-	return all
 }
 
 func (*aiinfraProvider) ListResources(context.Context) []func() list.ListResource {

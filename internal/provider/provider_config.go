@@ -14,8 +14,8 @@ import (
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cloud"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/kube"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/rules"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
 
@@ -97,17 +97,17 @@ func readCluster(in input) backend.ClusterConfig {
 		Name: in.get("name").checked(spec.CheckClusterName), Unknown: !in.value.IsFullyKnown(),
 		Snapshot: in.get("snapshot").checked(notEmpty), NodeTemplates: in.get("node_templates").checked(notEmpty),
 		Connection: readConnection(in), Publish: in.get("publish").flagOr(true),
-		Options: fit.Options{TolerateExtendedResources: in.get("tolerate_extended_resources").flagOr(false), PodOverhead: spec.Amounts{}},
+		Settings: rules.Settings{TolerateExtendedResources: in.get("tolerate_extended_resources").flagOr(false), PodOverhead: spec.Amounts{}},
 	}
 	in.get("unreported_keys").each(func(key input) {
-		cluster.Options.UnreportedKeys = append(cluster.Options.UnreportedKeys, key.checked(spec.CheckResourceKey))
+		cluster.Settings.UnreportedKeys = append(cluster.Settings.UnreportedKeys, key.checked(spec.CheckResourceKey))
 	})
 	overhead := in.get("pod_overhead")
 	quantities := textMap[spec.Quantity](overhead)
 	for _, key := range slices.Sorted(maps.Keys(quantities)) {
 		amount, err := quantities[key].Amount(key)
 		overhead.reject(cmp.Or(spec.CheckResourceKey(key), err))
-		cluster.Options.PodOverhead[key] = amount
+		cluster.Settings.PodOverhead[key] = amount
 	}
 	if !cluster.Unknown {
 		in.reject(checkSource(cluster))

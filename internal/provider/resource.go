@@ -6,54 +6,34 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/list"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/identityschema"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
-	"github.com/hashicorp/terraform-plugin-go/tftypes"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
 )
 
-// managedResource is what every resource here implements.
-type managedResource interface {
-	resource.ResourceWithConfigure
-	resource.ResourceWithValidateConfig
-	resource.ResourceWithModifyPlan
-	resource.ResourceWithImportState
-	resource.ResourceWithIdentity
-	definition() *resourceDefinition
-}
-
-// resourceBase answers for a resource whatever depends only on its definition.
+// resourceBase answers for a resource whatever does not depend on its objects.
 type resourceBase struct {
-	*resourceDefinition
-	client *backend.Client
-}
-
-type resourceDefinition struct {
 	name, description string
-	attributes        []attribute
+	attributes        func() resourceAttributes
 	// identity describes each attribute of the identity, by name.
 	identity map[string]string
-	// validate reads a configuration for its problems.
-	validate func(config input)
-}
 
-func (d *resourceDefinition) schema() schema.Schema {
-	return schema.Schema{MarkdownDescription: d.description, Attributes: schemaOf[schema.Attribute](d.attributes...)}
+	client *backend.Client
 }
-
-func (r *resourceBase) definition() *resourceDefinition { return r.resourceDefinition }
 
 func (r *resourceBase) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
 	resp.TypeName = typePrefix + r.name
 }
 
 func (r *resourceBase) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
-	resp.Schema = r.schema()
+	resp.Schema = schema.Schema{MarkdownDescription: r.description, Attributes: r.attributes()}
 }
 
 func (r *resourceBase) IdentitySchema(_ context.Context, _ resource.IdentitySchemaRequest, resp *resource.IdentitySchemaResponse) {
@@ -67,12 +47,6 @@ func (r *resourceBase) Configure(_ context.Context, req resource.ConfigureReques
 	r.client, _ = req.ProviderData.(*backend.Client)
 }
 
-func (r *resourceBase) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
-	config := newInput(req.Config.Raw)
-	r.validate(config)
-	config.report(&resp.Diagnostics)
-}
-
 // importByName imports a resource whose ID and identity are both its one naming attribute.
 func importByName(ctx context.Context, name string, check func(string) error, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
 	id := req.ID
@@ -84,20 +58,23 @@ func importByName(ctx context.Context, name string, check func(string) error, re
 	}
 }
 
-// planReplacement replaces the resource where the argument that names it changes or is unknown.
-// Until then its id stays; a new one is unknown, so that what depends on it can tell the two apart.
-func planReplacement(req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse, planned values, name string) (isUpdate bool) {
-	prior := newInput(req.State.Raw)
-	planned["id"] = unknown(tftypes.String)
-	switch {
-	case req.State.Raw.IsNull():
-		return false
-	case !planned[name].Equal(prior.get(name).value):
-		resp.RequiresReplace.Append(path.Root(name))
-		return false
+// isUpdate reports whether a plan keeps the object: the argument that names it is known and unchanged.
+func isUpdate(req resource.ModifyPlanRequest, name string) bool {
+	return !req.State.Raw.IsNull() && newInput(req.Plan.Raw).get(name).value.Equal(newInput(req.State.Raw).get(name).value)
+}
+
+// refresh takes from stored only the attributes that are named, so that state keeps the user's spelling of the others.
+func refresh[Model any](ctx context.Context, resp *resource.ReadResponse, stored Model, names []string) {
+	current := tfsdk.State{Schema: resp.State.Schema}
+	resp.Diagnostics.Append(current.Set(ctx, stored)...)
+	before, after := newInput(resp.State.Raw), newInput(current.Raw)
+	for _, name := range names {
+		if !before.get(name).value.Equal(after.get(name).value) {
+			var value attr.Value
+			resp.Diagnostics.Append(current.GetAttribute(ctx, path.Root(name), &value)...)
+			resp.Diagnostics.Append(resp.State.SetAttribute(ctx, path.Root(name), value)...)
+		}
 	}
-	planned["id"] = prior.get("id").value
-	return true
 }
 
 // privateState is the framework's type for it, which is internal.
@@ -155,14 +132,17 @@ func (r *resourceBase) catalogForRead(ctx context.Context, req resource.ReadRequ
 }
 
 // listed is one result of terraform query.
-type listed struct {
-	displayName     string
-	identity, state values
+type listed[Identity, Model any] struct {
+	displayName string
+	identity    Identity
+	state       Model
 }
 
 // streamCatalog answers a query with what find takes from the catalog.
-func (r *resourceBase) streamCatalog(ctx context.Context, req list.ListRequest, stream *list.ListResultsStream, find func(*backend.Catalog) ([]listed, error)) {
-	var found []listed
+func streamCatalog[Identity, Model any](ctx context.Context, r *resourceBase, req list.ListRequest, stream *list.ListResultsStream,
+	find func(*backend.Catalog) ([]listed[Identity, Model], error),
+) {
+	var found []listed[Identity, Model]
 	catalog, err := r.client.OpenCatalog(ctx, "")
 	if err == nil {
 		found, err = find(catalog)
@@ -175,7 +155,9 @@ func (r *resourceBase) streamCatalog(ctx context.Context, req list.ListRequest, 
 	stream.Results = func(yield func(list.ListResult) bool) {
 		for i, item := range found {
 			result := req.NewListResult(ctx)
-			result.DisplayName, result.Identity.Raw, result.Resource.Raw = item.displayName, item.identity.object(), item.state.object()
+			result.DisplayName = item.displayName
+			result.Diagnostics.Append(result.Identity.Set(ctx, item.identity)...)
+			result.Diagnostics.Append(result.Resource.Set(ctx, item.state)...)
 			if int64(i) == req.Limit-1 && len(found) > i+1 {
 				result.Diagnostics.AddWarning("The list of "+typePrefix+r.name+" is cut short",
 					fmt.Sprintf("There are %d, and the list block stops at %d. Raise its limit.", len(found), req.Limit))

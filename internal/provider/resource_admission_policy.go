@@ -6,6 +6,10 @@ import (
 	"fmt"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/booldefault"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringdefault"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
@@ -16,28 +20,41 @@ const (
 	enforceWarn = "warn"
 )
 
-var liveClusterAttribute = text("cluster", "The name of a live `cluster` block.").required()
+const liveClusterAbout = "The name of a live `cluster` block."
 
-var admissionDefinition = resourceDefinition{
-	name: "admission_policy",
-	description: "Installs admission policies that give a workload the `PublishedSpec` named by the label `aiinfra.internal/spec` on its pod template. " +
-		"There is no webhook or controller to run. A cluster has at most one, and must serve MutatingAdmissionPolicy.",
-	attributes: append([]attribute{
-		liveClusterAttribute,
-		setOf(text("namespaces", "The namespaces to act in. All by default.")),
-		text("enforcement", "What a new workload gets for naming an unknown or disabled spec: `deny`, the default, or `warn`.").defaulted(),
-	}, outputs(
-		text("id", "The cluster's name."),
-		flag("intact", "Whether every policy and binding is as this release writes it. Where it is not, the next apply repairs it."),
-	)...),
-	identity: map[string]string{"cluster": "The cluster's name."},
-	validate: func(config input) { readAdmission(config) },
+type admissionModel struct {
+	ID          string   `tfsdk:"id"`
+	Cluster     string   `tfsdk:"cluster"`
+	Namespaces  []string `tfsdk:"namespaces"`
+	Enforcement string   `tfsdk:"enforcement"`
+	Intact      bool     `tfsdk:"intact"`
+}
+
+type clusterIdentity struct {
+	Cluster string `tfsdk:"cluster"`
+}
+
+func admissionAttributes() resourceAttributes {
+	return resourceAttributes{
+		"id":         idAttribute("The cluster's name."),
+		"cluster":    namingAttribute(liveClusterAbout),
+		"namespaces": schema.SetAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "The namespaces to act in. All by default."},
+		"enforcement": schema.StringAttribute{Optional: true, Computed: true, Default: stringdefault.StaticString(enforceDeny),
+			MarkdownDescription: "What a new workload gets for naming an unknown or disabled spec: `deny`, the default, or `warn`."},
+		"intact": schema.BoolAttribute{Computed: true, Default: booldefault.StaticBool(true),
+			MarkdownDescription: "Whether every policy and binding is as this release writes it. Where it is not, the next apply repairs it."},
+	}
 }
 
 type admissionResource struct{ resourceBase }
 
 func newAdmissionResource() *admissionResource {
-	return &admissionResource{resourceBase{resourceDefinition: &admissionDefinition}}
+	return &admissionResource{resourceBase{
+		name: "admission_policy",
+		description: "Installs admission policies that give a workload the `PublishedSpec` named by the label `aiinfra.internal/spec` on its pod template. " +
+			"There is no webhook or controller to run. A cluster has at most one, and must serve MutatingAdmissionPolicy.",
+		identity: map[string]string{"cluster": "The cluster's name."}, attributes: admissionAttributes,
+	}}
 }
 
 func readAdmission(in input) (cluster string, admission backend.Admission) {
@@ -48,32 +65,26 @@ func readAdmission(in input) (cluster string, admission backend.Admission) {
 		namespaces.reject(errors.New("it is empty; list some, or leave it out for all"))
 	}
 	admission.Warn = in.get("enforcement").checked(oneOf(enforceDeny, enforceWarn)) == enforceWarn
-	return in.get("cluster").checked(spec.CheckClusterName), admission
+	return readClusterName(in), admission
 }
 
-func clusterIdentity(cluster string) values { return values{"cluster": textValue(cluster)} }
-
-func admissionState(cluster string, admission backend.Admission, intact bool) values {
-	enforcement := enforceDeny
+func newAdmissionModel(cluster string, admission backend.Admission, intact bool) admissionModel {
+	model := admissionModel{ID: cluster, Cluster: cluster, Namespaces: asSet(admission.Namespaces), Enforcement: enforceDeny, Intact: intact}
 	if admission.Warn {
-		enforcement = enforceWarn
+		model.Enforcement = enforceWarn
 	}
-	return clusterIdentity(cluster).with(values{
-		"id": textValue(cluster), "namespaces": textsValue(textSetType, admission.Namespaces), "enforcement": textValue(enforcement), "intact": flagValue(intact),
-	})
+	return model
+}
+
+func (r *admissionResource) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+	config := newInput(req.Config.Raw)
+	readAdmission(config)
+	config.report(&resp.Diagnostics)
 }
 
 func (r *admissionResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	if req.Plan.Raw.IsNull() {
-		return
-	}
-	config, planned := newInput(req.Config.Raw), valuesOf(req.Plan.Raw)
-	planReplacement(req, resp, planned, "cluster")
-	planned.setDefault(config, "enforcement", textValue(enforceDeny))
-	planned["intact"] = flagValue(true)
-	resp.Plan.Raw = planned.object()
-	if cluster := config.get("cluster").text(); cluster != "" && !resp.Plan.Raw.Equal(req.State.Raw) {
-		tell(&resp.Diagnostics, r.client.CheckAdmission(ctx, cluster), "cluster")
+	if cluster := newInput(req.Plan.Raw).get("cluster").text(); cluster != "" && !resp.Plan.Raw.Equal(req.State.Raw) {
+		addFinding(&resp.Diagnostics, r.client.CheckAdmission(ctx, cluster), "cluster")
 	}
 }
 
@@ -83,14 +94,15 @@ func (r *admissionResource) Create(ctx context.Context, req resource.CreateReque
 	failed(&resp.Diagnostics, fmt.Sprintf("Cannot install the admission policy on cluster %q", cluster), err)
 	// Half an installation goes into state too, so that destroy removes it.
 	if started {
-		resp.State.Raw, resp.Identity.Raw = admissionState(cluster, admission, err == nil).object(), clusterIdentity(cluster).object()
+		resp.Diagnostics.Append(resp.State.Set(ctx, newAdmissionModel(cluster, admission, err == nil))...)
+		resp.Diagnostics.Append(resp.Identity.Set(ctx, clusterIdentity{cluster})...)
 	}
 }
 
 func (r *admissionResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	state := newInput(req.State.Raw)
 	cluster, importing := state.get("cluster").text(), !state.get("id").present()
-	resp.Identity.Raw = clusterIdentity(cluster).object()
+	resp.Diagnostics.Append(resp.Identity.Set(ctx, clusterIdentity{cluster})...)
 	switch stored, intact, err := r.client.Admission(ctx, cluster); {
 	case err != nil && importing:
 		failed(&resp.Diagnostics, fmt.Sprintf("Cannot read the admission policy of cluster %q", cluster), err)
@@ -100,7 +112,7 @@ func (r *admissionResource) Read(ctx context.Context, req resource.ReadRequest, 
 	case stored == nil:
 		resp.State.RemoveResource(ctx)
 	default:
-		resp.State.Raw = admissionState(cluster, *stored, intact).object()
+		resp.Diagnostics.Append(resp.State.Set(ctx, newAdmissionModel(cluster, *stored, intact))...)
 	}
 }
 
@@ -117,7 +129,7 @@ func (r *admissionResource) Delete(ctx context.Context, req resource.DeleteReque
 	cluster, admission := readAdmission(newInput(req.State.Raw))
 	left, err := r.client.DeleteAdmission(ctx, cluster, admission)
 	failed(&resp.Diagnostics, fmt.Sprintf("Cannot remove the admission policy from cluster %q", cluster), err)
-	tell(&resp.Diagnostics, left)
+	addFinding(&resp.Diagnostics, left)
 }
 
 func (r *admissionResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/list"
@@ -12,61 +11,52 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
-	"github.com/hashicorp/terraform-plugin-go/tftypes"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
 
-var clusterAttribute = text("cluster", "The name of a `cluster` block, or the ID of an AIHC pool.").required()
-
-var associationDefinition = resourceDefinition{
-	name:        "cluster_association",
-	description: "Offers a spec on a cluster. The plan fails if the cluster's nodes cannot run the spec, and says how to fix it.",
-	attributes: slices.Concat(associationArguments.attributes(), []attribute{clusterAttribute}, outputs(
-		text("id", "The cluster and the spec's name, as `cluster/spec`."),
-		flag("published", "Whether the cluster holds a current `PublishedSpec`. Where a live cluster does not, the next apply repairs it. "+
-			"A snapshot, an AIHC pool and a cluster with `publish = false` get none."),
-		podSettingsAttribute,
-	)),
-	identity: map[string]string{"cluster": "The cluster's name.", "spec": "The spec's name."},
-	validate: func(config input) { validateAssociation(config) },
-}
-
 type associationResource struct{ resourceBase }
 
 func newAssociationResource() *associationResource {
-	return &associationResource{resourceBase{resourceDefinition: &associationDefinition}}
+	return &associationResource{resourceBase{
+		name:        "cluster_association",
+		description: "Offers a spec on a cluster. The plan fails if the cluster's nodes cannot run the spec, and says how to fix it.",
+		identity:    map[string]string{"cluster": "The cluster's name.", "spec": "The spec's name."}, attributes: associationAttributes,
+	}}
+}
+
+func (r *associationResource) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+	config := newInput(req.Config.Raw)
+	readClusterName(config)
+	validated(config, readAssociation)
+	config.report(&resp.Diagnostics)
 }
 
 func (r *associationResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	if req.Plan.Raw.IsNull() {
 		return
 	}
-	config, state, planned := newInput(req.Config.Raw), newInput(req.State.Raw), valuesOf(req.Plan.Raw)
-	cluster, next := validateAssociation(config)
+	config := newInput(req.Config.Raw)
+	cluster, next := readClusterName(config), validated(config, readAssociation)
 	if !config.report(&resp.Diagnostics) {
 		return
 	}
 	var prior *spec.Association
-	if planReplacement(req, resp, planned, "cluster") {
-		_, stored := readAssociation(state)
+	if isUpdate(req, "cluster") {
+		prior = new(readAssociation(newInput(req.State.Raw)))
 		// A spec with an unknown id is being replaced, and cannot be deleted while this is associated with it.
-		if stored.Accepted.Name != next.Accepted.Name || !config.get("spec").get("id").value.IsKnown() {
+		if prior.Accepted.Name != next.Accepted.Name || !config.get("spec").get("id").value.IsKnown() {
 			resp.RequiresReplace.Append(path.Root("spec"))
-			planned["id"] = unknown(tftypes.String)
-		} else {
-			prior = &stored
+			prior = nil
 		}
 	}
-	planned.setDefault(config, "min_instances", countValue(1))
-	planned.setDefault(config, "on_mismatch", textValue(spec.MismatchError))
-	unknownDemand := config.firstUnknown(effectiveFields(config)...)
-	planned[podSettingsAttribute.name] = unknown(tftypes.String)
+	unknownDemand := config.firstUnknown(demandFields(config)...)
 	if unknownDemand == "" {
-		planned[podSettingsAttribute.name] = podSettingsValue(next.Effective().Demand())
+		resp.Diagnostics.Append(resp.Plan.SetAttribute(ctx, path.Root("pod_settings_json"), next.Demand().PodSettingsJSON())...)
 	}
-	resp.Plan.Raw = r.planPublishing(planned, state, cluster).object()
+	r.planPublishing(ctx, req, resp, cluster)
 
 	name := cmp.Or(next.Accepted.Name, "(known after apply)")
 	deciding := []string{"cluster", "min_instances", "on_mismatch"}
@@ -74,26 +64,25 @@ func (r *associationResource) ModifyPlan(ctx context.Context, req resource.Modif
 		deciding = append(deciding, "spec.enabled")
 	}
 	if field := cmp.Or(unknownDemand, config.firstUnknown(deciding...)); field != "" {
-		tell(&resp.Diagnostics, backend.CheckedAtApply(name, cmp.Or(cluster, "(known after apply)"), field), "spec")
+		addFinding(&resp.Diagnostics, backend.CheckedAtApply(name, cmp.Or(cluster, "(known after apply)"), field), "spec")
 		return
 	}
 	next.Accepted.Name = name
-	tell(&resp.Diagnostics, r.client.Judge(ctx, cluster, prior, next), "cluster")
+	addFinding(&resp.Diagnostics, r.client.CheckAssociation(ctx, cluster, prior, next), "cluster")
 	if prior == nil {
-		tell(&resp.Diagnostics, r.client.CheckVacancy(ctx, cluster, next), "cluster")
+		addFinding(&resp.Diagnostics, r.client.CheckNameConflict(ctx, cluster, next), "cluster")
 	}
 }
 
 // planPublishing leaves published unknown wherever the apply may change it: a failure to publish can be a mere warning.
-func (r *associationResource) planPublishing(planned values, state input, cluster string) values {
+func (r *associationResource) planPublishing(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse, cluster string) {
 	publishes, err := r.client.Publishes(cluster)
-	wasPublished := state.get("published").flagOr(false)
-	planned["published"] = flagValue(wasPublished)
+	wasPublished := newInput(req.State.Raw).get("published").flagOr(false)
+	resp.Diagnostics.Append(resp.Plan.SetAttribute(ctx, path.Root("published"), wasPublished)...)
 	mayChange := publishes || wasPublished || err != nil || cluster == ""
-	if publishes && !wasPublished || mayChange && !planned.object().Equal(state.value) {
-		planned["published"] = unknown(tftypes.Bool)
+	if publishes && !wasPublished || mayChange && !resp.Plan.Raw.Equal(req.State.Raw) {
+		resp.Diagnostics.Append(resp.Plan.SetAttribute(ctx, path.Root("published"), types.BoolUnknown())...)
 	}
-	return planned
 }
 
 func (r *associationResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
@@ -106,34 +95,36 @@ func (r *associationResource) Create(ctx context.Context, req resource.CreateReq
 
 func (r *associationResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	if catalog := r.catalogOf(ctx, req.Private, &resp.Diagnostics); catalog != nil {
-		state := newInput(req.State.Raw)
-		cluster, prior := readAssociation(state)
-		r.save(ctx, catalog, &prior, req.Plan, &resp.State, resp.Identity, &resp.Diagnostics)
-		if !resp.Diagnostics.HasError() && state.get("published").flagOr(false) {
-			tell(&resp.Diagnostics, r.client.CopyLeftBehind(cluster, prior.Accepted.Name), "cluster")
-		}
+		r.save(ctx, catalog, new(readApplied(newInput(req.State.Raw))), req.Plan, &resp.State, resp.Identity, &resp.Diagnostics)
 	}
 }
 
+func readApplied(state input) backend.Applied {
+	return backend.Applied{Association: readAssociation(state), Published: state.get("published").flagOr(false)}
+}
+
 // save records the association in state once the catalog has it, whatever then becomes of publishing.
-func (r *associationResource) save(ctx context.Context, catalog *backend.Catalog, prior *spec.Association, plan tfsdk.Plan,
+func (r *associationResource) save(ctx context.Context, catalog *backend.Catalog, prior *backend.Applied, plan tfsdk.Plan,
 	state *tfsdk.State, identity *tfsdk.ResourceIdentity, diagnostics *diag.Diagnostics,
 ) {
-	cluster, next := readAssociation(newInput(plan.Raw))
-	if failed(diagnostics, fmt.Sprintf("Cannot associate spec %q with cluster %q", next.Accepted.Name, cluster), catalog.SaveAssociation(ctx, cluster, prior, next)) {
+	planned := newInput(plan.Raw)
+	cluster, next := readClusterName(planned), readAssociation(planned)
+	published, finding, err := catalog.SaveAssociation(ctx, cluster, prior, next)
+	if failed(diagnostics, fmt.Sprintf("Cannot associate spec %q with cluster %q", next.Accepted.Name, cluster), err) {
 		return
 	}
-	published, finding := catalog.Publish(ctx, cluster, prior, next)
-	tell(diagnostics, finding, "cluster")
-	state.Raw = valuesOf(plan.Raw).with(associationExports(cluster, next, published)).object()
-	identity.Raw = associationIdentity(cluster, next.Accepted.Name).object()
+	addFinding(diagnostics, finding, "cluster")
+	state.Raw = plan.Raw
+	diagnostics.Append(state.SetAttribute(ctx, path.Root("id"), spec.AssociationID(cluster, next.Accepted.Name))...)
+	diagnostics.Append(state.SetAttribute(ctx, path.Root("published"), published)...)
+	diagnostics.Append(identity.Set(ctx, associationIdentity{cluster, next.Accepted.Name})...)
 }
 
 func (r *associationResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	state := newInput(req.State.Raw)
-	cluster, prior := readAssociation(state)
+	cluster, prior := readClusterName(state), readApplied(state)
 	name := prior.Accepted.Name
-	resp.Identity.Raw = associationIdentity(cluster, name).object()
+	resp.Diagnostics.Append(resp.Identity.Set(ctx, associationIdentity{cluster, name})...)
 	catalog, importing := r.catalogForRead(ctx, req, resp)
 	if catalog == nil {
 		return
@@ -146,22 +137,22 @@ func (r *associationResource) Read(ctx context.Context, req resource.ReadRequest
 		resp.State.RemoveResource(ctx)
 		return
 	}
-	published, finding := catalog.IsPublished(ctx, cluster, *stored, state.get("published").flagOr(false))
-	tell(&resp.Diagnostics, finding)
-	current := associationState(cluster, *stored, published)
-	if !importing {
-		current = valuesOf(req.State.Raw).refreshed(current, append(stored.Diff(prior), "published", podSettingsAttribute.name))
+	published, finding := catalog.IsPublished(ctx, cluster, *stored, prior.Published)
+	addFinding(&resp.Diagnostics, finding)
+	if current := newAssociationModel(cluster, *stored, published); importing {
+		resp.Diagnostics.Append(resp.State.Set(ctx, current)...)
+	} else {
+		refresh(ctx, resp, current, append(stored.Diff(prior.Association), "published", "pod_settings_json"))
 	}
-	resp.State.Raw = current.object()
 }
 
 func (r *associationResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	state := newInput(req.State.Raw)
-	cluster, prior := readAssociation(state)
+	cluster, prior := readClusterName(state), readApplied(state)
 	if catalog := r.catalogOf(ctx, req.Private, &resp.Diagnostics); catalog != nil {
-		left, err := catalog.DeleteAssociation(ctx, cluster, prior, state.get("published").flagOr(false))
+		left, err := catalog.DeleteAssociation(ctx, cluster, prior)
 		if !failed(&resp.Diagnostics, fmt.Sprintf("Cannot remove spec %q from cluster %q", prior.Accepted.Name, cluster), err) {
-			tell(&resp.Diagnostics, left)
+			addFinding(&resp.Diagnostics, left)
 		}
 	}
 }
@@ -174,20 +165,23 @@ func (r *associationResource) ImportState(ctx context.Context, req resource.Impo
 	}
 	cluster, name, err := spec.ParseAssociationID(id)
 	if !failed(&resp.Diagnostics, "Invalid import ID", err) {
-		resp.State.Raw = associationState(cluster, spec.Association{Accepted: spec.Spec{Name: name}}, false).object()
+		resp.Diagnostics.Append(resp.State.Set(ctx, newAssociationModel(cluster, spec.Association{Accepted: spec.Spec{Name: name}}, false))...)
 	}
 }
 
 func (r *associationResource) ListResourceConfigSchema(_ context.Context, _ list.ListResourceSchemaRequest, resp *list.ListResourceSchemaResponse) {
 	resp.Schema = listschema.Schema{
 		MarkdownDescription: "Lists the catalog's associations, for `terraform query`.",
-		Attributes:          schemaOf[listschema.Attribute](text("cluster", "Only the associations with this cluster.")),
+		Attributes: map[string]listschema.Attribute{
+			"cluster": listschema.StringAttribute{Optional: true, MarkdownDescription: "Only the associations with this cluster."},
+		},
 	}
 }
 
 func (r *associationResource) List(ctx context.Context, req list.ListRequest, stream *list.ListResultsStream) {
 	wanted := newInput(req.Config.Raw).get("cluster").text()
-	r.streamCatalog(ctx, req, stream, func(catalog *backend.Catalog) (found []listed, err error) {
+	type result = listed[associationIdentity, associationModel]
+	streamCatalog(ctx, &r.resourceBase, req, stream, func(catalog *backend.Catalog) (found []result, err error) {
 		entries, err := catalog.Specs(ctx, backend.SpecFilter{Cluster: wanted})
 		for _, entry := range entries {
 			for _, cluster := range entry.Clusters() {
@@ -198,8 +192,8 @@ func (r *associationResource) List(ctx context.Context, req list.ListRequest, st
 				if req.IncludeResource {
 					published, _ = catalog.IsPublished(ctx, cluster, association, false)
 				}
-				found = append(found, listed{
-					spec.AssociationID(cluster, entry.Name), associationIdentity(cluster, entry.Name), associationState(cluster, association, published),
+				found = append(found, result{
+					spec.AssociationID(cluster, entry.Name), associationIdentity{cluster, entry.Name}, newAssociationModel(cluster, association, published),
 				})
 			}
 		}

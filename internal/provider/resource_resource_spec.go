@@ -2,132 +2,111 @@ package provider
 
 import (
 	"context"
-	"fmt"
-	"slices"
+	"math/big"
 
-	"github.com/hashicorp/terraform-plugin-framework/list"
 	listschema "github.com/hashicorp/terraform-plugin-framework/list/schema"
+	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
-	"github.com/hashicorp/terraform-plugin-go/tftypes"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/booldefault"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
 
-var specDefinition = resourceDefinition{
-	name:        "resource_spec",
-	description: "A named size of one pod: CPU, memory and cards. It needs at least one quantity. `aiinfra_cluster_association` checks it against a cluster and offers it there.",
-	attributes: slices.Concat(edited(specArguments.attributes(), attribute.defaulted, "accelerator_count", "enabled"), specExports,
-		outputs(text("id", "The spec's name. It is unknown until the spec exists, which makes its associations follow a replacement."))),
-	identity: map[string]string{"name": "The spec's name."},
-	validate: func(config input) { readSpec(config) },
+type specResourceModel struct {
+	specModel
+	exportsModel
+	ID string `tfsdk:"id"`
 }
 
-type specResource struct{ resourceBase }
+type specResource struct {
+	namedResource[spec.Spec, specResourceModel]
+}
+
+func specResourceAttributes() resourceAttributes {
+	return merged(merged(specAttributes(), exportAttributes()), resourceAttributes{
+		"name":    namingAttribute(specNameAbout),
+		"id":      idAttribute("The spec's name. It is unknown until the spec exists, which makes its associations follow a replacement."),
+		"enabled": schema.BoolAttribute{Optional: true, Computed: true, Default: booldefault.StaticBool(true), MarkdownDescription: specEnabledAbout},
+		"accelerator_count": schema.NumberAttribute{Optional: true, Computed: true, PlanModifiers: []planmodifier.Number{oneCardByDefault{}},
+			MarkdownDescription: cardCountAbout},
+	})
+}
 
 func newSpecResource() *specResource {
-	return &specResource{resourceBase{resourceDefinition: &specDefinition}}
-}
+	return &specResource{namedResource[spec.Spec, specResourceModel]{
+		resourceBase: resourceBase{
+			name: "resource_spec",
+			description: "A named size of one pod: CPU, memory and cards. It needs at least one quantity. " +
+				"`aiinfra_cluster_association` checks it against a cluster and offers it there.",
+			identity: map[string]string{"name": "The spec's name."}, attributes: specResourceAttributes,
+		},
+		noun: "spec", read: readSpec, nameOf: func(s spec.Spec) string { return s.Name }, exports: []string{"requests", "pod_settings_json"},
+		model: func(s spec.Spec) specResourceModel {
+			return specResourceModel{newSpecModel(withDefaults(s)), newExportsModel(s), s.Name}
+		},
+		listSchema: listschema.Schema{
+			MarkdownDescription: "Lists the catalog's specs, smallest first, for `terraform query`.",
+			Attributes: map[string]listschema.Attribute{
+				"cluster": listschema.StringAttribute{Optional: true, MarkdownDescription: "Only the specs that are associated with this cluster."},
+			},
+		},
 
-func specState(s spec.Spec) values {
-	return specValues(s).with(specExportValues(s)).with(values{"id": textValue(s.Name)})
+		get: (*backend.Catalog).Spec, save: (*backend.Catalog).SaveSpec, delete: (*backend.Catalog).DeleteSpec,
+		list: func(catalog *backend.Catalog, ctx context.Context, config input) (specs []spec.Spec, err error) {
+			entries, err := catalog.Specs(ctx, backend.SpecFilter{Cluster: config.get("cluster").text()})
+			for _, entry := range entries {
+				specs = append(specs, entry.Spec)
+			}
+			return specs, err
+		},
+	}}
 }
 
 func (r *specResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	if req.Plan.Raw.IsNull() {
 		return
 	}
-	config, planned := newInput(req.Config.Raw), valuesOf(req.Plan.Raw)
-	next := readSpec(config)
+	config := newInput(req.Config.Raw)
+	next := validated(config, readSpec)
 	if !config.report(&resp.Diagnostics) {
 		return
 	}
-	isUpdate := planReplacement(req, resp, planned, "name")
-	planned.setDefault(config, "enabled", flagValue(true))
-	planned.setDefault(config, "accelerator_count", countValue(next.Cards()))
-	if !planned["accelerator"].IsKnown() {
-		planned.setDefault(config, "accelerator_count", unknown(tftypes.Number))
+	// The framework has left the exports unknown wherever an argument is.
+	exports := newExportsModel(next)
+	if config.firstUnknown(spec.Arguments(spec.InRequests)...) == "" {
+		resp.Diagnostics.Append(resp.Plan.SetAttribute(ctx, path.Root("requests"), exports.Requests)...)
 	}
-	planned.with(specExportValues(next))
-	if config.firstUnknown(requestFields...) != "" {
-		planned[requestsAttribute.name] = unknown(textMapType)
+	if config.firstUnknown(spec.Arguments(spec.InDemand)...) != "" {
+		return
 	}
-	demandKnown := config.firstUnknown(demandFields...) == ""
-	if !demandKnown {
-		planned[podSettingsAttribute.name] = unknown(tftypes.String)
-	}
-	resp.Plan.Raw = planned.object()
-
-	if isUpdate && demandKnown {
+	resp.Diagnostics.Append(resp.Plan.SetAttribute(ctx, path.Root("pod_settings_json"), exports.PodSettings)...)
+	if isUpdate(req, "name") {
 		// If the catalog cannot be opened, the refresh has said so, and the apply will.
 		if catalog, err := r.client.OpenCatalog(ctx, ""); err == nil {
-			tell(&resp.Diagnostics, catalog.Reach(ctx, specArguments.read(newInput(req.State.Raw)), next))
+			addFinding(&resp.Diagnostics, catalog.WarnOfSpecChange(ctx, readSpec(newInput(req.State.Raw)), next))
 		}
 	}
 }
 
-func (r *specResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
-	next := specArguments.read(newInput(req.Plan.Raw))
-	catalog := r.catalogForCreate(ctx, resp)
-	if catalog == nil || failed(&resp.Diagnostics, fmt.Sprintf("Cannot create spec %q", next.Name), catalog.SaveSpec(ctx, nil, next)) {
-		return
-	}
-	resp.State.Raw = valuesOf(req.Plan.Raw).with(values{"id": textValue(next.Name)}).object()
-	resp.Identity.Raw = nameIdentity(next.Name).object()
-}
+// oneCardByDefault is a default that depends on another argument, which the framework's own cannot.
+type oneCardByDefault struct{}
 
-func (r *specResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
-	prior := specArguments.read(newInput(req.State.Raw))
-	resp.Identity.Raw = nameIdentity(prior.Name).object()
-	catalog, importing := r.catalogForRead(ctx, req, resp)
-	if catalog == nil {
-		return
-	}
-	switch stored, err := catalog.Spec(ctx, prior.Name); {
-	case failed(&resp.Diagnostics, fmt.Sprintf("Cannot read spec %q", prior.Name), err):
-	case stored == nil:
-		resp.State.RemoveResource(ctx)
-	case importing:
-		resp.State.Raw = specState(stored.Spec).object()
+func (oneCardByDefault) Description(context.Context) string { return "1 where there is an accelerator" }
+
+func (m oneCardByDefault) MarkdownDescription(ctx context.Context) string { return m.Description(ctx) }
+
+func (oneCardByDefault) PlanModifyNumber(_ context.Context, req planmodifier.NumberRequest, resp *planmodifier.NumberResponse) {
+	switch accelerator := newInput(req.Config.Raw).get("accelerator").value; {
+	case !req.ConfigValue.IsNull():
+	case !accelerator.IsKnown():
+		resp.PlanValue = types.NumberUnknown()
+	case accelerator.IsNull():
+		resp.PlanValue = types.NumberNull()
 	default:
-		changed := append(stored.Diff(prior), requestsAttribute.name, podSettingsAttribute.name)
-		resp.State.Raw = valuesOf(req.State.Raw).refreshed(specState(stored.Spec), changed).object()
+		resp.PlanValue = types.NumberValue(big.NewFloat(1))
 	}
-}
-
-func (r *specResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
-	prior, next := specArguments.read(newInput(req.State.Raw)), specArguments.read(newInput(req.Plan.Raw))
-	resp.Identity.Raw = nameIdentity(next.Name).object()
-	catalog := r.catalogOf(ctx, req.Private, &resp.Diagnostics)
-	if catalog != nil && !failed(&resp.Diagnostics, fmt.Sprintf("Cannot update spec %q", next.Name), catalog.SaveSpec(ctx, &prior, next)) {
-		resp.State.Raw = req.Plan.Raw
-	}
-}
-
-func (r *specResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
-	prior := specArguments.read(newInput(req.State.Raw))
-	if catalog := r.catalogOf(ctx, req.Private, &resp.Diagnostics); catalog != nil {
-		failed(&resp.Diagnostics, fmt.Sprintf("Cannot delete spec %q", prior.Name), catalog.DeleteSpec(ctx, prior))
-	}
-}
-
-func (r *specResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
-	importByName(ctx, "name", spec.CheckName, req, resp)
-}
-
-func (r *specResource) ListResourceConfigSchema(_ context.Context, _ list.ListResourceSchemaRequest, resp *list.ListResourceSchemaResponse) {
-	resp.Schema = listschema.Schema{
-		MarkdownDescription: "Lists the catalog's specs, smallest first, for `terraform query`.",
-		Attributes:          schemaOf[listschema.Attribute](text("cluster", "Only the specs that are associated with this cluster.")),
-	}
-}
-
-func (r *specResource) List(ctx context.Context, req list.ListRequest, stream *list.ListResultsStream) {
-	r.streamCatalog(ctx, req, stream, func(catalog *backend.Catalog) (found []listed, err error) {
-		entries, err := catalog.Specs(ctx, backend.SpecFilter{Cluster: newInput(req.Config.Raw).get("cluster").text()})
-		for _, entry := range entries {
-			found = append(found, listed{entry.Name, nameIdentity(entry.Name), specState(entry.Spec)})
-		}
-		return found, err
-	})
 }

@@ -17,23 +17,16 @@ type frameworkServer interface {
 	tfprotov6.ListResourceServer
 }
 
-// server is the framework's, but for the few calls where it gives no hook or costs too much.
+// server is the framework's, but for the few calls where it gives no hook.
 type server struct {
 	frameworkServer
-	provider  *aiinfraProvider
-	resources map[string]knownResource
+	provider *aiinfraProvider
 }
 
 // NewServer returns the provider, ready to serve.
 func NewServer(version string) tfprotov6.ProviderServer {
-	s := server{provider: &aiinfraProvider{version: version}, resources: map[string]knownResource{}}
-	s.frameworkServer = providerserver.NewProtocol6(s.provider)().(frameworkServer)
-	for _, create := range managedResources {
-		definition := create().definition()
-		schema := definition.schema()
-		s.resources[typePrefix+definition.name] = knownResource{create, schema, schema.Type().TerraformType(context.Background())}
-	}
-	return s
+	provider := &aiinfraProvider{version: version}
+	return server{providerserver.NewProtocol6(provider)().(frameworkServer), provider}
 }
 
 // StopProvider answers only when test jobs have removed their pods. At an interrupt,

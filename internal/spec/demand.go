@@ -7,10 +7,12 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/labels"
 )
 
-// Demand is what one pod of a spec asks of a node, by value. The fit check, the published copy and
+// Demand is what one pod of a spec asks of a cluster, by value. The fit check, the published copy and
 // the exported pod settings all start from it, so they cannot disagree.
 type Demand struct {
 	Requests     Amounts
@@ -18,11 +20,23 @@ type Demand struct {
 	// CardKey is the key in Requests that counts accelerators, if any does.
 	CardKey   string
 	MaxPerPod int64
+	Selection
+}
+
+// Selection is the part of a demand that picks nodes, whatever the pod's size.
+type Selection struct {
 	// CardLabel and CardModels are the metric's selector. Either can stand alone.
 	CardLabel    string
 	CardModels   []string
 	NodeSelector map[string]string
 	Tolerations  []corev1.Toleration
+}
+
+// Clone is a copy whose maps and tolerations can be changed. Its maps are never nil.
+func (d Demand) Clone() Demand {
+	d.Requests, d.Tolerations = d.Requests.Plus(nil), slices.Clone(d.Tolerations)
+	d.NodeSelector = labels.Merge(d.NodeSelector, nil)
+	return d
 }
 
 // Requests is what one pod of a valid spec requests.
@@ -43,7 +57,7 @@ func (s Spec) Requests() Amounts {
 
 // Demand parses a valid spec.
 func (s Spec) Demand() Demand {
-	demand := Demand{Requests: s.Requests(), NodeSelector: s.NodeSelector}
+	demand := Demand{Requests: s.Requests(), Selection: Selection{NodeSelector: s.NodeSelector}}
 	if s.SharedMemory != "" {
 		demand.SharedMemory, _ = s.SharedMemory.Amount(Memory)
 	}
@@ -58,15 +72,17 @@ func (s Spec) Demand() Demand {
 	return demand
 }
 
-// Equal reports whether two demands fit the same nodes. Shared memory is inside memory, so it has no part in that.
-func (d Demand) Equal(other Demand) bool {
-	return maps.Equal(d.Requests, other.Requests) && d.MaxPerPod == other.MaxPerPod &&
-		d.CardLabel == other.CardLabel && slices.Equal(d.CardModels, other.CardModels) &&
-		maps.Equal(d.NodeSelector, other.NodeSelector) && slices.Equal(d.Tolerations, other.Tolerations)
+// Equal compares by value, so an empty map or list equals none.
+func (d Demand) Equal(other Demand) bool { return equality.Semantic.DeepEqual(d, other) }
+
+// FitsLike reports whether two demands fit the same clusters. Shared memory is inside memory, so it has no part in that.
+func (d Demand) FitsLike(other Demand) bool {
+	d.SharedMemory = other.SharedMemory
+	return d.Equal(other)
 }
 
 // NodeRequirements is the metric's selector as node affinity.
-func (d Demand) NodeRequirements() []corev1.NodeSelectorRequirement {
+func (d Selection) NodeRequirements() []corev1.NodeSelectorRequirement {
 	switch {
 	case d.CardLabel == "":
 		return nil
@@ -77,7 +93,7 @@ func (d Demand) NodeRequirements() []corev1.NodeSelectorRequirement {
 }
 
 // Affinity is NodeRequirements as a pod holds it.
-func (d Demand) Affinity() *corev1.Affinity {
+func (d Selection) Affinity() *corev1.Affinity {
 	requirements := d.NodeRequirements()
 	if requirements == nil {
 		return nil
@@ -98,10 +114,7 @@ const (
 // PodSpec is a pod that gives the demand to container. Limits equal requests, as Kubernetes
 // requires for cards and huge pages.
 func (d Demand) PodSpec(container corev1.Container) corev1.PodSpec {
-	resources := corev1.ResourceList{}
-	for key, quantity := range d.Requests.Quantities() {
-		resources[corev1.ResourceName(key)] = resource.MustParse(quantity)
-	}
+	resources := d.Requests.ResourceList()
 	container.Resources = corev1.ResourceRequirements{Requests: resources, Limits: resources.DeepCopy()}
 	pod := corev1.PodSpec{NodeSelector: d.NodeSelector, Affinity: d.Affinity(), Tolerations: d.Tolerations}
 	if d.SharedMemory > 0 {

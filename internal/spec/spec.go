@@ -6,7 +6,6 @@ package spec
 
 import (
 	"cmp"
-	"maps"
 )
 
 // Scenarios lists the uses that a spec can be offered for.
@@ -102,32 +101,13 @@ type Association struct {
 // Effective is the spec as jobs get it on the association's cluster.
 func (a Association) Effective() Spec { return a.Accepted.With(a.Overrides) }
 
+// Demand is what one pod asks of the association's cluster.
+func (a Association) Demand() Demand { return a.Effective().Demand() }
+
 // DemandChanged reports whether a asks anything of its cluster that prior was not checked for.
 func (a Association) DemandChanged(prior Association) bool {
-	return !a.Effective().Demand().Equal(prior.Effective().Demand()) ||
+	return !a.Demand().FitsLike(prior.Demand()) ||
 		a.MinInstances > prior.MinInstances ||
 		a.Accepted.IsEnabled() && !prior.Accepted.IsEnabled() ||
 		a.OnMismatch == MismatchError && prior.OnMismatch == MismatchWarn
-}
-
-// Amounts maps a resource key to an amount, in the units of Quantity.Amount.
-type Amounts map[string]int64
-
-// Quantities spells each amount as Kubernetes does.
-func (a Amounts) Quantities() map[string]string {
-	quantities := make(map[string]string, len(a))
-	for key, amount := range a {
-		quantities[key] = Format(key, amount)
-	}
-	return quantities
-}
-
-// Plus returns the sum of a and b.
-func (a Amounts) Plus(b Amounts) Amounts {
-	sum := make(Amounts, len(a)+len(b))
-	maps.Copy(sum, a)
-	for key, amount := range b {
-		sum[key] = Add(sum[key], amount)
-	}
-	return sum
 }

@@ -41,3 +41,21 @@ func FormatToleration(toleration corev1.Toleration) string {
 	}
 	return text
 }
+
+// TolerationOf tolerates exactly one taint.
+func TolerationOf(taint corev1.Taint) corev1.Toleration {
+	toleration := corev1.Toleration{Key: taint.Key, Operator: corev1.TolerationOpExists, Effect: taint.Effect}
+	if taint.Value != "" {
+		toleration.Operator, toleration.Value = corev1.TolerationOpEqual, taint.Value
+	}
+	return toleration
+}
+
+// FormatTaints spells, in order, the toleration of each taint.
+func FormatTaints(taints []corev1.Taint) []string {
+	texts := make([]string, len(taints))
+	for i, taint := range taints {
+		texts[i] = FormatToleration(TolerationOf(taint))
+	}
+	return sortedSet(texts)
+}

@@ -1,0 +1,131 @@
+package admission
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/kube"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/publish"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/testjob"
+)
+
+const (
+	// The API server looks for new CRDs every 30 s, and a policy does nothing until its parameter's CRD is found.
+	inForceWait = 2 * time.Minute
+	// The API server recompiles its policies once a second. Holding for longer shows that it has seen the last write.
+	settleTime = 1200 * time.Millisecond
+	probeEvery = 200 * time.Millisecond
+)
+
+var namespaces = kube.Resource{GroupVersion: "v1", Plural: "namespaces", Role: "aiinfra-admission"}
+
+// outcome is what admission did to a Job that names a spec.
+type outcome struct{ filled, warned, refused bool }
+
+// withProbe calls install, then tries Jobs as a dry run until they are treated as admission says.
+// That takes a spec of its own, since the cluster may have none yet.
+func withProbe(ctx context.Context, c *kube.Client, admission Settings, prior *Settings, install func() error) (err error) {
+	covered, err := probeNamespaces(ctx, c, admission, nil)
+	if err != nil {
+		return err
+	}
+	if len(covered) == 0 {
+		return c.Errorf(nil, "has none of the namespaces %q, so the policy cannot be seen to work. Create one first", admission.Namespaces)
+	}
+	var released []string
+	if prior != nil && admission.Namespaces != nil {
+		if released, err = probeNamespaces(ctx, c, *prior, admission.Namespaces); err != nil {
+			return err
+		}
+	}
+
+	probe := spec.Spec{Name: "aiinfra-probe", CPU: "1m", Description: "Shows that the admission policy is in force. Removed when it is."}
+	if err := publish.New(c).Publish(ctx, "", probe); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, publish.New(c).Unpublish(context.WithoutCancel(ctx), "", probe.Name)) }()
+	if err := install(); err != nil {
+		return err
+	}
+	unknown := outcome{warned: admission.Warn, refused: !admission.Warn}
+	return awaitOutcomes(ctx, c, "in force", slices.Concat(
+		expecting(covered, probe.Name, outcome{filled: true}), expecting(covered, "aiinfra-probe-unknown", unknown), expecting(released, probe.Name, outcome{})))
+}
+
+func awaitRemoval(ctx context.Context, c *kube.Client, admission Settings) error {
+	covered, err := probeNamespaces(ctx, c, admission, nil)
+	if err != nil {
+		return err
+	}
+	return awaitOutcomes(ctx, c, "lifted", expecting(covered, "aiinfra-probe-unknown", outcome{}))
+}
+
+// probeNamespaces lists the admission's namespaces that can take a Job, leaving out except.
+func probeNamespaces(ctx context.Context, c *kube.Client, admission Settings, except []string) ([]string, error) {
+	candidates := admission.Namespaces
+	if candidates == nil {
+		candidates = []string{metav1.NamespaceDefault}
+	}
+	var found []string
+	for _, name := range candidates {
+		namespace, err := c.Get(ctx, namespaces, name)
+		if err != nil {
+			return nil, err
+		}
+		if namespace != nil && kube.MetadataOf(namespace).DeletionTimestamp == nil && !slices.Contains(except, name) {
+			found = append(found, name)
+		}
+	}
+	return found, nil
+}
+
+type expectation struct {
+	namespace, specName string
+	outcome             outcome
+}
+
+func expecting(namespaces []string, specName string, wanted outcome) []expectation {
+	expectations := make([]expectation, len(namespaces))
+	for i, namespace := range namespaces {
+		expectations[i] = expectation{namespace, specName, wanted}
+	}
+	return expectations
+}
+
+func awaitOutcomes(ctx context.Context, c *kube.Client, state string, expectations []expectation) error {
+	lastMiss := time.Now()
+	var failure error
+	err := wait.PollUntilContextTimeout(ctx, probeEvery, inForceWait, true, func(context.Context) (bool, error) {
+		for _, expected := range expectations {
+			var got outcome
+			if got, failure = tryJob(ctx, c, expected.namespace, expected.specName); failure != nil || got != expected.outcome {
+				lastMiss = time.Now()
+				return false, failure
+			}
+		}
+		return time.Since(lastMiss) > settleTime, nil
+	})
+	if err != nil && failure == nil && ctx.Err() == nil {
+		return c.Errorf(err, "still does not have the admission policies %s after %s. See the API server's log, then apply again", state, inForceWait)
+	}
+	return err
+}
+
+func tryJob(ctx context.Context, c *kube.Client, namespace, specName string) (outcome, error) {
+	job := batchv1.Job{ObjectMeta: metav1.ObjectMeta{Name: kube.UniqueName("aiinfra-probe")}}
+	job.Spec.Template.Labels, job.Spec.Template.Spec = map[string]string{specLabel: specName}, testjob.HarmlessPod(spec.Demand{}, testjob.DefaultImage)
+	reply, err := c.DryRun(ctx, kube.Resource{GroupVersion: "batch/v1", Plural: "jobs", Namespace: namespace, Role: "aiinfra-admission"}, kube.Encode(job))
+	fromPolicy := func(text string) bool { return strings.Contains(text, "aiinfra-require-") }
+	if err != nil && fromPolicy(err.Error()) {
+		return outcome{refused: true}, nil
+	}
+	return outcome{filled: strings.Contains(string(reply.Object), settingsAnnotation), warned: slices.ContainsFunc(reply.Warnings, fromPolicy)}, err
+}

@@ -1,0 +1,115 @@
+package backend
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-log/tflog"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/explain"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/publish"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+)
+
+// CheckOffer is the one way in which a spec is checked on a cluster.
+func (c *Client) CheckOffer(ctx context.Context, cluster string, offer spec.Association) (*fit.Result, error) {
+	nodes, err := c.Cluster(ctx, cluster)
+	if err != nil {
+		return nil, err
+	}
+	result := nodes.Check(offer.Demand(), offer.MinInstances)
+	tflog.Debug(ctx, "Verdict", map[string]any{
+		"cluster": cluster, "spec": offer.Accepted.Name, "status": result.Status,
+		"max_instances": result.MaxInstances, "available_instances": result.AvailableInstances,
+	})
+	return result, nil
+}
+
+// needsCheck reports whether an association is new, or asks for something that has not been checked.
+func needsCheck(prior *spec.Association, next spec.Association) bool {
+	return prior == nil || next.DemandChanged(*prior)
+}
+
+// CheckAssociation is the fit check at plan. It returns nil where there is nothing to say.
+// Capacity that a cluster has lost never blocks an unrelated change, except under strict.
+func (c *Client) CheckAssociation(ctx context.Context, cluster string, prior *spec.Association, next spec.Association) *Finding {
+	name, changed := next.Accepted.Name, needsCheck(prior, next)
+	if !changed && !next.Accepted.IsEnabled() {
+		return nil
+	}
+	tolerated := changed && next.OnMismatch == spec.MismatchWarn || !changed && !c.config.Strict
+
+	result, err := c.CheckOffer(ctx, cluster, next)
+	switch {
+	case errors.Is(err, ErrUnknown) && changed:
+		return CheckedAtApply(name, cluster, "the provider's configuration of that cluster")
+	case errors.Is(err, ErrUnknown):
+		return warning(fmt.Sprintf("Cluster %q was not checked", cluster), "Its configuration is not known until apply. Its unchanged associations are checked by the next plan.")
+	case err != nil:
+		return &Finding{Summary: fmt.Sprintf("Spec %q cannot be checked on cluster %q", name, cluster), Detail: Sentence(err), Warning: tolerated}
+	case result.Status == fit.NoFit:
+		return newFinding(result, name, tolerated)
+	case result.Status == fit.Degraded,
+		changed && result.Status == fit.Unverified,
+		changed && result.Status == fit.Fits && explain.DeservesWarning(result):
+		return newFinding(result, name, true)
+	}
+	return nil
+}
+
+func newFinding(result *fit.Result, specName string, asWarning bool) *Finding {
+	return &Finding{Summary: explain.Summary(result, specName), Detail: strings.Join(explain.Reasons(result), "\n\n"), Warning: asWarning}
+}
+
+// CheckedAtApply says that a plan has passed without its check.
+func CheckedAtApply(specName, cluster, unknown string) *Finding {
+	return warning(fmt.Sprintf("Spec %q will be checked on cluster %q at apply", specName, cluster),
+		"The check needs %s, which is not known yet. If the spec does not fit, the apply fails at this association.", unknown)
+}
+
+// CheckNameConflict refuses, at plan, a new association whose name another catalog has published on the cluster.
+// Any other failure is left to the fit check and the apply.
+func (c *Client) CheckNameConflict(ctx context.Context, cluster string, next spec.Association) *Finding {
+	publisher, _ := c.publisher(ctx, cluster)
+	if publisher == nil {
+		return nil
+	}
+	id, err := c.catalogID(ctx)
+	if err == nil {
+		_, err = publisher.IsPublished(ctx, id, next.Effective())
+	}
+	if _, foreign := errors.AsType[*publish.ForeignCopyError](err); foreign {
+		return refusal(fmt.Sprintf("Spec %q cannot be published on cluster %q", next.Accepted.Name, cluster), "%s", Sentence(err))
+	}
+	return nil
+}
+
+// WarnOfSpecChange warns that a change to a spec bears on its clusters. It never refuses: those
+// associations may be in another configuration, and each keeps the spec that it accepted.
+func (c *Catalog) WarnOfSpecChange(ctx context.Context, prior, next spec.Spec) *Finding {
+	if next.Demand().Equal(prior.Demand()) && next.IsEnabled() == prior.IsEnabled() {
+		return nil
+	}
+	entry, _ := c.specs.Get(ctx, next.Name)
+	if entry == nil || len(entry.Associations) == 0 {
+		return nil
+	}
+	clusters := entry.Clusters()
+	misfits, _ := inParallel(clusters, func(cluster string) (string, error) {
+		offer := entry.Associations[cluster]
+		offer.Accepted = next
+		result, err := c.client.CheckOffer(ctx, cluster, offer)
+		if err != nil {
+			return fmt.Sprintf("\n\nIt could not be checked on %q. %s", cluster, Sentence(err)), nil
+		}
+		if result.Status != fit.NoFit {
+			return "", nil
+		}
+		return fmt.Sprintf("\n\nIt would no longer fit %q. %s", cluster, explain.Reasons(result)[0]), nil
+	})
+	return warning(fmt.Sprintf("Spec %q changes while it is offered on %s", next.Name, strings.Join(clusters, ", ")),
+		"Each cluster keeps the spec as it is until its association is applied. Running jobs keep their size.%s", strings.Join(misfits, ""))
+}

@@ -1,0 +1,139 @@
+// Package explain puts the result of a check into words: each cause, with its fix.
+package explain
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/suggest"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
+)
+
+// explainer words one result. A value that it says fits has been checked again, through retry.
+type explainer struct{ *fit.Result }
+
+func (r explainer) retry(change func(*spec.Demand)) explainer { return explainer{r.Retry(change)} }
+
+// Summary is one line that names the spec and the cluster, since Terraform folds equal summaries.
+func Summary(r *fit.Result, specName string) string {
+	subject, cluster := fmt.Sprintf("Spec %q", specName), fmt.Sprintf("cluster %q", r.Cluster.Name)
+	switch {
+	case r.Status == fit.NoFit && r.MaxInstances == 0:
+		return fmt.Sprintf("%s fits no node of %s", subject, cluster)
+	case r.Status == fit.NoFit:
+		return fmt.Sprintf("%s fits only %d of %d instances on %s", subject, r.MaxInstances, r.Request.MinInstances, cluster)
+	case r.Status == fit.Degraded:
+		return fmt.Sprintf("%s fits %s only if its nodes recover", subject, cluster)
+	case r.Status == fit.Unverified:
+		return fmt.Sprintf("%s could not be fully checked on %s", subject, cluster)
+	case r.StrandedCards > 0:
+		return fmt.Sprintf("%s strands %s on %s", subject, wording.Counted(r.StrandedCards, "card"), cluster)
+	case r.Cluster.Incomplete:
+		return fmt.Sprintf("%s was checked on %s without its pods", subject, cluster)
+	}
+	return fmt.Sprintf("%s fits %s", subject, cluster)
+}
+
+// DeservesWarning reports whether a spec that fits still has something that its author should know.
+func DeservesWarning(r *fit.Result) bool { return r.StrandedCards > 0 || r.Cluster.Incomplete }
+
+// Reasons gives a paragraph for each cause with its fix, then what the source left out.
+func Reasons(result *fit.Result) []string {
+	r := explainer{result}
+	var reasons []string
+	switch r.Status {
+	case fit.Fits:
+		reasons = slices.Concat(r.explainStranded(), r.explainBusy())
+	case fit.Declared:
+		reasons = []string{fmt.Sprintf("The nodes that exist hold %s. It fits a node of node_templates, "+
+			"so jobs will wait for the autoscaler.", wording.Counted(r.MaxInstances, "instance"))}
+	case fit.Unverified:
+		reasons = slices.Concat(r.explainUnverified(), r.explainStranded())
+	case fit.Degraded:
+		reasons = r.explainDegraded()
+	case fit.NoFit:
+		reasons = r.explainNoFit()
+	}
+	return slices.Concat(reasons, r.Cluster.Caveats)
+}
+
+func (r explainer) explainBusy() []string {
+	var reasons []string
+	if r.AvailableInstances < r.Request.MinInstances {
+		reasons = append(reasons, fmt.Sprintf("Running jobs leave room for %s now, of %d when they end. New jobs will queue.",
+			wording.Counted(r.AvailableInstances, "instance"), r.MaxInstances))
+	}
+	if unplaced := r.Cluster.UnplacedCards; unplaced > 0 && r.Demand.CardKey != "" {
+		reasons = append(reasons, fmt.Sprintf("The pool has %s in use on nodes that it does not name, "+
+			"so what is available now is a lower bound.", wording.Counted(unplaced, "card")))
+	}
+	return reasons
+}
+
+func (r explainer) explainStranded() []string {
+	if r.StrandedCards == 0 {
+		return nil
+	}
+	cards := r.Cards()
+	used := r.MaxInstances * cards.Amount
+	stranding := r.Cluster.Where(func(node int) bool {
+		return r.Filters[node].Usable() && r.Cluster.Nodes[node].Pool == nil && r.Strands(node)
+	})
+	node := stranding[0]
+	short := r.Resources.Where(func(resource *fit.ResourceRequest) bool { return r.RunsOut(resource, node) })
+	text := fmt.Sprintf("Only %d of %d cards can be used: %s out first on %s. %s has cards for %s, and room for %d:\n%s",
+		used, used+r.StrandedCards, keysOf(short)+wording.Agree(len(short), " runs", " run"), wording.Counted(len(stranding), "node"),
+		r.nodeName(node), wording.Counted(cards.PodsThatFit(node, fit.Empty), "instance"), r.Resources.PodsThatFit(node, fit.Empty), r.table(node, short))
+
+	size, _ := suggest.EvenShare(r.Result)
+	resized := r.retry(func(d *spec.Demand) { suggest.Shrink(d, size) })
+	changes := r.changesTo(resized.Demand)
+	switch {
+	case len(changes) > 0 && resized.Status.Passes() && resized.StrandedCards == 0:
+		text += fmt.Sprintf("%s %s all %d.", wording.Listed(changes), wording.Agree(len(changes), "uses", "use"), used+r.StrandedCards)
+	case len(changes) > 0 && resized.Status.Passes() && resized.StrandedCards < r.StrandedCards:
+		text += fmt.Sprintf("%s %s %d; then %s runs out.", wording.Listed(changes), wording.Agree(len(changes), "uses", "use"),
+			resized.MaxInstances*cards.Amount, describeKey(resized.LimitingResource()))
+	default:
+		text += fmt.Sprintf("Less CPU or memory would not help. Ask for more cards in each pod, or give the nodes more %s.", keysOf(short))
+	}
+	return []string{text}
+}
+
+func (r explainer) explainUnverified() []string {
+	reasons := r.unchecked()
+	if r.UnlistedBound() > 0 {
+		reasons = append(reasons, fmt.Sprintf("The pool gives only totals for %s. They do not rule the spec out, "+
+			"but one pod must fit on one node.", wording.Counted(r.Cluster.Unlisted.Nodes, "node")))
+	}
+	conclusion := "Nothing that could be checked rules it out"
+	if r.Counted && r.MaxInstances > 0 {
+		conclusion = "What could be checked allows at most " + wording.Counted(r.MaxInstances, "instance")
+	}
+	return append(reasons, conclusion+". Run a job of this spec to be sure.")
+}
+
+func (r explainer) explainDegraded() []string {
+	var lines []string
+	for node, filter := range r.Filters {
+		ifHealthy := r.Resources.PodsThatFit(node, fit.IfHealthy)
+		if !filter.Eligible() || ifHealthy == 0 || filter.Usable() && ifHealthy == r.Resources.PodsThatFit(node, fit.Empty) {
+			continue
+		}
+		var faults []string
+		if filter.UnhealthyReason != "" {
+			faults = append(faults, filter.UnhealthyReason)
+		}
+		for _, resource := range r.Resources {
+			if resource.Unhealthy(node) > 0 {
+				faults = append(faults, fmt.Sprintf("has only %d of its %d %s healthy", resource.Supply[node].Allocatable, resource.Supply[node].Capacity, resource.Key))
+			}
+		}
+		lines = append(lines, r.nodeName(node)+" "+wording.Listed(faults))
+	}
+	return []string{fmt.Sprintf("Usable nodes hold %s, and min_instances is %d. These would make up the rest:\n%s"+
+		"The spec is not at fault. Repair or uncordon %s; until then jobs will wait.",
+		wording.Counted(r.MaxInstances, "instance"), r.Request.MinInstances, wording.Indented(lines), wording.Agree(len(lines), "the node", "the nodes"))}
+}

@@ -1,0 +1,57 @@
+package explain
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
+)
+
+// describeFix is a sentence and then suffix, or nothing where the other demand is no fix.
+func (r explainer) describeFix(other explainer, suffix string) string {
+	changes := r.changesTo(other.Demand)
+	if len(changes) == 0 || !other.Status.Passes() {
+		return ""
+	}
+	candidates := other.Cluster.Where(func(node int) bool { return other.Filters[node].Eligible() && other.Resources.Exist(node) })
+	holding := len(candidates.Where(func(node int) bool {
+		return other.Filters[node].Usable() && other.Resources.PodsThatFit(node, fit.Empty) > 0
+	}))
+	where := fmt.Sprintf(" %d of those nodes", holding)
+	switch {
+	case r.Request.MinInstances > 1:
+		where = " " + wording.Counted(r.Request.MinInstances, "instance")
+	case len(candidates) == 1:
+		where = ""
+	case holding == 2 && len(candidates) == 2:
+		where = " both nodes"
+	case holding == len(candidates):
+		where = fmt.Sprintf(" all %d nodes", holding)
+	}
+	return wording.Listed(changes) + wording.Agree(len(changes), " fits", " fit") + where + "." + suffix
+}
+
+// changesTo spells, as spec arguments, how another demand's amounts differ from this one's.
+func (r explainer) changesTo(other spec.Demand) []string {
+	var changes []string
+	for _, resource := range r.Resources {
+		amount := other.Requests[resource.Key]
+		if amount == r.Demand.Requests[resource.Key] {
+			continue
+		}
+		argument := fmt.Sprintf("extra_resources[%q]", resource.Key)
+		switch resource.Key {
+		case r.Demand.CardKey:
+			argument = "accelerator_count"
+		case spec.CPU, spec.Memory, spec.EphemeralStorage:
+			argument = strings.ReplaceAll(resource.Key, "-", "_")
+		}
+		changes = append(changes, argument+" = "+wording.Literal(resource.Key, amount))
+	}
+	if other.SharedMemory != r.Demand.SharedMemory {
+		changes = append(changes, "shared_memory = "+wording.Literal(spec.Memory, other.SharedMemory))
+	}
+	return changes
+}

@@ -1,0 +1,167 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/suggest"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
+)
+
+// explainSize explains why nodes that the pod may use hold too few of it.
+func (r explainer) explainSize(nodes fit.Nodes) string {
+	if slices.ContainsFunc(nodes, func(node int) bool { return r.Resources.PodsThatFit(node, fit.IfHealthy) > 0 }) {
+		return r.explainTooFew(nodes)
+	}
+	node := r.closest(nodes)
+	short := slices.DeleteFunc(slices.Clone(r.Resources), func(resource fit.ResourceRequest) bool {
+		return resource.Unverified(node) || resource.RoomIfHealthy(node) >= resource.Amount
+	})
+	text := r.describeCandidates(nodes)
+	if !slices.ContainsFunc(short, func(resource fit.ResourceRequest) bool {
+		return !slices.ContainsFunc(nodes, func(other int) bool { return resource.RoomIfHealthy(other) >= resource.Amount })
+	}) {
+		text += " Each resource is there in full on some node, but never all on the same one, and a pod cannot span nodes."
+	}
+	text += fmt.Sprintf(" The closest is %s:\n%s", r.nodeName(node), r.table(node, short))
+	if slices.ContainsFunc(short, func(resource fit.ResourceRequest) bool { return resource.Supply[node].Capacity >= resource.Amount }) {
+		text += "The system takes the rest. "
+	}
+	return text + cmp.Or(r.smallerSizes(node), "Ask for less, or add a larger node.")
+}
+
+func (r explainer) explainTooFew(nodes fit.Nodes) string {
+	text := fmt.Sprintf("%s Usable nodes hold %s, and min_instances is %d: %s runs out first. ",
+		r.describeCandidates(nodes), wording.Counted(r.MaxInstances, "instance"), r.Request.MinInstances, describeKey(r.LimitingResource()))
+	if ifHealthy := r.OnNodes[fit.IfHealthy]; ifHealthy > r.MaxInstances {
+		text += fmt.Sprintf("Even with every node Ready, uncordoned and healthy they would hold only %d. ", ifHealthy)
+	}
+	if size, ok := suggest.LargestShare(r.Result); ok {
+		text += r.describeFix(r.retry(func(d *spec.Demand) { suggest.Shrink(d, size) }), " ")
+	}
+	if r.MaxInstances > 0 {
+		return text + fmt.Sprintf("As it is, min_instances = %d fits; for more, add nodes.", r.MaxInstances)
+	}
+	return text + "Lower min_instances, or add nodes."
+}
+
+// smallerSizes offers a size that fits, starting from what the closest node has of all but CPU and memory.
+func (r explainer) smallerSizes(closest int) string {
+	trimmed := r.retry(func(d *spec.Demand) {
+		for _, resource := range r.Resources {
+			room := resource.Supply[closest].Room - r.Request.Overhead[resource.Key]
+			if resource.Key == spec.EphemeralStorage {
+				room = suggest.RoundDown(room, spec.Gi, spec.Mi)
+			}
+			if resource.Key != spec.CPU && resource.Key != spec.Memory && room > 0 && room < d.Requests[resource.Key] {
+				d.Requests[resource.Key] = room
+			}
+		}
+	})
+	largest, ok := suggest.LargestShare(trimmed.Result)
+	if !ok {
+		return ""
+	}
+	nearest := trimmed.retry(func(d *spec.Demand) { suggest.Shrink(d, largest) })
+	even, ok := suggest.EvenShare(trimmed.Result)
+	if !ok || trimmed.Cards() == nil {
+		return r.describeFix(nearest, "")
+	}
+	frugal := trimmed.retry(func(d *spec.Demand) { suggest.Shrink(d, even) })
+	// On nodes of very different sizes, stranding nothing costs more than the author may want to give up.
+	for _, key := range []string{spec.CPU, spec.Memory} {
+		if kept := frugal.Demand.Requests[key]; nearest.Demand.Requests[key] > kept+kept/4 {
+			return strings.TrimSpace(r.describeFix(nearest, " ") + r.describeFix(frugal, " That size gives every card its share of a node."))
+		}
+	}
+	return cmp.Or(r.describeFix(frugal, ""), r.describeFix(nearest, ""))
+}
+
+// describeCandidates says how many nodes are left once keys, labels and taints have had their say.
+func (r explainer) describeCandidates(nodes fit.Nodes) string {
+	var traits []string
+	for _, resource := range r.Resources {
+		if spec.IsExtended(resource.Key) && !r.isAllocated(&resource) {
+			traits = append(traits, resource.Key)
+		}
+	}
+	if len(r.Demand.NodeSelector) > 0 && !r.Cluster.CardsOnly || r.selectorNarrows() {
+		traits = append(traits, "the selected labels")
+	}
+	if len(r.Cluster.Where(func(node int) bool { return r.Resources.Exist(node) && !r.Filters[node].Unselected })) > len(nodes) {
+		traits = append(traits, "no taint in the way")
+	}
+	total := len(r.Cluster.Nodes)
+	if len(traits) == 0 {
+		return fmt.Sprintf("The cluster has %s.", wording.Counted(total, "node"))
+	}
+	text := fmt.Sprintf("%d of %s %s %s.", len(nodes), wording.Counted(total, "node"), wording.Agree(len(nodes), "has", "have"), wording.Listed(traits))
+	if r.Cluster.CardsOnly {
+		return strings.Replace(text, "the selected labels", "the selected model", 1)
+	}
+	return text
+}
+
+func (r explainer) selectorNarrows() bool {
+	return len(r.Cluster.Where(func(node int) bool { return r.Resources.Exist(node) && r.Filters[node].Unselected })) > 0
+}
+
+// closest is the node that comes nearest to holding one pod, by the resource that it lacks most.
+func (r explainer) closest(nodes fit.Nodes) int {
+	coverage := func(node int) (least, sum float64) {
+		least = 1
+		for _, resource := range r.Resources {
+			if !resource.Unverified(node) {
+				share := min(float64(resource.RoomIfHealthy(node))/float64(resource.Amount), 1)
+				least, sum = min(least, share), sum+share
+			}
+		}
+		return least, sum
+	}
+	return slices.MaxFunc(nodes, func(a, b int) int {
+		leastA, sumA := coverage(a)
+		leastB, sumB := coverage(b)
+		return cmp.Or(cmp.Compare(leastA, leastB), cmp.Compare(sumA, sumB))
+	})
+}
+
+func (r explainer) nodeName(node int) string {
+	if r.Cluster.Nodes[node].Pool != nil {
+		return "the template " + r.Cluster.Nodes[node].Name
+	}
+	return r.Cluster.Nodes[node].Name
+}
+
+// table sets some of what a pod resources beside what one node has.
+func (r explainer) table(node int, resources fit.ResourceRequests) string {
+	rows := [][]string{{"", "asked", "room", "capacity"}}
+	for _, resource := range resources {
+		asked := wording.Exactly(resource.Key, r.Demand.Requests[resource.Key])
+		if overhead := r.Request.Overhead[resource.Key]; overhead > 0 {
+			asked += " + " + wording.Exactly(resource.Key, overhead) + " overhead"
+		} else if resource.Key == spec.Pods {
+			asked = "1"
+		}
+		rows = append(rows, []string{resource.Key, asked, wording.Roughly(resource.Key, max(resource.Supply[node].Room, 0)), wording.Roughly(resource.Key, resource.Supply[node].Capacity)})
+	}
+	return wording.Aligned(rows)
+}
+
+func describeKey(key string) string {
+	if key == spec.Pods {
+		return "room for pods"
+	}
+	return key
+}
+
+func keysOf(resources fit.ResourceRequests) string {
+	keys := make([]string, len(resources))
+	for i, resource := range resources {
+		keys[i] = describeKey(resource.Key)
+	}
+	return wording.Listed(keys)
+}

@@ -1,0 +1,99 @@
+package fit
+
+import (
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	scheduling "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+	"k8s.io/klog/v2"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+)
+
+// NodeFilter is what keeps a pod off a node, whatever its size.
+type NodeFilter struct {
+	Unselected bool
+	// Taints are there to stay: only a toleration gets past them.
+	Taints []corev1.Taint
+	// UnhealthyReason passes with a repair, as in "is cordoned".
+	UnhealthyReason string
+}
+
+// Eligible reports whether the pod could use the node, were the node healthy.
+func (f *NodeFilter) Eligible() bool { return !f.Unselected && len(f.Taints) == 0 }
+
+// Usable reports whether the pod can use the node as it is.
+func (f *NodeFilter) Usable() bool { return f.Eligible() && f.UnhealthyReason == "" }
+
+// conditionTaints mirror a node's condition. Tolerating one is never the fix.
+var conditionTaints = map[string]string{
+	corev1.TaintNodeNotReady:                         "is not Ready",
+	corev1.TaintNodeUnreachable:                      "is not Ready",
+	corev1.TaintNodeUnschedulable:                    "is cordoned",
+	corev1.TaintNodeMemoryPressure:                   "is under memory pressure",
+	corev1.TaintNodeDiskPressure:                     "is under disk pressure",
+	corev1.TaintNodePIDPressure:                      "is under PID pressure",
+	corev1.TaintNodeNetworkUnavailable:               "has no network",
+	corev1.TaintNodeOutOfService:                     "is out of service",
+	"node.cloudprovider.kubernetes.io/shutdown":      "is shut down",
+	"node.cloudprovider.kubernetes.io/uninitialized": "is still starting",
+	"ToBeDeletedByClusterAutoscaler":                 "is being removed by the autoscaler",
+	"karpenter.sh/disrupted":                         "is being removed by the autoscaler",
+}
+
+func (c *Cluster) filter(selection spec.Selection) []NodeFilter {
+	return c.filters.Compute(fmt.Sprintf("%#v", selection), func() []NodeFilter {
+		selects := c.selector(selection)
+		filters := make([]NodeFilter, len(c.Nodes))
+		for i := range c.Nodes {
+			filters[i] = filterByTaints(&c.Nodes[i], selection.Tolerations)
+			filters[i].Unselected = !selects(&c.Nodes[i])
+		}
+		return filters
+	})
+}
+
+func (c *Cluster) selector(selection spec.Selection) func(*Node) bool {
+	if c.CardsOnly {
+		return func(node *Node) bool {
+			return len(selection.CardModels) == 0 || slices.Contains(selection.CardModels, node.CardModel)
+		}
+	}
+	required := nodeaffinity.NewRequiredNodeAffinity(selection.NodeSelector, selection.Affinity())
+	var labelled corev1.Node
+	return func(node *Node) bool {
+		labelled.Labels = node.Labels
+		matches, err := required.Match(&labelled)
+		return matches && err == nil
+	}
+}
+
+func filterByTaints(node *Node, tolerations []corev1.Toleration) NodeFilter {
+	taints := node.Taints
+	if node.Cordoned {
+		taints = append(slices.Clone(taints), corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule})
+	}
+	var found NodeFilter
+	for _, taint := range taints {
+		if Tolerates(tolerations, taint) {
+			continue
+		}
+		if reason := conditionTaints[taint.Key]; reason != "" {
+			found.UnhealthyReason = reason
+		} else {
+			found.Taints = append(found.Taints, taint)
+		}
+	}
+	// A toleration could bind a pod to a node that is down, but it would not run there.
+	if node.NotReady {
+		found.UnhealthyReason = conditionTaints[corev1.TaintNodeNotReady]
+	}
+	return found
+}
+
+// Tolerates reports whether a pod with these tolerations can be scheduled in spite of a taint.
+func Tolerates(tolerations []corev1.Toleration, taint corev1.Taint) bool {
+	return taint.Effect == corev1.TaintEffectPreferNoSchedule || scheduling.TolerationsTolerateTaint(klog.Background(), tolerations, &taint, false)
+}

@@ -1,0 +1,125 @@
+package fit
+
+import "github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+
+// ResourceRequest is one resource that a pod takes, overhead included, beside each node's supply of it.
+type ResourceRequest struct {
+	Key    string
+	Amount int64
+	Supply []Supply
+
+	isDevice bool
+	// Both are nil where no allocator owns the key.
+	owners      []Allocator
+	allocations []Allocation
+}
+
+func (c *Cluster) newResourceRequest(key string, amount int64, request Request) ResourceRequest {
+	column := c.column(key)
+	r := ResourceRequest{Key: key, Amount: amount, Supply: column.supply, isDevice: spec.IsExtended(key), owners: column.owners}
+	if r.owners != nil {
+		r.allocations = make([]Allocation, len(r.owners))
+	}
+	for node, owner := range r.owners {
+		if owner != nil {
+			r.allocations[node] = owner.Count(&c.Nodes[node], key, request)
+		}
+	}
+	return r
+}
+
+// Owner is the allocator that hands the resource out on a node, or nil where allocatable gives the count.
+func (r *ResourceRequest) Owner(node int) Allocator {
+	if r.owners == nil {
+		return nil
+	}
+	return r.owners[node]
+}
+
+// Unverified reports whether the node's owner of the resource could not count it.
+func (r *ResourceRequest) Unverified(node int) bool {
+	return r.allocations != nil && r.allocations[node].Unverified
+}
+
+// Exists reports whether the node has the resource at all.
+func (r *ResourceRequest) Exists(node int) bool {
+	return r.Supply[node].Exists() || r.Owner(node) != nil
+}
+
+// Unhealthy is the number of the node's devices that its device plugin holds back.
+func (r *ResourceRequest) Unhealthy(node int) int64 {
+	if !r.isDevice {
+		return 0
+	}
+	return max(r.Supply[node].Capacity-r.Supply[node].Allocatable, 0)
+}
+
+// RoomIfHealthy is the room that the node would have with all its devices healthy.
+func (r *ResourceRequest) RoomIfHealthy(node int) int64 {
+	return r.Supply[node].Room + r.Unhealthy(node)
+}
+
+// PodsThatFit counts the pods that this resource alone allows on a node, in Empty, Now or IfHealthy.
+func (r *ResourceRequest) PodsThatFit(node int, scenario Scenario) int64 {
+	if r.Owner(node) != nil {
+		switch allocation := &r.allocations[node]; scenario {
+		case Now:
+			return allocation.Now
+		case IfHealthy:
+			return allocation.IfHealthy
+		default:
+			return allocation.Empty
+		}
+	}
+	switch scenario {
+	case Now:
+		return max(r.Supply[node].Free, 0) / r.Amount
+	case IfHealthy:
+		return max(r.RoomIfHealthy(node), 0) / r.Amount
+	default:
+		return max(r.Supply[node].Room, 0) / r.Amount
+	}
+}
+
+// ResourceRequests is all that a pod takes from a node.
+type ResourceRequests []ResourceRequest
+
+// PodsThatFit counts the pods that a node holds, in Empty, Now or IfHealthy, whatever its labels and taints.
+func (all ResourceRequests) PodsThatFit(node int, scenario Scenario) int64 {
+	count := Unbounded
+	for i := range all {
+		count = min(count, all[i].PodsThatFit(node, scenario))
+	}
+	return count
+}
+
+// Unverified reports whether any of the resources could not be counted on a node.
+func (all ResourceRequests) Unverified(node int) bool {
+	for i := range all {
+		if all[i].Unverified(node) {
+			return true
+		}
+	}
+	return false
+}
+
+// Exist reports whether the node has every one of the resources.
+func (all ResourceRequests) Exist(node int) bool {
+	for i := range all {
+		if !all[i].Exists(node) {
+			return false
+		}
+	}
+	return true
+}
+
+// Where lists those that keep accepts.
+func (all ResourceRequests) Where(keep func(*ResourceRequest) bool) ResourceRequests {
+	var kept ResourceRequests
+	for i := range all {
+		if keep(&all[i]) {
+			kept = append(kept, all[i])
+		}
+	}
+	return kept
+}

@@ -1,0 +1,31 @@
+package fit
+
+import (
+	"fmt"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+)
+
+// Verdict is one thing that a rule found.
+type Verdict struct {
+	// Allows is the most pods that the rule lets through, or nil where it sets no limit.
+	Allows *Counts
+	// Unverified marks a part of the request that could not be checked.
+	Unverified bool
+	// Reason says it in whole sentences, with the amounts.
+	Reason string
+	// Largest is the most of each key that one pod may request for MinInstances to pass, where asking for less would help.
+	Largest spec.Amounts
+	// Advice follows Reason where no smaller size is known to fit.
+	Advice string
+}
+
+// Refuses reports whether the rule alone keeps the cluster below minInstances.
+func (v Verdict) Refuses(minInstances int64) bool {
+	return v.Allows != nil && v.Allows[IfHealthy] < minInstances
+}
+
+// NotChecked is the verdict on a part of a request that a rule cannot answer for.
+func NotChecked(reason string, values ...any) Verdict {
+	return Verdict{Unverified: true, Reason: fmt.Sprintf(reason, values...)}
+}

@@ -1,0 +1,113 @@
+package inventory
+
+import (
+	"encoding/json"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+)
+
+// Node is what the check reads of one.
+type Node struct {
+	Meta `json:"metadata"`
+	Spec struct {
+		Unschedulable bool   `json:"unschedulable,omitzero"`
+		Taints        Taints `json:"taints,omitempty"`
+	} `json:"spec,omitzero"`
+	Status struct {
+		Capacity    corev1.ResourceList `json:"capacity,omitempty"`
+		Allocatable corev1.ResourceList `json:"allocatable,omitempty"`
+		Conditions  readiness           `json:"conditions"`
+	} `json:"status"`
+}
+
+// Taints leaves out the time of each, which would change every snapshot.
+type Taints []struct {
+	Key    string             `json:"key"`
+	Value  string             `json:"value,omitzero"`
+	Effect corev1.TaintEffect `json:"effect"`
+}
+
+// Typed gives Kubernetes' own type.
+func (t Taints) Typed() (taints []corev1.Taint) {
+	for _, taint := range t {
+		taints = append(taints, corev1.Taint{Key: taint.Key, Value: taint.Value, Effect: taint.Effect})
+	}
+	return taints
+}
+
+type condition struct {
+	Type   string                 `json:"type"`
+	Status corev1.ConditionStatus `json:"status"`
+	Reason string                 `json:"reason,omitzero"`
+}
+
+// readiness is a node's conditions, of which a snapshot keeps only Ready.
+type readiness []condition
+
+// notReady is false for a node with no Ready condition, such as a template written by hand.
+func (r readiness) notReady() bool {
+	return slices.ContainsFunc(r, func(c condition) bool { return c.Type == string(corev1.NodeReady) && c.Status != corev1.ConditionTrue })
+}
+
+func (r readiness) MarshalJSON() ([]byte, error) {
+	ready := condition{Type: string(corev1.NodeReady), Status: corev1.ConditionTrue}
+	if r.notReady() {
+		ready.Status = corev1.ConditionFalse
+	}
+	return json.Marshal([]condition{ready})
+}
+
+// Allocatable defaults to capacity, as in the API server.
+func (n Node) Allocatable() corev1.ResourceList {
+	if n.Status.Allocatable == nil {
+		return n.Status.Capacity
+	}
+	return n.Status.Allocatable
+}
+
+// empty is the node with no pods on it.
+func (n Node) empty() fit.Node {
+	node := fit.Node{
+		Name: n.Name, Labels: n.Labels, Taints: n.Spec.Taints.Typed(), NotReady: n.Status.Conditions.notReady(), Cordoned: n.Spec.Unschedulable,
+		Resources: make(map[string]fit.Supply, len(n.Status.Capacity)),
+	}
+	for key, capacity := range spec.AmountsOf(n.Status.Capacity) {
+		node.Resources[key] = fit.Supply{Capacity: capacity}
+	}
+	for key, amount := range spec.AmountsOf(n.Allocatable()) {
+		node.Resources[key] = fit.Supply{Capacity: max(node.Resources[key].Capacity, amount), Allocatable: amount, Room: amount, Free: amount}
+	}
+	return node
+}
+
+// NodesWithPods gives each node with what its pods leave of it.
+func (i *Inventory) NodesWithPods() []fit.Node {
+	nodes := make([]fit.Node, len(i.Nodes.Items))
+	byName := make(map[string]*fit.Node, len(nodes))
+	for n, node := range i.Nodes.Items {
+		nodes[n] = node.empty()
+		byName[node.Name] = &nodes[n]
+	}
+	for _, pod := range i.Pods.Items {
+		if node := byName[pod.Node]; node != nil {
+			take(node, Request{spec.Pods, 1}, pod.Permanent)
+			for _, request := range pod.Requests {
+				take(node, request, pod.Permanent)
+			}
+		}
+	}
+	return nodes
+}
+
+func take(node *fit.Node, taken Request, permanent bool) {
+	supply := node.Resources[taken.Key]
+	supply.Free = max(supply.Free-taken.Amount, -spec.MaxAmount)
+	if permanent {
+		supply.Room = max(supply.Room-taken.Amount, -spec.MaxAmount)
+	}
+	node.Resources[taken.Key] = supply
+}

@@ -1,0 +1,163 @@
+// Package publish keeps a PublishedSpec, the copy of a spec that a cluster's users see, in each cluster that offers it.
+package publish
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/kube"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/lazy"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+)
+
+var publishedSpecs = kube.Resource{GroupVersion: kube.APIVersion, Plural: "publishedspecs", Role: "aiinfra-publisher"}
+
+// publishedSpec is a spec as the users of one cluster see it. Its JSON names are a released format.
+type publishedSpec struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Metadata   struct {
+		Name string `json:"name"`
+	} `json:"metadata"`
+	Spec struct {
+		CatalogID        string                           `json:"catalogID,omitempty"`
+		Enabled          bool                             `json:"enabled"`
+		DisplayName      string                           `json:"displayName,omitempty"`
+		Description      string                           `json:"description,omitempty"`
+		Scenarios        []string                         `json:"scenarios,omitempty"`
+		Accelerator      string                           `json:"accelerator,omitempty"`
+		AcceleratorCount int64                            `json:"acceleratorCount,omitempty"`
+		Requests         map[string]string                `json:"requests,omitempty"`
+		SharedMemory     string                           `json:"sharedMemory,omitempty"`
+		NodeSelector     map[string]string                `json:"nodeSelector,omitempty"`
+		NodeAffinity     []corev1.NodeSelectorRequirement `json:"nodeAffinity,omitempty"`
+		Tolerations      []corev1.Toleration              `json:"tolerations,omitempty"`
+		Stamp            string                           `json:"stamp,omitempty"`
+	} `json:"spec"`
+}
+
+func newPublishedSpec(catalogID string, s spec.Spec) publishedSpec {
+	demand := s.Demand()
+	published := publishedSpec{APIVersion: kube.APIVersion, Kind: "PublishedSpec"}
+	published.Metadata.Name = s.Name
+	body := &published.Spec
+	body.CatalogID, body.Enabled, body.DisplayName, body.Description = catalogID, s.IsEnabled(), s.DisplayName, s.Description
+	body.Scenarios = slices.Sorted(slices.Values(s.Scenarios))
+	if s.Accelerator != nil {
+		body.Accelerator, body.AcceleratorCount = cmp.Or(s.Accelerator.Model, s.Accelerator.Name), s.Cards()
+	}
+	body.Requests, body.NodeSelector = demand.Requests.Quantities(), demand.NodeSelector
+	body.NodeAffinity, body.Tolerations = demand.NodeRequirements(), demand.Tolerations
+	if demand.SharedMemory > 0 {
+		body.SharedMemory = spec.Format(spec.Memory, demand.SharedMemory)
+	}
+	body.Stamp = stampOf(s.Name, demand)
+	return published
+}
+
+// stampOf is the demand as the admission policies read it, and as they record it on a workload.
+// CEL cannot parse JSON, so it is words of the form kind:value. No valid key or value has a space, "=" or ",".
+func stampOf(name string, demand spec.Demand) string {
+	words := []string{"spec:" + name}
+	for _, key := range slices.Sorted(maps.Keys(demand.Requests)) {
+		words = append(words, "resource:"+key+"="+spec.Format(key, demand.Requests[key]))
+	}
+	for _, key := range slices.Sorted(maps.Keys(demand.NodeSelector)) {
+		words = append(words, "label:"+key+"="+demand.NodeSelector[key])
+	}
+	for _, requirement := range demand.NodeRequirements() {
+		word := "affinity:" + requirement.Key
+		if requirement.Operator == corev1.NodeSelectorOpIn {
+			word += "=" + strings.Join(requirement.Values, ",")
+		}
+		words = append(words, word)
+	}
+	for _, toleration := range demand.Tolerations {
+		words = append(words, "toleration:"+spec.FormatToleration(toleration))
+	}
+	if demand.SharedMemory > 0 {
+		words = append(words, "shm:"+spec.Format(spec.Memory, demand.SharedMemory))
+	}
+	return strings.Join(words, " ")
+}
+
+// Publisher writes the copies of one cluster.
+type Publisher struct {
+	client *kube.Client
+	listed lazy.Value[map[string]publishedSpec]
+}
+
+// New reads nothing until it is asked.
+func New(client *kube.Client) *Publisher { return &Publisher{client: client} }
+
+// ForeignCopyError reports a PublishedSpec that another catalog wrote.
+type ForeignCopyError struct{ Cluster, Spec, CatalogID string }
+
+func (e *ForeignCopyError) Error() string {
+	return fmt.Sprintf("cluster %q has a PublishedSpec %q from another catalog (%s), which is never overwritten. "+
+		"Rename this spec, or if that catalog is gone, run `kubectl delete publishedspec %[2]s`", e.Cluster, e.Spec, e.CatalogID)
+}
+
+func (p *Publisher) checkOwner(found publishedSpec, catalogID string) error {
+	if owner := found.Spec.CatalogID; owner != "" && owner != catalogID {
+		return &ForeignCopyError{Cluster: p.client.Name(), Spec: found.Metadata.Name, CatalogID: owner}
+	}
+	return nil
+}
+
+// IsPublished reports whether the cluster's copy of s is as Publish would write it.
+// It answers from one list per run.
+func (p *Publisher) IsPublished(ctx context.Context, catalogID string, s spec.Spec) (bool, error) {
+	all, err := p.listed.Get(ctx, func(ctx context.Context) (map[string]publishedSpec, error) {
+		listed, err := p.client.List(ctx, publishedSpecs)
+		decoded := make(map[string]publishedSpec, len(listed))
+		for name, object := range listed {
+			decoded[name] = decodePublished(object)
+		}
+		return decoded, err
+	})
+	if err != nil {
+		return false, err
+	}
+	return equality.Semantic.DeepEqual(all[s.Name].Spec, newPublishedSpec(catalogID, s).Spec), p.checkOwner(all[s.Name], catalogID)
+}
+
+// decodePublished keeps what it can of a damaged copy, which then differs and is repaired.
+func decodePublished(object []byte) publishedSpec {
+	var published publishedSpec
+	_ = json.Unmarshal(object, &published)
+	return published
+}
+
+// Publish writes the cluster's copy of s.
+func (p *Publisher) Publish(ctx context.Context, catalogID string, s spec.Spec) error {
+	wanted := kube.Encode(newPublishedSpec(catalogID, s))
+	return p.client.Modify(ctx, publishedSpecs, s.Name, func(current []byte) ([]byte, error) {
+		if current == nil {
+			return wanted, nil
+		}
+		found := decodePublished(current)
+		if err := p.checkOwner(found, catalogID); err != nil {
+			return nil, err
+		}
+		return kube.Rewrite(current, kube.Encode(found), wanted)
+	})
+}
+
+// Unpublish removes the cluster's copy of a spec, unless another catalog wrote it.
+func (p *Publisher) Unpublish(ctx context.Context, catalogID, name string) error {
+	return p.client.Modify(ctx, publishedSpecs, name, func(current []byte) ([]byte, error) {
+		if p.checkOwner(decodePublished(current), catalogID) != nil {
+			return current, nil //nolint:nilerr // That copy is not this catalog's to remove, so nothing is left to do.
+		}
+		return nil, nil
+	})
+}

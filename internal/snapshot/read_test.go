@@ -1,0 +1,144 @@
+package snapshot
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+	"sigs.k8s.io/yaml"
+
+	. "github.com/aiinfra/terraform-provider-aiinfra/internal/expect"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/explain"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/rules"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+)
+
+const (
+	nodeBody = `"metadata": {"name": "gpu-1", "labels": {"zone": "a"}},
+	  "status": {"capacity": {"cpu": "8", "pods": "10"}, "allocatable": {"cpu": "7500m", "pods": 10}}`
+	podBody = `"metadata": {"name": "agent", "ownerReferences": [{"kind": "DaemonSet"}]},
+	  "spec": {"nodeName": "gpu-1", "containers": [{"name": "a", "resources": {"requests": {"cpu": "500m"}}}]}`
+	oneNode  = `{"kind": "Node", ` + nodeBody + `}`
+	wholeSet = `{"apiVersion": "v1", "items": [{"kind": "Pod", ` + podBody + `}, ` + oneNode + `], "kind": "List"}`
+)
+
+func asYAML(t testing.TB, text string) string {
+	converted, err := yaml.JSONToYAML([]byte(strings.ReplaceAll(text, "\t", "")))
+	Must(t, err)
+	return string(converted)
+}
+
+func TestEachFormOfDumpReadsAlike(t *testing.T) {
+	utf16 := func(text string, order unicode.Endianness) string {
+		encoded, err := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(text, "\n", "\r\n"))
+		Must(t, err)
+		return encoded
+	}
+	want := []fit.Node{{Name: "gpu-1", Labels: map[string]string{"zone": "a"}, Resources: map[string]fit.Supply{
+		"cpu": {Capacity: 8000, Allocatable: 7500, Room: 7000, Free: 7000}, "pods": {Capacity: 10, Allocatable: 10, Room: 9, Free: 9},
+	}}}
+	for name, text := range map[string]string{
+		"List":                wholeSet,
+		"items with no kind":  `{"kind": "List", "items": [{` + nodeBody + `}, {` + podBody + `}]}`,
+		"two typed lists":     `{"kind": "NodeList", "items": [{` + nodeBody + `}]} {"kind": "PodList", "items": [{` + podBody + `}]}`,
+		"YAML":                asYAML(t, wholeSet),
+		"YAML documents":      "# saved\n---\n" + asYAML(t, oneNode) + "---\n" + asYAML(t, `{"kind": "Pod", `+podBody+`}`) + "---\n",
+		"byte order mark":     "\ufeff\n " + wholeSet,
+		"PowerShell JSON":     utf16(wholeSet, unicode.LittleEndian),
+		"big-endian YAML":     utf16(asYAML(t, wholeSet), unicode.BigEndian),
+		"another kind beside": strings.Replace(wholeSet, "[", `[{"kind": "Service", "spec": {"ports": []}}, `, 1),
+	} {
+		objects, err := Read(TempFile(t, "dump", text))
+		Must(t, err)
+		Equal(t, name, objects.Source(), fit.Source{Nodes: want})
+	}
+}
+
+func TestADumpSaysWhatItLeftOut(t *testing.T) {
+	for text, caveat := range map[string]string{
+		oneNode: "DaemonSet overhead and running jobs were not counted",
+		strings.Replace(wholeSet, "DaemonSet", "Job", 1):                                    "saved without -A",
+		`{"aiinfra": {"takenAt": "2026-01-02T03:04:05Z", "denied": ["pods"]}, "items": []}`: "may not list pods",
+	} {
+		objects, err := decodeDump(strings.NewReader(text))
+		Must(t, err)
+		Contains(t, strings.Join(objects.Source().Caveats, " "), caveat)
+	}
+}
+
+func TestABadDumpNamesItsFault(t *testing.T) {
+	inYAML := asYAML(t, wholeSet)
+	bomb := "a0: &a0 [x, x, x, x, x, x, x, x, x]\n"
+	for i := 1; i < 30; i++ {
+		bomb += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 9))
+	}
+	for text, message := range map[string]string{
+		"":                                "it is empty",
+		"\ufeff \n# nothing\n":            "it is empty",
+		wholeSet[:len(wholeSet)/2]:        "it is cut short",
+		wholeSet[:len(wholeSet)-1]:        "it is cut short",
+		inYAML[:len(inYAML)-11]:           "it is cut short",
+		`{"kind": "Node", "spec": {}}`:    "no node has status.allocatable",
+		`{"kind": "Deployment"}`:          "holds no Node, but a Kubernetes Deployment",
+		`{"resourcePools": []}`:           "holds no Node",
+		`{"kind": "Pod",` + podBody + "}": "pods but no Node",
+		"NAME    STATUS\ngpu-1   Ready":   "the table that kubectl prints",
+		wholeSet + wholeSet:               `the node "gpu-1" twice`,
+		wholeSet + "Error from server":    "not valid JSON",
+		`{"kind": "NodeList", "metadata": {"continue": "x"}, "items": []}`:                                              "one page of a longer list",
+		strings.Replace(wholeSet, "7500m", "1e-999999999", 1):                                                           `at /items/1/status/allocatable/cpu, "1e-999999999" is not`,
+		strings.Replace(inYAML, "zone: a", "zone: 1", 1):                                                                "needs quotes",
+		strings.Replace(oneNode, `"status"`, `"spec": {"taints": [{"key": "a", "effect": "Noschedule"}]}, "status"`, 1): `try "a=:NoSchedule"`,
+		bomb: "with its YAML aliases expanded",
+		"a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a, ", 90) + "]": "with its YAML aliases expanded",
+		`{"items": [` + strings.Repeat(`{"kind": "Node"},`, 20_001):                         "past the limit of 20000 nodes",
+	} {
+		path := TempFile(t, "dump", text)
+		_, err := Read(path)
+		ErrorContains(t, err, path, message, "kubectl get nodes,pods -A -o json")
+	}
+
+	path := TempFile(t, "huge", "{")
+	Must(t, os.Truncate(path, maxDump+1))
+	_, err := Read(path)
+	ErrorContains(t, err, "larger than the limit of 4096 MiB")
+}
+
+func TestAResizedPodHoldsTheLargerOfItsSizes(t *testing.T) {
+	resized := strings.Replace(wholeSet, `"spec": {"nodeName"`, `"status": {"containerStatuses": [{"name": "a",
+	  "resources": {"requests": {"cpu": "2"}}, "allocatedResources": {"cpu": "2"}}]}, "spec": {"nodeName"`, 1)
+	objects, err := decodeDump(strings.NewReader(resized))
+	Must(t, err)
+	Equal(t, "room", objects.NodesWithPods()[0].Resources[spec.CPU].Room, 5500)
+}
+
+func FuzzDump(f *testing.F) {
+	huge := strings.Replace(wholeSet, `"500m"`, `"9e18"`, 1)
+	for _, seed := range []string{
+		wholeSet, asYAML(f, wholeSet), oneNode, huge, strings.Replace(wholeSet, "7500m", "18446744073709551617", 1),
+		huge + strings.Repeat(`{"kind": "Pod",`+strings.Replace(podBody, "500m", "8Ei", 1)+"}", 17), `{"items": null}`, "a: &a [*a]",
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		objects, err := decodeDump(strings.NewReader(text))
+		if err != nil {
+			return
+		}
+		source := objects.Source()
+		for _, node := range source.Nodes {
+			for key, s := range node.Resources {
+				if s.Free > s.Room || s.Room > s.Allocatable || s.Allocatable > s.Capacity || s.Allocatable < 0 || s.Capacity > spec.MaxAmount {
+					t.Fatalf("%s has overflowed: %+v", key, s)
+				}
+			}
+		}
+		result := fit.NewCluster("c", source, rules.Kubernetes(objects, rules.Settings{})).Check(spec.Spec{CPU: "1"}.Demand(), 1)
+		if explain.Reasons(result); result.AvailableInstances < 0 || result.AvailableInstances > result.MaxInstances {
+			t.Fatalf("counts have overflowed: %+v", result)
+		}
+	})
+}

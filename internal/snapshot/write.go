@@ -1,0 +1,48 @@
+package snapshot
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/inventory"
+)
+
+// header is what a snapshot adds to a plain List, under the key "aiinfra".
+type header struct {
+	TakenAt time.Time `json:"takenAt"`
+	// Denied names the kinds that the credentials could not list.
+	Denied []string `json:"denied,omitempty"`
+}
+
+func (h *header) coverage(kind *inventory.Kind) inventory.Coverage {
+	if slices.Contains(h.Denied, kind.Plural) {
+		return inventory.Denied
+	}
+	return inventory.Given
+}
+
+// Write writes only what the check reads, sorted and an item to a line, so that it diffs well.
+func Write(w io.Writer, objects *inventory.Inventory) error {
+	encoded, err := json.Marshal(header{TakenAt: objects.TakenAt, Denied: objects.With(inventory.Denied)})
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriter(w)
+	_, _ = fmt.Fprintf(out, `{"apiVersion":"v1","kind":"List","aiinfra":%s,"items":[`, encoded)
+	separator := "\n"
+	for _, kind := range inventory.Kinds {
+		for object := range kind.In(objects).Sorted() {
+			if encoded, err = json.Marshal(object); err != nil {
+				return err
+			}
+			_, _ = fmt.Fprintf(out, `%s{"apiVersion":%q,"kind":%q,%s`, separator, kind.GroupVersions[0], kind.Name, encoded[1:])
+			separator = ",\n"
+		}
+	}
+	_, _ = out.WriteString("\n]}\n")
+	return out.Flush()
+}

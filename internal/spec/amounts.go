@@ -1,0 +1,48 @@
+package spec
+
+import (
+	"maps"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+)
+
+// Amounts maps a resource key to an amount, in the units of Quantity.Amount.
+type Amounts map[string]int64
+
+// AmountsOf converts what Kubernetes reports.
+func AmountsOf(list corev1.ResourceList) Amounts {
+	amounts := make(Amounts, len(list))
+	for key, quantity := range list {
+		amounts[string(key)] = AmountOf(string(key), quantity)
+	}
+	return amounts
+}
+
+// Quantities spells each amount as Kubernetes does.
+func (a Amounts) Quantities() map[string]string {
+	quantities := make(map[string]string, len(a))
+	for key, amount := range a {
+		quantities[key] = Format(key, amount)
+	}
+	return quantities
+}
+
+// ResourceList is the amounts as a pod holds them.
+func (a Amounts) ResourceList() corev1.ResourceList {
+	list := make(corev1.ResourceList, len(a))
+	for key, amount := range a {
+		list[corev1.ResourceName(key)] = resource.MustParse(Format(key, amount))
+	}
+	return list
+}
+
+// Plus returns the sum of a and b.
+func (a Amounts) Plus(b Amounts) Amounts {
+	sum := make(Amounts, len(a)+len(b))
+	maps.Copy(sum, a)
+	for key, amount := range b {
+		sum[key] = Add(sum[key], amount)
+	}
+	return sum
+}

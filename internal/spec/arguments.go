@@ -1,0 +1,142 @@
+package spec
+
+import (
+	"maps"
+	"slices"
+)
+
+// A Role is what an argument bears on. Each includes those before it.
+type Role int
+
+// The roles.
+const (
+	// Descriptive arguments change no pod.
+	Descriptive Role = iota
+	// InDemand arguments are part of the Demand.
+	InDemand
+	// InRequests arguments are part of its Requests.
+	InRequests
+)
+
+// argument is one Terraform argument of T. The lists below are the one place that names them all.
+type argument[T any] struct {
+	name string
+	role Role
+	// same compares by value: "1024Mi" equals "1Gi".
+	same func(a, b T) bool
+}
+
+var metricArguments = []argument[Metric]{
+	{"name", Descriptive, func(a, b Metric) bool { return a.Name == b.Name }},
+	{"k8s_key", InRequests, func(a, b Metric) bool { return a.K8sKey == b.K8sKey }},
+	{"selector_key", InDemand, func(a, b Metric) bool { return a.SelectorKey == b.SelectorKey }},
+	{"selector_values", InDemand, func(a, b Metric) bool { return sameSet(a.SelectorValues, b.SelectorValues) }},
+	{"max_per_pod", InDemand, func(a, b Metric) bool { return a.MaxPerPod == b.MaxPerPod }},
+	{"vendor", Descriptive, func(a, b Metric) bool { return a.Vendor == b.Vendor }},
+	{"model", Descriptive, func(a, b Metric) bool { return a.Model == b.Model }},
+	{"device_memory", Descriptive, func(a, b Metric) bool { return a.DeviceMemory == b.DeviceMemory }},
+	{"description", Descriptive, func(a, b Metric) bool { return a.Description == b.Description }},
+}
+
+var specArguments = []argument[Spec]{
+	{"name", Descriptive, func(a, b Spec) bool { return a.Name == b.Name }},
+	{"display_name", Descriptive, func(a, b Spec) bool { return a.DisplayName == b.DisplayName }},
+	{"description", Descriptive, func(a, b Spec) bool { return a.Description == b.Description }},
+	{"cpu", InRequests, func(a, b Spec) bool { return sameAmount(CPU, a.CPU, b.CPU) }},
+	{"memory", InRequests, func(a, b Spec) bool { return sameAmount(Memory, a.Memory, b.Memory) }},
+	{"ephemeral_storage", InRequests, func(a, b Spec) bool { return sameAmount(EphemeralStorage, a.EphemeralStorage, b.EphemeralStorage) }},
+	{"shared_memory", InDemand, func(a, b Spec) bool { return sameAmount(Memory, a.SharedMemory, b.SharedMemory) }},
+	{"accelerator_count", InRequests, func(a, b Spec) bool { return a.Cards() == b.Cards() }},
+	{"scenarios", Descriptive, func(a, b Spec) bool { return sameSet(a.Scenarios, b.Scenarios) }},
+	{"enabled", Descriptive, func(a, b Spec) bool { return a.IsEnabled() == b.IsEnabled() }},
+}
+
+// These tell nil from empty: in an association's overrides the first inherits, and the second clears.
+var placementArguments = []argument[Placement]{
+	// The metric's own arguments have their roles.
+	{"accelerator", Descriptive, func(a, b Placement) bool {
+		return a.Accelerator == b.Accelerator || a.Accelerator != nil && b.Accelerator != nil && a.Accelerator.Diff(*b.Accelerator) == nil
+	}},
+	{"extra_resources", InRequests, func(a, b Placement) bool {
+		return sameAmounts(a.ExtraResources, b.ExtraResources) && (a.ExtraResources == nil) == (b.ExtraResources == nil)
+	}},
+	{"node_selector", InDemand, func(a, b Placement) bool {
+		return maps.Equal(a.NodeSelector, b.NodeSelector) && (a.NodeSelector == nil) == (b.NodeSelector == nil)
+	}},
+	{"tolerations", InDemand, func(a, b Placement) bool {
+		return sameSet(a.Tolerations, b.Tolerations) && (a.Tolerations == nil) == (b.Tolerations == nil)
+	}},
+}
+
+var associationArguments = []argument[Association]{
+	{"spec", Descriptive, func(a, b Association) bool { return a.Accepted.Diff(b.Accepted) == nil }},
+	{"min_instances", Descriptive, func(a, b Association) bool { return a.MinInstances == b.MinInstances }},
+	{"on_mismatch", Descriptive, func(a, b Association) bool { return a.OnMismatch == b.OnMismatch }},
+}
+
+func names[T any](arguments []argument[T], least Role, prefix string) (found []string) {
+	for _, argument := range arguments {
+		if argument.role >= least {
+			found = append(found, prefix+argument.name)
+		}
+	}
+	return found
+}
+
+// MetricArguments names the arguments of a metric.
+func MetricArguments() []string { return names(metricArguments, Descriptive, "") }
+
+// PlacementArguments names the arguments of a spec that an association can replace.
+func PlacementArguments() []string { return names(placementArguments, Descriptive, "") }
+
+// Arguments names the arguments of a spec that have at least this role. Those of its metric start with "accelerator.".
+func Arguments(least Role) []string {
+	return slices.Concat(names(specArguments, least, ""), names(metricArguments, least, "accelerator."), names(placementArguments, least, ""))
+}
+
+// Differences lists the arguments in which two objects differ by value.
+type Differences []string
+
+func diff[T any](arguments []argument[T], a, b T) (found Differences) {
+	for _, argument := range arguments {
+		if !argument.same(a, b) {
+			found = append(found, argument.name)
+		}
+	}
+	return found
+}
+
+// Diff compares two metrics.
+func (m Metric) Diff(other Metric) Differences { return diff(metricArguments, m, other) }
+
+// Diff compares two specs.
+func (s Spec) Diff(other Spec) Differences {
+	// In a spec itself, an empty map or list is the same as none.
+	empty := Spec{Placement: Placement{ExtraResources: map[string]Quantity{}, NodeSelector: map[string]string{}, Tolerations: []string{}}}
+	return append(diff(specArguments, s, other), diff(placementArguments, empty.With(s.Placement).Placement, empty.With(other.Placement).Placement)...)
+}
+
+// Diff compares two associations.
+func (a Association) Diff(other Association) Differences {
+	return append(diff(associationArguments, a, other), diff(placementArguments, a.Overrides, other.Overrides)...)
+}
+
+func sameSet(a, b []string) bool { return slices.Equal(sortedSet(a), sortedSet(b)) }
+
+func sameAmounts(a, b map[string]Quantity) bool {
+	for key, quantity := range a {
+		if !sameAmount(key, quantity, b[key]) {
+			return false
+		}
+	}
+	return len(a) == len(b)
+}
+
+func sameAmount(key string, a, b Quantity) bool {
+	if a == b {
+		return true
+	}
+	left, leftErr := a.Amount(key)
+	right, rightErr := b.Amount(key)
+	return leftErr == nil && rightErr == nil && left == right
+}

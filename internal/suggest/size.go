@@ -1,0 +1,117 @@
+// Package suggest proposes sizes: one that fits in place of a demand, or a whole catalog for a cluster.
+package suggest
+
+import (
+	"math"
+	"sort"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+)
+
+// Size is CPU in millicores and memory in bytes.
+type Size struct{ CPU, Memory int64 }
+
+// Largest is the most CPU and memory that fit and strand nothing, in whole cores and Gi where
+// that is at least 1. It reports false where no size does both.
+func Largest(r *fit.Result) (Size, bool) {
+	size, ok := EvenShare(r)
+	if r.Cards() == nil {
+		size, ok = LargestShare(r)
+	}
+	if !ok {
+		return Size{}, false
+	}
+	resized := r.Retry(func(d *spec.Demand) { d.Requests[spec.CPU], d.Requests[spec.Memory] = size.CPU, size.Memory })
+	return size, resized.Status.Passes() && resized.StrandedCards == 0
+}
+
+// slots is the number of pods that each usable node holds if CPU and memory cost nothing.
+func slots(r *fit.Result) []int64 {
+	others := r.Resources.Where(func(resource *fit.ResourceRequest) bool {
+		return resource.Key != spec.CPU && resource.Key != spec.Memory
+	})
+	slots := make([]int64, len(r.Filters))
+	for node, filter := range r.Filters {
+		if filter.Usable() && !r.Resources.Unverified(node) {
+			slots[node] = others.PodsThatFit(node, fit.Empty)
+		}
+	}
+	return slots
+}
+
+// EvenShare leaves every card its part of the node.
+func EvenShare(r *fit.Result) (Size, bool) { return share(r, slots(r)) }
+
+// LargestShare is the largest size, of about the demand's shape, of which the cluster holds minInstances.
+func LargestShare(r *fit.Result) (Size, bool) {
+	shape := Size{r.Demand.Requests[spec.CPU], r.Demand.Requests[spec.Memory]}
+	if shape == (Size{}) {
+		shape = Size{1000, spec.Gi}
+	}
+	slots, overhead := slots(r), r.Request.Overhead
+	cpu, memory := r.Cluster.Supply(spec.CPU), r.Cluster.Supply(spec.Memory)
+	// Floats only choose the nodes here. The size that comes of it is counted exactly.
+	const steps, doublings = 1 << 20, 40
+	podsAt := func(step int) (pods []int64, enough bool) {
+		scale := math.Exp2(doublings * (1 - 2*float64(step)/steps))
+		within := func(room, asked, extra, least int64) int64 {
+			return int64(float64(max(room, 0)) / (max(float64(asked)*scale, float64(least)) + float64(extra)))
+		}
+		pods = make([]int64, len(slots))
+		var total int64
+		for node := range slots {
+			pods[node] = min(slots[node], within(cpu[node].Room, shape.CPU, overhead[spec.CPU], 1),
+				within(memory[node].Room, shape.Memory, overhead[spec.Memory], spec.Mi))
+			total = spec.Add(total, pods[node])
+			enough = enough || total >= r.Request.MinInstances || pods[node] > 0 && r.Cluster.Nodes[node].Pool != nil
+		}
+		return pods, enough
+	}
+	pods, enough := podsAt(sort.Search(steps, func(step int) bool { _, enough := podsAt(step); return enough }))
+	if !enough {
+		return Size{}, false
+	}
+	return share(r, pods)
+}
+
+// share is the largest round size of which each node holds its number of pods.
+// A node that has no CPU or memory to share is left out.
+func share(r *fit.Result, pods []int64) (Size, bool) {
+	overhead := r.Request.Overhead
+	cpu, memory := r.Cluster.Supply(spec.CPU), r.Cluster.Supply(spec.Memory)
+	size, found := Size{spec.MaxAmount, spec.MaxAmount}, false
+	for node, count := range pods {
+		if count == 0 {
+			continue
+		}
+		each := Size{cpu[node].Room/count - overhead[spec.CPU], memory[node].Room/count - overhead[spec.Memory]}
+		if each.CPU > 0 && each.Memory >= spec.Mi {
+			size, found = Size{min(size.CPU, each.CPU), min(size.Memory, each.Memory)}, true
+		}
+	}
+	return Size{RoundDown(size.CPU, 1000, 1), RoundDown(size.Memory, spec.Gi, spec.Mi)}, found
+}
+
+// RoundDown gives a multiple of whole, or of fraction where the amount is less than one whole.
+func RoundDown(amount, whole, fraction int64) int64 {
+	if amount >= whole {
+		return amount - amount%whole
+	}
+	return amount - amount%fraction
+}
+
+// Shrink lowers the demand's CPU and memory to size, where they are above it.
+func Shrink(demand *spec.Demand, size Size) {
+	ShrinkTo(demand, spec.Amounts{spec.CPU: size.CPU, spec.Memory: size.Memory})
+}
+
+// ShrinkTo lowers each request that is above its amount in largest.
+func ShrinkTo(demand *spec.Demand, largest spec.Amounts) {
+	for key, limit := range largest {
+		if limit > 0 && demand.Requests[key] > limit {
+			demand.Requests[key] = limit
+		}
+	}
+	demand.SharedMemory = min(demand.SharedMemory, demand.Requests[spec.Memory])
+}
