@@ -54,7 +54,7 @@ func Reasons(result *fit.Result) []string {
 	case fit.Degraded:
 		reasons = r.explainDegraded()
 	case fit.NoFit:
-		reasons = r.explainNoFit()
+		reasons = slices.Concat(r.explainNoFit(), r.changesToPod())
 	}
 	return slices.Concat(reasons, r.Cluster.Caveats)
 }

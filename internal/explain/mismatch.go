@@ -36,6 +36,9 @@ func (r explainer) explainAbsentKey(key string) string {
 	if key == spec.Pods {
 		return "No node has room for any pod. In a dump written by hand, add pods, usually 110, to each node's allocatable."
 	}
+	if r.Demand.Requests[key] == 0 {
+		return text + " The spec does not ask for it, so correct the setting that adds it."
+	}
 	if !spec.IsExtended(key) {
 		return text + " Give the nodes some, or drop it from the spec."
 	}

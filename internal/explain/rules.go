@@ -64,3 +64,14 @@ func (r explainer) explainLimits() []string {
 func (r explainer) isAllocated(resource *fit.ResourceRequest) bool {
 	return len(r.Cluster.Where(func(node int) bool { return resource.Owner(node) != nil })) > 0
 }
+
+// changesToPod says what the rules have added to the spec.
+func (r explainer) changesToPod() []string {
+	var reasons []string
+	for _, verdict := range r.Verdicts {
+		if verdict.ChangesPod {
+			reasons = append(reasons, verdict.Reason)
+		}
+	}
+	return reasons
+}

@@ -23,7 +23,7 @@ func (c *Cluster) place(request Request) *Placement {
 	amounts := request.Total()
 	amounts[spec.Pods] = 1
 	for _, key := range CardsFirst(amounts, request.CardKey) {
-		if !slices.Contains(request.Uncounted, key) {
+		if amounts[key] > 0 && !slices.Contains(request.Uncounted, key) {
 			p.Resources = append(p.Resources, c.newResourceRequest(key, amounts[key], request))
 		}
 	}

@@ -1,14 +1,24 @@
 package rules
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
 )
 
 // podOverhead adds what the cluster's sidecars take to each pod.
 func podOverhead(overhead spec.Amounts) fit.Adjuster {
-	return func(request fit.Request) (fit.Request, []fit.Verdict) {
+	return func(request fit.Request) (_ fit.Request, verdicts []fit.Verdict) {
+		// A message's table shows the overhead beside each amount that the spec asks for itself.
+		for _, key := range slices.Sorted(maps.Keys(overhead)) {
+			if request.Requests[key] == 0 {
+				verdicts = append(verdicts, fit.Changed("The cluster's pod_overhead adds %s of %s to each pod.", wording.Exactly(key, overhead[key]), key))
+			}
+		}
 		request.Overhead = request.Overhead.Plus(overhead)
-		return request, nil
+		return request, verdicts
 	}
 }

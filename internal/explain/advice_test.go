@@ -1,0 +1,22 @@
+package explain
+
+import (
+	"strings"
+	"testing"
+
+	. "github.com/aiinfra/terraform-provider-aiinfra/internal/expect"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/rules"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+)
+
+func reasonsOf(result *fit.Result) string { return strings.Join(Reasons(result), "\n") }
+
+func TestOverheadOfAKeyThatNoNodeHas(t *testing.T) {
+	for _, key := range []string{"rdma/hcaa", "rdma/HCA", "hugepages-2Mi"} {
+		source := fit.Source{Nodes: []fit.Node{node("a", "cpu=8 rdma/hca=1")}}
+		result := newCluster(source, nil, rules.Settings{PodOverhead: spec.Amounts{key: 1}}).Check(size("1", "", "", 0).Demand(), 1)
+		Equal(t, key, result.Status, fit.NoFit)
+		Contains(t, reasonsOf(result), "No node has "+key, "pod_overhead adds")
+	}
+}
