@@ -120,3 +120,23 @@ func TestOnABareCluster(t *testing.T) {
 		Equal(t, "copies", strings.Count(c.Kubectl(t, "get", "publishedspecs", "-o", "name"), "\n"), specs)
 	})
 }
+
+func TestAHostThatIsNoAPIServerLosesNothing(t *testing.T) {
+	c := cluster(t, gpuNodes()...)
+	w := terraform(t).Configure(provider("", reaching(c, AdminToken)), allThree, admissionPolicy(""))
+	w.Apply().OK()
+	applied, configured := w.Read("terraform.tfstate"), w.Read("main.tf")
+	t.Cleanup(func() {
+		w.Write("terraform.tfstate", applied)
+		w.Write("main.tf", configured)
+		w.Apply("-destroy", "-target="+policyAddress).OK()
+	})
+	for _, answer := range []http.HandlerFunc{
+		func(w http.ResponseWriter, _ *http.Request) { w.Write([]byte(`{"message": "sign in"}`)) }, http.NotFound,
+	} {
+		host := c.Proxy(t, func(w http.ResponseWriter, r *http.Request) bool { answer(w, r); return true })
+		w.Configure(provider("", fmt.Sprintf("host = %q", host)), allThree, admissionPolicy("")).
+			Plan().Warns("admission policy of cluster \"lab\" cannot be refreshed", "does not answer as a Kubernetes API server").Plans()
+	}
+	w.Destroy().Warns("may still be in force", "may still be published")
+}

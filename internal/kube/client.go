@@ -50,6 +50,7 @@ type Client struct {
 	// so that a run waits out one timeout and not one for each resource.
 	down atomic.Pointer[Error]
 
+	identified  lazy.Value[struct{}]
 	definitions lazy.Map[string, struct{}]
 }
 
@@ -113,12 +114,38 @@ func call[T any](ctx context.Context, c *Client, verb string, on Resource, send 
 	case bounded.Err() != nil:
 		return none, c.markDown(err, "did not answer within %s (timeout). Check the network and any credential plugin, or raise request_timeout", c.connection.Timeout)
 	}
+	if apierrors.IsNotFound(err) && apierrors.IsUnexpectedServerError(err) && on != coreGroup {
+		if err := c.identify(ctx); err != nil {
+			return none, err
+		}
+	}
 	return none, c.describe(err, verb, on)
+}
+
+// coreGroup is /api, which every API server serves.
+var coreGroup = Resource{Role: "system:discovery"}
+
+var errNotAnAPIServer = errors.New("not a Kubernetes API server")
+
+// identify tells an API server's plain 404, for a group that it does not serve, from that of any other server.
+// Only the first means that an object is not there.
+func (c *Client) identify(ctx context.Context) error {
+	_, err := c.identified.Get(ctx, func(ctx context.Context) (struct{}, error) {
+		_, err := c.send(ctx, http.MethodGet, coreGroup, "", nil)
+		if apierrors.IsForbidden(err) && !apierrors.IsUnexpectedServerError(err) {
+			err = nil
+		}
+		return struct{}{}, err
+	})
+	return err
 }
 
 func (c *Client) describe(err error, verb string, on Resource) error {
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return c.markDown(err, "has a certificate that is not trusted: %v. Check cluster_ca_certificate and host", err)
+	}
+	if errors.Is(err, errNotAnAPIServer) || on == coreGroup && apierrors.IsNotFound(err) {
+		return c.markDown(errNotAnAPIServer, "does not answer as a Kubernetes API server does. Check its host, and any proxy in front of it")
 	}
 	if unreadable, ok := errors.AsType[replyError](err); ok {
 		return c.Errorf(err, "sent %s that cannot be used: %v", on.Plural, unreadable.error)

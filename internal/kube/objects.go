@@ -31,6 +31,10 @@ func (c *Client) send(ctx context.Context, method string, on Resource, name stri
 		}
 		result := request.Do(ctx)
 		reply, _ := result.Raw()
+		var replied metav1.TypeMeta
+		if result.Error() == nil && (json.Unmarshal(reply, &replied) != nil || replied.Kind == "") {
+			return nil, errNotAnAPIServer
+		}
 		return reply, result.Error()
 	})
 }
