@@ -3,6 +3,7 @@ package snapshot
 import (
 	"bytes"
 	"cmp"
+	"errors"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -35,7 +36,6 @@ func kindByShape(item []byte) string {
 			ExtendedResourceName string     `json:"extendedResourceName"`
 		} `json:"spec"`
 		Status struct {
-			Phase       string                    `json:"phase"`
 			Capacity    map[string]jsontext.Value `json:"capacity"`
 			Allocatable map[string]jsontext.Value `json:"allocatable"`
 		} `json:"status"`
@@ -44,7 +44,7 @@ func kindByShape(item []byte) string {
 	switch {
 	case len(shape.Spec.Containers) > 0:
 		return inventory.PodKind.Name
-	case shape.Status.Phase == "" && (shape.Status.Allocatable != nil || shape.Status.Capacity != nil):
+	case shape.Status.Allocatable != nil || shape.Status.Capacity != nil && shape.Status.Capacity["storage"] == nil: // A volume claim has a capacity too.
 		return inventory.NodeKind.Name
 	case shape.Spec.ExtendedResourceName != "":
 		return inventory.DeviceClassKind.Name
@@ -58,6 +58,10 @@ func (d *dumpReader) add(item []byte, orElse string) error {
 	if name == "" {
 		name = cmp.Or(kindByShape(item), orElse)
 	}
+	if name == "" {
+		d.kindless = append(d.kindless, bytes.Clone(item))
+		return nil
+	}
 	kind := inventory.FindKind(apiVersion, name)
 	if kind == nil {
 		d.otherKind = name
@@ -66,4 +70,19 @@ func (d *dumpReader) add(item []byte, orElse string) error {
 	collection := kind.In(&d.objects)
 	collection.SetCoverage(inventory.Given)
 	return collection.Add(item)
+}
+
+// addKindless takes the items that were set aside as those of a typed list, such as a NodeList.
+func (d *dumpReader) addKindless(kind string) error {
+	items := d.kindless
+	d.kindless = nil
+	if kind == "" && len(items) > 0 {
+		return errors.New("an item has no kind, and neither its fields nor its list say what it is; add its kind")
+	}
+	for _, item := range items {
+		if err := d.add(item, kind); err != nil {
+			return inventory.DescribeDecodeError(err)
+		}
+	}
+	return nil
 }

@@ -74,7 +74,9 @@ type dumpReader struct {
 	needsKind bool
 	// otherKind is the last kind that was passed over.
 	otherKind string
-	peeker    jsontext.Decoder
+	// kindless has the items that only their list's kind can identify. It may come after them.
+	kindless [][]byte
+	peeker   jsontext.Decoder
 }
 
 func (d *dumpReader) readJSON(r io.Reader) error {
@@ -107,6 +109,8 @@ func (d *dumpReader) finish(doc *document) error {
 		} `json:"metadata"`
 	}
 	switch {
+	case kind == batchKind:
+		return nil
 	case !doc.Items.Present && isList:
 		return errCutShort
 	case !doc.Items.Present:
@@ -115,6 +119,9 @@ func (d *dumpReader) finish(doc *document) error {
 		return fmt.Errorf("%w: its items are not followed by `kind: List`", errCutShort)
 	case inventory.Unmarshal(doc.Rest, &list) == nil && list.Metadata.Continue != "":
 		return fmt.Errorf("%w: it is one page of a longer list", errCutShort)
+	}
+	if err := d.addKindless(strings.TrimSuffix(kind, "List")); err != nil {
+		return err
 	}
 	if of := inventory.FindKind("", strings.TrimSuffix(kind, "List")); of != nil {
 		of.In(&d.objects).SetCoverage(inventory.Given)

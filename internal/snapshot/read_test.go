@@ -142,3 +142,14 @@ func FuzzDump(f *testing.F) {
 		}
 	})
 }
+
+func TestNoItemIsLostForWantOfAKind(t *testing.T) {
+	const items = `"items": [{` + nodeBody + `}, {"metadata": {"name": "b"}, "status": {"phase": "Running", "allocatable": {"cpu": 1}}}, {"metadata": {"name": "c"}}]`
+	for _, text := range []string{`{"kind": "NodeList", ` + items + `}`, `{` + items + `, "kind": "NodeList"}`, asYAML(t, `{`+items+`, "kind": "NodeList"}`)} {
+		objects, err := decodeDump(strings.NewReader(text))
+		Must(t, err)
+		Equal(t, "nodes", objects.Nodes.Len(), 3)
+	}
+	_, err := decodeDump(strings.NewReader(`{"kind": "List", ` + items + `}`))
+	ErrorContains(t, err, "an item has no kind")
+}

@@ -26,6 +26,9 @@ const (
 var errTooMuchYAML = fmt.Errorf("as YAML that has anchors or a syntax error, or is not a List as kubectl writes it, %w",
 	&textfile.TooLargeError{Limit: maxWholeYAML})
 
+// batchKind stands for the kind of a list whose end has not been read.
+const batchKind = "BatchOfList"
+
 func (d *dumpReader) readYAML(r io.Reader) error {
 	// Cut YAML often still parses, but kubectl writes a list's kind after its items.
 	d.needsKind = true
@@ -106,7 +109,7 @@ func (u *unparsedYAML) takeBatches(d *dumpReader) error {
 		if u.stopped = items == nil; u.stopped {
 			break
 		}
-		if err := u.readItems(d, fmt.Appendf(nil, `{"items":%s,"kind":"List"}`, items)); err != nil {
+		if err := u.readItems(d, fmt.Appendf(nil, `{"items":%s,"kind":%q}`, items, batchKind)); err != nil {
 			return err
 		}
 		end, u.itemsTaken = u.cuts[i+1].offset, u.cuts[i+1].item
