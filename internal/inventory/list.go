@@ -37,6 +37,8 @@ type Collection interface {
 	// Add decodes an object from JSON.
 	Add(object []byte) error
 	Clear()
+	// Deduplicate keeps the last of the objects that have one name.
+	Deduplicate()
 	Len() int
 	// Sorted is by namespace and name.
 	Sorted() iter.Seq[Object]
@@ -98,3 +100,23 @@ func (l *List[T]) Coverage() Coverage { return l.coverage }
 
 // SetCoverage records whether the source gave the kind.
 func (l *List[T]) SetCoverage(coverage Coverage) { l.coverage = coverage }
+
+// Deduplicate keeps the last of the objects that have one name. Objects written by hand may have none.
+func (l *List[T]) Deduplicate() {
+	l.Items = keepLast(l.Items, func(item T) [3]string { return [3]string{item.meta().Name, item.meta().Namespace} })
+}
+
+// keepLast compares by an identity that starts with the name.
+func keepLast[T any](items []T, identity func(T) [3]string) []T {
+	last := make(map[[3]string]int, len(items))
+	for i, item := range items {
+		last[identity(item)] = i
+	}
+	kept := items[:0]
+	for i, item := range items {
+		if id := identity(item); id[0] == "" || last[id] == i {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}

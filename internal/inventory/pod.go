@@ -93,3 +93,8 @@ func boundRequests(p *corev1.Pod) {
 		bound(p.Spec.Resources.Requests)
 	}
 }
+
+// Deduplicate also tells pods apart by their node, since dumps written by hand repeat a DaemonSet's name on each.
+func (l *PodList) Deduplicate() {
+	l.Items = keepLast(l.Items, func(p Pod) [3]string { return [3]string{p.Name, p.Namespace, p.Node} })
+}

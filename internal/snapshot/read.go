@@ -137,6 +137,10 @@ func (d *dumpReader) inventory() (*inventory.Inventory, error) {
 		return nil, err
 	}
 	objects.Saved = true
+	// Appended dumps can overlap, as those of one namespace and of all do.
+	for _, kind := range inventory.Kinds {
+		kind.In(objects).Deduplicate()
+	}
 	if d.header != nil {
 		objects.TakenAt = d.header.TakenAt
 		for _, kind := range inventory.Kinds {

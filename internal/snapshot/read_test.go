@@ -153,3 +153,9 @@ func TestNoItemIsLostForWantOfAKind(t *testing.T) {
 	_, err := decodeDump(strings.NewReader(`{"kind": "List", ` + items + `}`))
 	ErrorContains(t, err, "an item has no kind")
 }
+
+func TestAPodInTwoAppendedDumpsCountsOnce(t *testing.T) {
+	objects, err := decodeDump(strings.NewReader(wholeSet + `{"kind": "PodList", "items": [{` + podBody + `}]}`))
+	Must(t, err)
+	Equal(t, "room", objects.NodesWithPods()[0].Resources[spec.CPU].Room, 7000)
+}
