@@ -20,3 +20,11 @@ func TestOverheadOfAKeyThatNoNodeHas(t *testing.T) {
 		Contains(t, reasonsOf(result), "No node has "+key, "pod_overhead adds")
 	}
 }
+
+func TestATemplateDoesNotKeepItsHostname(t *testing.T) {
+	const hostname = "kubernetes.io/hostname"
+	cluster := newCluster(fit.Source{}, nil, rules.Settings{Templates: []fit.Node{node("a", "cpu=8", labelled(hostname, "a"))}})
+	result := cluster.Check(size("1", "", "", 0, func(s *spec.Spec) { s.NodeSelector = map[string]string{hostname: "a"} }).Demand(), 1)
+	Equal(t, "status", result.Status, fit.NoFit)
+	Lacks(t, reasonsOf(result), "fits")
+}

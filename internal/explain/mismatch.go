@@ -163,7 +163,7 @@ func (r explainer) explainValues(finding, wanted string, values map[string]int, 
 	text := finding + ". Those nodes have:\n" + nearestFirst(wanted, values)
 	nearest := spec.Nearest(wanted, slices.Collect(maps.Keys(values)))
 	for _, value := range nearest[:min(len(nearest), wording.MostListed)] {
-		if setting, result := choose(value); result.Status.Passes() {
+		if setting, result := choose(value); result.Status.Passes() && value != fit.NewHostname {
 			return text + setting + " fits." + r.scaledToZeroHint()
 		}
 	}

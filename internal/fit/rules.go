@@ -48,6 +48,9 @@ func NotCounted() Allocation {
 	return Allocation{Empty: Unbounded, Now: Unbounded, IfHealthy: Unbounded, Unverified: true}
 }
 
+// NewHostname is the hostname label of a node that is not there yet. It is no valid label value.
+const NewHostname = "(a new node)"
+
 // A Pool stands for nodes that are not there yet.
 type Pool struct {
 	// Node is what each of them will look like.
