@@ -28,3 +28,11 @@ func TestATemplateDoesNotKeepItsHostname(t *testing.T) {
 	Equal(t, "status", result.Status, fit.NoFit)
 	Lacks(t, reasonsOf(result), "fits")
 }
+
+func TestARefusalCountsNodesWhoseCardsAreUnverified(t *testing.T) {
+	cluster := newCluster(fit.Source{Nodes: []fit.Node{node("a", "cpu=8 memory=8Gi")}}, mapping(fit.NVIDIACard), rules.Settings{})
+	result := cluster.Check(size("4", "", fit.NVIDIACard, 1).Demand(), 3)
+	Equal(t, "result", []int64{result.MaxInstances, result.AvailableInstances}, []int64{2, 2})
+	Contains(t, Summary(result, "s")+reasonsOf(result), "fits at most 2 of 3", "at most 2 instances", "cpu runs out first")
+	Lacks(t, reasonsOf(result), "Ready")
+}

@@ -22,6 +22,8 @@ func Summary(r *fit.Result, specName string) string {
 	switch {
 	case r.Status == fit.NoFit && r.MaxInstances == 0:
 		return fmt.Sprintf("%s fits no node of %s", subject, cluster)
+	case r.Status == fit.NoFit && r.Counts[fit.Empty] < r.MaxInstances:
+		return fmt.Sprintf("%s fits at most %d of %d instances on %s", subject, r.MaxInstances, r.Request.MinInstances, cluster)
 	case r.Status == fit.NoFit:
 		return fmt.Sprintf("%s fits only %d of %d instances on %s", subject, r.MaxInstances, r.Request.MinInstances, cluster)
 	case r.Status == fit.Degraded:
@@ -135,5 +137,5 @@ func (r explainer) explainDegraded() []string {
 	}
 	return []string{fmt.Sprintf("Usable nodes hold %s, and min_instances is %d. These would make up the rest:\n%s"+
 		"The spec is not at fault. Repair or uncordon %s; until then jobs will wait.",
-		wording.Counted(r.MaxInstances, "instance"), r.Request.MinInstances, wording.Indented(lines), wording.Agree(len(lines), "the node", "the nodes"))}
+		r.instancesHeld(), r.Request.MinInstances, wording.Indented(lines), wording.Agree(len(lines), "the node", "the nodes"))}
 }

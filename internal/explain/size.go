@@ -36,7 +36,7 @@ func (r explainer) explainSize(nodes fit.Nodes) string {
 
 func (r explainer) explainTooFew(nodes fit.Nodes) string {
 	text := fmt.Sprintf("%s Usable nodes hold %s, and min_instances is %d: %s runs out first. ",
-		r.describeCandidates(nodes), wording.Counted(r.MaxInstances, "instance"), r.Request.MinInstances, describeKey(r.LimitingResource()))
+		r.describeCandidates(nodes), r.instancesHeld(), r.Request.MinInstances, describeKey(r.LimitingResource()))
 	if ifHealthy := r.OnNodes[fit.IfHealthy]; ifHealthy > r.MaxInstances {
 		text += fmt.Sprintf("Even with every node Ready, uncordoned and healthy they would hold only %d. ", ifHealthy)
 	}
@@ -164,4 +164,12 @@ func keysOf(resources fit.ResourceRequests) string {
 		keys[i] = describeKey(resource.Key)
 	}
 	return wording.Listed(keys)
+}
+
+// instancesHeld says where the count is only an upper bound.
+func (r explainer) instancesHeld() string {
+	if r.Counts[fit.Empty] < r.MaxInstances {
+		return "at most " + wording.Counted(r.MaxInstances, "instance")
+	}
+	return wording.Counted(r.MaxInstances, "instance")
 }

@@ -36,7 +36,7 @@ type Result struct {
 	Status Status
 	// Counted is false where the source gives nothing to count with.
 	Counted bool
-	// MaxInstances is what usable nodes hold with no jobs running. It is an upper bound when Unverified.
+	// MaxInstances is what usable nodes hold with no jobs running. It is an upper bound where a part could not be checked.
 	MaxInstances int64
 	// AvailableInstances is what they hold beside the jobs that run now.
 	AvailableInstances int64
@@ -100,10 +100,10 @@ func (r *Result) status() Status {
 
 func (r *Result) setCounts() {
 	empty, now := r.Counts[Empty], r.Counts[Now]
-	if r.Status == Unverified {
+	if !r.Status.Schedules() {
 		empty, now = r.Counts[EmptyAtMost], r.Counts[NowAtMost]
 	}
-	if r.Counted = r.Status != Unverified || r.UnlistedBound() == 0 && empty < Unbounded; !r.Counted {
+	if r.Counted = (r.Status != Unverified || r.UnlistedBound() == 0) && empty < Unbounded; !r.Counted {
 		return
 	}
 	r.MaxInstances, r.AvailableInstances = empty, now
