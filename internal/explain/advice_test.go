@@ -36,3 +36,18 @@ func TestARefusalCountsNodesWhoseCardsAreUnverified(t *testing.T) {
 	Contains(t, Summary(result, "s")+reasonsOf(result), "fits at most 2 of 3", "at most 2 instances", "cpu runs out first")
 	Lacks(t, reasonsOf(result), "Ready")
 }
+
+func TestAdviceThatIsUnverifiedSaysSo(t *testing.T) {
+	source := fit.Source{Nodes: []fit.Node{node("a", "cpu=64 memory=64Gi nvidia.com/gpu=8", labelled(product, "A100"))}}
+	cluster := newCluster(source, nil, rules.Settings{UnreportedKeys: []string{"a.com/b"}})
+	for setting, s := range map[string]spec.Spec{
+		"cpu = 64":                   size("100", "", "", 0),
+		`k8s_key = "nvidia.com/gpu"`: size("1", "", "nvidia.com/GPU", 1),
+		`selector_values = ["A100"]`: size("1", "", fit.NVIDIACard, 1, ofModel(product, "A10")),
+	} {
+		extra("a.com/b", "1")(&s)
+		reasons := reasonsOf(cluster.Check(s.Demand(), 1))
+		Contains(t, reasons, setting+" may fit", "unreported_keys")
+		Lacks(t, reasons, " fits")
+	}
+}

@@ -56,7 +56,7 @@ func Reasons(result *fit.Result) []string {
 	case fit.Degraded:
 		reasons = r.explainDegraded()
 	case fit.NoFit:
-		reasons = slices.Concat(r.explainNoFit(), r.changesToPod())
+		reasons = slices.Concat(r.explainNoFit(), r.changesToPod(), r.unchecked())
 	}
 	return slices.Concat(reasons, r.Cluster.Caveats)
 }

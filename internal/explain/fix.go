@@ -30,7 +30,15 @@ func (r explainer) describeFix(other explainer, suffix string) string {
 	case holding == len(candidates):
 		where = fmt.Sprintf(" all %d nodes", holding)
 	}
-	return wording.Listed(changes) + wording.Agree(len(changes), " fits", " fit") + where + "." + suffix
+	return other.promise(where, changes...) + suffix
+}
+
+// promise is the sentence which says that the settings that led to this result fit.
+func (r explainer) promise(where string, settings ...string) string {
+	if r.Status == fit.Unverified {
+		return wording.Listed(settings) + " may fit: that passes what can be checked, and the rest is unverified."
+	}
+	return wording.Listed(settings) + wording.Agree(len(settings), " fits", " fit") + where + "."
 }
 
 // changesTo spells, as spec arguments, how another demand's amounts differ from this one's.

@@ -75,7 +75,7 @@ func (r explainer) explainAbsentKey(key string) string {
 	case key != r.Demand.CardKey:
 		return text + cause + fmt.Sprintf("Check whether extra_resources should name %s.", likely)
 	case renamed.Status.Passes():
-		return text + cause + fmt.Sprintf("k8s_key = %q fits.", likely)
+		return text + cause + renamed.promise("", fmt.Sprintf("k8s_key = %q", likely))
 	}
 	return text + cause + "Set the metric's k8s_key to one of those."
 }
@@ -164,7 +164,7 @@ func (r explainer) explainValues(finding, wanted string, values map[string]int, 
 	nearest := spec.Nearest(wanted, slices.Collect(maps.Keys(values)))
 	for _, value := range nearest[:min(len(nearest), wording.MostListed)] {
 		if setting, result := choose(value); result.Status.Passes() && value != fit.NewHostname {
-			return text + setting + " fits." + r.scaledToZeroHint()
+			return text + result.promise("", setting) + r.scaledToZeroHint()
 		}
 	}
 	return text + "Select one of those." + r.scaledToZeroHint()

@@ -6,7 +6,6 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/suggest"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
 )
 
 // unchecked has a sentence for each part of the demand that a rule could not answer for.
@@ -53,7 +52,7 @@ func (r explainer) explainLimits() []string {
 		advice := verdict.Advice
 		smaller := r.retry(func(d *spec.Demand) { suggest.ShrinkTo(d, verdict.Largest) })
 		if changes := r.changesTo(smaller.Demand); len(changes) > 0 && smaller.Status.Passes() {
-			advice = wording.Listed(changes) + wording.Agree(len(changes), " fits.", " fit.")
+			advice = smaller.promise("", changes...)
 		}
 		reasons = append(reasons, strings.TrimSpace(verdict.Reason+" "+advice))
 	}

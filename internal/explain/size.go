@@ -44,7 +44,8 @@ func (r explainer) explainTooFew(nodes fit.Nodes) string {
 		text += r.describeFix(r.retry(func(d *spec.Demand) { suggest.Shrink(d, size) }), " ")
 	}
 	if r.MaxInstances > 0 {
-		return text + fmt.Sprintf("As it is, min_instances = %d fits; for more, add nodes.", r.MaxInstances)
+		fewer := explainer{r.Cluster.Check(r.Demand, r.MaxInstances)}
+		return text + "As it is, " + strings.TrimSuffix(fewer.promise("", fmt.Sprint("min_instances = ", r.MaxInstances)), ".") + "; for more, add nodes."
 	}
 	return text + "Lower min_instances, or add nodes."
 }

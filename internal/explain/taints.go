@@ -62,7 +62,7 @@ func (r explainer) explainTaints(selected fit.Nodes, taints []corev1.Taint, tole
 	if !tolerating.Status.Passes() {
 		return text + " It needs " + setting + ", and that alone is not enough."
 	}
-	text += " " + setting + " fits."
+	text += " " + tolerating.promise("", setting)
 	if !slices.ContainsFunc(taints, func(taint corev1.Taint) bool {
 		return r.Demand.Requests[taint.Key] == 0 || !spec.IsExtended(taint.Key) || taint.Effect != corev1.TaintEffectNoSchedule
 	}) {
