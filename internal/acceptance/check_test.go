@@ -219,3 +219,12 @@ func TestRealNodes(t *testing.T) {
 		}
 	})
 }
+
+func TestOnlyAFractionOfACardGetsAdviceOnMIG(t *testing.T) {
+	t.Parallel()
+	result := terraform(t).Configure(onLab, allThree).Edit("main.tf", "# association", "min_instances = 1.5").
+		Edit("main.tf", "# spec", `extra_resources = { "rdma/hca" = 0.5 }`).Run("validate").Fails("0.5 is not a whole number")
+	Lacks(t, result.Raw, "MIG")
+	result = terraform(t).Configure(onLab, allThree).Edit("main.tf", "# association", "min_instances = 1.5").Run("validate").Fails(`"1.5" is not a whole number`)
+	Lacks(t, result.Raw, "MIG")
+}

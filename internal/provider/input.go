@@ -148,7 +148,7 @@ func (in input) flagOr(fallback bool) bool {
 func (in input) count() int64 {
 	return parsed(in, func(text string) (int64, error) {
 		count, err := strconv.ParseInt(text, 10, 64)
-		if err != nil && strings.Contains(text, ".") {
+		if err != nil && strings.Contains(text, ".") && strings.HasSuffix(in.field, "accelerator_count") {
 			return 0, fmt.Errorf("%s is not a whole number. For part of a card, ask for a MIG slice or a shared card by its own key", text)
 		} else if err != nil {
 			return 0, fmt.Errorf("%q is not a whole number from 1 to %d", text, spec.MaxCount)
