@@ -294,6 +294,13 @@ func TestAdmissionPolicy(t *testing.T) {
 	t.Run("drift is repaired, and a second policy must be imported", func(t *testing.T) {
 		c.Kubectl(t, "delete", "mutatingadmissionpolicybinding", "aiinfra-fill-pods")
 		w.Apply().Plans(policyAddress + " update")
+		for object, patch := range map[string]string{
+			"validatingadmissionpolicy":        `[{"op": "add", "path": "/spec/matchConditions/-", "value": {"name": "off", "expression": "false"}}]`,
+			"validatingadmissionpolicybinding": `[{"op": "add", "path": "/spec/matchResources/objectSelector", "value": {"matchLabels": {"a": "b"}}}]`,
+		} {
+			c.Kubectl(t, "patch", object, "aiinfra-require-pods", "--type=json", "-p", patch)
+			w.Apply().Plans(policyAddress + " update")
+		}
 		other := workspace(t, "tofu").Configure(provider("", reaching(c, token)), admissionPolicy(""))
 		other.Apply().Fails("An admission policy already exists", "to = "+policyAddress)
 		other.Text("import", policyAddress, "lab")

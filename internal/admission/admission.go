@@ -4,9 +4,9 @@ package admission
 import (
 	"context"
 	"encoding/json"
+	"regexp"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/kube"
@@ -99,11 +99,17 @@ func readBinding(admission *Settings, object admissionObject) *Settings {
 	return admission
 }
 
-// foundIn overlooks the defaults that the API server adds.
+// foundIn overlooks the defaults that the API server adds, and nothing else.
 func (o admissionObject) foundIn(stored admissionObject) bool {
-	var wanted, found any
-	return json.Unmarshal(o.Spec, &wanted) == nil && json.Unmarshal(stored.Spec, &found) == nil && equality.Semantic.DeepDerivative(wanted, found)
+	withoutDefaults := func(spec []byte) string {
+		var decoded any
+		_ = json.Unmarshal(spec, &decoded)
+		return serverDefaults.ReplaceAllString(string(kube.Encode(decoded)), "")
+	}
+	return withoutDefaults(o.Spec) == withoutDefaults(stored.Spec)
 }
+
+var serverDefaults = regexp.MustCompile(`"matchPolicy":"Equivalent"|"(namespace|object)Selector":\{\}|"scope":"\*"|,`)
 
 // Install writes the policies, and returns when they are in force and prior no longer is.
 // started is called before the first of them is written.
