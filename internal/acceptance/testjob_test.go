@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -35,6 +36,18 @@ func TestTestJob(t *testing.T) {
 
 	Contains(t, w.Apply().OK().Raw, "Submitted pod restricted/aiinfra-test-", `was bound to node gpu-1`)
 	leavesNothing()
+
+	var polls, deletes atomic.Int32
+	flaky := fmt.Sprintf("host = %q", c.Proxy(t, func(w http.ResponseWriter, r *http.Request) bool {
+		fails := strings.Contains(r.URL.Path, "/aiinfra-test-") && (r.Method == http.MethodGet && polls.Add(1) == 1 || r.Method == http.MethodDelete && deletes.Add(1) == 1)
+		if fails {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
+		return fails
+	}))
+	Contains(t, w.Edit("main.tf", leastRoles, flaky).Apply(invoke).OK().Raw, "was bound to node gpu-1")
+	leavesNothing()
+	w.Edit("main.tf", flaky, leastRoles)
 
 	// A pod of the default priority would preempt this one.
 	c.Apply(t, `{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: low}, value: -10}`)

@@ -51,7 +51,9 @@ func withProbe(ctx context.Context, c *kube.Client, admission Settings, prior *S
 	if err := publish.New(c).Publish(ctx, "", probe); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, publish.New(c).Unpublish(context.WithoutCancel(ctx), "", probe.Name)) }()
+	defer func() {
+		err = errors.Join(err, publish.New(c.Reconnected()).Unpublish(context.WithoutCancel(ctx), "", probe.Name))
+	}()
 	if err := install(); err != nil {
 		return err
 	}

@@ -176,3 +176,8 @@ func (c *Client) markDown(cause error, format string, values ...any) *Error {
 	c.down.CompareAndSwap(nil, c.Errorf(cause, format, values...))
 	return c.down.Load()
 }
+
+// Reconnected is a client that has not seen the cluster fail.
+func (c *Client) Reconnected() *Client {
+	return &Client{name: c.name, connection: c.connection, connect: c.connect}
+}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"strings"
 	"time"
@@ -156,3 +157,17 @@ func Encode[T any](object T) []byte {
 
 // UniqueName is a name for an object that lasts only a moment.
 func UniqueName(prefix string) string { return prefix + "-" + strings.ToLower(rand.Text()[:8]) }
+
+var throughOutage = wait.Backoff{Duration: 250 * time.Millisecond, Factor: 2, Steps: 4}
+
+// CleanUp deletes an object that was to last only a moment. It does so after an interrupt or a failure of the cluster too.
+func (c *Client) CleanUp(ctx context.Context, of Resource, name string) error {
+	var attempt *Client
+	return retry.OnError(throughOutage, func(error) bool { return attempt.IsDown() }, func() error {
+		attempt = c.Reconnected()
+		if err := attempt.Delete(context.WithoutCancel(ctx), of, name); err != nil {
+			return errors.New(err.Error()) // OnError would take a timeout for the end of its own wait.
+		}
+		return nil
+	})
+}

@@ -12,7 +12,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 
@@ -54,27 +53,29 @@ func Run(ctx context.Context, c *kube.Client, job Job) (node string, err error) 
 	// A request that is cut off may still take effect, after the clean-up. So writes always run to their end.
 	uninterrupted := context.WithoutCancel(ctx)
 	removeOnReturn := func(of kube.Resource, command string) {
-		if failure := c.Delete(uninterrupted, of, name); failure != nil {
+		if failure := c.CleanUp(ctx, of, name); failure != nil {
 			err = errors.Join(err, fmt.Errorf("%w. To clean up, run `%s`", failure, command))
 		}
 	}
 
 	// Only a PriorityClass can keep a pod from preempting: the API server refuses the field on its own.
 	class := schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: name}, PreemptionPolicy: new(corev1.PreemptNever)}
-	if err := c.Create(uninterrupted, priorityClasses, kube.Encode(class)); err != nil {
-		return "", err
+	failure := c.Create(uninterrupted, priorityClasses, kube.Encode(class))
+	if failure == nil || c.IsDown() {
+		defer removeOnReturn(priorityClasses, "kubectl delete priorityclass "+name)
 	}
-	defer removeOnReturn(priorityClasses, "kubectl delete priorityclass "+name)
+	if failure != nil {
+		return "", failure
+	}
 
 	pod := corev1.Pod{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"}, Spec: HarmlessPod(job.Spec.Demand(), job.Image)}
 	pod.Name, pod.Labels, pod.Spec.PriorityClassName = name, map[string]string{kube.Group + "/test-job": "true"}, name
-	var failure error
 	// Admission learns of the new class a moment after it is stored.
 	_ = wait.PollUntilContextTimeout(uninterrupted, 50*time.Millisecond, 3*time.Second, true, func(context.Context) (bool, error) {
 		failure = c.Create(uninterrupted, inNamespace, kube.Encode(pod))
 		return failure == nil || !strings.Contains(failure.Error(), "no PriorityClass"), nil
 	})
-	if _, refused := errors.AsType[*apierrors.StatusError](failure); !refused {
+	if failure == nil || c.IsDown() {
 		defer removeOnReturn(inNamespace, fmt.Sprintf("kubectl delete pod -n %s %s", job.Namespace, name))
 	}
 	if failure != nil {
@@ -91,6 +92,7 @@ func awaitBinding(ctx context.Context, c *kube.Client, job Job, inNamespace kube
 	var failure error
 	err := wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, job.Timeout, true, func(context.Context) (bool, error) {
 		var reply []byte
+		c = c.Reconnected()
 		if reply, failure = c.Get(ctx, inNamespace, name); failure == nil && reply == nil {
 			failure = c.Errorf(nil, "no longer has the pod: something else deleted it")
 		} else if failure == nil {
@@ -101,6 +103,9 @@ func awaitBinding(ctx context.Context, c *kube.Client, job Job, inNamespace kube
 				reason = condition.Message
 				job.Progress("Waiting: " + reason)
 			}
+		}
+		if c.IsDown() {
+			return false, nil // The API server may be back before the time is up.
 		}
 		return pod.Spec.NodeName != "", failure
 	})
