@@ -77,7 +77,11 @@ func (q Quantity) Amount(key string) (int64, error) {
 		return 0, err
 	}
 	if count.CmpInt64(count.Value()) != 0 {
-		return 0, fmt.Errorf("%s is not a whole number; Kubernetes hands out %s only whole", q, key)
+		var advice string
+		if strings.HasPrefix(key, "nvidia.com/") {
+			advice = ". For part of a card, ask for a MIG slice or a shared card by its own key"
+		}
+		return 0, fmt.Errorf("%s is not a whole number; Kubernetes hands out %s only whole%s", q, key, advice)
 	}
 	return count.Value(), nil
 }
