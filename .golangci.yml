@@ -7,24 +7,69 @@ linters:
   settings:
     errcheck:
       exclude-functions: [(net/http.ResponseWriter).Write]
-    # Imports point down: provider, backend, the rest, then fit and spec.
+    # Imports point down the table in CONTRIBUTING.md. Each rule keeps one row from the rows below it.
     depguard:
       rules:
         terraform-stays-in-provider:
           files: ["**/internal/**", "!**/internal/provider/**", "!**/internal/acceptance/**"]
           deny:
-            - {pkg: github.com/hashicorp/terraform-plugin, desc: only package provider knows Terraform}
+            - {pkg: github.com/hashicorp/terraform-plugin-framework, desc: only package provider knows Terraform}
+            - {pkg: github.com/hashicorp/terraform-plugin-go, desc: only package provider knows Terraform}
+        no-io-in-the-check:
+          files: ["**/internal/{fit,spec,rules,explain,suggest,wording}/**", "!$test"]
+          deny:
+            - {pkg: os, desc: the check does no I/O}
+            - {pkg: net, desc: the check does no I/O}
+            - {pkg: k8s.io/client-go, desc: the check does no I/O}
+            - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/kube, desc: the check does no I/O}
+        below-provider:
+          files: ["**/internal/{report,backend,admission,catalog,aihc,eflo,sheet,live,snapshot,publish,testjob,cloud,explain,rules,kube,inventory,suggest,fit,wording,pool,textfile,lazy,spec}/**", "!$test"]
+          deny:
             - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/provider, desc: imports point down}
-        backend-is-for-provider:
-          files: ["**/internal/**", "!**/internal/provider/**", "!**/internal/backend/**", "!**/internal/acceptance/**"]
+            - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/command, desc: imports point down}
+        below-report:
+          files: ["**/internal/{backend,admission,catalog,aihc,eflo,sheet,live,snapshot,publish,testjob,cloud,explain,rules,kube,inventory,suggest,fit,wording,pool,textfile,lazy,spec}/**", "!$test"]
+          deny:
+            - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/report, desc: imports point down}
+        below-backend:
+          files: ["**/internal/{admission,catalog,aihc,eflo,sheet,live,snapshot,publish,testjob,cloud,explain,rules,kube,inventory,suggest,fit,wording,pool,textfile,lazy,spec}/**", "!$test"]
           deny:
             - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/backend, desc: imports point down}
-        no-io-at-the-bottom:
-          files: ["**/internal/fit/**", "**/internal/spec/**", "!$test"]
+        below-admission:
+          files: ["**/internal/{publish,testjob,cloud,explain,rules,kube,inventory,suggest,fit,wording,pool,textfile,lazy,spec}/**", "!$test"]
           deny:
-            - {pkg: os, desc: fit and spec do no I/O}
-            - {pkg: net, desc: fit and spec do no I/O}
-            - {pkg: k8s.io/client-go, desc: fit and spec do no I/O}
+            - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/admission, desc: imports point down}
+            - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/catalog, desc: imports point down}
+            - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/aihc, desc: imports point down}
+            - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/eflo, desc: imports point down}
+            - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/sheet, desc: imports point down}
+            - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/live, desc: imports point down}
+            - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/snapshot, desc: imports point down}
+        below-publish:
+          files: ["**/internal/{kube,inventory,suggest,fit,wording,pool,textfile,lazy,spec}/**", "!$test"]
+          deny:
+            - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/publish, desc: imports point down}
+            - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/testjob, desc: imports point down}
+            - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/cloud, desc: imports point down}
+            - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/explain, desc: imports point down}
+            - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/rules, desc: imports point down}
+        below-kube:
+          files: ["**/internal/{fit,wording,pool,textfile,lazy,spec}/**", "!$test"]
+          deny:
             - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/kube, desc: imports point down}
+            - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/inventory, desc: imports point down}
+            - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/suggest, desc: imports point down}
+        below-fit:
+          files: ["**/internal/{wording,pool,textfile,lazy,spec}/**", "!$test"]
+          deny:
+            - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/fit, desc: imports point down}
+        below-wording:
+          files: ["**/internal/spec/**", "!$test"]
+          deny:
+            - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/wording, desc: imports point down}
+            - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/pool, desc: imports point down}
+            - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/textfile, desc: imports point down}
+            - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/lazy, desc: imports point down}
+
 formatters:
   enable: [gofmt, goimports]
