@@ -17,7 +17,7 @@ CLIS          := terraform tofu
 CONTROL_PLANE := etcd kube-apiserver kube-scheduler kube-controller-manager kubectl
 GO_TEST       := go test -count=1
 
-.PHONY: demo test build install tools lint cross docs docs-check oracle faults fuzz bench release release-check
+.PHONY: demo test test-newest build install tools lint cross docs docs-check oracle faults fuzz bench release release-check
 
 demo: ## Show the main job. Needs no account or cluster.
 	@$(MAKE) --no-print-directory install PLUGINS=$(CURDIR)/.tools/mirror >/dev/null
@@ -26,6 +26,10 @@ demo: ## Show the main job. Needs no account or cluster.
 
 test: tools ## Run every test, on both CLIs and a real control plane.
 	$(GO_TEST) -timeout 30m ./...
+
+test-newest: tools ## Run the live tests on the newest Kubernetes that is supported.
+	@scripts/newest-kubernetes.sh
+	KUBERNETES=newest $(GO_TEST) -timeout 30m ./internal/admission ./internal/catalog ./internal/acceptance
 
 build:
 	go build -ldflags '-s -w -X main.version=$(VERSION)' -o $(BINARY) .

@@ -4,7 +4,7 @@ metadata:
   name: publishedspecs.aiinfra.internal
   annotations:
     # Raise with every change to this file. A provider replaces only a lower revision.
-    aiinfra.internal/revision: "1"
+    aiinfra.internal/revision: "2"
 spec:
   group: aiinfra.internal
   scope: Cluster
@@ -44,7 +44,13 @@ spec:
                 scenarios: &texts {type: array, items: *text}
                 accelerator: {type: string, description: The card's model or the name of its metric.}
                 acceleratorCount: {type: integer, minimum: 1}
-                requests: {type: object, additionalProperties: *text, description: Both the requests and the limits of the container.}
+                requests: {type: object, additionalProperties: *text, description: The container's requests.}
+                limits: {type: object, additionalProperties: *text, description: The limits that are not the requests. One may be "none".}
+                runtimeClass: *text
+                priorityClass: *text
+                schedulerName: *text
+                kueueQueue: {type: string, description: The LocalQueue of a job that names none.}
+                volcanoQueue: {type: string, description: The Volcano queue of a job that names none.}
                 sharedMemory: {type: string, description: The size of /dev/shm. It counts inside memory.}
                 nodeSelector: {type: object, additionalProperties: *text}
                 nodeAffinity:

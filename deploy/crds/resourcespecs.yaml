@@ -4,7 +4,7 @@ metadata:
   name: resourcespecs.aiinfra.internal
   annotations:
     # Raise with every change to this file. A provider replaces only a lower revision.
-    aiinfra.internal/revision: "1"
+    aiinfra.internal/revision: "2"
 spec:
   group: aiinfra.internal
   scope: Cluster
@@ -40,6 +40,8 @@ spec:
                 memory: *quantity
                 ephemeralStorage: *quantity
                 sharedMemory: *quantity
+                cpuLimit: *quantity
+                memoryLimit: *quantity
                 accelerator: &metric
                   description: The spec's own copy of a SpecMetric.
                   type: object
@@ -59,6 +61,9 @@ spec:
                 extraResources: &quantities {type: object, additionalProperties: *quantity}
                 nodeSelector: &labels {type: object, additionalProperties: *text}
                 tolerations: &texts {type: array, items: *text}
+                runtimeClass: *text
+                priorityClass: *text
+                schedulerName: *text
                 scenarios: *texts
                 enabled: {type: boolean}
                 associations:
@@ -71,6 +76,11 @@ spec:
                     properties:
                       minInstances: *count
                       onMismatch: {type: string, enum: [error, warn]}
+                      namespaces: *texts
+                      kueueQueue: *text
+                      volcanoQueue: *text
+                      aihcQueue: *text
+                      topologyKey: *text
                       accepted:
                         description: The spec as it was last checked against the cluster.
                         type: object
@@ -83,11 +93,16 @@ spec:
                           memory: *quantity
                           ephemeralStorage: *quantity
                           sharedMemory: *quantity
+                          cpuLimit: *quantity
+                          memoryLimit: *quantity
                           accelerator: *metric
                           acceleratorCount: *count
                           extraResources: *quantities
                           nodeSelector: *labels
                           tolerations: *texts
+                          runtimeClass: *text
+                          priorityClass: *text
+                          schedulerName: *text
                           scenarios: *texts
                           enabled: {type: boolean}
                       overrides:
@@ -99,3 +114,6 @@ spec:
                           extraResources: *quantities
                           nodeSelector: *labels
                           tolerations: *texts
+                          runtimeClass: *text
+                          priorityClass: *text
+                          schedulerName: *text

@@ -10,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/yaml"
 
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/expect"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/testenv"
@@ -27,7 +26,7 @@ locals {
   specs = {
     full  = { cpu = "7500m", memory = "64Gi", accelerator = aiinfra_spec_metric.a100, shared_memory = "8Gi", enabled = true,
               node_selector = { zone = "a" }, tolerations = ["sku=gpu:NoSchedule", "spot", "empty=", "soon:NoExecute"] }
-    plain = { cpu = 1 }
+    plain = { cpu = 1, cpu_limit = 3, scheduler_name = "other", priority_class = "system-cluster-critical" }
     off   = { cpu = 1, enabled = false }
     any   = { cpu = 2, accelerator = aiinfra_spec_metric.any }
   }
@@ -47,6 +46,10 @@ resource "aiinfra_resource_spec" "all" {
   node_selector = try(each.value.node_selector, null)
   tolerations   = try(each.value.tolerations, null)
   enabled       = try(each.value.enabled, null)
+
+  cpu_limit      = try(each.value.cpu_limit, null)
+  scheduler_name = try(each.value.scheduler_name, null)
+  priority_class = try(each.value.priority_class, null)
 }
 resource "aiinfra_cluster_association" "all" {
   for_each = aiinfra_resource_spec.all
@@ -117,7 +120,8 @@ func submit(t *testing.T, c *ControlPlane, kind, manifest string, command ...str
 
 // settingsOf is the part of a pod that a spec bears on.
 func settingsOf(pod corev1.PodSpec) corev1.PodSpec {
-	settings := corev1.PodSpec{NodeSelector: pod.NodeSelector, Affinity: pod.Affinity, Volumes: pod.Volumes}
+	settings := corev1.PodSpec{NodeSelector: pod.NodeSelector, Affinity: pod.Affinity, Volumes: pod.Volumes,
+		PriorityClassName: pod.PriorityClassName, SchedulerName: strings.TrimPrefix(pod.SchedulerName, corev1.DefaultSchedulerName)}
 	if pod.Affinity != nil && cmp.Or(pod.Affinity.NodeAffinity, &corev1.NodeAffinity{}).RequiredDuringSchedulingIgnoredDuringExecution == nil {
 		settings.Affinity = nil
 	}
@@ -135,15 +139,12 @@ func settingsOf(pod corev1.PodSpec) corev1.PodSpec {
 func sameSettings(t *testing.T, what string, got, want corev1.PodSpec) {
 	t.Helper()
 	if got, want := settingsOf(got), settingsOf(want); !equality.Semantic.DeepEqual(got, want) {
-		gotText, _ := yaml.Marshal(got)
-		wantText, _ := yaml.Marshal(want)
-		Equal(t, what, string(gotText), string(wantText))
+		Equal(t, what, AsYAML(t, got), AsYAML(t, want))
 	}
 }
 
-func podSpec(t *testing.T, text string) (pod corev1.PodSpec) {
-	Must(t, yaml.Unmarshal([]byte("{"+strings.ReplaceAll(text, "\t", " ")+"}"), &pod))
-	return pod
+func podSpec(t *testing.T, text string) corev1.PodSpec {
+	return FromYAML[corev1.PodSpec](t, "{"+text+"}")
 }
 
 // exported is pod_settings_json, whose keys are those of a pod and of a container.
@@ -323,7 +324,7 @@ func TestAdmissionPolicy(t *testing.T) {
 	t.Run("nothing without the label is blocked while the policy is broken", func(t *testing.T) {
 		w.Write("policy.tf", admissionPolicy(""))
 		w.Apply().OK()
-		for _, slot := range []string{"pods", "workloads", "pytorch-workers"} {
+		for _, slot := range []string{"pods", "workloads"} {
 			c.Kubectl(t, "patch", "mutatingadmissionpolicy", "aiinfra-fill-"+slot, "--type=merge", "-p", `{"spec": {"paramKind": {"kind": "Missing"}}}`)
 		}
 		Eventually(t, "the policy to break", func() bool {

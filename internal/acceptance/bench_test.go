@@ -18,7 +18,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"sigs.k8s.io/yaml"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cloudtest"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/expect"
@@ -125,9 +124,7 @@ func writeFleetAsYAML(b *testing.B, path string, nodes, pods int) {
 	var text bytes.Buffer
 	text.WriteString("apiVersion: v1\nitems:\n")
 	add := func(item runtime.Object) {
-		lines, err := yaml.Marshal([]runtime.Object{item})
-		Must(b, err)
-		text.Write(lines)
+		text.WriteString(AsYAML(b, []runtime.Object{item}))
 	}
 	for i := range nodes {
 		add(fleetNode(i))

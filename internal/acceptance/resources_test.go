@@ -44,6 +44,11 @@ resource "aiinfra_resource_spec" "small" {
   tolerations       = ["sku=gpu:NoSchedule", "spot"]
   scenarios         = ["training", "inference"]
   enabled           = false
+  cpu_limit         = "none"
+  memory_limit      = "160 GiB"
+  runtime_class     = "nvidia"
+  priority_class    = "batch"
+  scheduler_name    = "other"
 }
 resource "aiinfra_cluster_association" "lab" {
   spec            = aiinfra_resource_spec.small
@@ -54,6 +59,11 @@ resource "aiinfra_cluster_association" "lab" {
   extra_resources = {}
   node_selector   = { zone = "b" }
   tolerations     = []
+  runtime_class   = ""
+  priority_class  = "high"
+  namespaces      = ["team-a", "team-b"]
+  kueue_queue     = "gpu"
+  topology_key    = "zone"
 }
 `
 

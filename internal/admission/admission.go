@@ -4,7 +4,6 @@ package admission
 import (
 	"context"
 	"encoding/json"
-	"regexp"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -63,10 +62,7 @@ func Read(ctx context.Context, c *kube.Client) (admission *Settings, intact bool
 	if err != nil {
 		return nil, false, err
 	}
-	parts, err := Settings{}.objects(version)
-	if err != nil {
-		return nil, false, err
-	}
+	parts := slices.Concat(Settings{}.objects(version), retired(version))
 	stored := make([]admissionObject, len(parts))
 	for i, part := range parts {
 		object, err := c.Get(ctx, part.resource(), part.Metadata.Name)
@@ -80,16 +76,16 @@ func Read(ctx context.Context, c *kube.Client) (admission *Settings, intact bool
 	if admission == nil {
 		return nil, false, nil
 	}
-	wanted, err := admission.objects(version)
-	return admission, version != "" && slices.EqualFunc(wanted, stored, admissionObject.foundIn), err
+	wanted := append(admission.objects(version), make([]admissionObject, len(retired(version)))...)
+	return admission, version != "" && slices.EqualFunc(wanted, stored, admissionObject.sameAs), nil
 }
 
 func readBinding(admission *Settings, object admissionObject) *Settings {
 	if admission == nil {
 		admission = &Settings{}
 	}
-	var binding bindingSpec
-	if json.Unmarshal(object.Spec, &binding) != nil || binding.PolicyName == "" {
+	binding := object.Spec
+	if binding.PolicyName == "" {
 		return admission
 	}
 	admission.Namespaces, admission.Warn = nil, slices.Contains(binding.ValidationActions, "Warn")
@@ -99,18 +95,6 @@ func readBinding(admission *Settings, object admissionObject) *Settings {
 	return admission
 }
 
-// foundIn overlooks the defaults that the API server adds, and nothing else.
-func (o admissionObject) foundIn(stored admissionObject) bool {
-	withoutDefaults := func(spec []byte) string {
-		var decoded any
-		_ = json.Unmarshal(spec, &decoded)
-		return serverDefaults.ReplaceAllString(string(kube.Encode(decoded)), "")
-	}
-	return withoutDefaults(o.Spec) == withoutDefaults(stored.Spec)
-}
-
-var serverDefaults = regexp.MustCompile(`"matchPolicy":"Equivalent"|"(namespace|object)Selector":\{\}|"scope":"\*"|,`)
-
 // Install writes the policies, and returns when they are in force and prior no longer is.
 // started is called before the first of them is written.
 func Install(ctx context.Context, c *kube.Client, admission Settings, prior *Settings, started func()) error {
@@ -118,13 +102,9 @@ func Install(ctx context.Context, c *kube.Client, admission Settings, prior *Set
 	if err != nil {
 		return err
 	}
-	objects, err := admission.objects(version)
-	if err != nil {
-		return err
-	}
-	return withProbe(ctx, c, admission, prior, func() error {
+	err = withProbe(ctx, c, admission, prior, func() error {
 		started()
-		for _, object := range objects {
+		for _, object := range admission.objects(version) {
 			err := c.Modify(ctx, object.resource(), object.Metadata.Name, func(current []byte) ([]byte, error) {
 				if current != nil {
 					object.Metadata = kube.MetadataOf(current)
@@ -137,6 +117,10 @@ func Install(ctx context.Context, c *kube.Client, admission Settings, prior *Set
 		}
 		return nil
 	})
+	if err != nil {
+		return err
+	}
+	return deleteAll(ctx, c, retired(version))
 }
 
 // Remove deletes the policies, those that refuse first. The CRD stays, since associations publish into it.
@@ -145,14 +129,17 @@ func Remove(ctx context.Context, c *kube.Client, admission Settings) error {
 	if err != nil {
 		return err
 	}
-	objects, err := admission.objects(version)
-	if err != nil {
+	if err := deleteAll(ctx, c, slices.Concat(admission.objects(version), retired(version))); err != nil {
 		return err
 	}
+	return awaitRemoval(ctx, c, admission)
+}
+
+func deleteAll(ctx context.Context, c *kube.Client, objects []admissionObject) error {
 	for _, object := range slices.Backward(objects) {
 		if err := c.Delete(ctx, object.resource(), object.Metadata.Name); err != nil {
 			return err
 		}
 	}
-	return awaitRemoval(ctx, c, admission)
+	return nil
 }

@@ -1,24 +1,16 @@
 package admission
 
 import (
-	_ "embed"
-	"encoding/json"
 	"slices"
 	"strings"
-	"text/template"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/kube"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/textfile"
-)
-
-// What users and the policies write on a pod template. policies.yaml.tmpl spells these out.
-const (
-	specLabel          = kube.Group + "/spec"
-	settingsAnnotation = kube.Group + "/settings"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
 
 const (
@@ -33,95 +25,19 @@ const (
 const RemoveCommand = "kubectl delete validatingadmissionpolicybindings,validatingadmissionpolicies," +
 	"mutatingadmissionpolicybindings,mutatingadmissionpolicies -l " + managedByLabel + "=" + managedBy
 
-//go:embed policies.yaml.tmpl
-var admissionTemplate string
-
-// podTemplateLocation is a place where objects keep a pod template. Its methods give CEL.
-type podTemplateLocation struct {
-	Name  string
-	IsPod bool
-	Rules []rule
-	// places has the fields that lead to the template: for the kinds that differ, and last for all others.
-	places []place
-}
-
-type rule struct{ Group, Resources string }
-
-type place struct {
-	kind   string
-	fields []string
-}
-
-// A PyTorchJob has two templates, so its workers take a slot of their own.
-var podTemplateLocations = []podTemplateLocation{
-	{Name: "pods", IsPod: true, Rules: []rule{{"", "pods"}}, places: []place{{}}},
-	{
-		Name:  "workloads",
-		Rules: []rule{{"batch", "jobs, cronjobs"}, {"apps", "deployments, statefulsets, daemonsets, replicasets"}, {"kubeflow.org", "pytorchjobs"}},
-		places: []place{
-			{"CronJob", []string{"spec", "jobTemplate", "spec", "template"}},
-			{"PyTorchJob", []string{"spec", "pytorchReplicaSpecs", "Master", "template"}},
-			{"", []string{"spec", "template"}},
-		},
-	},
-	{
-		Name: "pytorch-workers", Rules: []rule{{"kubeflow.org", "pytorchjobs"}},
-		places: []place{{"", []string{"spec", "pytorchReplicaSpecs", "Worker", "template"}}},
-	},
-}
-
-func (s podTemplateLocation) byKind(expression func(fields []string) string) string {
-	var choice string
-	for _, place := range s.places {
-		if place.kind == "" {
-			choice += expression(place.fields)
-		} else {
-			choice += "request.kind.kind == '" + place.kind + "' ? " + expression(place.fields) + " : "
-		}
-	}
-	return "(" + choice + ")"
-}
-
-func (s podTemplateLocation) templateOf(object string) string {
-	return s.byKind(func(fields []string) string {
-		if fields == nil {
-			return "dyn(" + object + ")"
-		}
-		return "dyn(" + object + ".?" + strings.Join(fields, ".?") + ".orValue({}))"
-	})
-}
-
-// New is the template in the request, and Old the one that it replaces.
-func (s podTemplateLocation) New() string { return s.templateOf("object") }
-func (s podTemplateLocation) Old() string { return s.templateOf("oldObject") }
-
-// Path is the template's JSON pointer.
-func (s podTemplateLocation) Path() string {
-	return s.byKind(func(fields []string) string { return "'" + strings.Join(append([]string{""}, fields...), "/") + "'" })
-}
-
-// Labelled is whether the template has the label. No object, however odd, makes it fail.
-func (s podTemplateLocation) Labelled() string {
-	return s.byKind(func(fields []string) string {
-		var guards string
-		at := "dyn(object)"
-		for _, field := range slices.Concat(fields, []string{"metadata", "labels"}) {
-			at += "." + field
-			guards += "has(" + at + ") && type(" + at + ") == map && "
-		}
-		return guards + "'" + specLabel + "' in " + at
-	})
-}
-
-// Sides are the two halves of a container's resources.
-func (podTemplateLocation) Sides() []string { return []string{"requests", "limits"} }
-
 // admissionObject is a policy or a binding.
 type admissionObject struct {
-	APIVersion string            `json:"apiVersion"`
-	Kind       string            `json:"kind"`
-	Metadata   metav1.ObjectMeta `json:"metadata"`
-	Spec       json.RawMessage   `json:"spec"`
+	metav1.TypeMeta
+	Metadata metav1.ObjectMeta `json:"metadata"`
+	Spec     objectSpec        `json:"spec"`
+}
+
+// objectSpec has the fields of both kinds of policy and binding. They are the same in each version that is served.
+type objectSpec struct {
+	admissionv1.ValidatingAdmissionPolicySpec
+	admissionv1.ValidatingAdmissionPolicyBindingSpec
+	Mutations          []admissionv1.Mutation             `json:"mutations,omitempty"`
+	ReinvocationPolicy admissionv1.ReinvocationPolicyType `json:"reinvocationPolicy,omitempty"`
 }
 
 func (o admissionObject) resource() kube.Resource {
@@ -129,40 +45,26 @@ func (o admissionObject) resource() kube.Resource {
 	return kube.Resource{GroupVersion: o.APIVersion, Plural: plural, Role: "aiinfra-admission"}
 }
 
-// bindingSpec serves both kinds of binding: a mutating one has the same fields, less the actions.
-type bindingSpec = admissionv1.ValidatingAdmissionPolicyBindingSpec
+// sameAs can be exact, since the objects spell out every default.
+func (o admissionObject) sameAs(stored admissionObject) bool {
+	return equality.Semantic.DeepEqual(o.Spec, stored.Spec)
+}
 
 // objects lists what makes up the admission, in the order to install it: nothing is refused before it can be filled.
 // With no version for mutating policies, it lists only the validating ones.
-func (a Settings) objects(mutatingVersion string) ([]admissionObject, error) {
-	var templates *template.Template
-	templates, err := template.New("").Funcs(template.FuncMap{"oneLine": func(name string, s podTemplateLocation) (string, error) {
-		var text strings.Builder
-		err := templates.ExecuteTemplate(&text, name, s)
-		return strings.Join(strings.Fields(text.String()), " "), err
-	}}).Parse(admissionTemplate)
-	if err != nil {
-		return nil, err
-	}
-	var text strings.Builder
-	for _, location := range podTemplateLocations {
-		text.WriteString("\n---\n")
-		if err := templates.Execute(&text, location); err != nil {
-			return nil, err
-		}
-	}
-	policies, err := textfile.YAMLDocuments([]byte(text.String()), kube.MaxPageSize)
-	if err != nil {
-		return nil, err
-	}
+func (a Settings) objects(mutatingVersion string) []admissionObject {
+	// Pods have policies of their own, because an object selector spares those with no label any cost.
+	return a.withBindings(mutatingVersion, slices.Concat(policies("pods", []workloadKind{podKind}), policies("workloads", workloadKinds)))
+}
 
+// retired lists the objects of release 0.1.0 that have no successor of their name.
+func retired(mutatingVersion string) []admissionObject {
+	return Settings{}.withBindings(mutatingVersion, policies("pytorch-workers", nil))
+}
+
+func (a Settings) withBindings(mutatingVersion string, policies []admissionObject) []admissionObject {
 	var mutating, validating []admissionObject
-	for _, document := range policies {
-		var policy admissionObject
-		if err := json.Unmarshal(document, &policy); err != nil {
-			return nil, err
-		}
-		policy.Metadata.Labels = map[string]string{managedByLabel: managedBy}
+	for _, policy := range policies {
 		if policy.Kind == validatingPolicy {
 			policy.APIVersion = admissionGroup + "/v1"
 			validating = append(validating, policy, a.binding(policy))
@@ -171,24 +73,80 @@ func (a Settings) objects(mutatingVersion string) ([]admissionObject, error) {
 			mutating = append(mutating, policy, a.binding(policy))
 		}
 	}
-	return slices.Concat(mutating, validating), nil
+	return slices.Concat(mutating, validating)
+}
+
+// policies gives fill, keep and require for some kinds.
+func policies(suffix string, kinds []workloadKind) []admissionObject {
+	cel := newExpressions(kinds)
+	variable := func(name, part string) admissionv1.Variable {
+		return admissionv1.Variable{Name: name, Expression: cel.part(part)}
+	}
+	newPolicy := func(kind, name string, onFailure admissionv1.FailurePolicyType) admissionObject {
+		policy := admissionObject{Metadata: metav1.ObjectMeta{Name: "aiinfra-" + name + "-" + suffix, Labels: map[string]string{managedByLabel: managedBy}}}
+		policy.Kind, policy.Spec.FailurePolicy, policy.Spec.MatchConstraints = kind, &onFailure, constraints(kinds)
+		policy.Spec.MatchConditions = []admissionv1.MatchCondition{{Name: "names-a-spec", Expression: cel.part(name + ".match")}}
+		for _, shared := range []string{"old", "templates", "owners", "complete", "roles", "containers"} {
+			policy.Spec.Variables = append(policy.Spec.Variables, variable(shared, "variables."+shared))
+		}
+		return policy
+	}
+	// Each mutation sees the result of those before it.
+	mutating := func(name string, onFailure admissionv1.FailurePolicyType, again admissionv1.ReinvocationPolicyType, mutations ...string) admissionObject {
+		policy := newPolicy(mutatingPolicy, name, onFailure)
+		policy.Spec.ReinvocationPolicy = again
+		policy.Spec.Variables = append(policy.Spec.Variables, variable("stamps", name+".stamps"), variable("targets", "variables.targets"))
+		for _, part := range mutations {
+			policy.Spec.Mutations = append(policy.Spec.Mutations,
+				admissionv1.Mutation{PatchType: admissionv1.PatchTypeJSONPatch, JSONPatch: &admissionv1.JSONPatch{Expression: cel.part(part)}})
+		}
+		return policy
+	}
+
+	// A policy whose parameters cannot be found fails before it looks at the object. Only Ignore keeps that from blocking others.
+	fill := mutating("fill", admissionv1.Ignore, admissionv1.IfNeededReinvocationPolicy, "takeBack", "give")
+	fill.Spec.ParamKind = &admissionv1.ParamKind{APIVersion: kube.APIVersion, Kind: "PublishedSpec"}
+	keep := mutating("keep", admissionv1.Fail, admissionv1.NeverReinvocationPolicy, "keep.void", "takeBack", "give")
+	require := newPolicy(validatingPolicy, "require", admissionv1.Fail)
+	require.Spec.Variables = append(require.Spec.Variables, variable("faults", "require.faults"))
+	require.Spec.Validations = []admissionv1.Validation{{Expression: "size(variables.faults) == 0", MessageExpression: "string(variables.faults[0])"}}
+	return []admissionObject{fill, keep, require}
+}
+
+func matchAll() *admissionv1.MatchResources {
+	return &admissionv1.MatchResources{NamespaceSelector: &metav1.LabelSelector{}, ObjectSelector: &metav1.LabelSelector{}, MatchPolicy: new(admissionv1.Equivalent)}
+}
+
+func constraints(kinds []workloadKind) *admissionv1.MatchResources {
+	match := matchAll()
+	for _, kind := range kinds {
+		var rule admissionv1.NamedRuleWithOperations
+		rule.Rule = admissionv1.Rule{APIGroups: []string{kind.group}, APIVersions: []string{"*"}, Resources: []string{kind.plural}, Scope: new(admissionv1.AllScopes)}
+		rule.Operations = []admissionv1.OperationType{admissionv1.Create, admissionv1.Update}
+		if kind == podKind {
+			rule.Operations = rule.Operations[:1]
+			match.ObjectSelector.MatchExpressions = []metav1.LabelSelectorRequirement{{Key: spec.NameLabel, Operator: metav1.LabelSelectorOpExists}}
+		}
+		match.ResourceRules = append(match.ResourceRules, rule)
+	}
+	return match
 }
 
 func (a Settings) binding(policy admissionObject) admissionObject {
-	binding := bindingSpec{PolicyName: policy.Metadata.Name, MatchResources: &admissionv1.MatchResources{NamespaceSelector: &metav1.LabelSelector{}}}
+	binding := admissionObject{TypeMeta: metav1.TypeMeta{APIVersion: policy.APIVersion, Kind: policy.Kind + "Binding"}, Metadata: policy.Metadata}
+	binding.Spec.PolicyName, binding.Spec.MatchResources = policy.Metadata.Name, matchAll()
 	switch {
-	case strings.HasPrefix(policy.Metadata.Name, "aiinfra-fill-"):
-		// The policy runs once for each PublishedSpec, and acts on the one that the label names.
-		binding.ParamRef = &admissionv1.ParamRef{Selector: &metav1.LabelSelector{}, ParameterNotFoundAction: new(admissionv1.AllowAction)}
+	case policy.Spec.ParamKind != nil:
+		binding.Spec.ParamRef = &admissionv1.ParamRef{Selector: &metav1.LabelSelector{}, ParameterNotFoundAction: new(admissionv1.AllowAction)}
 	case policy.Kind == validatingPolicy && a.Warn:
-		binding.ValidationActions = []admissionv1.ValidationAction{admissionv1.Warn}
+		binding.Spec.ValidationActions = []admissionv1.ValidationAction{admissionv1.Warn}
 	case policy.Kind == validatingPolicy:
-		binding.ValidationActions = []admissionv1.ValidationAction{admissionv1.Deny}
+		binding.Spec.ValidationActions = []admissionv1.ValidationAction{admissionv1.Deny}
 	}
 	if a.Namespaces != nil {
-		binding.MatchResources.NamespaceSelector.MatchExpressions = []metav1.LabelSelectorRequirement{
+		binding.Spec.MatchResources.NamespaceSelector.MatchExpressions = []metav1.LabelSelectorRequirement{
 			{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpIn, Values: slices.Sorted(slices.Values(a.Namespaces))},
 		}
 	}
-	return admissionObject{APIVersion: policy.APIVersion, Kind: policy.Kind + "Binding", Metadata: policy.Metadata, Spec: kube.Encode(binding)}
+	return binding
 }

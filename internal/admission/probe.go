@@ -3,18 +3,16 @@ package admission
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	batchv1 "k8s.io/api/batch/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/kube"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/publish"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/testjob"
 )
 
 const (
@@ -29,6 +27,18 @@ var namespaces = kube.Resource{GroupVersion: "v1", Plural: "namespaces", Role: "
 
 // outcome is what admission did to a Job that names a spec.
 type outcome struct{ filled, warned, refused bool }
+
+func (o outcome) String() string {
+	switch {
+	case o.refused:
+		return "refused"
+	case o.warned:
+		return "admitted with a warning"
+	case o.filled:
+		return "given the spec"
+	}
+	return "admitted without all of the spec"
+}
 
 // withProbe calls install, then tries Jobs as a dry run until they are treated as admission says.
 // That takes a spec of its own, since the cluster may have none yet.
@@ -47,19 +57,18 @@ func withProbe(ctx context.Context, c *kube.Client, admission Settings, prior *S
 		}
 	}
 
-	probe := spec.Spec{Name: "aiinfra-probe", CPU: "1m", Description: "Shows that the admission policy is in force. Removed when it is."}
-	if err := publish.New(c).Publish(ctx, "", probe); err != nil {
+	if err := publish.New(c).Publish(ctx, "", probeOffer); err != nil {
 		return err
 	}
 	defer func() {
-		err = errors.Join(err, publish.New(c.Reconnected()).Unpublish(context.WithoutCancel(ctx), "", probe.Name))
+		err = errors.Join(err, publish.New(c.Reconnected()).Unpublish(context.WithoutCancel(ctx), "", probeName))
 	}()
 	if err := install(); err != nil {
 		return err
 	}
 	unknown := outcome{warned: admission.Warn, refused: !admission.Warn}
 	return awaitOutcomes(ctx, c, "in force", slices.Concat(
-		expecting(covered, probe.Name, outcome{filled: true}), expecting(covered, "aiinfra-probe-unknown", unknown), expecting(released, probe.Name, outcome{})))
+		expecting(covered, probeName, outcome{filled: true}), expecting(covered, "aiinfra-probe-unknown", unknown), expecting(released, probeName, outcome{})))
 }
 
 func awaitRemoval(ctx context.Context, c *kube.Client, admission Settings) error {
@@ -105,29 +114,29 @@ func expecting(namespaces []string, specName string, wanted outcome) []expectati
 func awaitOutcomes(ctx context.Context, c *kube.Client, state string, expectations []expectation) error {
 	lastMiss := time.Now()
 	var failure error
+	var missed string
 	err := wait.PollUntilContextTimeout(ctx, probeEvery, inForceWait, true, func(context.Context) (bool, error) {
 		for _, expected := range expectations {
 			var got outcome
 			if got, failure = tryJob(ctx, c, expected.namespace, expected.specName); failure != nil || got != expected.outcome {
-				lastMiss = time.Now()
+				lastMiss, missed = time.Now(), fmt.Sprintf("In namespace %s, a Job that names %s was %s", expected.namespace, expected.specName, got)
 				return false, failure
 			}
 		}
 		return time.Since(lastMiss) > settleTime, nil
 	})
 	if err != nil && failure == nil && ctx.Err() == nil {
-		return c.Errorf(err, "still does not have the admission policies %s after %s. See the API server's log, then apply again", state, inForceWait)
+		return c.Errorf(err, "still does not have the admission policies %s after %s. %s. "+
+			"See the API server's log; this version of Kubernetes may break the policies", state, inForceWait, missed)
 	}
 	return err
 }
 
 func tryJob(ctx context.Context, c *kube.Client, namespace, specName string) (outcome, error) {
-	job := batchv1.Job{ObjectMeta: metav1.ObjectMeta{Name: kube.UniqueName("aiinfra-probe")}}
-	job.Spec.Template.Labels, job.Spec.Template.Spec = map[string]string{specLabel: specName}, testjob.HarmlessPod(spec.Demand{}, testjob.DefaultImage)
-	reply, err := c.DryRun(ctx, kube.Resource{GroupVersion: "batch/v1", Plural: "jobs", Namespace: namespace, Role: "aiinfra-admission"}, kube.Encode(job))
+	reply, err := c.DryRun(ctx, kube.Resource{GroupVersion: "batch/v1", Plural: "jobs", Namespace: namespace, Role: "aiinfra-admission"}, kube.Encode(probeJob(specName)))
 	fromPolicy := func(text string) bool { return strings.Contains(text, "aiinfra-require-") }
 	if err != nil && fromPolicy(err.Error()) {
 		return outcome{refused: true}, nil
 	}
-	return outcome{filled: strings.Contains(string(reply.Object), settingsAnnotation), warned: slices.ContainsFunc(reply.Warnings, fromPolicy)}, err
+	return outcome{filled: hasEverySetting(reply.Object), warned: slices.ContainsFunc(reply.Warnings, fromPolicy)}, err
 }

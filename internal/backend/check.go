@@ -79,7 +79,7 @@ func (c *Client) CheckNameConflict(ctx context.Context, cluster string, next spe
 	}
 	id, err := c.catalogID(ctx)
 	if err == nil {
-		_, err = publisher.IsPublished(ctx, id, next.Effective())
+		_, err = publisher.IsPublished(ctx, id, next)
 	}
 	if _, foreign := errors.AsType[*publish.ForeignCopyError](err); foreign {
 		return refusal(fmt.Sprintf("Spec %q cannot be published on cluster %q", next.Accepted.Name, cluster), "%s", Sentence(err))

@@ -38,7 +38,7 @@ func (c *Client) Publishes(cluster string) (bool, error) {
 func (c *Catalog) publish(ctx context.Context, cluster string, prior *spec.Association, next spec.Association) (bool, *Finding) {
 	publisher, err := c.client.publisher(ctx, cluster)
 	if publisher != nil {
-		err = publisher.Publish(ctx, c.ID, next.Effective())
+		err = publisher.Publish(ctx, c.ID, next)
 	}
 	if err == nil {
 		return publisher != nil, nil
@@ -69,7 +69,7 @@ func (c *Catalog) IsPublished(ctx context.Context, cluster string, association s
 	publisher, err := c.client.publisher(ctx, cluster)
 	published := last
 	if publisher != nil {
-		published, err = publisher.IsPublished(ctx, c.ID, association.Effective())
+		published, err = publisher.IsPublished(ctx, c.ID, association)
 	}
 	if _, foreign := errors.AsType[*publish.ForeignCopyError](err); foreign {
 		return false, warning(fmt.Sprintf("Spec %q is not published on cluster %q", association.Accepted.Name, cluster), "%s", Sentence(err))

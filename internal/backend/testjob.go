@@ -4,12 +4,17 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/testjob"
 )
 
-// RunTestJob runs the spec that job names as jobs get it on the cluster: as accepted there, with the association's overrides.
-func (c *Client) RunTestJob(ctx context.Context, cluster string, job testjob.Job) (node string, err error) {
+// RunTestJob runs a spec as jobs get it on the cluster: as accepted there, with the association's overrides.
+// The queue in job.Demand, if it has one, replaces the association's.
+func (c *Client) RunTestJob(ctx context.Context, cluster, specName string, job testjob.Job) (node string, err error) {
 	api, err := c.Live(ctx, cluster)
 	if err != nil {
 		return "", err
@@ -18,10 +23,22 @@ func (c *Client) RunTestJob(ctx context.Context, cluster string, job testjob.Job
 	if err != nil {
 		return "", err
 	}
-	association, err := catalog.Association(ctx, cluster, job.Spec.Name)
-	if association == nil {
-		return "", cmp.Or(err, fmt.Errorf("spec %q is not associated with cluster %q. Associate it first; it may be disabled meanwhile", job.Spec.Name, cluster))
+	stored, err := catalog.Association(ctx, cluster, specName)
+	if stored == nil {
+		return "", cmp.Or(err, fmt.Errorf("spec %q is not associated with cluster %q. Associate it first; it may be disabled meanwhile", specName, cluster))
 	}
-	job.Spec = association.Effective()
+	offer := withQueue(*stored, job.Demand.Scope)
+	if job.Namespace == "" {
+		job.Namespace = append(slices.Sorted(slices.Values(offer.Namespaces)), metav1.NamespaceDefault)[0]
+	}
+	job.Demand = offer.Demand()
 	return testjob.Run(ctx, api, job)
+}
+
+// withQueue replaces an offer's queue, where scope names one.
+func withQueue(offer spec.Association, scope spec.Scope) spec.Association {
+	if scope.KueueQueue+scope.VolcanoQueue+scope.AIHCQueue != "" {
+		offer.KueueQueue, offer.VolcanoQueue, offer.AIHCQueue = scope.KueueQueue, scope.VolcanoQueue, scope.AIHCQueue
+	}
+	return offer
 }

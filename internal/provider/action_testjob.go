@@ -35,14 +35,16 @@ func (a *testJobAction) Metadata(_ context.Context, _ action.MetadataRequest, re
 func (a *testJobAction) Schema(_ context.Context, _ action.SchemaRequest, resp *action.SchemaResponse) {
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "Submits one pod of a spec, and reports the node that it was bound to or the scheduler's reason. " +
-			"The pod preempts nothing, and is always removed. Actions need Terraform 1.14.",
+			"The pod is always removed. It preempts nothing, unless the spec has a `priority_class` that does. Actions need Terraform 1.14.",
 		Attributes: map[string]schema.Attribute{
 			"spec": schema.DynamicAttribute{Required: true, MarkdownDescription: "A spec that is associated with the cluster: its name, or a whole `aiinfra_resource_spec`. " +
 				"The pod has the association's overrides. The spec may be disabled."},
-			"cluster":   schema.StringAttribute{Required: true, MarkdownDescription: liveClusterAbout},
-			"namespace": schema.StringAttribute{Optional: true, MarkdownDescription: "The pod's namespace. `default` by default."},
-			"image":     schema.StringAttribute{Optional: true, MarkdownDescription: "The pod's image. Kubernetes' pause image by default; the test ends at binding, so it need not be pulled."},
-			"timeout":   schema.StringAttribute{Optional: true, MarkdownDescription: "How long to wait for a node, such as `10m` where an autoscaler must add one. `1m` by default."},
+			"cluster":       schema.StringAttribute{Required: true, MarkdownDescription: liveClusterAbout},
+			"namespace":     schema.StringAttribute{Optional: true, MarkdownDescription: "The pod's namespace. By default, the first of the association's `namespaces`, or else `default`."},
+			"kueue_queue":   schema.StringAttribute{Optional: true, MarkdownDescription: "A LocalQueue in place of the association's queue. Kueue holds the pod only if its pod integration is on."},
+			"volcano_queue": schema.StringAttribute{Optional: true, MarkdownDescription: "A Volcano queue in place of the association's queue."},
+			"image":         schema.StringAttribute{Optional: true, MarkdownDescription: "The pod's image. Kubernetes' pause image by default; the test ends at binding, so it need not be pulled."},
+			"timeout":       schema.StringAttribute{Optional: true, MarkdownDescription: "How long to wait for a node, such as `10m` where an autoscaler must add one. `1m` by default."},
 		},
 	}
 }
@@ -51,17 +53,19 @@ func (a *testJobAction) Configure(_ context.Context, req action.ConfigureRequest
 	a.client, _ = req.ProviderData.(*backend.Client)
 }
 
-// readTestJob gives the job's spec only a name.
-func readTestJob(in input) (cluster string, job testjob.Job) {
+func readTestJob(in input) (cluster, specName string, job testjob.Job) {
 	name := in.get("spec")
 	if name.present() && !name.value.Type().Is(tftypes.String) {
 		if name = name.get("name"); name.value.IsNull() {
 			in.get("spec").reject(errors.New("it must be a spec's name, or a spec that has one"))
 		}
 	}
-	return readClusterName(in), testjob.Job{
-		Spec:      spec.Spec{Name: name.checked(spec.CheckName)},
-		Namespace: cmp.Or(in.get("namespace").checked(spec.CheckNamespace), "default"),
+	queue := readScope(in)
+	queue.Namespaces = []string{"default"} // The association's stand in for a namespace that is left out.
+	in.adopt(queue.Validate())
+	return readClusterName(in), name.checked(spec.CheckName), testjob.Job{
+		Demand:    spec.Demand{Scope: queue},
+		Namespace: in.get("namespace").checked(spec.CheckNamespace),
 		Image:     cmp.Or(in.get("image").checked(notEmpty), testjob.DefaultImage),
 		Timeout:   cmp.Or(in.get("timeout").duration(), time.Minute),
 	}
@@ -74,7 +78,7 @@ func (a *testJobAction) ValidateConfig(_ context.Context, req action.ValidateCon
 }
 
 func (a *testJobAction) ModifyPlan(ctx context.Context, req action.ModifyPlanRequest, resp *action.ModifyPlanResponse) {
-	if cluster, _ := readTestJob(newInput(req.Config.Raw)); cluster != "" {
+	if cluster, _, _ := readTestJob(newInput(req.Config.Raw)); cluster != "" {
 		if _, err := a.client.Live(ctx, cluster); !errors.Is(err, backend.ErrUnknown) {
 			failed(&resp.Diagnostics, fmt.Sprintf("Cannot run a test job on cluster %q", cluster), err)
 		}
@@ -83,7 +87,7 @@ func (a *testJobAction) ModifyPlan(ctx context.Context, req action.ModifyPlanReq
 
 func (a *testJobAction) Invoke(ctx context.Context, req action.InvokeRequest, resp *action.InvokeResponse) {
 	config := newInput(req.Config.Raw)
-	cluster, job := readTestJob(config)
+	cluster, specName, job := readTestJob(config)
 	if !config.report(&resp.Diagnostics) {
 		return
 	}
@@ -98,9 +102,9 @@ func (a *testJobAction) Invoke(ctx context.Context, req action.InvokeRequest, re
 		case <-ctx.Done():
 		}
 	}
-	node, err := a.client.RunTestJob(ctx, cluster, job)
+	node, err := a.client.RunTestJob(ctx, cluster, specName, job)
 	if node != "" {
-		job.Progress(fmt.Sprintf("Spec %q was bound to node %s.", job.Spec.Name, node))
+		job.Progress(fmt.Sprintf("Spec %q was bound to node %s.", specName, node))
 	}
-	failed(&resp.Diagnostics, fmt.Sprintf("The test job of spec %q failed on cluster %q", job.Spec.Name, cluster), err)
+	failed(&resp.Diagnostics, fmt.Sprintf("The test job of spec %q failed on cluster %q", specName, cluster), err)
 }

@@ -27,6 +27,7 @@ type associationModel struct {
 	Published    bool          `tfsdk:"published"`
 	PodSettings  string        `tfsdk:"pod_settings_json"`
 	placementModel
+	scopeModel
 }
 
 type associationIdentity struct {
@@ -37,7 +38,7 @@ type associationIdentity struct {
 const clusterAbout = "The name of a `cluster` block, or the ID of an AIHC pool."
 
 func associationAttributes() resourceAttributes {
-	return merged(placementAttributes("Replaces the spec's own on this cluster. "), resourceAttributes{
+	return merged(merged(placementAttributes("Replaces the spec's own on this cluster. "), scopeAttributes()), resourceAttributes{
 		"id":      idAttribute("The cluster and the spec's name, as `cluster/spec`."),
 		"cluster": namingAttribute(clusterAbout),
 		"spec": schema.SingleNestedAttribute{
@@ -61,13 +62,13 @@ func newAssociationModel(cluster string, a spec.Association, published bool) ass
 	return associationModel{
 		ID: spec.AssociationID(cluster, a.Accepted.Name), Cluster: cluster, Spec: acceptedModel{newSpecModel(a.Accepted), a.Accepted.Name},
 		MinInstances: a.MinInstances, OnMismatch: a.OnMismatch, Published: published, PodSettings: a.Demand().PodSettingsJSON(),
-		Accelerator: newAcceleratorModel(a.Overrides.Accelerator), placementModel: newPlacementModel(a.Overrides),
+		Accelerator: newAcceleratorModel(a.Overrides.Accelerator), placementModel: newPlacementModel(a.Overrides), scopeModel: newScopeModel(a.Scope),
 	}
 }
 
 func readAssociation(in input) spec.Association {
 	return spec.Association{
-		Accepted: readSpec(in.get("spec")), Overrides: readPlacement(in),
+		Accepted: readSpec(in.get("spec")), Overrides: readPlacement(in), Scope: readScope(in),
 		MinInstances: cmp.Or(in.get("min_instances").count(), 1), OnMismatch: cmp.Or(in.get("on_mismatch").checked(notEmpty), spec.MismatchError),
 	}
 }
@@ -82,5 +83,5 @@ func demandFields(in input) []string {
 			fields[i] = "spec." + field
 		}
 	}
-	return fields
+	return append(fields, spec.ScopeArguments()...)
 }

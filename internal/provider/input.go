@@ -96,6 +96,14 @@ func (in input) text() string {
 	return text
 }
 
+// textOrNil tells null from empty.
+func (in input) textOrNil() *string {
+	if !in.present() {
+		return nil
+	}
+	return new(in.text())
+}
+
 // checked is text that, where it is given, must pass check.
 func (in input) checked(check func(string) error) string {
 	before := len(in.problems)

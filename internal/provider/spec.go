@@ -12,6 +12,9 @@ type placementModel struct {
 	ExtraResources map[string]spec.Quantity `tfsdk:"extra_resources"`
 	NodeSelector   map[string]string        `tfsdk:"node_selector"`
 	Tolerations    []string                 `tfsdk:"tolerations"`
+	RuntimeClass   *string                  `tfsdk:"runtime_class"`
+	PriorityClass  *string                  `tfsdk:"priority_class"`
+	SchedulerName  *string                  `tfsdk:"scheduler_name"`
 }
 
 // placementAttributes starts each description with lead.
@@ -25,11 +28,17 @@ func placementAttributes(lead string) resourceAttributes {
 			MarkdownDescription: lead + "Labels that the node must have, as value by key."},
 		"tolerations": schema.SetAttribute{Optional: true, ElementType: types.StringType,
 			MarkdownDescription: lead + "Taints to tolerate, as kubectl writes them: `key[=value][:effect]`."},
+		"runtime_class": schema.StringAttribute{Optional: true,
+			MarkdownDescription: lead + "The pod's RuntimeClass. Its overhead, node selector and tolerations count in the check. Empty means none."},
+		"priority_class": schema.StringAttribute{Optional: true,
+			MarkdownDescription: lead + "The pod's PriorityClass, which decides the quotas that apply. Empty means none."},
+		"scheduler_name": schema.StringAttribute{Optional: true, MarkdownDescription: lead + "The scheduler that places the pod, such as `volcano`. Empty means the default one."},
 	}
 }
 
 func newPlacementModel(p spec.Placement) placementModel {
-	return placementModel{ExtraResources: p.ExtraResources, NodeSelector: p.NodeSelector, Tolerations: asSet(p.Tolerations)}
+	return placementModel{ExtraResources: p.ExtraResources, NodeSelector: p.NodeSelector, Tolerations: asSet(p.Tolerations),
+		RuntimeClass: p.RuntimeClass, PriorityClass: p.PriorityClass, SchedulerName: p.SchedulerName}
 }
 
 func newAcceleratorModel(metric *spec.Metric) *metricModel {
@@ -43,6 +52,7 @@ func readPlacement(in input) spec.Placement {
 	return spec.Placement{
 		Accelerator: readAccelerator(in.get("accelerator")), ExtraResources: textMap[spec.Quantity](in.get("extra_resources")),
 		NodeSelector: textMap[string](in.get("node_selector")), Tolerations: in.get("tolerations").set(),
+		RuntimeClass: in.get("runtime_class").textOrNil(), PriorityClass: in.get("priority_class").textOrNil(), SchedulerName: in.get("scheduler_name").textOrNil(),
 	}
 }
 
@@ -55,6 +65,8 @@ type sizeModel struct {
 	Memory           *spec.Quantity `tfsdk:"memory"`
 	EphemeralStorage *spec.Quantity `tfsdk:"ephemeral_storage"`
 	SharedMemory     *spec.Quantity `tfsdk:"shared_memory"`
+	CPULimit         *spec.Quantity `tfsdk:"cpu_limit"`
+	MemoryLimit      *spec.Quantity `tfsdk:"memory_limit"`
 	AcceleratorCount *int64         `tfsdk:"accelerator_count"`
 	Scenarios        []string       `tfsdk:"scenarios"`
 	Enabled          *bool          `tfsdk:"enabled"`
@@ -88,6 +100,8 @@ func specAttributes() resourceAttributes {
 		"memory":            schema.StringAttribute{Optional: true, MarkdownDescription: "Memory for one pod, with its unit: " + sizeSpellings + ". `GB` is refused as ambiguous."},
 		"ephemeral_storage": schema.StringAttribute{Optional: true, MarkdownDescription: "Local disk for one pod, with its unit: " + sizeSpellings + "."},
 		"shared_memory":     schema.StringAttribute{Optional: true, MarkdownDescription: "The size of `/dev/shm`, with its unit. It counts inside `memory`."},
+		"cpu_limit":         schema.StringAttribute{Optional: true, MarkdownDescription: "The container's CPU limit: at least `cpu`, which is the default, or `none`."},
+		"memory_limit":      schema.StringAttribute{Optional: true, MarkdownDescription: "The container's memory limit: at least `memory`, which is the default, or `none`."},
 		"accelerator_count": schema.NumberAttribute{Optional: true, MarkdownDescription: cardCountAbout},
 		"enabled":           schema.BoolAttribute{Optional: true, MarkdownDescription: specEnabledAbout},
 		"scenarios": schema.SetAttribute{Optional: true, ElementType: types.StringType,
@@ -105,6 +119,7 @@ func newSpecModel(s spec.Spec) specModel {
 	return specModel{Accelerator: newAcceleratorModel(s.Accelerator), sizeModel: sizeModel{
 		Name: orNull(s.Name), DisplayName: orNull(s.DisplayName), Description: orNull(s.Description),
 		CPU: orNull(s.CPU), Memory: orNull(s.Memory), EphemeralStorage: orNull(s.EphemeralStorage), SharedMemory: orNull(s.SharedMemory),
+		CPULimit: orNull(s.CPULimit), MemoryLimit: orNull(s.MemoryLimit),
 		AcceleratorCount: orNull(s.AcceleratorCount), Scenarios: asSet(s.Scenarios), Enabled: s.Enabled, placementModel: newPlacementModel(s.Placement),
 	}}
 }
@@ -128,7 +143,7 @@ func readSpec(in input) spec.Spec {
 		Name: in.get("name").checked(spec.CheckName), DisplayName: in.get("display_name").text(), Description: in.get("description").text(),
 		CPU: quantity("cpu"), Memory: quantity("memory"), EphemeralStorage: quantity("ephemeral_storage"), SharedMemory: quantity("shared_memory"),
 		AcceleratorCount: in.get("accelerator_count").count(), Scenarios: in.get("scenarios").set(), Enabled: in.get("enabled").flag(),
-		Placement: readPlacement(in),
+		CPULimit: quantity("cpu_limit"), MemoryLimit: quantity("memory_limit"), Placement: readPlacement(in),
 	}
 }
 
@@ -142,7 +157,8 @@ type exportsModel struct {
 var podSettingsAttribute = schema.StringAttribute{Computed: true,
 	MarkdownDescription: "What `aiinfra_admission_policy` would set on a pod, for launchers that set it themselves. " +
 		"It is JSON with Kubernetes' own `resources` and `volumeMounts` for the container, and `nodeSelector`, `affinity`, `tolerations` and `volumes` " +
-		"for the pod, which is how most Helm charts take them. Known at plan."}
+		"for the pod, which is how most Helm charts take them. Where they are set, it also has `runtimeClassName`, `priorityClassName` and `schedulerName`, " +
+		"and an association's queue in `labels` (Kueue, for the job) or `annotations` (Volcano, for the pod). Known at plan."}
 
 func exportAttributes() resourceAttributes {
 	return resourceAttributes{

@@ -36,6 +36,12 @@ type publishedSpec struct {
 		Accelerator      string                           `json:"accelerator,omitempty"`
 		AcceleratorCount int64                            `json:"acceleratorCount,omitempty"`
 		Requests         map[string]string                `json:"requests,omitempty"`
+		Limits           map[string]string                `json:"limits,omitempty"`
+		RuntimeClass     string                           `json:"runtimeClass,omitempty"`
+		PriorityClass    string                           `json:"priorityClass,omitempty"`
+		SchedulerName    string                           `json:"schedulerName,omitempty"`
+		KueueQueue       string                           `json:"kueueQueue,omitempty"`
+		VolcanoQueue     string                           `json:"volcanoQueue,omitempty"`
 		SharedMemory     string                           `json:"sharedMemory,omitempty"`
 		NodeSelector     map[string]string                `json:"nodeSelector,omitempty"`
 		NodeAffinity     []corev1.NodeSelectorRequirement `json:"nodeAffinity,omitempty"`
@@ -44,8 +50,8 @@ type publishedSpec struct {
 	} `json:"spec"`
 }
 
-func newPublishedSpec(catalogID string, s spec.Spec) publishedSpec {
-	demand := s.Demand()
+func newPublishedSpec(catalogID string, offer spec.Association) publishedSpec {
+	s, demand := offer.Effective(), offer.Demand()
 	published := publishedSpec{APIVersion: kube.APIVersion, Kind: "PublishedSpec"}
 	published.Metadata.Name = s.Name
 	body := &published.Spec
@@ -59,6 +65,8 @@ func newPublishedSpec(catalogID string, s spec.Spec) publishedSpec {
 	if demand.SharedMemory > 0 {
 		body.SharedMemory = spec.Format(spec.Memory, demand.SharedMemory)
 	}
+	body.Limits, body.RuntimeClass, body.PriorityClass = otherLimits(demand), demand.RuntimeClass, demand.PriorityClass
+	body.SchedulerName, body.KueueQueue, body.VolcanoQueue = demand.SchedulerName, demand.KueueQueue, demand.VolcanoQueue
 	body.Stamp = stampOf(s.Name, demand)
 	return published
 }
@@ -86,7 +94,32 @@ func stampOf(name string, demand spec.Demand) string {
 	if demand.SharedMemory > 0 {
 		words = append(words, "shm:"+spec.Format(spec.Memory, demand.SharedMemory))
 	}
+	limits := otherLimits(demand)
+	for _, key := range slices.Sorted(maps.Keys(limits)) {
+		words = append(words, "limit:"+key+"="+limits[key])
+	}
+	for _, word := range []string{
+		"runtime:" + demand.RuntimeClass, "priority:" + demand.PriorityClass, "scheduler:" + demand.SchedulerName,
+		"kueue:" + demand.KueueQueue, "volcano:" + demand.VolcanoQueue,
+	} {
+		if !strings.HasSuffix(word, ":") {
+			words = append(words, word)
+		}
+	}
 	return strings.Join(words, " ")
+}
+
+// otherLimits has the limits that differ from their requests.
+func otherLimits(demand spec.Demand) map[string]string {
+	limits := map[string]string{}
+	for key, limit := range demand.Limits {
+		if limit == 0 && demand.Requests[key] > 0 {
+			limits[key] = string(spec.NoLimit)
+		} else if limit > demand.Requests[key] {
+			limits[key] = spec.Format(key, limit)
+		}
+	}
+	return limits
 }
 
 // Publisher writes the copies of one cluster.
@@ -113,9 +146,9 @@ func (p *Publisher) checkOwner(found publishedSpec, catalogID string) error {
 	return nil
 }
 
-// IsPublished reports whether the cluster's copy of s is as Publish would write it.
+// IsPublished reports whether the cluster's copy of an offer is as Publish would write it.
 // It answers from one list per run.
-func (p *Publisher) IsPublished(ctx context.Context, catalogID string, s spec.Spec) (bool, error) {
+func (p *Publisher) IsPublished(ctx context.Context, catalogID string, offer spec.Association) (bool, error) {
 	all, err := p.listed.Get(ctx, func(ctx context.Context) (map[string]publishedSpec, error) {
 		listed, err := p.client.List(ctx, publishedSpecs)
 		decoded := make(map[string]publishedSpec, len(listed))
@@ -127,7 +160,7 @@ func (p *Publisher) IsPublished(ctx context.Context, catalogID string, s spec.Sp
 	if err != nil {
 		return false, err
 	}
-	return equality.Semantic.DeepEqual(all[s.Name].Spec, newPublishedSpec(catalogID, s).Spec), p.checkOwner(all[s.Name], catalogID)
+	return equality.Semantic.DeepEqual(all[offer.Accepted.Name].Spec, newPublishedSpec(catalogID, offer).Spec), p.checkOwner(all[offer.Accepted.Name], catalogID)
 }
 
 // decodePublished keeps what it can of a damaged copy, which then differs and is repaired.
@@ -137,10 +170,10 @@ func decodePublished(object []byte) publishedSpec {
 	return published
 }
 
-// Publish writes the cluster's copy of s.
-func (p *Publisher) Publish(ctx context.Context, catalogID string, s spec.Spec) error {
-	wanted := kube.Encode(newPublishedSpec(catalogID, s))
-	return p.client.Modify(ctx, publishedSpecs, s.Name, func(current []byte) ([]byte, error) {
+// Publish writes the cluster's copy of an offer.
+func (p *Publisher) Publish(ctx context.Context, catalogID string, offer spec.Association) error {
+	wanted := kube.Encode(newPublishedSpec(catalogID, offer))
+	return p.client.Modify(ctx, publishedSpecs, offer.Accepted.Name, func(current []byte) ([]byte, error) {
 		if current == nil {
 			return wanted, nil
 		}

@@ -18,6 +18,7 @@ import (
 var (
 	// A typed dash means "none" in any column but a description.
 	placeholder    = regexp.MustCompile(`(?i)^(?:[-–—/]+|n/?a|none|null|无)$`)
+	noLimit        = regexp.MustCompile(`(?i)^(?:none|unlimited|no limit)$`)
 	leadingNumber  = regexp.MustCompile(`^[+-]?\d[\d.,' ’]*`)
 	groupedInThree = regexp.MustCompile(`^[+-]?[1-9]\d{0,2}(?:[.,' ’]\d{3})+$`)
 	commaDecimals  = regexp.MustCompile(`^\s*\d+,\d{1,2}\s*\pL*\s*$`)
@@ -71,7 +72,7 @@ func plainNumber(text string, decimalComma bool) (string, error) {
 // hasDecimalComma reports whether a quantity in the row is written like 0,5. In such a sheet, 1.024 may well be 1024.
 func (r *reader) hasDecimalComma(row row) bool {
 	return slices.ContainsFunc(r.columns, func(c column) bool {
-		return slices.Contains([]field{fieldCPU, fieldMemory, fieldEphemeralStorage, fieldSharedMemory}, c.field) &&
+		return slices.Contains([]field{fieldCPU, fieldMemory, fieldEphemeralStorage, fieldSharedMemory, fieldCPULimit, fieldMemoryLimit}, c.field) &&
 			c.index < len(row.cells) && commaDecimals.MatchString(row.cells[c.index])
 	})
 }
@@ -174,3 +175,6 @@ func pairs(text string) (map[string]string, error) {
 	}
 	return found, nil
 }
+
+// objectName reads the name of a class or a scheduler. One that is also a placeholder, such as "none", comes in quotes.
+func objectName(text string) *string { return new(strings.Trim(text, `"`)) }

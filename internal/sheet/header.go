@@ -32,12 +32,18 @@ const (
 	fieldEnabled          field = "enabled"
 	fieldClusters         field = "clusters"
 	fieldDescription      field = "description"
+	fieldCPULimit         field = "cpu_limit"
+	fieldMemoryLimit      field = "memory_limit"
+	fieldRuntimeClass     field = "runtime_class"
+	fieldPriorityClass    field = "priority_class"
+	fieldSchedulerName    field = "scheduler_name"
 )
 
 // fields is in the order of an export.
 var fields = []field{
 	fieldName, fieldDisplayName, fieldCPU, fieldMemory, fieldAccelerator, fieldAcceleratorCount, fieldEphemeralStorage, fieldSharedMemory,
 	fieldExtraResources, fieldNodeSelector, fieldTolerations, fieldScenarios, fieldEnabled, fieldClusters, fieldDescription,
+	fieldCPULimit, fieldMemoryLimit, fieldRuntimeClass, fieldPriorityClass, fieldSchedulerName,
 }
 
 // titles maps each accepted heading, folded, to its field.
@@ -46,6 +52,7 @@ var titles = func() map[string]field {
 		"specificationid": fieldName, "acceleratorquantity": fieldAcceleratorCount, "enabledstatus": fieldEnabled,
 		"associatedcluster": fieldClusters, "associatedclusters": fieldClusters, "cluster": fieldClusters,
 		"applicablescenario": fieldScenarios, "applicablescenarios": fieldScenarios, "scenario": fieldScenarios,
+		"runtimeclassname": fieldRuntimeClass, "priorityclassname": fieldPriorityClass, "scheduler": fieldSchedulerName,
 	}
 	for _, f := range fields {
 		titles[fold(string(f))] = f

@@ -172,6 +172,10 @@ func (r *reader) readCell(d *draft, c column, text string) error {
 		d.DisplayName = text
 	case c.field == fieldDescription:
 		d.Description = text
+	case c.field == fieldCPULimit && noLimit.MatchString(text):
+		d.CPULimit = spec.NoLimit
+	case c.field == fieldMemoryLimit && noLimit.MatchString(text):
+		d.MemoryLimit = spec.NoLimit
 	case text != "" && !placeholder.MatchString(text):
 		return r.readValue(d, c, text)
 	}
@@ -184,6 +188,16 @@ func (r *reader) readValue(d *draft, c column, text string) (err error) {
 		d.CPU, err = r.quantity(spec.CPU, text, c.unit)
 	case fieldMemory:
 		d.Memory, err = r.quantity(spec.Memory, text, c.unit)
+	case fieldCPULimit:
+		d.CPULimit, err = r.quantity(spec.CPU, text, c.unit)
+	case fieldMemoryLimit:
+		d.MemoryLimit, err = r.quantity(spec.Memory, text, c.unit)
+	case fieldRuntimeClass:
+		d.RuntimeClass = objectName(text)
+	case fieldPriorityClass:
+		d.PriorityClass = objectName(text)
+	case fieldSchedulerName:
+		d.SchedulerName = objectName(text)
 	case fieldEphemeralStorage:
 		d.EphemeralStorage, err = r.quantity(spec.EphemeralStorage, text, c.unit)
 	case fieldSharedMemory:

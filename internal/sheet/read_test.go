@@ -143,9 +143,11 @@ func TestAFileThatCannotBeReadNamesTheCause(t *testing.T) {
 func TestAnExportReadsBackAndRunsNoFormula(t *testing.T) {
 	rows := append([]Row{{Clusters: []string{"-a,b", "c"}, Spec: spec.Spec{
 		Name: "all", DisplayName: "'=kept", Description: "=HYPERLINK(\"x\")\nsecond; line", CPU: "1500m", Memory: "128G", EphemeralStorage: "10Gi", SharedMemory: "1Gi",
+		CPULimit: spec.NoLimit, MemoryLimit: "200G",
 		AcceleratorCount: 1, Enabled: new(true), Scenarios: []string{"model-service", "training"}, Placement: spec.Placement{
 			Accelerator: &spec.Metric{Name: "8xa100"}, ExtraResources: map[string]spec.Quantity{"rdma/hca": "1000", "hugepages-2Mi": "4Mi"},
 			NodeSelector: map[string]string{"zone": "a", "spot": ""}, Tolerations: []string{"none"},
+			RuntimeClass: new("nvidia"), PriorityClass: new("none"), SchedulerName: new("volcano"),
 		},
 	}}}, cleanRows...)
 	text := CSV(rows)

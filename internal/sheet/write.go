@@ -39,7 +39,9 @@ func cellsOf(row Row) map[field]string {
 		fieldEphemeralStorage: spelt(spec.EphemeralStorage, row.EphemeralStorage), fieldSharedMemory: spelt(spec.Memory, row.SharedMemory),
 		fieldExtraResources: joinPairs(extras), fieldNodeSelector: joinPairs(row.NodeSelector),
 		fieldTolerations: join(row.Tolerations), fieldScenarios: join(row.Scenarios), fieldClusters: join(row.Clusters),
-		fieldEnabled: strconv.FormatBool(row.IsEnabled()),
+		fieldEnabled:  strconv.FormatBool(row.IsEnabled()),
+		fieldCPULimit: spelt(spec.CPU, row.CPULimit), fieldMemoryLimit: spelt(spec.Memory, row.MemoryLimit),
+		fieldRuntimeClass: named(row.RuntimeClass), fieldPriorityClass: named(row.PriorityClass), fieldSchedulerName: named(row.SchedulerName),
 	}
 	if row.Accelerator != nil {
 		cells[fieldAccelerator], cells[fieldAcceleratorCount] = row.Accelerator.Name, strconv.FormatInt(row.Cards(), 10)
@@ -54,7 +56,7 @@ func cellsOf(row Row) map[field]string {
 func spelt(key string, quantity spec.Quantity) string {
 	amount, err := quantity.Amount(key)
 	if err != nil {
-		return ""
+		return string(quantity)
 	}
 	return spec.Readable(key, amount)
 }
@@ -75,4 +77,14 @@ func joinPairs(values map[string]string) string {
 		joined = append(joined, key+"="+values[key])
 	}
 	return join(joined)
+}
+
+func named(name *string) string {
+	switch {
+	case name == nil:
+		return ""
+	case placeholder.MatchString(*name):
+		return strconv.Quote(*name)
+	}
+	return *name
 }

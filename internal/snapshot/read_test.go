@@ -6,8 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"encoding/json"
+
 	"golang.org/x/text/encoding/unicode"
-	"sigs.k8s.io/yaml"
 
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/expect"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/explain"
@@ -25,11 +26,7 @@ const (
 	wholeSet = `{"apiVersion": "v1", "items": [{"kind": "Pod", ` + podBody + `}, ` + oneNode + `], "kind": "List"}`
 )
 
-func asYAML(t testing.TB, text string) string {
-	converted, err := yaml.JSONToYAML([]byte(strings.ReplaceAll(text, "\t", "")))
-	Must(t, err)
-	return string(converted)
-}
+func asYAML(t testing.TB, text string) string { return AsYAML(t, json.RawMessage(text)) }
 
 func TestEachFormOfDumpReadsAlike(t *testing.T) {
 	utf16 := func(text string, order unicode.Endianness) string {

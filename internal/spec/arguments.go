@@ -3,6 +3,8 @@ package spec
 import (
 	"maps"
 	"slices"
+
+	"k8s.io/utils/ptr"
 )
 
 // A Role is what an argument bears on. Each includes those before it.
@@ -46,6 +48,8 @@ var specArguments = []argument[Spec]{
 	{"memory", InRequests, func(a, b Spec) bool { return sameAmount(Memory, a.Memory, b.Memory) }},
 	{"ephemeral_storage", InRequests, func(a, b Spec) bool { return sameAmount(EphemeralStorage, a.EphemeralStorage, b.EphemeralStorage) }},
 	{"shared_memory", InDemand, func(a, b Spec) bool { return sameAmount(Memory, a.SharedMemory, b.SharedMemory) }},
+	{"cpu_limit", InDemand, func(a, b Spec) bool { return sameAmount(CPU, a.CPULimit, b.CPULimit) }},
+	{"memory_limit", InDemand, func(a, b Spec) bool { return sameAmount(Memory, a.MemoryLimit, b.MemoryLimit) }},
 	{"accelerator_count", InRequests, func(a, b Spec) bool { return a.Cards() == b.Cards() }},
 	{"scenarios", Descriptive, func(a, b Spec) bool { return sameSet(a.Scenarios, b.Scenarios) }},
 	{"enabled", Descriptive, func(a, b Spec) bool { return a.IsEnabled() == b.IsEnabled() }},
@@ -66,6 +70,17 @@ var placementArguments = []argument[Placement]{
 	{"tolerations", InDemand, func(a, b Placement) bool {
 		return sameSet(a.Tolerations, b.Tolerations) && (a.Tolerations == nil) == (b.Tolerations == nil)
 	}},
+	{"runtime_class", InDemand, func(a, b Placement) bool { return ptr.Equal(a.RuntimeClass, b.RuntimeClass) }},
+	{"priority_class", InDemand, func(a, b Placement) bool { return ptr.Equal(a.PriorityClass, b.PriorityClass) }},
+	{"scheduler_name", InDemand, func(a, b Placement) bool { return ptr.Equal(a.SchedulerName, b.SchedulerName) }},
+}
+
+var scopeArguments = []argument[Scope]{
+	{"namespaces", InDemand, func(a, b Scope) bool { return sameSet(a.Namespaces, b.Namespaces) }},
+	{"kueue_queue", InDemand, func(a, b Scope) bool { return a.KueueQueue == b.KueueQueue }},
+	{"volcano_queue", InDemand, func(a, b Scope) bool { return a.VolcanoQueue == b.VolcanoQueue }},
+	{"aihc_queue", InDemand, func(a, b Scope) bool { return a.AIHCQueue == b.AIHCQueue }},
+	{"topology_key", InDemand, func(a, b Scope) bool { return a.TopologyKey == b.TopologyKey }},
 }
 
 var associationArguments = []argument[Association]{
@@ -88,6 +103,9 @@ func MetricArguments() []string { return names(metricArguments, Descriptive, "")
 
 // PlacementArguments names the arguments of a spec that an association can replace.
 func PlacementArguments() []string { return names(placementArguments, Descriptive, "") }
+
+// ScopeArguments names the arguments of an association that say where it is checked.
+func ScopeArguments() []string { return names(scopeArguments, Descriptive, "") }
 
 // Arguments names the arguments of a spec that have at least this role. Those of its metric start with "accelerator.".
 func Arguments(least Role) []string {
@@ -112,13 +130,14 @@ func (m Metric) Diff(other Metric) Differences { return diff(metricArguments, m,
 // Diff compares two specs.
 func (s Spec) Diff(other Spec) Differences {
 	// In a spec itself, an empty map or list is the same as none.
-	empty := Spec{Placement: Placement{ExtraResources: map[string]Quantity{}, NodeSelector: map[string]string{}, Tolerations: []string{}}}
+	empty := Spec{Placement: Placement{ExtraResources: map[string]Quantity{}, NodeSelector: map[string]string{}, Tolerations: []string{},
+		RuntimeClass: new(""), PriorityClass: new(""), SchedulerName: new("")}}
 	return append(diff(specArguments, s, other), diff(placementArguments, empty.With(s.Placement).Placement, empty.With(other.Placement).Placement)...)
 }
 
 // Diff compares two associations.
 func (a Association) Diff(other Association) Differences {
-	return append(diff(associationArguments, a, other), diff(placementArguments, a.Overrides, other.Overrides)...)
+	return slices.Concat(diff(associationArguments, a, other), diff(placementArguments, a.Overrides, other.Overrides), diff(scopeArguments, a.Scope, other.Scope))
 }
 
 func sameSet(a, b []string) bool { return slices.Equal(sortedSet(a), sortedSet(b)) }

@@ -1,26 +1,29 @@
 package spec
 
 import (
-	"cmp"
-	"encoding/json"
 	"maps"
 	"slices"
 
+	"k8s.io/utils/ptr"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/labels"
 )
 
 // Demand is what one pod of a spec asks of a cluster, by value. The fit check, the published copy and
 // the exported pod settings all start from it, so they cannot disagree.
 type Demand struct {
-	Requests     Amounts
+	Requests Amounts
+	// Limits has those that are not the requests. Zero means none.
+	Limits       Amounts
 	SharedMemory int64
 	// CardKey is the key in Requests that counts accelerators, if any does.
 	CardKey   string
 	MaxPerPod int64
 	Selection
+	RuntimeClass, PriorityClass, SchedulerName string
+	Scope
 }
 
 // Selection is the part of a demand that picks nodes, whatever the pod's size.
@@ -35,6 +38,7 @@ type Selection struct {
 // Clone is a copy whose maps and tolerations can be changed. Its maps are never nil.
 func (d Demand) Clone() Demand {
 	d.Requests, d.Tolerations = d.Requests.Plus(nil), slices.Clone(d.Tolerations)
+	d.Limits = d.Limits.Plus(nil)
 	d.NodeSelector = labels.Merge(d.NodeSelector, nil)
 	return d
 }
@@ -58,6 +62,12 @@ func (s Spec) Requests() Amounts {
 // Demand parses a valid spec.
 func (s Spec) Demand() Demand {
 	demand := Demand{Requests: s.Requests(), Selection: Selection{NodeSelector: s.NodeSelector}}
+	demand.RuntimeClass, demand.PriorityClass, demand.SchedulerName = ptr.Deref(s.RuntimeClass, ""), ptr.Deref(s.PriorityClass, ""), ptr.Deref(s.SchedulerName, "")
+	for key, limit := range map[string]Quantity{CPU: s.CPULimit, Memory: s.MemoryLimit} {
+		if amount, _ := limit.Amount(key); limit != "" {
+			demand.Limits = demand.Limits.Plus(Amounts{key: amount})
+		}
+	}
 	if s.SharedMemory != "" {
 		demand.SharedMemory, _ = s.SharedMemory.Amount(Memory)
 	}
@@ -70,6 +80,17 @@ func (s Spec) Demand() Demand {
 		demand.Tolerations = append(demand.Tolerations, toleration)
 	}
 	return demand
+}
+
+// ContainerLimits is each request, unless the demand has another limit. Kubernetes requires that for cards and huge pages.
+func (d Demand) ContainerLimits() Amounts {
+	limits := d.Requests.Plus(nil)
+	for key, limit := range d.Limits {
+		if limits[key] = max(limit, limits[key]); limit == 0 {
+			delete(limits, key)
+		}
+	}
+	return limits
 }
 
 // Equal compares by value, so an empty map or list equals none.
@@ -103,48 +124,6 @@ func (d Selection) Affinity() *corev1.Affinity {
 			NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: requirements}},
 		},
 	}}
-}
-
-// Where a pod of a spec gets its shared memory.
-const (
-	SharedMemoryVolume = "aiinfra-shm"
-	SharedMemoryPath   = "/dev/shm"
-)
-
-// PodSpec is a pod that gives the demand to container. Limits equal requests, as Kubernetes
-// requires for cards and huge pages.
-func (d Demand) PodSpec(container corev1.Container) corev1.PodSpec {
-	resources := d.Requests.ResourceList()
-	container.Resources = corev1.ResourceRequirements{Requests: resources, Limits: resources.DeepCopy()}
-	pod := corev1.PodSpec{NodeSelector: d.NodeSelector, Affinity: d.Affinity(), Tolerations: d.Tolerations}
-	if d.SharedMemory > 0 {
-		size := resource.MustParse(Format(Memory, d.SharedMemory))
-		pod.Volumes = []corev1.Volume{{Name: SharedMemoryVolume, VolumeSource: corev1.VolumeSource{
-			EmptyDir: &corev1.EmptyDirVolumeSource{Medium: corev1.StorageMediumMemory, SizeLimit: &size},
-		}}}
-		container.VolumeMounts = []corev1.VolumeMount{{Name: SharedMemoryVolume, MountPath: SharedMemoryPath}}
-	}
-	pod.Containers = []corev1.Container{container}
-	return pod
-}
-
-// PodSettingsJSON is PodSpec for a launcher to merge into a pod of its own. It has every key, empty or not.
-func (d Demand) PodSettingsJSON() string {
-	pod := d.PodSpec(corev1.Container{})
-	nodeSelector := map[string]string{}
-	maps.Copy(nodeSelector, pod.NodeSelector)
-	settings, _ := json.Marshal(struct {
-		Resources    corev1.ResourceRequirements `json:"resources"`
-		VolumeMounts []corev1.VolumeMount        `json:"volumeMounts"`
-		NodeSelector map[string]string           `json:"nodeSelector"`
-		Affinity     *corev1.Affinity            `json:"affinity"`
-		Tolerations  []corev1.Toleration         `json:"tolerations"`
-		Volumes      []corev1.Volume             `json:"volumes"`
-	}{
-		pod.Containers[0].Resources, append([]corev1.VolumeMount{}, pod.Containers[0].VolumeMounts...), nodeSelector,
-		cmp.Or(pod.Affinity, &corev1.Affinity{}), append([]corev1.Toleration{}, pod.Tolerations...), append([]corev1.Volume{}, pod.Volumes...),
-	})
-	return string(settings)
 }
 
 func sortedSet(values []string) []string {

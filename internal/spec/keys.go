@@ -127,3 +127,11 @@ func CheckNamespace(name string) error {
 	}
 	return nil
 }
+
+// checkObjectName accepts the name of a class, a queue or a scheduler, or none.
+func checkObjectName(name string) error {
+	if name != "" && len(content.IsDNS1123Subdomain(name)) > 0 {
+		return fmt.Errorf(`%q is not a Kubernetes name, which has only lower-case letters, digits, "-" and "."; copy it from kubectl`, name)
+	}
+	return nil
+}

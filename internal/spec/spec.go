@@ -33,6 +33,9 @@ type Spec struct {
 	Memory           Quantity `json:"memory,omitempty"`
 	EphemeralStorage Quantity `json:"ephemeralStorage,omitempty"`
 	SharedMemory     Quantity `json:"sharedMemory,omitempty"`
+	// Each limit is its request where it is empty. It can be NoLimit.
+	CPULimit         Quantity `json:"cpuLimit,omitempty"`
+	MemoryLimit      Quantity `json:"memoryLimit,omitempty"`
 	AcceleratorCount int64    `json:"acceleratorCount,omitempty"`
 	Scenarios        []string `json:"scenarios,omitzero"`
 	// Enabled is true where it is nil.
@@ -46,7 +49,13 @@ type Placement struct {
 	ExtraResources map[string]Quantity `json:"extraResources,omitzero"`
 	NodeSelector   map[string]string   `json:"nodeSelector,omitzero"`
 	Tolerations    []string            `json:"tolerations,omitzero"`
+	RuntimeClass   *string             `json:"runtimeClass,omitempty"`
+	PriorityClass  *string             `json:"priorityClass,omitempty"`
+	SchedulerName  *string             `json:"schedulerName,omitempty"`
 }
+
+// NoLimit is the limit of a container that may use all that its node has to spare.
+const NoLimit Quantity = "none"
 
 // IsEnabled reports whether new jobs may ask for the spec.
 func (s Spec) IsEnabled() bool { return s.Enabled == nil || *s.Enabled }
@@ -73,6 +82,8 @@ func (s Spec) With(overrides Placement) Spec {
 	if overrides.Tolerations != nil {
 		s.Tolerations = overrides.Tolerations
 	}
+	s.RuntimeClass, s.PriorityClass = cmp.Or(overrides.RuntimeClass, s.RuntimeClass), cmp.Or(overrides.PriorityClass, s.PriorityClass)
+	s.SchedulerName = cmp.Or(overrides.SchedulerName, s.SchedulerName)
 	return s
 }
 
@@ -81,33 +92,4 @@ func CompareSize(a, b Spec) int {
 	left, right := a.Requests(), b.Requests()
 	return cmp.Or(cmp.Compare(a.Cards(), b.Cards()), cmp.Compare(left[CPU], right[CPU]),
 		cmp.Compare(left[Memory], right[Memory]), cmp.Compare(a.Name, b.Name))
-}
-
-// What an association does about a spec that does not fit.
-const (
-	MismatchError = "error"
-	MismatchWarn  = "warn"
-)
-
-// Association offers a spec on one cluster.
-type Association struct {
-	// Accepted is the spec as it was last checked against the cluster.
-	Accepted     Spec      `json:"accepted"`
-	MinInstances int64     `json:"minInstances"`
-	OnMismatch   string    `json:"onMismatch"`
-	Overrides    Placement `json:"overrides,omitzero"`
-}
-
-// Effective is the spec as jobs get it on the association's cluster.
-func (a Association) Effective() Spec { return a.Accepted.With(a.Overrides) }
-
-// Demand is what one pod asks of the association's cluster.
-func (a Association) Demand() Demand { return a.Effective().Demand() }
-
-// DemandChanged reports whether a asks anything of its cluster that prior was not checked for.
-func (a Association) DemandChanged(prior Association) bool {
-	return !a.Demand().FitsLike(prior.Demand()) ||
-		a.MinInstances > prior.MinInstances ||
-		a.Accepted.IsEnabled() && !prior.Accepted.IsEnabled() ||
-		a.OnMismatch == MismatchError && prior.OnMismatch == MismatchWarn
 }

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"k8s.io/utils/ptr"
 )
 
 // MaxCount bounds cards in a pod and instances of a spec.
@@ -103,6 +105,9 @@ func (p Placement) Validate() Problems {
 		_, err := ParseToleration(toleration)
 		problems.add("tolerations", err)
 	}
+	problems.add("runtime_class", checkObjectName(ptr.Deref(p.RuntimeClass, "")))
+	problems.add("priority_class", checkObjectName(ptr.Deref(p.PriorityClass, "")))
+	problems.add("scheduler_name", checkObjectName(ptr.Deref(p.SchedulerName, "")))
 	return problems
 }
 
@@ -141,6 +146,20 @@ func (s Spec) Validate() Problems {
 		problems.add(field, err)
 		return amount
 	}
+	limit := func(key string, request, limit Quantity) {
+		if limit == "" || limit == NoLimit {
+			return
+		}
+		field := key + "_limit"
+		requested, _ := request.Amount(key)
+		if limited := amount(field, key, limit); request == "" {
+			problems.add(field, fmt.Errorf("it limits nothing that the spec requests; set %s too", key), key)
+		} else if limited > 0 && limited < requested {
+			problems.add(field, fmt.Errorf("%q is below the request of %q; raise it, lower %s, or write %q", limit, request, key, NoLimit), key)
+		}
+	}
+	limit(CPU, s.CPU, s.CPULimit)
+	limit(Memory, s.Memory, s.MemoryLimit)
 	amount("cpu", CPU, s.CPU)
 	amount("ephemeral_storage", EphemeralStorage, s.EphemeralStorage)
 	memory, shared := amount("memory", Memory, s.Memory), amount("shared_memory", Memory, s.SharedMemory)
@@ -194,9 +213,37 @@ func (a Association) Validate() Problems {
 			problems.add(problem.Field, problem.Err, "spec.cpu", "spec.memory", "accelerator", "extra_resources")
 		}
 	}
+	problems = append(problems, a.Scope.Validate()...)
 	problems.add("min_instances", CheckCount(a.MinInstances))
 	if a.OnMismatch != MismatchError && a.OnMismatch != MismatchWarn {
 		problems.add("on_mismatch", fmt.Errorf("%q is neither %q nor %q", a.OnMismatch, MismatchError, MismatchWarn))
+	}
+	return problems
+}
+
+// Validate checks the names, and which of them go together.
+func (s Scope) Validate() Problems {
+	var problems Problems
+	for _, name := range s.Namespaces {
+		problems.add("namespaces", CheckNamespace(name))
+	}
+	problems.add("kueue_queue", checkObjectName(s.KueueQueue))
+	if s.KueueQueue != "" && len(s.Namespaces) == 0 {
+		problems.add("kueue_queue", errors.New("a LocalQueue is in a namespace; set namespaces to those that have this one"), "namespaces")
+	}
+	if len(s.KueueQueue) > maxNameLength {
+		problems.add("kueue_queue", fmt.Errorf("a job names its queue in a label, which holds at most %d characters", maxNameLength))
+	}
+	problems.add("volcano_queue", checkObjectName(s.VolcanoQueue))
+	const oneQueue = "a job waits in one queue; keep one of kueue_queue, volcano_queue and aihc_queue"
+	if s.VolcanoQueue != "" && s.KueueQueue != "" {
+		problems.add("volcano_queue", errors.New(oneQueue))
+	}
+	if s.AIHCQueue != "" && s.KueueQueue+s.VolcanoQueue != "" {
+		problems.add("aihc_queue", errors.New(oneQueue))
+	}
+	if s.TopologyKey != "" {
+		problems.add("topology_key", checkLabelKey(s.TopologyKey))
 	}
 	return problems
 }

@@ -62,9 +62,11 @@ func StartControlPlane(t testing.TB, mutatingPolicies bool) *ControlPlane {
 		"--token-auth-file=" + file("tokens.csv", []byte(AdminToken+",admin,admin,system:masters\n")),
 		"--service-account-issuer=" + c.Host, "--service-account-key-file=" + file("sa.key", signingKey),
 		"--service-account-signing-key-file=" + filepath.Join(dir, "sa.key"),
-		"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition",
+		"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition", "--enable-admission-plugins=PodNodeSelector",
 	}
-	if mutatingPolicies {
+	if !mutatingPolicies && Newest() {
+		c.apiServerArgs = append(c.apiServerArgs, "--runtime-config=admissionregistration.k8s.io/v1/mutatingadmissionpolicies=false,admissionregistration.k8s.io/v1/mutatingadmissionpolicybindings=false")
+	} else if mutatingPolicies && !Newest() {
 		c.apiServerArgs = append(c.apiServerArgs, "--feature-gates=MutatingAdmissionPolicy=true,DRAExtendedResource=true", "--runtime-config=admissionregistration.k8s.io/v1beta1=true")
 	}
 	c.Kubeconfig = filepath.Join(dir, "kubeconfig")

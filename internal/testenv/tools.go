@@ -4,6 +4,7 @@ package testenv
 
 import (
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/expect"
@@ -16,8 +17,14 @@ func Tool(t testing.TB, name string) string {
 		t.Skip("needs " + name)
 	}
 	path := expect.Path(".tools", "bin", name)
+	if Newest() && strings.HasPrefix(name, "kube-") {
+		path = expect.Path(".tools", "newest", name)
+	}
 	if _, err := os.Stat(path); err != nil {
 		t.Fatalf("%s is missing; run the tests with make, or add -short", name)
 	}
 	return path
 }
+
+// Newest reports whether the control plane is the newest Kubernetes that is supported, and not the oldest.
+func Newest() bool { return os.Getenv("KUBERNETES") == "newest" }

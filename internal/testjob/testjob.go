@@ -26,7 +26,7 @@ var priorityClasses = kube.Resource{GroupVersion: "scheduling.k8s.io/v1", Plural
 
 // Job is one pod, submitted to see where the scheduler puts it.
 type Job struct {
-	Spec      spec.Spec
+	Demand    spec.Demand
 	Namespace string
 	Image     string
 	Timeout   time.Duration
@@ -59,17 +59,24 @@ func Run(ctx context.Context, c *kube.Client, job Job) (node string, err error) 
 	}
 
 	// Only a PriorityClass can keep a pod from preempting: the API server refuses the field on its own.
-	class := schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: name}, PreemptionPolicy: new(corev1.PreemptNever)}
-	failure := c.Create(uninterrupted, priorityClasses, kube.Encode(class))
-	if failure == nil || c.IsDown() {
-		defer removeOnReturn(priorityClasses, "kubectl delete priorityclass "+name)
+	// A spec's own class has to stay, since quotas are scoped by it.
+	var failure error
+	if job.Demand.PriorityClass == "" {
+		job.Demand.PriorityClass = name
+		class := schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: name}, PreemptionPolicy: new(corev1.PreemptNever)}
+		if failure = c.Create(uninterrupted, priorityClasses, kube.Encode(class)); failure == nil || c.IsDown() {
+			defer removeOnReturn(priorityClasses, "kubectl delete priorityclass "+name)
+		}
+	} else {
+		job.Progress(fmt.Sprintf("The pod has the PriorityClass %s, and preempts whatever a job of that class would.", job.Demand.PriorityClass))
 	}
 	if failure != nil {
 		return "", failure
 	}
 
-	pod := corev1.Pod{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"}, Spec: HarmlessPod(job.Spec.Demand(), job.Image)}
-	pod.Name, pod.Labels, pod.Spec.PriorityClassName = name, map[string]string{kube.Group + "/test-job": "true"}, name
+	pod := corev1.Pod{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"}, Spec: HarmlessPod(job.Demand, job.Image), ObjectMeta: job.Demand.QueueMetadata()}
+	pod.Name = name
+	metav1.SetMetaDataLabel(&pod.ObjectMeta, kube.Group+"/test-job", "true")
 	// Admission learns of the new class a moment after it is stored.
 	_ = wait.PollUntilContextTimeout(uninterrupted, 50*time.Millisecond, 3*time.Second, true, func(context.Context) (bool, error) {
 		failure = c.Create(uninterrupted, inNamespace, kube.Encode(pod))
