@@ -17,7 +17,7 @@ CLIS          := terraform tofu
 CONTROL_PLANE := etcd kube-apiserver kube-scheduler kube-controller-manager kubectl
 GO_TEST       := go test -count=1
 
-.PHONY: demo test test-newest build install tools lint cross docs docs-check oracle faults fuzz bench release release-check
+.PHONY: demo test test-newest build install tools lint cross docs docs-check oracle oracle-nodes oracle-namespaces oracle-kueue oracle-dra faults fuzz bench release release-check
 
 demo: ## Show the main job. Needs no account or cluster.
 	@$(MAKE) --no-print-directory install PLUGINS=$(CURDIR)/.tools/mirror >/dev/null
@@ -59,8 +59,22 @@ docs: ## Generate docs/ from the schema, templates/ and examples/.
 docs-check:
 	@scripts/docs.sh check
 
-oracle: tools ## Compare 1,000 generated cases with kube-scheduler.
-	$(GO_TEST) -timeout 2h ./internal/acceptance -run '^TestCountsMatchTheScheduler$$' -v -oracle-cases 1000
+ORACLE := $(GO_TEST) -timeout 2h ./internal/acceptance -v -run
+oracle: oracle-nodes oracle-namespaces oracle-kueue oracle-dra ## Compare generated cases with the real components.
+
+oracle-nodes: tools
+	$(ORACLE) '^TestCountsMatchTheScheduler$$' -oracle-cases 1000
+
+oracle-namespaces: tools
+	$(ORACLE) '^TestCountsMatchAdmission$$' -namespace-cases 1000
+
+oracle-kueue: tools
+	@scripts/kueue.sh
+	$(ORACLE) '^TestCountsMatchKueue$$' -kueue-cases 200
+
+oracle-dra: tools
+	@scripts/newest-kubernetes.sh
+	KUBERNETES=newest $(ORACLE) '^TestCountsMatchDRA$$' -dra-cases 300
 
 faults: tools ## Kill the provider 200 times on each catalog store.
 	$(GO_TEST) -timeout 2h ./internal/acceptance -run '^TestKilledApplyConverges$$' -v -kills 200

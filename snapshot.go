@@ -33,8 +33,8 @@ func printSnapshot(arguments []string) error {
 	if err != nil {
 		return err
 	}
-	for _, resource := range objects.With(inventory.Denied) {
-		fmt.Fprintf(os.Stderr, "Warning: the credentials may not list %s, so the snapshot has none. Checks against it will say so.\n", resource)
+	if missing := objects.Missing(inventory.Kinds...); missing != "" {
+		fmt.Fprintln(os.Stderr, "Warning:", missing, "Checks that need those will say so.")
 	}
 	return snapshot.Write(os.Stdout, objects)
 }

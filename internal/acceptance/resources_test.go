@@ -45,7 +45,7 @@ resource "aiinfra_resource_spec" "small" {
   scenarios         = ["training", "inference"]
   enabled           = false
   cpu_limit         = "none"
-  memory_limit      = "160 GiB"
+  memory_limit      = "160Gi"
   runtime_class     = "nvidia"
   priority_class    = "batch"
   scheduler_name    = "other"
@@ -59,7 +59,7 @@ resource "aiinfra_cluster_association" "lab" {
   extra_resources = {}
   node_selector   = { zone = "b" }
   tolerations     = []
-  runtime_class   = ""
+  runtime_class   = "kata"
   priority_class  = "high"
   namespaces      = ["team-a", "team-b"]
   kueue_queue     = "gpu"

@@ -91,7 +91,7 @@ func TestPoolsAsClusters(t *testing.T) {
 		s := spec.Spec{CPU: "4", EphemeralStorage: test.storage, AcceleratorCount: test.cards}
 		s.Accelerator = &spec.Metric{K8sKey: "baidu.com/a100_cgpu", SelectorValues: []string{"A100"}}
 		source := overview.Sources()[test.pool]
-		result := fit.NewCluster(test.pool, source, rules.AIHC(source)).Check(s.Demand(), test.instances)
+		result := fit.NewCluster(test.pool, source, rules.AIHC(source, rules.AIHCQueues{})).Check(s.Demand(), test.instances)
 		Equal(t, name, verdict{result.Status, result.MaxInstances, result.AvailableInstances}, test.want)
 	}
 }

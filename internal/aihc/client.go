@@ -45,10 +45,16 @@ func Read(ctx context.Context, config cloud.Config, patience cloud.Patience) (*O
 	if err != nil {
 		return nil, err
 	}
-	return cloud.Call(ctx, client, cloud.Request{
-		Action: action, Method: http.MethodGet, Query: url.Values{"action": {action}},
-		Header: http.Header{"Version": {"v2"}, "Content-Type": {"application/json;charset=utf-8"}},
-	}, (*Overview).complete)
+	overview, err := cloud.Call(ctx, client, newRequest(action, url.Values{}), (*Overview).complete)
+	if err == nil {
+		overview.client = client
+	}
+	return overview, err
+}
+
+func newRequest(action string, query url.Values) cloud.Request {
+	query.Set("action", action)
+	return cloud.Request{Action: action, Method: http.MethodGet, Query: query, Header: http.Header{"Version": {"v2"}, "Content-Type": {"application/json;charset=utf-8"}}}
 }
 
 func readSnapshot(path string) (*Overview, error) {
@@ -87,7 +93,7 @@ func sign(request *http.Request, credentials cloud.Credentials, now time.Time) {
 func advise(refusal *cloud.Error) string {
 	switch refusal.Code {
 	case "AccessDenied":
-		return "Grant the key's IAM user read access to AIHC resource pools, for " + action
+		return "Grant the key's IAM user read access to AIHC resource pools, for " + refusal.Action
 	case "OptInRequired":
 		return "Enable AIHC for the account"
 	case "InvalidAccessKeyId", "InvalidHTTPAuthHeader":

@@ -4,11 +4,15 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cloud"
 )
 
 // Overview is the reply of DescribeResourcePoolOverview.
 type Overview struct {
 	Groups []group `json:"resourcePoolsStatisticWithType"`
+	// client is nil for a saved reply.
+	client *cloud.Client
 }
 
 // complete accepts an account with no pools, which has an empty list.

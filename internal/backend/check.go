@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,16 +12,21 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/explain"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/publish"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/rules"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
 
 // CheckOffer is the one way in which a spec is checked on a cluster.
 func (c *Client) CheckOffer(ctx context.Context, cluster string, offer spec.Association) (*fit.Result, error) {
-	nodes, err := c.Cluster(ctx, cluster)
+	nodes, err := c.clusterFor(ctx, cluster, offer.Scope)
 	if err != nil {
 		return nil, err
 	}
-	result := nodes.Check(offer.Demand(), offer.MinInstances)
+	demand := offer.Demand()
+	result := nodes.CheckRequest(fit.Request{Demand: demand, MinInstances: offer.MinInstances, DryRuns: c.clusters[cluster].dryRun(ctx, demand)})
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
 	tflog.Debug(ctx, "Verdict", map[string]any{
 		"cluster": cluster, "spec": offer.Accepted.Name, "status": result.Status,
 		"max_instances": result.MaxInstances, "available_instances": result.AvailableInstances,
@@ -54,7 +60,7 @@ func (c *Client) CheckAssociation(ctx context.Context, cluster string, prior *sp
 		return newFinding(result, name, tolerated)
 	case result.Status == fit.Degraded,
 		changed && result.Status == fit.Unverified,
-		changed && result.Status == fit.Fits && explain.DeservesWarning(result):
+		changed && explain.DeservesWarning(result):
 		return newFinding(result, name, true)
 	}
 	return nil
@@ -62,6 +68,24 @@ func (c *Client) CheckAssociation(ctx context.Context, cluster string, prior *sp
 
 func newFinding(result *fit.Result, specName string, asWarning bool) *Finding {
 	return &Finding{Summary: explain.Summary(result, specName), Detail: strings.Join(explain.Reasons(result), "\n\n"), Warning: asWarning}
+}
+
+// WarnOfUncheckedSteps warns, once for a cluster, of the quotas and queues that a new or changed association leaves out.
+func (c *Client) WarnOfUncheckedSteps(ctx context.Context, cluster string, prior *spec.Association, next spec.Association) *Finding {
+	block := c.clusters[cluster]
+	if block == nil || !needsCheck(prior, next) || len(next.Namespaces) > 0 {
+		return nil
+	}
+	objects, err := block.inventory(ctx)
+	if err != nil {
+		return nil
+	}
+	kinds := rules.UncheckedSteps(objects, next.Scope)
+	if kinds == "" && !block.config.DryRun || block.warnedOfScope.Swap(true) {
+		return nil
+	}
+	return warning(fmt.Sprintf("Cluster %q has %s that were not checked", cluster, cmp.Or(kinds, "webhooks and policies")),
+		"An association that names no namespaces is checked only against the nodes. Set its namespaces, and its kueue_queue or volcano_queue if jobs will use one.")
 }
 
 // CheckedAtApply says that a plan has passed without its check.
@@ -112,4 +136,16 @@ func (c *Catalog) WarnOfSpecChange(ctx context.Context, prior, next spec.Spec) *
 	})
 	return warning(fmt.Sprintf("Spec %q changes while it is offered on %s", next.Name, strings.Join(clusters, ", ")),
 		"Each cluster keeps the spec as it is until its association is applied. Running jobs keep their size.%s", strings.Join(misfits, ""))
+}
+
+// WithScope replaces an offer's namespaces, queue and topology key, each where scope names one.
+func WithScope(offer spec.Association, scope spec.Scope) spec.Association {
+	offer.TopologyKey = cmp.Or(scope.TopologyKey, offer.TopologyKey)
+	if scope.Namespaces != nil {
+		offer.Namespaces = scope.Namespaces
+	}
+	if scope.KueueQueue+scope.VolcanoQueue+scope.AIHCQueue != "" {
+		offer.KueueQueue, offer.VolcanoQueue, offer.AIHCQueue = scope.KueueQueue, scope.VolcanoQueue, scope.AIHCQueue
+	}
+	return offer
 }

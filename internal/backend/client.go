@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cloud"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/eflo"
@@ -44,9 +46,14 @@ type ClusterConfig struct {
 	Name    string
 	Unknown bool
 	// Snapshot is empty for a live cluster.
-	Snapshot      string
-	Connection    kube.Connection
-	Publish       bool
+	Snapshot   string
+	Connection kube.Connection
+	Publish    bool
+	// Planned is set for a cluster that has neither a snapshot nor a connection.
+	Planned bool
+	DryRun  bool
+	// ExcludeNodes is nil where none are.
+	ExcludeNodes  labels.Selector
 	NodeTemplates string
 	Settings      rules.Settings
 }

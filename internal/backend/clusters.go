@@ -2,17 +2,15 @@ package backend
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/aihc"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/cloud"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/inventory"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/kube"
@@ -31,11 +29,14 @@ type cluster struct {
 	publisher *publish.Publisher // nil where the cluster takes no copies
 	objects   lazy.Value[*inventory.Inventory]
 	checker   lazy.Value[*fit.Cluster]
+	dryRuns   lazy.Map[string, fit.DryRun]
+	// warnedOfScope keeps the warning about steps that no association checks to one for the cluster.
+	warnedOfScope atomic.Bool
 }
 
 func newCluster(config ClusterConfig) *cluster {
 	c := &cluster{config: config}
-	if !config.Unknown && config.Snapshot == "" {
+	if !config.Unknown && config.Snapshot == "" && !config.Planned {
 		c.api = kube.NewClient(config.Name, config.Connection)
 		if config.Publish {
 			c.publisher = publish.New(c.api)
@@ -45,15 +46,22 @@ func newCluster(config ClusterConfig) *cluster {
 }
 
 func (c *cluster) inventory(ctx context.Context) (*inventory.Inventory, error) {
-	return c.objects.Get(ctx, func(ctx context.Context) (*inventory.Inventory, error) {
+	return c.objects.Get(ctx, func(ctx context.Context) (objects *inventory.Inventory, err error) {
 		switch {
 		case c.config.Unknown:
 			return nil, ErrUnknown
+		case c.config.Planned:
+			objects = &inventory.Inventory{Planned: true}
 		case c.api == nil:
 			tflog.Debug(ctx, "Snapshot read", map[string]any{"cluster": c.config.Name, "path": c.config.Snapshot})
-			return snapshot.Read(c.config.Snapshot)
+			objects, err = snapshot.Read(c.config.Snapshot)
+		default:
+			objects, err = live.Read(ctx, c.api)
 		}
-		return live.Read(ctx, c.api)
+		if err == nil && c.config.ExcludeNodes != nil {
+			objects.Exclude(c.config.ExcludeNodes)
+		}
+		return objects, err
 	})
 }
 
@@ -71,30 +79,8 @@ func (c *cluster) nodes(ctx context.Context) (*fit.Cluster, error) {
 			}
 			settings.Templates = templates.NodesWithPods()
 		}
-		return fit.NewCluster(c.config.Name, objects.Source(), rules.Kubernetes(objects, settings)), nil
-	})
-}
-
-// accounts is what the aihc blocks gave. One that failed does not hide the pools of the others.
-type accounts struct {
-	overviews []*aihc.Overview
-	pools     map[string]*fit.Cluster
-	err       error
-}
-
-func (c *Client) readAccounts(ctx context.Context) (accounts, error) {
-	return c.accounts.Get(ctx, func(ctx context.Context) (accounts, error) {
-		read := accounts{pools: map[string]*fit.Cluster{}}
-		overviews, errs := inParallel(c.config.AIHC, func(config cloud.Config) (*aihc.Overview, error) {
-			return aihc.Read(ctx, config, cloud.DefaultPatience)
-		})
-		read.overviews, read.err = slices.DeleteFunc(overviews, func(o *aihc.Overview) bool { return o == nil }), errors.Join(errs...)
-		for _, overview := range read.overviews {
-			for id, source := range overview.Sources() {
-				read.pools[id] = fit.NewCluster(id, source, rules.AIHC(source))
-			}
-		}
-		return read, nil
+		source := objects.Source()
+		return fit.NewCluster(c.config.Name, source, rules.Kubernetes(objects, source.Nodes, settings)), nil
 	})
 }
 
@@ -111,6 +97,11 @@ func inParallel[In, Out any](inputs []In, do func(In) (Out, error)) ([]Out, []er
 
 // Cluster gives the nodes of a cluster block or of an AIHC pool, to check specs against.
 func (c *Client) Cluster(ctx context.Context, name string) (*fit.Cluster, error) {
+	return c.clusterFor(ctx, name, spec.Scope{})
+}
+
+// clusterFor reads no more than scope needs.
+func (c *Client) clusterFor(ctx context.Context, name string, scope spec.Scope) (*fit.Cluster, error) {
 	if block := c.clusters[name]; block != nil {
 		return block.nodes(ctx)
 	}
@@ -119,7 +110,7 @@ func (c *Client) Cluster(ctx context.Context, name string) (*fit.Cluster, error)
 	case err != nil:
 		return nil, err
 	case read.pools[name] != nil:
-		return read.pools[name], nil
+		return read.pools[name].nodes(ctx, scope.AIHCQueue != "")
 	case read.err != nil:
 		return nil, fmt.Errorf("no cluster block is named %q, and the AIHC pools cannot be read: %w", name, read.err)
 	case c.config.Unknown.ClusterNames:
@@ -161,5 +152,5 @@ func (c *Client) Live(ctx context.Context, name string) (*kube.Client, error) {
 	case block.api != nil:
 		return block.api, nil
 	}
-	return nil, fmt.Errorf("cluster %q is a snapshot or an AIHC pool, and this needs a live Kubernetes cluster. Give its block config_path or host", name)
+	return nil, fmt.Errorf("cluster %q is a snapshot, an AIHC pool or only planned, and this needs a live Kubernetes cluster. Give its block config_path or host", name)
 }

@@ -6,7 +6,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/inventory"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/aihc"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/overview"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/pool"
 )
 
@@ -29,11 +30,11 @@ func (c *Client) Overview(ctx context.Context, filter OverviewFilter) (pool.Over
 	}
 	var sources []func() ([]pool.Overview, error)
 	for _, name := range slices.Sorted(maps.Keys(c.clusters)) {
-		if filter.wants(name, inventory.PoolType) {
+		if filter.wants(name, overview.PoolType) {
 			sources = append(sources, func() ([]pool.Overview, error) { return c.clusters[name].overview(ctx) })
 		}
 	}
-	if beyondBlocks && (filter.Type != inventory.PoolType || filter.Clusters != nil) {
+	if beyondBlocks && (filter.Type != overview.PoolType || filter.Clusters != nil) {
 		sources = append(sources, func() ([]pool.Overview, error) { return c.accountOverviews(ctx, filter) })
 	}
 	parts, errs := inParallel(sources, func(read func() ([]pool.Overview, error)) ([]pool.Overview, error) { return read() })
@@ -56,8 +57,12 @@ func (c *cluster) overview(ctx context.Context) ([]pool.Overview, error) {
 	if err != nil {
 		return nil, err
 	}
-	described := objects.Overview(c.config.Name)
-	return []pool.Overview{{ByType: map[string]pool.Totals{inventory.PoolType: described.Totals}, Pools: map[string]pool.Pool{described.ID: described}}}, nil
+	nodes, err := c.nodes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	described := overview.Describe(nodes, objects)
+	return []pool.Overview{{ByType: map[string]pool.Totals{overview.PoolType: described.Totals}, Pools: map[string]pool.Pool{described.ID: described}}}, nil
 }
 
 func (c *Client) accountOverviews(ctx context.Context, filter OverviewFilter) ([]pool.Overview, error) {
@@ -71,14 +76,24 @@ func (c *Client) accountOverviews(ctx context.Context, filter OverviewFilter) ([
 		}
 	}
 	var parts []pool.Overview
-	for _, overview := range read.overviews {
-		part := overview.Pools()
+	for _, account := range read.overviews {
+		part := account.Pools()
 		// A cluster block takes the place of a pool of the same name, here as in the fit check.
 		maps.DeleteFunc(part.Pools, func(id string, p pool.Pool) bool { return !filter.wants(id, p.Type) || c.clusters[id] != nil })
 		maps.DeleteFunc(part.ByType, func(poolType string, _ pool.Totals) bool {
 			shown := slices.ContainsFunc(slices.Collect(maps.Values(part.Pools)), func(p pool.Pool) bool { return p.Type == poolType })
 			return filter.Type != "" && filter.Type != poolType || filter.Clusters != nil && !shown
 		})
+		for id, described := range part.Pools {
+			// Credentials that allow only the overview leave the queues null.
+			if listed, _ := read.pools[id].queues(ctx); listed.Missing == "" {
+				described.Queues = make([]pool.Queue, len(listed.Queues))
+				for i, queue := range listed.Queues {
+					described.Queues[i] = aihc.DescribeQueue(queue)
+				}
+				part.Pools[id] = described
+			}
+		}
 		parts = append(parts, part)
 	}
 	return parts, nil

@@ -32,7 +32,8 @@ func (p Placement) RunnableNow() bool {
 }
 
 // Place finds a spec for each stage. Stages run one after another, so each has the cluster to itself.
-func (c *Catalog) Place(ctx context.Context, plan *eflo.Plan, cluster string) ([]Placement, error) {
+// What scope names replaces that of each association.
+func (c *Catalog) Place(ctx context.Context, plan *eflo.Plan, cluster string, scope spec.Scope) ([]Placement, error) {
 	nodes, err := c.client.Cluster(ctx, cluster)
 	if err != nil {
 		return nil, err
@@ -41,46 +42,61 @@ func (c *Catalog) Place(ctx context.Context, plan *eflo.Plan, cluster string) ([
 	if err != nil {
 		return nil, err
 	}
-	var offered []spec.Spec
+	var offered []spec.Association
 	for _, entry := range entries {
-		if s := entry.Associations[cluster].Effective(); s.IsEnabled() {
-			offered = append(offered, s)
+		if offer := WithScope(entry.Associations[cluster], scope); offer.Accepted.IsEnabled() {
+			offered = append(offered, offer)
 		}
 	}
-	slices.SortFunc(offered, spec.CompareSize)
+	slices.SortFunc(offered, func(a, b spec.Association) int { return spec.CompareSize(a.Effective(), b.Effective()) })
 
 	placements := make([]Placement, len(plan.PlanPipeline))
 	for i, stage := range plan.PlanPipeline {
 		placement := &placements[i]
 		placement.Stage = stage
 		placement.Worker, placement.Workers = stage.Workers()
+		check := func(offer spec.Association) (*fit.Result, error) {
+			offer.MinInstances = placement.Workers
+			return c.client.CheckOffer(ctx, cluster, offer)
+		}
 		if smallest := slices.IndexFunc(offered, placement.coveredBy); smallest >= 0 {
-			placement.use(offered[smallest], nodes)
+			err = placement.use(offered[smallest], check)
 		} else {
-			placement.describeNeed(nodes)
+			err = placement.describeNeed(nodes, scope, check)
+		}
+		if err != nil {
+			return nil, err
 		}
 	}
 	return placements, nil
 }
 
 // coveredBy does not take a slice or a share for one of a worker's cards.
-func (p Placement) coveredBy(s spec.Spec) bool {
+func (p Placement) coveredBy(offer spec.Association) bool {
+	s := offer.Effective()
 	requests := s.Requests()
 	return requests[spec.CPU] >= p.Worker.Millicores && requests[spec.Memory] >= p.Worker.Bytes &&
 		s.Cards() >= p.Worker.Cards && (p.Worker.Cards == 0 || !fit.IsPartOfCard(s.Accelerator.K8sKey))
 }
 
-func (p *Placement) use(s spec.Spec, nodes *fit.Cluster) {
-	demand := s.Demand()
-	p.Spec, p.Result = s.Name, nodes.Check(demand, p.Workers)
+// checker checks an offer for all the workers of a stage.
+type checker func(spec.Association) (*fit.Result, error)
+
+func (p *Placement) use(offer spec.Association, check checker) (err error) {
+	s, demand := offer.Accepted, offer.Demand()
+	if p.Result, err = check(offer); err != nil {
+		return err
+	}
+	p.Spec = s.Name
 	p.Reasons = explain.Reasons(p.Result)
 	if demand.SharedMemory < p.Worker.SharedBytes {
 		p.Reasons = append(p.Reasons, fmt.Sprintf("A worker uses %s of shared memory, more than spec %q provides. "+
 			"Set its shared_memory, or mount /dev/shm in the job.", spec.Readable(spec.Memory, p.Worker.SharedBytes), s.Name))
 	}
+	return nil
 }
 
-func (p *Placement) describeNeed(nodes *fit.Cluster) {
+func (p *Placement) describeNeed(nodes *fit.Cluster, scope spec.Scope, check checker) error {
 	need := fmt.Sprintf("No enabled spec on this cluster covers one worker. One would need cpu = %s and memory = %q",
 		spec.Readable(spec.CPU, p.Worker.Millicores), spec.Readable(spec.Memory, p.Worker.Bytes))
 	keys := []string{""}
@@ -89,13 +105,15 @@ func (p *Placement) describeNeed(nodes *fit.Cluster) {
 	}
 	var bestKey string
 	for _, key := range keys {
-		demand := spec.Demand{CardKey: key, Requests: spec.Amounts{}}
-		for resource, amount := range map[string]int64{spec.CPU: p.Worker.Millicores, spec.Memory: p.Worker.Bytes, key: p.Worker.Cards} {
-			if amount > 0 {
-				demand.Requests[resource] = amount
-			}
+		size := spec.Spec{CPU: spec.Quantity(spec.Readable(spec.CPU, p.Worker.Millicores)), Memory: spec.Quantity(spec.Readable(spec.Memory, p.Worker.Bytes))}
+		if key != "" {
+			size.Accelerator, size.AcceleratorCount = &spec.Metric{K8sKey: key}, p.Worker.Cards
 		}
-		if result := nodes.Check(demand, p.Workers); p.Result == nil || result.Status.Compare(p.Result.Status) < 0 {
+		result, err := check(spec.Association{Accepted: size, Scope: scope})
+		if err != nil {
+			return err
+		}
+		if p.Result == nil || result.Status.Compare(p.Result.Status) < 0 {
 			p.Result, bestKey = result, key
 		}
 	}
@@ -106,6 +124,7 @@ func (p *Placement) describeNeed(nodes *fit.Cluster) {
 		fit.NoFit: "would not fit", fit.Degraded: "would fit only if the nodes recover", fit.Unverified: "cannot be fully checked",
 	}[p.Result.Status], "would fit")
 	p.Reasons = append([]string{need + ". Such a spec " + verdict + "."}, explain.Reasons(p.Result)...)
+	return nil
 }
 
 // wholeCardKeys is never empty, so that a cluster with no cards gets the check's own words for that.

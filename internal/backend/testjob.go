@@ -8,7 +8,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/testjob"
 )
 
@@ -27,18 +26,10 @@ func (c *Client) RunTestJob(ctx context.Context, cluster, specName string, job t
 	if stored == nil {
 		return "", cmp.Or(err, fmt.Errorf("spec %q is not associated with cluster %q. Associate it first; it may be disabled meanwhile", specName, cluster))
 	}
-	offer := withQueue(*stored, job.Demand.Scope)
+	offer := WithScope(*stored, job.Demand.Scope)
 	if job.Namespace == "" {
 		job.Namespace = append(slices.Sorted(slices.Values(offer.Namespaces)), metav1.NamespaceDefault)[0]
 	}
 	job.Demand = offer.Demand()
 	return testjob.Run(ctx, api, job)
-}
-
-// withQueue replaces an offer's queue, where scope names one.
-func withQueue(offer spec.Association, scope spec.Scope) spec.Association {
-	if scope.KueueQueue+scope.VolcanoQueue+scope.AIHCQueue != "" {
-		offer.KueueQueue, offer.VolcanoQueue, offer.AIHCQueue = scope.KueueQueue, scope.VolcanoQueue, scope.AIHCQueue
-	}
-	return offer
 }

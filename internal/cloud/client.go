@@ -83,6 +83,8 @@ func NewClient(service Service, config Config, patience Patience) (*Client, erro
 type Request struct {
 	Action string
 	Method string
+	// Path is the root where it is empty.
+	Path   string
 	Query  url.Values
 	Header http.Header
 	Body   []byte
@@ -131,6 +133,7 @@ func (c *Client) do(ctx context.Context, request Request) (*reply, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.patience.InAll)
 	defer cancel()
 	address := *c.endpoint
+	address.Path += request.Path
 	// Both vendors sign a space as %20.
 	address.RawQuery = strings.ReplaceAll(request.Query.Encode(), "+", "%20")
 	retryable, err := retryablehttp.NewRequestWithContext(ctx, request.Method, address.String(), request.Body)

@@ -47,7 +47,7 @@ func TestAdviceThatIsUnverifiedSaysSo(t *testing.T) {
 	} {
 		extra("a.com/b", "1")(&s)
 		reasons := reasonsOf(cluster.Check(s.Demand(), 1))
-		Contains(t, reasons, setting+" may fit", "unreported_keys")
+		Contains(t, reasons, setting+" may fit", "unverified")
 		Lacks(t, reasons, " fits")
 	}
 }

@@ -2,6 +2,7 @@ package explain
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
@@ -62,4 +63,24 @@ func (r explainer) changesTo(other spec.Demand) []string {
 		changes = append(changes, "shared_memory = "+wording.Literal(spec.Memory, other.SharedMemory))
 	}
 	return changes
+}
+
+var promised = regexp.MustCompile(`(?:[a-z_0-9]+(?:\["[^"]+"\])? = (?:\d+|"[^"]*"|\[[^\]]*\])(?:, | and )?)+ (?:fits?|uses?|may fit)\b[^.;\n]*`)
+
+// Fix is the one sentence of some reasons that says what to change: the settings that fit, or else the first reason's last sentence.
+// It is empty for a spec that needs no change.
+func Fix(result *fit.Result, reasons []string) string {
+	if result.Status.Schedules() && result.StrandedCards == 0 || len(reasons) == 0 {
+		return ""
+	}
+	if settings := promised.FindString(strings.Join(reasons, "\n")); settings != "" {
+		return settings + "."
+	}
+	last := reasons[0][strings.LastIndex(reasons[0], "\n")+1:]
+	for all := strings.SplitAfter(last, ". "); len(all) > 0; all = all[:len(all)-1] {
+		if last = strings.TrimSpace(all[len(all)-1]); !strings.HasPrefix(last, "That assumes") && last != scaledToZero {
+			break
+		}
+	}
+	return last
 }

@@ -65,9 +65,9 @@ func extra(key string, quantity spec.Quantity) func(*spec.Spec) {
 
 func newCluster(source fit.Source, objects *inventory.Inventory, settings rules.Settings) *fit.Cluster {
 	if source.CardsOnly {
-		return fit.NewCluster("prod", source, rules.AIHC(source))
+		return fit.NewCluster("prod", source, rules.AIHC(source, rules.AIHCQueues{}))
 	}
-	return fit.NewCluster("prod", source, rules.Kubernetes(cmp.Or(objects, &inventory.Inventory{}), settings))
+	return fit.NewCluster("prod", source, rules.Kubernetes(cmp.Or(objects, &inventory.Inventory{}), source.Nodes, settings))
 }
 
 // mapping has a DeviceClass that serves key.

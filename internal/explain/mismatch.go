@@ -113,7 +113,7 @@ func (r explainer) scaledToZeroHint() string {
 
 // explainSelectors explains why none of the nodes that have the resources has the labels.
 func (r explainer) explainSelectors(nodes fit.Nodes) []string {
-	demand := r.Demand
+	demand := r.Request.Demand
 	subject := "No node"
 	if demand.CardKey != "" {
 		subject += " with " + demand.CardKey
@@ -137,7 +137,10 @@ func (r explainer) explainSelectors(nodes fit.Nodes) []string {
 				values[value]++
 			}
 		}
+		_, isOwn := r.Demand.NodeSelector[key]
 		switch {
+		case !isOwn && key != demand.CardLabel && values[wanted[0]] == 0:
+			reasons = append(reasons, fmt.Sprintf("%s has the label %s=%s. The spec does not select it, so label the nodes, or correct the object that adds it.", subject, key, wanted[0]))
 		case len(values) == 0:
 			reasons = append(reasons, r.explainAbsentLabel(subject, key, nodes))
 		case len(wanted) > 0 && !slices.ContainsFunc(wanted, func(value string) bool { return values[value] > 0 }):
@@ -152,7 +155,12 @@ func (r explainer) explainSelectors(nodes fit.Nodes) []string {
 			return fmt.Sprintf("node_selector[%q] = %q", key, value), r.retry(func(d *spec.Demand) { d.NodeSelector[key] = value })
 		})
 	}
-	if len(reasons) == 0 {
+	switch {
+	case len(reasons) == 0 && demand.NodeAffinity != nil:
+		return []string{subject + " matches the pod's node affinity and selector together. Correct them, or label a node."}
+	case len(reasons) == 0 && r.Request.Alternatives != nil:
+		return []string{subject + " has both the selected labels and those of one of the queue's flavors. Correct the flavors' nodeLabels, or label the nodes."}
+	case len(reasons) == 0:
 		return []string{subject + " has all the selected labels at once, though each is on some node. " +
 			"Drop one from node_selector or the metric's selector, or label a node with all of them."}
 	}

@@ -19,32 +19,43 @@ func (r explainer) explainSize(nodes fit.Nodes) string {
 	}
 	node := r.closest(nodes)
 	short := slices.DeleteFunc(slices.Clone(r.Resources), func(resource fit.ResourceRequest) bool {
-		return resource.Unverified(node) || resource.RoomIfHealthy(node) >= resource.Amount
+		return resource.PodsThatFit(node, fit.IfHealthy) > 0
 	})
 	text := r.describeCandidates(nodes)
 	if !slices.ContainsFunc(short, func(resource fit.ResourceRequest) bool {
-		return !slices.ContainsFunc(nodes, func(other int) bool { return resource.RoomIfHealthy(other) >= resource.Amount })
+		return !slices.ContainsFunc(nodes, func(other int) bool { return resource.PodsThatFit(other, fit.IfHealthy) > 0 })
 	}) {
 		text += " Each resource is there in full on some node, but never all on the same one, and a pod cannot span nodes."
 	}
 	text += fmt.Sprintf(" The closest is %s:\n%s", r.nodeName(node), r.table(node, short))
+	advice := "Ask for less, or add a larger node."
 	if slices.ContainsFunc(short, func(resource fit.ResourceRequest) bool { return resource.Supply[node].Capacity >= resource.Amount }) {
 		text += "The system takes the rest. "
 	}
-	return text + cmp.Or(r.smallerSizes(node), "Ask for less, or add a larger node.")
+	for _, resource := range short {
+		if holders := r.holders(node, resource.Key, true); holders != "" {
+			text += fmt.Sprintf("Pods that always run there take %s: %s. ", describeKey(resource.Key), holders)
+			if resource.Supply[node].Room <= 0 {
+				advice = "No smaller spec would help. Remove those pods, or keep them off these nodes."
+			}
+		}
+	}
+	return text + cmp.Or(r.smallerSizes(node), advice)
 }
 
 func (r explainer) explainTooFew(nodes fit.Nodes) string {
+	if pools := r.GrowingPools(); len(pools) > 0 {
+		return r.explainBoundPools(pools)
+	}
 	text := fmt.Sprintf("%s Usable nodes hold %s, and min_instances is %d: %s runs out first. ",
-		r.describeCandidates(nodes), r.instancesHeld(), r.Request.MinInstances, describeKey(r.LimitingResource()))
-	if ifHealthy := r.OnNodes[fit.IfHealthy]; ifHealthy > r.MaxInstances {
+		r.describeCandidates(nodes), r.instancesHeld(), r.Request.MinInstances, describeKey(r.LimitingOnNodes()))
+	if ifHealthy := r.OnNodes[fit.IfHealthy]; ifHealthy > r.OnNodes[fit.EmptyAtMost] {
 		text += fmt.Sprintf("Even with every node Ready, uncordoned and healthy they would hold only %d. ", ifHealthy)
 	}
 	if size, ok := suggest.LargestShare(r.Result); ok {
-		text += r.describeFix(r.retry(func(d *spec.Demand) { suggest.Shrink(d, size) }), " ")
+		text += r.describeFix(r.resized(size), " ")
 	}
-	if r.MaxInstances > 0 {
-		fewer := explainer{r.Cluster.Check(r.Demand, r.MaxInstances)}
+	if fewer := (explainer{r.RetryWith(max(r.MaxInstances, 1))}); r.MaxInstances > 0 && fewer.Status.Passes() {
 		return text + "As it is, " + strings.TrimSuffix(fewer.promise("", fmt.Sprint("min_instances = ", r.MaxInstances)), ".") + "; for more, add nodes."
 	}
 	return text + "Lower min_instances, or add nodes."
@@ -55,9 +66,10 @@ func (r explainer) smallerSizes(closest int) string {
 	trimmed := r.retry(func(d *spec.Demand) {
 		for _, resource := range r.Resources {
 			room := resource.Supply[closest].Room - r.Request.Overhead[resource.Key]
-			if resource.Key == spec.EphemeralStorage {
-				room = suggest.RoundDown(room, spec.Gi, spec.Mi)
+			if resource.Owner(closest) != nil {
+				continue
 			}
+			room = spec.RoundedDown(resource.Key, room)
 			if resource.Key != spec.CPU && resource.Key != spec.Memory && room > 0 && room < d.Requests[resource.Key] {
 				d.Requests[resource.Key] = room
 			}
@@ -67,12 +79,12 @@ func (r explainer) smallerSizes(closest int) string {
 	if !ok {
 		return ""
 	}
-	nearest := trimmed.retry(func(d *spec.Demand) { suggest.Shrink(d, largest) })
+	nearest := trimmed.resized(largest)
 	even, ok := suggest.EvenShare(trimmed.Result)
 	if !ok || trimmed.Cards() == nil {
 		return r.describeFix(nearest, "")
 	}
-	frugal := trimmed.retry(func(d *spec.Demand) { suggest.Shrink(d, even) })
+	frugal := trimmed.resized(even)
 	// On nodes of very different sizes, stranding nothing costs more than the author may want to give up.
 	for _, key := range []string{spec.CPU, spec.Memory} {
 		if kept := frugal.Demand.Requests[key]; nearest.Demand.Requests[key] > kept+kept/4 {
@@ -90,10 +102,12 @@ func (r explainer) describeCandidates(nodes fit.Nodes) string {
 			traits = append(traits, resource.Key)
 		}
 	}
-	if len(r.Demand.NodeSelector) > 0 && !r.Cluster.CardsOnly || r.selectorNarrows() {
+	if len(r.Request.NodeSelector) > 0 && !r.Cluster.CardsOnly || r.selectorNarrows() {
 		traits = append(traits, "the selected labels")
 	}
-	if len(r.Cluster.Where(func(node int) bool { return r.Resources.Exist(node) && !r.Filters[node].Unselected })) > len(nodes) {
+	if len(r.Cluster.Where(func(node int) bool {
+		return r.Resources.Exist(node) && !r.Filters[node].Unselected && !r.Resources.Refused(node)
+	})) > len(nodes) {
 		traits = append(traits, "no taint in the way")
 	}
 	total := len(r.Cluster.Nodes)
@@ -116,7 +130,7 @@ func (r explainer) closest(nodes fit.Nodes) int {
 	coverage := func(node int) (least, sum float64) {
 		least = 1
 		for _, resource := range r.Resources {
-			if !resource.Unverified(node) {
+			if resource.Owner(node) == nil {
 				share := min(float64(resource.RoomIfHealthy(node))/float64(resource.Amount), 1)
 				least, sum = min(least, share), sum+share
 			}
@@ -131,25 +145,31 @@ func (r explainer) closest(nodes fit.Nodes) int {
 }
 
 func (r explainer) nodeName(node int) string {
-	if r.Cluster.Nodes[node].Pool != nil {
-		return "the template " + r.Cluster.Nodes[node].Name
+	if pool := r.Cluster.Nodes[node].Pool; pool != nil && pool.Template {
+		return "the template " + pool.Node.Name
+	} else if pool != nil {
+		return "the node_pool " + pool.Node.Name
 	}
 	return r.Cluster.Nodes[node].Name
 }
 
-// table sets some of what a pod resources beside what one node has.
+// table sets some of what a pod asks for beside what one node has.
 func (r explainer) table(node int, resources fit.ResourceRequests) string {
 	rows := [][]string{{"", "asked", "room", "capacity"}}
 	for _, resource := range resources {
-		asked := wording.Exactly(resource.Key, r.Demand.Requests[resource.Key])
-		if overhead := r.Request.Overhead[resource.Key]; overhead > 0 {
-			asked += " + " + wording.Exactly(resource.Key, overhead) + " overhead"
-		} else if resource.Key == spec.Pods {
-			asked = "1"
+		supply, overhead := resource.Supply[node], r.Request.Overhead[resource.Key]
+		row := wording.Apart(resource.Key, resource.Amount-overhead, max(supply.Room, 0), supply.Capacity)
+		if overhead > 0 {
+			row[0] += " + " + wording.Exactly(resource.Key, overhead) + " overhead"
 		}
-		rows = append(rows, []string{resource.Key, asked, wording.Roughly(resource.Key, max(resource.Supply[node].Room, 0)), wording.Roughly(resource.Key, resource.Supply[node].Capacity)})
+		rows = append(rows, append([]string{resource.Key}, row...))
 	}
 	return wording.Aligned(rows)
+}
+
+// resized is the result at a smaller size, lowered further where a quota or a queue needs that.
+func (r explainer) resized(size suggest.Size) explainer {
+	return explainer{suggest.WithinLimits(r.Retry(func(d *spec.Demand) { suggest.Shrink(d, size) }))}
 }
 
 func describeKey(key string) string {
@@ -169,8 +189,9 @@ func keysOf(resources fit.ResourceRequests) string {
 
 // instancesHeld says where the count is only an upper bound.
 func (r explainer) instancesHeld() string {
-	if r.Counts[fit.Empty] < r.MaxInstances {
-		return "at most " + wording.Counted(r.MaxInstances, "instance")
+	held := wording.Counted(r.OnNodes[fit.EmptyAtMost], "instance")
+	if r.OnNodes[fit.Empty] < r.OnNodes[fit.EmptyAtMost] {
+		return "at most " + held
 	}
-	return wording.Counted(r.MaxInstances, "instance")
+	return held
 }

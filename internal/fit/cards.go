@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
 
@@ -35,6 +37,7 @@ var families = []family{
 	{"Intel", regexp.MustCompile(`^habana\.ai/gaudi$`), []string{"habana.ai/product.name"}},
 	{"AWS", regexp.MustCompile(`^aws\.amazon\.com/neuron(core|device)?$`), []string{"node.kubernetes.io/instance-type"}},
 	{"Google", regexp.MustCompile(`^google\.com/tpu$`), []string{"cloud.google.com/gke-tpu-accelerator"}},
+	{"NVIDIA", regexp.MustCompile(`^(tencent\.com/vcuda-core|volcano\.sh/vgpu-number)$`), []string{"nvidia.com/gpu.product"}},
 	{"Baidu", regexp.MustCompile(`^(baidu\.com/(\w+_cgpu|xpu)|kunlunxin\.com/xpu)$`), nil},
 }
 
@@ -47,6 +50,30 @@ type Card struct {
 	ModelLabel string
 	// MaxPerPod is the number of physical devices behind a shared key, and 0 for any other.
 	MaxPerPod int64
+	// Whole is how much of the key asks for one card, where that is more than 1.
+	Whole int64
+	// Scheduler and the selector are what a pod needs beside the key, if anything.
+	Scheduler                  string
+	SelectorKey, SelectorValue string
+	CardCount
+}
+
+// CardCount is how many of a kind of card a node has.
+type CardCount struct {
+	// Supply is in units of the key.
+	Supply Supply
+	// Physical is the number of real cards behind them. It is 0 where that is not known, as for MIG slices.
+	Physical int64
+}
+
+// IsCardKey reports whether a key is that of a known kind of accelerator.
+func IsCardKey(key string) bool {
+	return slices.ContainsFunc(families, func(f family) bool { return f.key.MatchString(key) })
+}
+
+// IsModelLabel reports whether a label names a card's model, and nothing else.
+func IsModelLabel(label string) bool {
+	return label != corev1.LabelInstanceTypeStable && slices.ContainsFunc(families, func(f family) bool { return slices.Contains(f.modelLabels, label) })
 }
 
 // IsPartOfCard reports whether one of key is a slice or a share, not a whole card.
@@ -54,14 +81,25 @@ func IsPartOfCard(key string) bool {
 	return strings.HasPrefix(key, MIGPrefix) || strings.HasSuffix(key, SharedSuffix)
 }
 
-// Cards lists the accelerators that the node has, by key.
-func (n Node) Cards() []Card {
+// CardsOn lists the accelerators that a node has, by key, as the cluster's allocators see them.
+func (c *Cluster) CardsOn(node int) []Card {
+	cards := c.Nodes[node].ReportedCards()
+	for _, allocator := range c.rules.Allocators {
+		if lister, ok := allocator.(CardLister); ok {
+			cards = lister.Cards(&c.Nodes[node], cards)
+		}
+	}
+	return cards
+}
+
+// ReportedCards lists the accelerators that the node's keys and labels show.
+func (n *Node) ReportedCards() []Card {
 	var cards []Card
 	for key, supply := range n.Resources {
 		if !spec.IsExtended(key) || !supply.Exists() {
 			continue
 		}
-		card, known := n.card(key)
+		card, known := n.Card(key)
 		if known || n.CardModel != "" {
 			cards = append(cards, card)
 		}
@@ -70,8 +108,10 @@ func (n Node) Cards() []Card {
 	return cards
 }
 
-func (n Node) card(key string) (Card, bool) {
-	card := Card{Key: key, Model: n.CardModel}
+// Card describes one key of the node, and reports whether it is that of a known kind of accelerator.
+func (n *Node) Card(key string) (Card, bool) {
+	supply := n.Resources[key]
+	card := Card{Key: key, Model: n.CardModel, CardCount: CardCount{supply, supply.Capacity}}
 	i := slices.IndexFunc(families, func(f family) bool { return f.key.MatchString(key) })
 	if i < 0 {
 		return card, false
@@ -88,7 +128,13 @@ func (n Node) card(key string) (Card, bool) {
 	replicas, _ := strconv.ParseInt(n.Labels[labelPrefix+".replicas"], 10, 64)
 	if replicas > 1 || labelPrefix != key {
 		devices, _ := strconv.ParseInt(n.Labels[labelPrefix+".count"], 10, 64)
-		card.MaxPerPod = min(max(devices, 1), spec.MaxCount)
+		card.MaxPerPod, card.Physical = min(max(devices, 1), spec.MaxCount), max(devices, 0)
+		if devices <= 0 && replicas > 1 {
+			card.Physical = supply.Capacity / replicas
+		}
+	}
+	if strings.HasPrefix(key, MIGPrefix) || strings.Contains(card.Model, "-MIG-") {
+		card.Physical = 0
 	}
 	return card, true
 }
@@ -96,10 +142,10 @@ func (n Node) card(key string) (Card, bool) {
 // Cards lists each kind of accelerator in the cluster, templates included.
 func (c *Cluster) Cards() []Card {
 	maxPerPod := map[Card]int64{}
-	for _, node := range c.Nodes {
-		for _, card := range node.Cards() {
+	for node := range c.Nodes {
+		for _, card := range c.CardsOn(node) {
 			devices := card.MaxPerPod
-			card.MaxPerPod = 0
+			card.MaxPerPod, card.CardCount = 0, CardCount{}
 			maxPerPod[card] = max(maxPerPod[card], devices)
 		}
 	}
@@ -109,7 +155,7 @@ func (c *Cluster) Cards() []Card {
 		cards = append(cards, card)
 	}
 	slices.SortFunc(cards, func(a, b Card) int {
-		return cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.Model, b.Model), cmp.Compare(a.ModelLabel, b.ModelLabel))
+		return cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.Model, b.Model), cmp.Compare(a.ModelLabel, b.ModelLabel), cmp.Compare(a.SelectorValue, b.SelectorValue))
 	})
 	return cards
 }

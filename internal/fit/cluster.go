@@ -4,54 +4,11 @@ package fit
 
 import (
 	"cmp"
-	"maps"
 	"slices"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/lazy"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
-
-// Supply is what one node has of one resource. Room and Free are negative on an overcommitted node.
-type Supply struct {
-	Capacity    int64
-	Allocatable int64
-	// Room is Allocatable less what always runs on the node.
-	Room int64
-	// Free is Allocatable less all that runs on the node now.
-	Free int64
-}
-
-// Exists reports whether the node has some of the resource, healthy or not.
-func (s Supply) Exists() bool { return s.Capacity > 0 || s.Allocatable > 0 }
-
-// Node is one machine.
-type Node struct {
-	Name      string
-	Labels    map[string]string
-	Taints    []corev1.Taint
-	NotReady  bool
-	Cordoned  bool
-	Resources map[string]Supply
-	// CardModel stands in for labels in a source that is CardsOnly.
-	CardModel string
-	// Pool is set on a node that is not there yet.
-	Pool *Pool
-}
-
-// AsNew is the node without what passes with a repair: a drain, an outage, an unhealthy card.
-func (n Node) AsNew() Node {
-	n.NotReady, n.Cordoned = false, false
-	n.Taints = slices.DeleteFunc(slices.Clone(n.Taints), func(taint corev1.Taint) bool { return conditionTaints[taint.Key] != "" })
-	n.Resources = maps.Clone(n.Resources)
-	for key, supply := range n.Resources {
-		if unhealthy := supply.Capacity - supply.Allocatable; unhealthy > 0 && spec.IsExtended(key) {
-			n.Resources[key] = Supply{Capacity: supply.Capacity, Allocatable: supply.Capacity, Room: supply.Room + unhealthy, Free: supply.Free + unhealthy}
-		}
-	}
-	return n
-}
 
 // Source is what a live cluster, a dump or a cloud reports about a cluster's nodes.
 type Source struct {
@@ -114,6 +71,8 @@ type column struct {
 	supply []Supply
 	// owners is nil where no allocator owns the resource on any node.
 	owners []Allocator
+	// distinct has each of them once.
+	distinct []Allocator
 }
 
 func (c *Cluster) column(key string) column {
@@ -126,7 +85,9 @@ func (c *Cluster) column(key string) column {
 				if found.owners == nil {
 					found.owners = make([]Allocator, len(c.Nodes))
 				}
-				found.owners[i] = c.rules.Allocators[owner]
+				if found.owners[i] = c.rules.Allocators[owner]; !slices.Contains(found.distinct, found.owners[i]) {
+					found.distinct = append(found.distinct, found.owners[i])
+				}
 			}
 		}
 		return found

@@ -19,7 +19,7 @@ const (
 	EmptyAtMost
 	NowAtMost
 	ScaledAtMost
-	// IfHealthy is Empty with every node Ready and uncordoned, and every device healthy.
+	// IfHealthy is ScaledAtMost with every node Ready and uncordoned, every device healthy, and every queue open.
 	IfHealthy
 	// CardsAlone is EmptyAtMost if nothing but cards ran out.
 	CardsAlone
@@ -54,8 +54,15 @@ func (c *Counts) Cap(limit *Counts) {
 	}
 }
 
-// times multiplies, and stops at Unbounded.
-func times(a, b int64) int64 {
+// Raise lifts each count to that of other.
+func (c *Counts) Raise(other *Counts) {
+	for scenario := range c {
+		c[scenario] = max(c[scenario], other[scenario])
+	}
+}
+
+// Times multiplies, and stops at Unbounded.
+func Times(a, b int64) int64 {
 	if b != 0 && a > Unbounded/b {
 		return Unbounded
 	}

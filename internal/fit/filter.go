@@ -1,8 +1,8 @@
 package fit
 
 import (
-	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	scheduling "k8s.io/component-helpers/scheduling/corev1"
@@ -38,13 +38,44 @@ var conditionTaints = map[string]string{
 	corev1.TaintNodeNetworkUnavailable:               "has no network",
 	corev1.TaintNodeOutOfService:                     "is out of service",
 	"node.cloudprovider.kubernetes.io/shutdown":      "is shut down",
-	"node.cloudprovider.kubernetes.io/uninitialized": "is still starting",
+	"node.cloudprovider.kubernetes.io/uninitialized": starting,
 	"ToBeDeletedByClusterAutoscaler":                 "is being removed by the autoscaler",
 	"karpenter.sh/disrupted":                         "is being removed by the autoscaler",
+	"karpenter.sh/unregistered":                      starting,
+	"cloud.google.com/impending-node-termination":    "is about to be removed",
+}
+
+const starting = "is still starting"
+
+// conditionOf is empty for a taint that is there to stay.
+func (n *Node) conditionOf(taint corev1.Taint) string {
+	if strings.HasSuffix(taint.Key, "/agent-not-ready") || strings.HasPrefix(taint.Key, "readiness.k8s.io/") || slices.Contains(n.StartupTaints, taint.Key) {
+		return starting + " (it has the taint " + taint.Key + ")"
+	}
+	return conditionTaints[taint.Key]
+}
+
+// mostOpen gives each node the filter of whichever alternative gets furthest with it. It is nil where there are none.
+func mostOpen(alternatives [][]NodeFilter) []NodeFilter {
+	if len(alternatives) == 0 {
+		return nil
+	}
+	progress := func(f *NodeFilter) int {
+		return slices.Index([]bool{f.Unselected, !f.Eligible(), !f.Usable(), true}, true)
+	}
+	best := slices.Clone(alternatives[0])
+	for _, filters := range alternatives[1:] {
+		for node := range filters {
+			if progress(&filters[node]) > progress(&best[node]) {
+				best[node] = filters[node]
+			}
+		}
+	}
+	return best
 }
 
 func (c *Cluster) filter(selection spec.Selection) []NodeFilter {
-	return c.filters.Compute(fmt.Sprintf("%#v", selection), func() []NodeFilter {
+	return c.filters.Compute(memoKey(selection), func() []NodeFilter {
 		selects := c.selector(selection)
 		filters := make([]NodeFilter, len(c.Nodes))
 		for i := range c.Nodes {
@@ -64,7 +95,7 @@ func (c *Cluster) selector(selection spec.Selection) func(*Node) bool {
 	required := nodeaffinity.NewRequiredNodeAffinity(selection.NodeSelector, selection.Affinity())
 	var labelled corev1.Node
 	return func(node *Node) bool {
-		labelled.Labels = node.Labels
+		labelled.Name, labelled.Labels = node.Name, node.Labels
 		matches, err := required.Match(&labelled)
 		return matches && err == nil
 	}
@@ -80,7 +111,7 @@ func filterByTaints(node *Node, tolerations []corev1.Toleration) NodeFilter {
 		if Tolerates(tolerations, taint) {
 			continue
 		}
-		if reason := conditionTaints[taint.Key]; reason != "" {
+		if reason := node.conditionOf(taint); reason != "" {
 			found.UnhealthyReason = reason
 		} else {
 			found.Taints = append(found.Taints, taint)

@@ -7,12 +7,15 @@ func (r *Result) LimitingResource() string {
 			return CardsFirst(verdict.Largest, r.Demand.CardKey)[0]
 		}
 	}
+	if limit := r.LimitIn(EmptyAtMost); limit != nil && limit.Key != "" {
+		return limit.Key
+	}
 	return r.LimitingOnNodes()
 }
 
 // LimitingOnNodes is the key that runs out first on most of the nodes that matter.
 // Nodes that strand cards matter most. Cards win a tie, then the first by name.
-func (p *Placement) LimitingOnNodes() string {
+func (p *OnEachNode) LimitingOnNodes() string {
 	nodes := p.Cluster.Where(func(node int) bool { return p.Filters[node].Eligible() }).
 		Preferring(p.Resources.Exist).
 		Preferring(func(node int) bool { return p.Filters[node].Usable() }).
@@ -27,6 +30,6 @@ func (p *Placement) LimitingOnNodes() string {
 }
 
 // RunsOut reports whether the node has too little of one resource for a further pod.
-func (p *Placement) RunsOut(resource *ResourceRequest, node int) bool {
+func (p *OnEachNode) RunsOut(resource *ResourceRequest, node int) bool {
 	return !resource.Unverified(node) && resource.PodsThatFit(node, Empty) == p.Resources.PodsThatFit(node, Empty)
 }

@@ -1,41 +1,94 @@
 package fit
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
 
-// Placement is how the nodes alone take an adjusted request.
+// Placement is an adjusted request, how the nodes alone take it, and what the rules have found so far.
 type Placement struct {
+	Request  Request
+	Verdicts []Verdict
+	*OnEachNode
+}
+
+// OnEachNode is one pod beside each node of a cluster.
+type OnEachNode struct {
 	Cluster *Cluster
-	Request Request
 	// Resources has the cards first, where there are any.
 	Resources ResourceRequests
 	Filters   []NodeFilter
 	// OnNodes is the sum over all nodes.
 	OnNodes Counts
+	// Misleading is set where the pod may land on a node whose cards cannot be counted.
+	Misleading bool
+
+	cardKey, topologyKey string
+	alternatives         [][]NodeFilter
+	// newNodes is how many nodes each pool adds, by the index of its node.
+	newNodes map[int]int64
+	groups   []NodeGroup
 }
 
-func (c *Cluster) place(request Request) *Placement {
-	p := &Placement{Cluster: c, Request: request, Filters: c.filter(request.Selection)}
+func (c *Cluster) place(request *Request) *OnEachNode {
+	p := &OnEachNode{Cluster: c, cardKey: request.CardKey, topologyKey: request.TopologyKey}
+	for _, selection := range request.Alternatives {
+		p.alternatives = append(p.alternatives, c.filter(selection))
+	}
+	if p.Filters = mostOpen(p.alternatives); p.Filters == nil {
+		p.Filters = c.filter(request.Selection)
+	}
 	amounts := request.Total()
 	amounts[spec.Pods] = 1
 	for _, key := range CardsFirst(amounts, request.CardKey) {
 		if amounts[key] > 0 && !slices.Contains(request.Uncounted, key) {
-			p.Resources = append(p.Resources, c.newResourceRequest(key, amounts[key], request))
+			p.Resources = append(p.Resources, c.newResourceRequest(key, amounts[key], request, p.Filters))
 		}
 	}
+	p.growPools()
 	for node := range c.Nodes {
-		if filter := &p.Filters[node]; filter.Eligible() {
-			counts := p.countOn(node, filter.Usable())
-			p.OnNodes.Add(&counts)
-		}
+		counts := p.CountsOn(node)
+		p.OnNodes.Add(&counts)
+		p.Misleading = p.Misleading || counts[EmptyAtMost] > counts[Empty] && p.Resources.any(node, func(a Allocation) bool { return a.Misleading })
 	}
 	p.OnNodes[ScaledAtMost] = spec.Add(p.OnNodes[ScaledAtMost], p.UnlistedBound())
+	p.OnNodes[IfHealthy] = spec.Add(p.OnNodes[IfHealthy], p.UnlistedBound())
 	return p
 }
+
+// growPools spends each shared budget on the pool that makes the most pods of it, and then on the next.
+func (p *OnEachNode) growPools() {
+	nodes := p.Cluster.Nodes
+	var pools Nodes
+	for node := len(nodes) - 1; node >= 0 && nodes[node].Pool != nil; node-- {
+		if p.Filters[node].Eligible() && p.Resources.PodsThatFit(node, Empty) > 0 {
+			pools = append(pools, node)
+		}
+	}
+	alone := func(node int) int64 { return Times(p.Resources.PodsThatFit(node, Empty), nodes[node].Pool.MostNew()) }
+	slices.SortFunc(pools, func(a, b int) int { return cmp.Or(cmp.Compare(alone(b), alone(a)), cmp.Compare(a, b)) })
+	p.newNodes = map[int]int64{}
+	left := map[*Budget]spec.Amounts{nil: nil}
+	for _, node := range pools {
+		pool := nodes[node].Pool
+		if _, started := left[pool.Budget]; !started {
+			left[pool.Budget] = pool.Budget.Left.Plus(nil)
+		}
+		p.newNodes[node] = pool.NewNodes(left[pool.Budget])
+		for key := range left[pool.Budget] {
+			left[pool.Budget][key] -= Times(p.newNodes[node], pool.Cost[key])
+		}
+	}
+}
+
+// GrowingPools lists the pools whose new nodes would hold the pod. Some may have no room to grow.
+func (p *OnEachNode) GrowingPools() Nodes { return slices.Sorted(maps.Keys(p.newNodes)) }
+
+// NewNodes is how many nodes a pool adds for the pod.
+func (p *OnEachNode) NewNodes(node int) int64 { return p.newNodes[node] }
 
 // CardsFirst orders keys as every message does: the card's, then the others by name.
 func CardsFirst(amounts spec.Amounts, cardKey string) []string {
@@ -46,44 +99,50 @@ func CardsFirst(amounts spec.Amounts, cardKey string) []string {
 	return keys
 }
 
-func (p *Placement) countOn(node int, healthy bool) (counts Counts) {
+// CountsOn is what one node holds, or all the new nodes of a pool.
+func (p *OnEachNode) CountsOn(node int) (counts Counts) {
+	filter := &p.Filters[node]
+	if !filter.Eligible() {
+		return counts
+	}
 	empty := p.Resources.PodsThatFit(node, Empty)
-	if pool := p.Cluster.Nodes[node].Pool; pool != nil {
-		counts[ScaledAtMost] = times(empty, pool.MaxNew)
-	} else if counts[IfHealthy] = p.Resources.PodsThatFit(node, IfHealthy); healthy {
+	if p.Cluster.Nodes[node].Pool != nil {
+		counts[ScaledAtMost] = Times(empty, p.newNodes[node])
+		counts[IfHealthy] = counts[ScaledAtMost]
+	} else if counts[IfHealthy] = p.Resources.PodsThatFit(node, IfHealthy); filter.Usable() {
 		counts[EmptyAtMost], counts[ScaledAtMost], counts[NowAtMost] = empty, empty, min(empty, p.Resources.PodsThatFit(node, Now))
 		counts[CardsAlone] = p.podsByCards(node, empty)
 	}
-	if !p.Resources.Unverified(node) {
+	if !p.Resources.Unverified(node) && p.Cluster.Nodes[node].Unverified == "" {
 		counts[Empty], counts[Now], counts[Scaled] = counts[EmptyAtMost], counts[NowAtMost], counts[ScaledAtMost]
 	}
 	return counts
 }
 
 // Cards is the request for accelerators, or nil where there is none to check.
-func (p *Placement) Cards() *ResourceRequest {
-	if len(p.Resources) == 0 || p.Resources[0].Key != p.Request.CardKey {
+func (p *OnEachNode) Cards() *ResourceRequest {
+	if len(p.Resources) == 0 || p.Resources[0].Key != p.cardKey {
 		return nil
 	}
 	return &p.Resources[0]
 }
 
 // podsByCards is held where the node's cards are not counted.
-func (p *Placement) podsByCards(node int, held int64) int64 {
-	if cards := p.Cards(); cards != nil && !cards.Unverified(node) {
+func (p *OnEachNode) podsByCards(node int, held int64) int64 {
+	if cards := p.Cards(); cards != nil && !cards.Unverified(node) && !p.Resources.Refused(node) {
 		return cards.PodsThatFit(node, Empty)
 	}
 	return held
 }
 
 // Strands reports whether a node has cards for more pods than it holds.
-func (p *Placement) Strands(node int) bool {
+func (p *OnEachNode) Strands(node int) bool {
 	held := p.Resources.PodsThatFit(node, Empty)
 	return p.podsByCards(node, held) > held
 }
 
 // UnlistedBound is the most that the undescribed nodes could hold, were they one machine.
-func (p *Placement) UnlistedBound() int64 {
+func (p *OnEachNode) UnlistedBound() int64 {
 	if p.Cluster.Unlisted.Nodes == 0 {
 		return 0
 	}
@@ -97,8 +156,8 @@ func (p *Placement) UnlistedBound() int64 {
 }
 
 // UnlistedTotal is what the undescribed nodes have of a resource together.
-func (p *Placement) UnlistedTotal(key string) (total int64, reported bool) {
-	if key == p.Request.CardKey {
+func (p *OnEachNode) UnlistedTotal(key string) (total int64, reported bool) {
+	if key == p.cardKey {
 		key = AnyCard
 	}
 	total, reported = p.Cluster.Unlisted.Totals[key]

@@ -12,25 +12,43 @@ type ResourceRequest struct {
 	// Both are nil where no allocator owns the key.
 	owners      []Allocator
 	allocations []Allocation
+	distinct    []Allocator
 }
 
-func (c *Cluster) newResourceRequest(key string, amount int64, request Request) ResourceRequest {
+// newResourceRequest asks no allocator about a node that the pod does not select: counting there can be slow.
+func (c *Cluster) newResourceRequest(key string, amount int64, request *Request, filters []NodeFilter) ResourceRequest {
 	column := c.column(key)
-	r := ResourceRequest{Key: key, Amount: amount, Supply: column.supply, isDevice: spec.IsExtended(key), owners: column.owners}
+	r := ResourceRequest{Key: key, Amount: amount, Supply: column.supply, isDevice: spec.IsExtended(key), owners: column.owners, distinct: column.distinct}
 	if r.owners != nil {
 		r.allocations = make([]Allocation, len(r.owners))
 	}
 	for node, owner := range r.owners {
-		if owner != nil {
+		if owner != nil && !filters[node].Unselected {
 			r.allocations[node] = owner.Count(&c.Nodes[node], key, request)
 		}
 	}
 	return r
 }
 
+// Owners lists the allocators that own the resource on any node.
+func (r *ResourceRequest) Owners() []Allocator { return r.distinct }
+
+// Allocation is zero where allocatable gives the count.
+func (r *ResourceRequest) Allocation(node int) Allocation {
+	if r.Owner(node) == nil {
+		return Allocation{}
+	}
+	return r.allocations[node]
+}
+
+// Refused reports whether the node's owner of the resource would serve no pod of this request, whatever is repaired.
+func (r *ResourceRequest) Refused(node int) bool {
+	return r.Owner(node) != nil && r.allocations[node].IfHealthy == 0
+}
+
 // Owner is the allocator that hands the resource out on a node, or nil where allocatable gives the count.
 func (r *ResourceRequest) Owner(node int) Allocator {
-	if r.owners == nil {
+	if r.owners == nil || r.allocations[node].ByAllocatable {
 		return nil
 	}
 	return r.owners[node]
@@ -122,4 +140,18 @@ func (all ResourceRequests) Where(keep func(*ResourceRequest) bool) ResourceRequ
 		}
 	}
 	return kept
+}
+
+// Refused reports whether an allocator would serve no pod on a node.
+func (all ResourceRequests) Refused(node int) bool {
+	return all.any(node, func(a Allocation) bool { return a.IfHealthy == 0 })
+}
+
+func (all ResourceRequests) any(node int, holds func(Allocation) bool) bool {
+	for i := range all {
+		if all[i].Owner(node) != nil && holds(all[i].allocations[node]) {
+			return true
+		}
+	}
+	return false
 }

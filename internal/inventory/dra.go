@@ -1,9 +1,47 @@
 package inventory
 
-// DeviceClass is what the check reads of one.
+import (
+	resourcev1 "k8s.io/api/resource/v1"
+)
+
+// DeviceClass leaves out the driver's configuration, which can hold anything.
 type DeviceClass struct {
-	Meta `json:"metadata"`
-	Spec struct {
-		ExtendedResourceName string `json:"extendedResourceName,omitzero"`
+	DeviceClassMeta `json:"metadata"`
+	Spec            struct {
+		ExtendedResourceName string                      `json:"extendedResourceName,omitzero"`
+		Selectors            []resourcev1.DeviceSelector `json:"selectors,omitempty"`
 	} `json:"spec,omitzero"`
+}
+
+// DeviceClassMeta has the time of creation, since the newest of the classes that map a key serves it.
+type DeviceClassMeta struct {
+	Meta
+	Created string `json:"creationTimestamp,omitzero"`
+}
+
+// ResourceSlice is what the check reads of one.
+type ResourceSlice struct {
+	Meta `json:"metadata"`
+	Spec resourcev1.ResourceSliceSpec `json:"spec"`
+}
+
+// ResourceClaim is which devices one holds, and for which pods.
+type ResourceClaim struct {
+	Meta   `json:"metadata"`
+	Status struct {
+		Allocation struct {
+			Devices struct {
+				Results []resourcev1.DeviceRequestAllocationResult `json:"results"`
+			} `json:"devices"`
+		} `json:"allocation,omitzero"`
+		ReservedFor []struct {
+			Name string `json:"name"`
+		} `json:"reservedFor,omitempty"`
+	} `json:"status,omitzero"`
+}
+
+// DeviceTaintRule is what the check reads of one.
+type DeviceTaintRule struct {
+	Meta `json:"metadata"`
+	Spec resourcev1.DeviceTaintRuleSpec `json:"spec"`
 }

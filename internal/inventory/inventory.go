@@ -3,17 +3,42 @@
 package inventory
 
 import (
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/labels"
+
 	"slices"
 	"time"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
 )
 
 // Inventory is a cluster's objects at one moment.
 type Inventory struct {
-	Nodes         List[Node]
-	Pods          PodList
-	DeviceClasses List[DeviceClass]
+	Nodes            NodeList
+	Pods             PodList
+	DeviceClasses    List[DeviceClass]
+	ResourceSlices   List[ResourceSlice]
+	ResourceClaims   List[ResourceClaim]
+	DeviceTaintRules List[DeviceTaintRule]
+	Namespaces       List[Namespace]
+	Quotas           List[ResourceQuota]
+	LimitRanges      List[LimitRange]
+	RuntimeClasses   List[RuntimeClass]
+	PriorityClasses  List[PriorityClass]
+	DaemonSets       List[DaemonSet]
+	LocalQueues      List[LocalQueue]
+	ClusterQueues    List[ClusterQueue]
+	Flavors          List[ResourceFlavor]
+	Cohorts          List[Cohort]
+	VolcanoQueues    List[VolcanoQueue]
+	NodePools        List[NodePool]
+	Jobs             List[Job]
+	// Excluded has the nodes that Exclude took out.
+	Excluded []Node
+	// Planned is set for a cluster that has no source at all.
+	Planned bool
 
 	// Saved is set for a dump or a snapshot.
 	Saved bool
@@ -39,7 +64,12 @@ func (i *Inventory) Source() fit.Source {
 
 func (i *Inventory) caveats() []string {
 	var caveats []string
+	if i.Excluded != nil {
+		caveats = append(caveats, fmt.Sprintf("exclude_nodes leaves out %s.", wording.Counted(len(i.Excluded), "node")))
+	}
 	switch {
+	case i.Planned:
+		caveats = append(caveats, "The cluster is only planned, so no DaemonSet overhead was counted. Take it off the pool's allocatable.")
 	case i.Pods.coverage == Denied:
 		caveats = append(caveats, "The credentials may not list pods, so DaemonSet overhead and running jobs were not counted. "+
 			"Grant the aiinfra-reader role to count them.")
@@ -56,4 +86,39 @@ func (i *Inventory) caveats() []string {
 		caveats = append(caveats, "These figures are from a snapshot taken at "+i.TakenAt.Format(time.RFC3339)+".")
 	}
 	return caveats
+}
+
+// Exclude takes out the nodes that selector matches.
+func (i *Inventory) Exclude(selector labels.Selector) {
+	i.Excluded = []Node{}
+	i.Nodes.Items = slices.DeleteFunc(i.Nodes.Items, func(node Node) bool {
+		matches := selector.Matches(labels.Set(node.Labels))
+		if matches {
+			i.Excluded = append(i.Excluded, node)
+		}
+		return matches
+	})
+}
+
+// Missing says which of some kinds the source did not give, and how to get them. It is empty where it gave them all.
+func (i *Inventory) Missing(kinds ...*Kind) string {
+	var plurals []string
+	worst := NotGiven
+	for _, kind := range kinds {
+		if coverage := kind.In(i).Coverage(); coverage != Given {
+			plurals, worst = append(plurals, kind.Plural), max(worst, coverage)
+		}
+	}
+	switch listed := wording.Listed(plurals); {
+	case plurals == nil:
+		return ""
+	case worst == Failed:
+		return "The API server failed to list " + listed + ". Try again when it and its webhooks are healthy."
+	case worst == Denied:
+		return "The credentials may not list " + listed + ". Grant them the " + PathReaderRole + " role."
+	case i.Planned:
+		return "The cluster is only planned, so it has no " + listed + " to read."
+	default:
+		return "The saved file has no " + listed + ". Save a new one with `terraform-provider-aiinfra snapshot`."
+	}
 }

@@ -13,25 +13,57 @@ type Kind struct {
 	In func(*Inventory) Collection
 }
 
-const readerRole = "aiinfra-reader"
+// The roles that may list the kinds. Release 0.1.0 read only those of the first.
+const (
+	ReaderRole     = "aiinfra-reader"
+	PathReaderRole = "aiinfra-path-reader"
+)
 
-var core = []string{"v1"}
-
-// The kinds that code refers to by name.
 var (
-	NodeKind        = &Kind{"Node", "nodes", core, readerRole, func(i *Inventory) Collection { return &i.Nodes }}
-	PodKind         = &Kind{"Pod", "pods", core, readerRole, func(i *Inventory) Collection { return &i.Pods }}
-	DeviceClassKind = &Kind{"DeviceClass", "deviceclasses", []string{"resource.k8s.io/v1"}, readerRole, func(i *Inventory) Collection { return &i.DeviceClasses }}
+	core  = []string{"v1"}
+	dra   = []string{"resource.k8s.io/v1"}
+	kueue = []string{"kueue.x-k8s.io/v1beta2", "kueue.x-k8s.io/v1beta1"}
+)
+
+// The kinds.
+var (
+	NodeKind            = &Kind{"Node", "nodes", core, ReaderRole, func(i *Inventory) Collection { return &i.Nodes }}
+	PodKind             = &Kind{"Pod", "pods", core, ReaderRole, func(i *Inventory) Collection { return &i.Pods }}
+	DeviceClassKind     = &Kind{"DeviceClass", "deviceclasses", dra, ReaderRole, func(i *Inventory) Collection { return &i.DeviceClasses }}
+	NamespaceKind       = &Kind{"Namespace", "namespaces", core, PathReaderRole, func(i *Inventory) Collection { return &i.Namespaces }}
+	ResourceQuotaKind   = &Kind{"ResourceQuota", "resourcequotas", core, PathReaderRole, func(i *Inventory) Collection { return &i.Quotas }}
+	LimitRangeKind      = &Kind{"LimitRange", "limitranges", core, PathReaderRole, func(i *Inventory) Collection { return &i.LimitRanges }}
+	RuntimeClassKind    = &Kind{"RuntimeClass", "runtimeclasses", []string{"node.k8s.io/v1"}, PathReaderRole, func(i *Inventory) Collection { return &i.RuntimeClasses }}
+	PriorityClassKind   = &Kind{"PriorityClass", "priorityclasses", []string{"scheduling.k8s.io/v1"}, PathReaderRole, func(i *Inventory) Collection { return &i.PriorityClasses }}
+	DaemonSetKind       = &Kind{"DaemonSet", "daemonsets", []string{"apps/v1"}, PathReaderRole, func(i *Inventory) Collection { return &i.DaemonSets }}
+	ResourceSliceKind   = &Kind{"ResourceSlice", "resourceslices", dra, PathReaderRole, func(i *Inventory) Collection { return &i.ResourceSlices }}
+	ResourceClaimKind   = &Kind{"ResourceClaim", "resourceclaims", dra, PathReaderRole, func(i *Inventory) Collection { return &i.ResourceClaims }}
+	DeviceTaintRuleKind = &Kind{"DeviceTaintRule", "devicetaintrules", []string{dra[0], "resource.k8s.io/v1beta2"}, PathReaderRole, func(i *Inventory) Collection { return &i.DeviceTaintRules }}
+	LocalQueueKind      = &Kind{"LocalQueue", "localqueues", kueue, PathReaderRole, func(i *Inventory) Collection { return &i.LocalQueues }}
+	ClusterQueueKind    = &Kind{"ClusterQueue", "clusterqueues", kueue, PathReaderRole, func(i *Inventory) Collection { return &i.ClusterQueues }}
+	ResourceFlavorKind  = &Kind{"ResourceFlavor", "resourceflavors", kueue, PathReaderRole, func(i *Inventory) Collection { return &i.Flavors }}
+	CohortKind          = &Kind{"Cohort", "cohorts", kueue, PathReaderRole, func(i *Inventory) Collection { return &i.Cohorts }}
+	VolcanoQueueKind    = &Kind{"Queue", "queues", []string{"scheduling.volcano.sh/v1beta1"}, PathReaderRole, func(i *Inventory) Collection { return &i.VolcanoQueues }}
+	NodePoolKind        = &Kind{"NodePool", "nodepools", []string{"karpenter.sh/v1", "karpenter.sh/v1beta1"}, PathReaderRole, func(i *Inventory) Collection { return &i.NodePools }}
+
+	// JobKind is read only from a dump that has it, for the command explain.
+	JobKind = &Kind{"Job", "jobs", []string{"batch/v1"}, PathReaderRole, func(i *Inventory) Collection { return &i.Jobs }}
 )
 
 // Kinds drives live reads, dumps and snapshots. It is in the order of a snapshot.
-var Kinds = []*Kind{NodeKind, DeviceClassKind, PodKind}
+var Kinds = []*Kind{
+	NodeKind, DeviceClassKind, ResourceSliceKind, ResourceClaimKind, DeviceTaintRuleKind,
+	NamespaceKind, ResourceQuotaKind, LimitRangeKind, RuntimeClassKind, PriorityClassKind, DaemonSetKind,
+	LocalQueueKind, ClusterQueueKind, ResourceFlavorKind, CohortKind, VolcanoQueueKind, NodePoolKind, PodKind,
+}
 
 // FindKind is nil for a kind that the check does not read. An empty apiVersion matches any group.
 func FindKind(apiVersion, name string) *Kind {
-	for _, kind := range Kinds {
-		if kind.Name == name && (apiVersion == "" || groupOf(apiVersion) == kind.Group()) {
-			return kind
+	for _, kinds := range [][]*Kind{{PodKind, JobKind}, Kinds} {
+		for _, kind := range kinds {
+			if kind.Name == name && (apiVersion == "" || groupOf(apiVersion) == kind.Group()) {
+				return kind
+			}
 		}
 	}
 	return nil

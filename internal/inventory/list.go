@@ -2,9 +2,13 @@ package inventory
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"iter"
 	"slices"
+	"strings"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
 )
 
 // Coverage says whether a source gave a kind.
@@ -18,13 +22,24 @@ const (
 	Given
 	// Denied means that the credentials may not list the kind.
 	Denied
+	// Failed means that the API server could not list it.
+	Failed
 )
 
 // Meta is what is kept of an object's metadata.
 type Meta struct {
-	Name      string            `json:"name,omitzero"`
-	Namespace string            `json:"namespace,omitzero"`
-	Labels    map[string]string `json:"labels,omitempty"`
+	Name      string `json:"name,omitzero"`
+	Namespace string `json:"namespace,omitzero"`
+	// Unreadable says why nothing else of the object could be read.
+	Unreadable string `json:"aiinfraUnreadable,omitzero"`
+}
+
+// ID is namespace/name, or the name of an object that is in no namespace.
+func (m Meta) ID() string { return strings.TrimPrefix(m.Namespace+"/"+m.Name, "/") }
+
+// NotRead is the verdict on an object that is Unreadable.
+func (m Meta) NotRead(kind string) fit.Verdict {
+	return fit.NotChecked("The %s %s was not checked, because it cannot be read: %s.", kind, m.ID(), m.Unreadable)
 }
 
 func (m Meta) meta() Meta { return m }
@@ -52,24 +67,72 @@ type List[T Object] struct {
 	coverage Coverage
 }
 
-// maxObjects is four times the nodes that Kubernetes itself supports, and maxPods likewise.
+// maxNodes is four times the nodes that Kubernetes itself supports, and maxPods likewise.
 const (
-	maxObjects = 20_000
-	maxPods    = 600_000
+	maxNodes = 20_000
+	maxPods  = 600_000
 )
 
-var errTooMany = fmt.Errorf("it is past the limit of %d nodes or %d running pods", maxObjects, maxPods)
+var errTooMany = fmt.Errorf("it is past the limit of %d nodes or %d objects of another kind", maxNodes, maxPods)
 
 // Add decodes an object from JSON.
 func (l *List[T]) Add(object []byte) error {
 	var decoded T
 	if err := Unmarshal(object, &decoded); err != nil {
-		return err
+		if decoded, err = unreadable[T](object, err); err != nil {
+			return err
+		}
 	}
-	if l.Items = append(l.Items, decoded); len(l.Items) > maxObjects {
+	return l.append(decoded, maxPods)
+}
+
+func (l *List[T]) append(item T, limit int) error {
+	if l.Items = append(l.Items, item); len(l.Items) > limit {
 		return errTooMany
 	}
 	return nil
+}
+
+// unreadable keeps the name of an object that does not parse. It then spoils only the checks that rest on it.
+func unreadable[T Object](object []byte, cause error) (named T, err error) {
+	var partial struct {
+		Meta `json:"metadata"`
+	}
+	if Unmarshal(object, &partial) != nil {
+		return named, cause
+	}
+	partial.Unreadable = describe("", cause).Error()
+	if object, err = json.Marshal(partial); err == nil {
+		err = Unmarshal(object, &named)
+	}
+	return named, err
+}
+
+// Names lists the objects' names.
+func Names[T Object](items []T) []string {
+	names := make([]string, len(items))
+	for i, item := range items {
+		names[i] = item.meta().Name
+	}
+	return names
+}
+
+// ByName indexes objects that are in no namespace.
+func (l *List[T]) ByName() map[string]*T {
+	byName := make(map[string]*T, len(l.Items))
+	for i, item := range l.Items {
+		byName[item.meta().Name] = &l.Items[i]
+	}
+	return byName
+}
+
+// ByNamespace has each namespace's objects in order of name.
+func (l *List[T]) ByNamespace() map[string][]T {
+	byNamespace := map[string][]T{}
+	for object := range l.Sorted() {
+		byNamespace[object.meta().Namespace] = append(byNamespace[object.meta().Namespace], object.(T))
+	}
+	return byNamespace
 }
 
 // Clear forgets the objects.

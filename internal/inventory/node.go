@@ -3,6 +3,7 @@ package inventory
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -12,8 +13,8 @@ import (
 
 // Node is what the check reads of one.
 type Node struct {
-	Meta `json:"metadata"`
-	Spec struct {
+	NodeMeta `json:"metadata"`
+	Spec     struct {
 		Unschedulable bool   `json:"unschedulable,omitzero"`
 		Taints        Taints `json:"taints,omitempty"`
 	} `json:"spec,omitzero"`
@@ -22,6 +23,32 @@ type Node struct {
 		Allocatable corev1.ResourceList `json:"allocatable,omitempty"`
 		Conditions  readiness           `json:"conditions"`
 	} `json:"status"`
+}
+
+// NodeMeta is what is kept of a node's metadata.
+type NodeMeta struct {
+	Meta
+	Labels      map[string]string `json:"labels,omitempty"`
+	Annotations map[string]string `json:"annotations,omitempty"`
+}
+
+// NodeList refuses a node that does not parse, since every count rests on the nodes.
+type NodeList struct{ List[Node] }
+
+// Add decodes a node from JSON.
+func (l *NodeList) Add(object []byte) error {
+	var node Node
+	if err := Unmarshal(object, &node); err != nil {
+		return err
+	}
+	for key := range node.Annotations {
+		if !strings.HasPrefix(key, "hami.io/") && !strings.HasPrefix(key, "volcano.sh/node-vgpu-") {
+			delete(node.Annotations, key)
+		} else if strings.Contains(key, "handshake") || strings.Contains(key, "lock") {
+			node.Annotations[key] = "" // It is a time, which would change every snapshot.
+		}
+	}
+	return l.append(node, maxNodes)
 }
 
 // Taints leaves out the time of each, which would change every snapshot.
@@ -39,26 +66,27 @@ func (t Taints) Typed() (taints []corev1.Taint) {
 	return taints
 }
 
-type condition struct {
+// Condition is one of an object's conditions, without its times.
+type Condition struct {
 	Type   string                 `json:"type"`
 	Status corev1.ConditionStatus `json:"status"`
 	Reason string                 `json:"reason,omitzero"`
 }
 
 // readiness is a node's conditions, of which a snapshot keeps only Ready.
-type readiness []condition
+type readiness []Condition
 
 // notReady is false for a node with no Ready condition, such as a template written by hand.
 func (r readiness) notReady() bool {
-	return slices.ContainsFunc(r, func(c condition) bool { return c.Type == string(corev1.NodeReady) && c.Status != corev1.ConditionTrue })
+	return slices.ContainsFunc(r, func(c Condition) bool { return c.Type == string(corev1.NodeReady) && c.Status != corev1.ConditionTrue })
 }
 
 func (r readiness) MarshalJSON() ([]byte, error) {
-	ready := condition{Type: string(corev1.NodeReady), Status: corev1.ConditionTrue}
+	ready := Condition{Type: string(corev1.NodeReady), Status: corev1.ConditionTrue}
 	if r.notReady() {
 		ready.Status = corev1.ConditionFalse
 	}
-	return json.Marshal([]condition{ready})
+	return json.Marshal([]Condition{ready})
 }
 
 // Allocatable defaults to capacity, as in the API server.
@@ -72,7 +100,7 @@ func (n Node) Allocatable() corev1.ResourceList {
 // empty is the node with no pods on it.
 func (n Node) empty() fit.Node {
 	node := fit.Node{
-		Name: n.Name, Labels: n.Labels, Taints: n.Spec.Taints.Typed(), NotReady: n.Status.Conditions.notReady(), Cordoned: n.Spec.Unschedulable,
+		Name: n.Name, Labels: n.Labels, Annotations: n.Annotations, Taints: n.Spec.Taints.Typed(), NotReady: n.Status.Conditions.notReady(), Cordoned: n.Spec.Unschedulable,
 		Resources: make(map[string]fit.Supply, len(n.Status.Capacity)),
 	}
 	for key, capacity := range spec.AmountsOf(n.Status.Capacity) {
@@ -87,27 +115,18 @@ func (n Node) empty() fit.Node {
 // NodesWithPods gives each node with what its pods leave of it.
 func (i *Inventory) NodesWithPods() []fit.Node {
 	nodes := make([]fit.Node, len(i.Nodes.Items))
-	byName := make(map[string]*fit.Node, len(nodes))
+	byName, pools := make(map[string]*fit.Node, len(nodes)), i.NodePools.ByName()
 	for n, node := range i.Nodes.Items {
 		nodes[n] = node.empty()
 		byName[node.Name] = &nodes[n]
+		if pool := pools[node.Labels[NodePoolLabel]]; pool != nil {
+			nodes[n].StartupTaints = pool.StartupTaintKeys()
+		}
 	}
-	for _, pod := range i.Pods.Items {
-		if node := byName[pod.Node]; node != nil {
-			take(node, Request{spec.Pods, 1}, pod.Permanent)
-			for _, request := range pod.Requests {
-				take(node, request, pod.Permanent)
-			}
+	for p := range i.Pods.Items {
+		if node := byName[i.Pods.Items[p].Node]; node != nil {
+			node.Add(&i.Pods.Items[p].Pod)
 		}
 	}
 	return nodes
-}
-
-func take(node *fit.Node, taken Request, permanent bool) {
-	supply := node.Resources[taken.Key]
-	supply.Free = max(supply.Free-taken.Amount, -spec.MaxAmount)
-	if permanent {
-		supply.Room = max(supply.Room-taken.Amount, -spec.MaxAmount)
-	}
-	node.Resources[taken.Key] = supply
 }

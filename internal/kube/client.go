@@ -50,14 +50,14 @@ type Client struct {
 	// so that a run waits out one timeout and not one for each resource.
 	down atomic.Pointer[Error]
 
-	identified  lazy.Value[struct{}]
+	identified  *lazy.Value[struct{}]
 	definitions lazy.Map[string, struct{}]
 }
 
 // NewClient returns a client for the cluster that messages call name.
 func NewClient(name string, connection Connection) *Client {
 	connection.Timeout = cmp.Or(connection.Timeout, DefaultTimeout)
-	return &Client{name: name, connection: connection, connect: sync.OnceValues(func() (*rest.RESTClient, error) {
+	return &Client{name: name, connection: connection, identified: new(lazy.Value[struct{}]), connect: sync.OnceValues(func() (*rest.RESTClient, error) {
 		config, err := connection.restConfig()
 		if err != nil {
 			return nil, err
@@ -179,5 +179,5 @@ func (c *Client) markDown(cause error, format string, values ...any) *Error {
 
 // Reconnected is a client that has not seen the cluster fail.
 func (c *Client) Reconnected() *Client {
-	return &Client{name: c.name, connection: c.connection, connect: c.connect}
+	return &Client{name: c.name, connection: c.connection, connect: c.connect, identified: c.identified}
 }

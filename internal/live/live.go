@@ -6,37 +6,40 @@ import (
 	"context"
 	"errors"
 	"io"
+	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/inventory"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/kube"
 )
 
-// Read lists every kind, side by side. Only the nodes must be readable.
+// Read lists every kind. Only the nodes must be readable.
 func Read(ctx context.Context, client *kube.Client) (*inventory.Inventory, error) {
 	objects := &inventory.Inventory{TakenAt: time.Now().UTC().Truncate(time.Second)}
-	errs := make([]error, len(inventory.Kinds))
-	var group errgroup.Group
-	group.SetLimit(listsAtOnce)
-	for i, kind := range inventory.Kinds {
-		group.Go(func() error {
-			errs[i] = readKind(ctx, client, kind, objects)
-			return nil
-		})
-	}
-	_ = group.Wait()
 	// The first kind's error is the one that says most, whichever came first.
-	if err := cmp.Or(errs...); err != nil {
+	if err := cmp.Or(readKinds(ctx, objects, inventory.ReaderRole, func() *kube.Client { return client })...); err != nil {
 		return nil, err
 	}
-	return objects, nil
+	// One of the others can fail on its own, as when Kueue's webhook is down. That spoils only the checks that need it.
+	readKinds(ctx, objects, inventory.PathReaderRole, client.Reconnected)
+	return objects, ctx.Err()
 }
 
-const listsAtOnce = 2
+// readKinds lists the kinds of one role side by side.
+func readKinds(ctx context.Context, into *inventory.Inventory, role string, client func() *kube.Client) []error {
+	errs := make([]error, len(inventory.Kinds))
+	var group sync.WaitGroup
+	for i, kind := range inventory.Kinds {
+		if kind.Role == role {
+			group.Go(func() { errs[i] = readKind(ctx, client(), kind, into) })
+		}
+	}
+	group.Wait()
+	return errs
+}
 
 func readKind(ctx context.Context, client *kube.Client, kind *inventory.Kind, into *inventory.Inventory) error {
 	collection := kind.In(into)
@@ -57,6 +60,8 @@ func readKind(ctx context.Context, client *kube.Client, kind *inventory.Kind, in
 		collection.Clear()
 		collection.SetCoverage(inventory.Denied)
 	default:
+		collection.Clear()
+		collection.SetCoverage(inventory.Failed)
 		return err
 	}
 	return nil

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
 
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/expect"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/inventory"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
@@ -47,11 +48,16 @@ func TestPodsReadAlikeInBothEncodings(t *testing.T) {
 			next, err := podPage(&gathered, bytes.NewReader(reply))
 			Must(t, err)
 			Equal(t, "the paging token in "+name, next, "more")
-			Equal(t, "pods in "+name, gathered.Items, []inventory.Pod{
-				{Name: "agent", Namespace: "system", Node: "gpu-1", Permanent: true, Requests: []inventory.Request{{Key: "cpu", Amount: amount}}},
-				{Name: "static", Namespace: "", Node: "gpu-1", Permanent: true, Requests: []inventory.Request{{Key: "cpu", Amount: amount}}},
-				{Name: "shrinking", Namespace: "", Node: "gpu-1", Permanent: false, Requests: []inventory.Request{{Key: "cpu", Amount: max(amount, 3000)}}},
+			var running []fit.Pod
+			for _, pod := range gathered.Items {
+				running = append(running, pod.Pod)
+			}
+			Equal(t, "pods in "+name, running, []fit.Pod{
+				{Name: "agent", Namespace: "system", OwnerKind: "DaemonSet", Permanent: true, Requests: []fit.Amount{{Key: "cpu", Amount: amount}}},
+				{Name: "static", OwnerKind: "Node", Permanent: true, Requests: []fit.Amount{{Key: "cpu", Amount: amount}}},
+				{Name: "shrinking", Requests: []fit.Amount{{Key: "cpu", Amount: max(amount, 3000)}}},
 			})
+			Equal(t, "waiting pods in "+name, inventory.Names(gathered.Waiting.Items), []string{"pending"})
 		}
 	}
 }

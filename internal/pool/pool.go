@@ -24,21 +24,24 @@ type Statistic struct {
 
 // Totals describes a pool, or all pools of one type.
 type Totals struct {
-	NodeCount    *int64               `tfsdk:"node_count"`
-	NodeHealth   map[string]bool      `tfsdk:"node_health"`
-	CPU          Statistic            `tfsdk:"cpu"`
-	Memory       Statistic            `tfsdk:"memory"`
-	Accelerators Statistic            `tfsdk:"accelerators"`
-	CardsByModel map[string]Statistic `tfsdk:"cards_by_model"`
+	NodeCount     *int64               `tfsdk:"node_count"`
+	NodeHealth    map[string]bool      `tfsdk:"node_health"`
+	CPU           Statistic            `tfsdk:"cpu"`
+	Memory        Statistic            `tfsdk:"memory"`
+	Accelerators  Statistic            `tfsdk:"accelerators"`
+	CardsByModel  map[string]Statistic `tfsdk:"cards_by_model"`
+	PhysicalCards *int64               `tfsdk:"physical_cards"`
 }
 
 // Pool is one cluster.
 type Pool struct {
 	Totals
-	ID    string          `tfsdk:"id"`
-	Name  string          `tfsdk:"name"`
-	Type  string          `tfsdk:"type"`
-	Nodes map[string]Node `tfsdk:"nodes"`
+	ID        string              `tfsdk:"id"`
+	Name      string              `tfsdk:"name"`
+	Type      string              `tfsdk:"type"`
+	Nodes     map[string]Node     `tfsdk:"nodes"`
+	Queues    []Queue             `tfsdk:"queues"`
+	NodePools map[string]NodePool `tfsdk:"node_pools"`
 }
 
 // Amount is some of a node.
@@ -54,6 +57,7 @@ type Amount struct {
 type Node struct {
 	Healthy           *bool     `tfsdk:"healthy"`
 	HasAccelerators   bool      `tfsdk:"has_accelerators"`
+	PhysicalCards     *int64    `tfsdk:"physical_cards"`
 	AcceleratorModel  *string   `tfsdk:"accelerator_model"`
 	AcceleratorKey    *string   `tfsdk:"accelerator_key"`
 	ResourceConfig    *string   `tfsdk:"resource_config"`
@@ -81,6 +85,16 @@ func (s Statistic) Plus(other Statistic) Statistic {
 	}.WithRate()
 }
 
+// Per divides each amount.
+func (s Statistic) Per(unit int64) Statistic {
+	for _, figure := range []**float64{&s.Capacity, &s.Allocated, &s.Free, &s.Idle} {
+		if *figure != nil {
+			*figure = new(**figure / float64(unit))
+		}
+	}
+	return s
+}
+
 // WithRate works out AllocationRate.
 func (s Statistic) WithRate() Statistic {
 	if s.Capacity != nil && s.Allocated != nil {
@@ -95,8 +109,8 @@ func (s Statistic) WithRate() Statistic {
 // Plus sums the totals of two sets of nodes.
 func (t Totals) Plus(other Totals) Totals {
 	total := Totals{
-		NodeCount: sum(t.NodeCount, other.NodeCount),
-		CPU:       t.CPU.Plus(other.CPU), Memory: t.Memory.Plus(other.Memory), Accelerators: t.Accelerators.Plus(other.Accelerators),
+		NodeCount: sum(t.NodeCount, other.NodeCount), PhysicalCards: sum(t.PhysicalCards, other.PhysicalCards),
+		CPU: t.CPU.Plus(other.CPU), Memory: t.Memory.Plus(other.Memory), Accelerators: t.Accelerators.Plus(other.Accelerators),
 	}
 	if t.NodeHealth != nil || other.NodeHealth != nil {
 		total.NodeHealth = map[string]bool{}

@@ -60,11 +60,8 @@ func readTestJob(in input) (cluster, specName string, job testjob.Job) {
 			in.get("spec").reject(errors.New("it must be a spec's name, or a spec that has one"))
 		}
 	}
-	queue := readScope(in)
-	queue.Namespaces = []string{"default"} // The association's stand in for a namespace that is left out.
-	in.adopt(queue.Validate())
 	return readClusterName(in), name.checked(spec.CheckName), testjob.Job{
-		Demand:    spec.Demand{Scope: queue},
+		Demand:    spec.Demand{Scope: readOneNamespace(in)},
 		Namespace: in.get("namespace").checked(spec.CheckNamespace),
 		Image:     cmp.Or(in.get("image").checked(notEmpty), testjob.DefaultImage),
 		Timeout:   cmp.Or(in.get("timeout").duration(), time.Minute),

@@ -2,12 +2,14 @@ package provider
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
 
 const statusNoSpec = "no_spec"
@@ -15,6 +17,7 @@ const statusNoSpec = "no_spec"
 type placementQuery struct {
 	planID  int64
 	cluster string
+	scope   spec.Scope
 }
 
 type placedStageModel struct {
@@ -33,8 +36,12 @@ func newPlacementDataSource() datasource.DataSource {
 		description: "Says whether an experiment plan can run on a cluster. For each stage it picks the smallest enabled spec on the cluster " +
 			"that covers one worker, and checks that all the stage's workers fit at once. Stages are taken to run one after another.",
 		arguments: dataSourceAttributes{
-			"plan_id": planIDAttribute,
-			"cluster": clusterAttribute,
+			"plan_id":       planIDAttribute,
+			"cluster":       clusterAttribute,
+			"namespace":     schema.StringAttribute{Optional: true, MarkdownDescription: "The namespace that the workers run in. By default, each association's own `namespaces`."},
+			"kueue_queue":   schema.StringAttribute{Optional: true, MarkdownDescription: "A LocalQueue in that namespace, in place of each association's queue."},
+			"volcano_queue": schema.StringAttribute{Optional: true, MarkdownDescription: "A Volcano queue in place of each association's queue."},
+			"aihc_queue":    schema.StringAttribute{Optional: true, MarkdownDescription: "A queue of the AIHC pool in place of each association's queue."},
 		},
 		results: dataSourceAttributes{
 			"runnable":     schema.BoolAttribute{Computed: true, MarkdownDescription: "Whether every stage is runnable."},
@@ -49,7 +56,11 @@ func newPlacementDataSource() datasource.DataSource {
 				})}},
 		},
 		parse: func(config input) placementQuery {
-			return placementQuery{config.get("plan_id").id(), readClusterName(config)}
+			query := placementQuery{config.get("plan_id").id(), readClusterName(config), readOneNamespace(config)}
+			if query.scope.KueueQueue != "" && config.get("namespace").value.IsNull() {
+				config.get("kueue_queue").reject(errors.New("a LocalQueue is in a namespace; set namespace"))
+			}
+			return query
 		},
 		read: placeStages,
 	}
@@ -65,7 +76,7 @@ func placeStages(ctx context.Context, client *backend.Client, query placementQue
 		return err
 	}
 	addFinding(&resp.Diagnostics, missing)
-	placements, err := catalog.Place(ctx, plan, query.cluster)
+	placements, err := catalog.Place(ctx, plan, query.cluster, query.scope)
 	if err != nil {
 		return err
 	}

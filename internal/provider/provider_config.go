@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -87,8 +88,8 @@ func readCatalog(in input, config *backend.Config) {
 		home.reject(errors.New("a catalog is in a directory or in a cluster; remove catalog_path or catalog_cluster"))
 	case i < 0 && !config.Unknown.ClusterNames:
 		home.reject(fmt.Errorf("no cluster block is named %q; add one, with config_path or host", config.CatalogCluster))
-	case i >= 0 && config.Clusters[i].Snapshot != "":
-		home.reject(fmt.Errorf("cluster %q is a snapshot, which cannot hold a catalog; name a live cluster, or use catalog_path", config.CatalogCluster))
+	case i >= 0 && (config.Clusters[i].Snapshot != "" || config.Clusters[i].Planned && !config.Clusters[i].Unknown):
+		home.reject(fmt.Errorf("cluster %q is a snapshot or only planned, which cannot hold a catalog; name a live cluster, or use catalog_path", config.CatalogCluster))
 	}
 }
 
@@ -102,6 +103,11 @@ func readCluster(in input) backend.ClusterConfig {
 	in.get("unreported_keys").each(func(key input) {
 		cluster.Settings.UnreportedKeys = append(cluster.Settings.UnreportedKeys, key.checked(spec.CheckResourceKey))
 	})
+	cluster.DryRun, cluster.ExcludeNodes = in.get("dry_run").flagOr(false), parsed(in.get("exclude_nodes"), parseSelector)
+	cluster.Settings.NodePools = readNodePools(in.get("node_pool"))
+	connection := cluster.Connection
+	connection.Timeout = 0
+	cluster.Planned = cluster.Snapshot == "" && cluster.Settings.NodePools != nil && reflect.ValueOf(connection).IsZero() && !setsAny(in, "host", "config_path")
 	overhead := in.get("pod_overhead")
 	quantities := textMap[spec.Quantity](overhead)
 	for _, key := range slices.Sorted(maps.Keys(quantities)) {
@@ -143,8 +149,8 @@ func checkSource(cluster backend.ClusterConfig) error {
 		return fmt.Errorf("cluster %q has both a snapshot and a connection; remove one, or make it null", cluster.Name)
 	case connection.InCluster && (addressed || connection.Token != "" || connection.Exec != nil || connection.ClientKey != ""):
 		return fmt.Errorf("cluster %q has in_cluster, which takes its address and credentials from the pod; remove the other connection arguments", cluster.Name)
-	case cluster.Snapshot == "" && !addressed && !connection.InCluster:
-		return fmt.Errorf("cluster %q does not say how to reach it; set config_path, host, in_cluster or snapshot", cluster.Name)
+	case cluster.Snapshot == "" && !addressed && !connection.InCluster && !cluster.Planned:
+		return fmt.Errorf("cluster %q does not say how to reach it; set config_path, host, in_cluster or snapshot, or give it only node_pool blocks", cluster.Name)
 	}
 	return nil
 }
@@ -158,4 +164,9 @@ func readCloud(in input) cloud.Config {
 		},
 		Region: in.get("region").checked(cloud.CheckRegion), Endpoint: endpoint.text(), Snapshot: in.get("snapshot").checked(notEmpty),
 	}
+}
+
+// setsAny reports whether one of the arguments is there, even if empty: a variable that came out empty is no planned cluster.
+func setsAny(in input, names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return !in.get(name).value.IsNull() })
 }

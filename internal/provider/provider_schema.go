@@ -15,8 +15,11 @@ func providerSchema() schema.Schema {
 				"For nightly drift checks. `" + strictVariable + "` by default, or else false."},
 		},
 		Blocks: map[string]schema.Block{
-			"cluster": block("A Kubernetes cluster, live or saved. Repeatable. It is read only when something needs it.", clusterAttributes(),
-				map[string]schema.Block{"exec": block("A credential plugin. At most one.", execAttributes(), nil)}),
+			"cluster": block("A Kubernetes cluster: live, saved, or only planned. Repeatable. It is read only when something needs it.", clusterAttributes(),
+				map[string]schema.Block{
+					"exec":      block("A credential plugin. At most one.", execAttributes(), nil),
+					"node_pool": block("Nodes that are not there yet: a pool at zero, or machines that you may order. Repeatable.", nodePoolAttributes(), nil),
+				}),
 			"aihc": block("A Baidu AIHC account in one region. Repeatable. Each of its pools is a cluster, named by pool ID.", cloudAttributes(
 				"`BAIDUCLOUD_REGION` by default, or else `bj`.", "`BAIDUCLOUD_ACCESS_KEY`", "`BAIDUCLOUD_SECRET_KEY`", "`BAIDUCLOUD_SESSION_TOKEN`",
 				"A saved `DescribeResourcePoolOverview` response"), nil),
@@ -55,9 +58,24 @@ func clusterAttributes() map[string]schema.Attribute {
 		"request_timeout":             schema.StringAttribute{Optional: true, MarkdownDescription: "The longest to wait for one request, such as `45s`. `20s` by default."},
 		"publish":                     schema.BoolAttribute{Optional: true, MarkdownDescription: "Whether associations write a `PublishedSpec` to the cluster. True by default; set it to false for read-only credentials."},
 		"tolerate_extended_resources": schema.BoolAttribute{Optional: true, MarkdownDescription: "Whether the cluster runs the ExtendedResourceToleration admission plugin, as EKS and AKS do. False by default."},
-		"unreported_keys":             schema.SetAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "Exact resource keys that another scheduler handles, as HAMi does `nvidia.com/gpumem`. A spec that asks for one is `unverified`."},
+		"unreported_keys":             schema.SetAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "Exact resource keys that another scheduler handles, and that the provider does not count itself. A spec that asks for one is `unverified`."},
 		"pod_overhead":                schema.MapAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "What sidecars add to each pod, as a quantity by Kubernetes key."},
+		"dry_run":                     schema.BoolAttribute{Optional: true, MarkdownDescription: "Also ask the API server, by a dry run of the pod in each of an association's `namespaces`, what webhooks and policies add or refuse."},
+		"exclude_nodes":               schema.StringAttribute{Optional: true, MarkdownDescription: "A label selector, such as `pool=old`. Plan as if the nodes that it matches were gone."},
 		"node_templates":              schema.StringAttribute{Optional: true, MarkdownDescription: "A saved dump for pools that are scaled to zero. Each node in it stands for any number of its kind."},
+	}
+}
+
+func nodePoolAttributes() map[string]schema.Attribute {
+	return map[string]schema.Attribute{
+		"name":   schema.StringAttribute{Required: true, MarkdownDescription: "What messages call the pool."},
+		"labels": schema.MapAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "Each node's labels. With `karpenter.sh/nodepool`, the pool takes that NodePool's taints and limits."},
+		"taints": schema.SetAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "Each node's taints, as `key[=value]:effect`."},
+		"allocatable": schema.MapAttribute{Required: true, ElementType: types.StringType,
+			MarkdownDescription: "Each node's allocatable, as a quantity by Kubernetes key. `pods` is 110 by default. The cluster's DaemonSets come off it."},
+		"capacity": schema.MapAttribute{Optional: true, ElementType: types.StringType,
+			MarkdownDescription: "What Karpenter charges each node against its limits. By default, the capacity of a live node of the pool, or else `allocatable`."},
+		"max_nodes": schema.NumberAttribute{Optional: true, MarkdownDescription: "The most nodes that the pool can have, counting those that exist and carry its labels."},
 	}
 }
 

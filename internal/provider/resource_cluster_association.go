@@ -69,6 +69,7 @@ func (r *associationResource) ModifyPlan(ctx context.Context, req resource.Modif
 	}
 	next.Accepted.Name = name
 	addFinding(&resp.Diagnostics, r.client.CheckAssociation(ctx, cluster, prior, next), "cluster")
+	addFinding(&resp.Diagnostics, r.client.WarnOfUncheckedSteps(ctx, cluster, prior, next), "cluster")
 	if prior == nil {
 		addFinding(&resp.Diagnostics, r.client.CheckNameConflict(ctx, cluster, next), "cluster")
 	}

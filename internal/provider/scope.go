@@ -1,6 +1,7 @@
 package provider
 
 import (
+	datasourceschema "github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
@@ -37,4 +38,25 @@ func readScope(in input) spec.Scope {
 		Namespaces: in.get("namespaces").set(), KueueQueue: name("kueue_queue"), VolcanoQueue: name("volcano_queue"),
 		AIHCQueue: name("aihc_queue"), TopologyKey: name("topology_key"),
 	}
+}
+
+// readOneNamespace reads a scope that has a namespace in place of namespaces. Left out, an association's stand in for it.
+func readOneNamespace(in input) spec.Scope {
+	scope := readScope(in)
+	scope.Namespaces = []string{"default"}
+	in.adopt(scope.Validate())
+	if scope.Namespaces = nil; in.get("namespace").checked(spec.CheckNamespace) != "" {
+		scope.Namespaces = []string{in.get("namespace").text()}
+	}
+	return scope
+}
+
+// scopeArguments is scopeAttributes for a data source.
+func scopeArguments() dataSourceAttributes {
+	arguments := dataSourceAttributes{}
+	for name, attribute := range scopeAttributes() {
+		arguments[name] = datasourceschema.StringAttribute{Optional: true, MarkdownDescription: attribute.GetMarkdownDescription()}
+	}
+	arguments["namespaces"] = datasourceschema.SetAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: arguments["namespaces"].GetMarkdownDescription()}
+	return arguments
 }

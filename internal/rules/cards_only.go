@@ -30,6 +30,14 @@ func cardsOnly(nodes []fit.Node) fit.Adjuster {
 		if request.CardLabel != "" && len(request.CardModels) == 0 {
 			verdicts = append(verdicts, fit.NotChecked("The pool reports no labels to look for %s in. Set selector_values to the card model.", request.CardLabel))
 		}
+		for _, argument := range [][2]string{
+			{"namespaces", request.Namespace}, {"runtime_class", request.RuntimeClass}, {"priority_class", request.PriorityClass},
+			{"kueue_queue", request.KueueQueue}, {"volcano_queue", request.VolcanoQueue}, {"topology_key", request.TopologyKey},
+		} {
+			if argument[1] != "" {
+				verdicts = append(verdicts, fit.NotChecked("The pool reports nothing to check %s against. Give the provider a cluster block for it, with its kubeconfig.", argument[0]))
+			}
+		}
 		return request, verdicts
 	}
 }

@@ -15,10 +15,12 @@ func podOverhead(overhead spec.Amounts) fit.Adjuster {
 		// A message's table shows the overhead beside each amount that the spec asks for itself.
 		for _, key := range slices.Sorted(maps.Keys(overhead)) {
 			if request.Requests[key] == 0 {
-				verdicts = append(verdicts, fit.Changed("The cluster's pod_overhead adds %s of %s to each pod.", wording.Exactly(key, overhead[key]), key))
+				verdicts = append(verdicts, fit.Remark(fit.WithRefusal, "The cluster's pod_overhead adds %s of %s to each pod.", wording.Exactly(key, overhead[key]), key))
 			}
 		}
-		request.Overhead = request.Overhead.Plus(overhead)
+		// A dry run may have seen the same sidecars.
+		added := overhead.Minus(request.Injected)
+		request.Overhead, request.Injected = request.Overhead.Plus(added), request.Injected.Plus(added)
 		return request, verdicts
 	}
 }

@@ -5,6 +5,9 @@ package rules
 import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/inventory"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/rules/dra"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/rules/kueue"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/rules/vgpu"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
 
@@ -13,37 +16,67 @@ type Settings struct {
 	TolerateExtendedResources bool
 	UnreportedKeys            []string
 	PodOverhead               spec.Amounts
-	// Templates each stand for any number of nodes that an autoscaler can add.
+	// Templates is saved nodes, each of which stands for any number that an autoscaler can add.
 	Templates []fit.Node
+	NodePools []NodePool
 }
 
-// Kubernetes lists the rules of a Kubernetes cluster. Adjusters are in the order of admission.
-func Kubernetes(objects *inventory.Inventory, settings Settings) fit.Rules {
+// Kubernetes lists the rules of a Kubernetes cluster, whose nodes those are. Adjusters are in the order of admission.
+func Kubernetes(objects *inventory.Inventory, nodes []fit.Node, settings Settings) fit.Rules {
+	pools := newPools(objects, settings)
+	devices, queues, quotas := dra.New(objects, nodes), kueue.New(objects), newQuotas(objects)
 	return fit.Rules{
 		Adjusters: []fit.Adjuster{
+			namespace(objects),
+			limitRanges(objects),
+			priorityClass(objects),
+			runtimeClass(objects),
+			otherContainers,
+			dryRun,
 			extendedResourceToleration(settings.TolerateExtendedResources),
 			podOverhead(settings.PodOverhead),
-			unreportedKeys(settings.UnreportedKeys),
 			modelWithoutLabel,
+			skippedSteps(objects),
+			queues.ChooseFlavors,
 		},
 		Allocators: []fit.Allocator{
-			newDynamicResources(objects.DeviceClasses.Items),
+			windows{},
+			karpenterKeys{},
+			vgpu.HAMi(),
+			vgpu.Volcano(),
+			unreadableSharing{},
+			slicedCards{},
+			sharesPerPod{},
+			tpu{},
+			neuron{},
+			devices,
+			&unreportedKeys{settings.UnreportedKeys},
 		},
-		Pools: nodeTemplates(settings.Templates),
+		Pools: pools,
 		Limits: []fit.Limit{
 			maxPerPod,
+			devices.UnservedKeys,
+			daemonSetsOfPools(objects),
+			quotas.onPods,
+			quotas.onClaims(devices),
+			quotas.onSharedCards,
+			topology,
+			queues.Limit,
+			volcanoQueue(objects, len(pools) > 0),
+			dryRunFailure,
 		},
 	}
 }
 
 // AIHC lists the rules of a pool of Baidu AIHC.
-func AIHC(pool fit.Source) fit.Rules {
+func AIHC(pool fit.Source, queues AIHCQueues) fit.Rules {
 	return fit.Rules{
 		Adjusters: []fit.Adjuster{
 			cardsOnly(pool.Nodes),
 		},
 		Limits: []fit.Limit{
 			maxPerPod,
+			queues.limit,
 		},
 	}
 }

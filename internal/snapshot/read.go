@@ -72,6 +72,8 @@ type dumpReader struct {
 	documents int
 	header    *header
 	needsKind bool
+	// partial is set for a kind of dump that is known to leave kinds out.
+	partial bool
 	// otherKind is the last kind that was passed over.
 	otherKind string
 	// kindless has the items that only their list's kind can identify. It may come after them.
@@ -144,7 +146,15 @@ func (d *dumpReader) inventory() (*inventory.Inventory, error) {
 	if d.header != nil {
 		objects.TakenAt = d.header.TakenAt
 		for _, kind := range inventory.Kinds {
-			kind.In(objects).SetCoverage(d.header.coverage(kind))
+			// A dump may have been appended to the snapshot.
+			if kind.In(objects).Len() == 0 {
+				kind.In(objects).SetCoverage(d.header.coverage(kind))
+			}
+		}
+	} else if objects.Namespaces.Len() > 0 && !d.partial {
+		// Only the documented command saves namespaces, and it saves every kind that the cluster serves.
+		for _, kind := range inventory.Kinds {
+			kind.In(objects).SetCoverage(inventory.Given)
 		}
 	}
 	return objects, nil

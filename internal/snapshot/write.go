@@ -16,18 +16,23 @@ type header struct {
 	TakenAt time.Time `json:"takenAt"`
 	// Denied names the kinds that the credentials could not list.
 	Denied []string `json:"denied,omitempty"`
+	// Kinds names those that were read. Release 0.1.0 did not write it.
+	Kinds []string `json:"kinds,omitempty"`
 }
 
 func (h *header) coverage(kind *inventory.Kind) inventory.Coverage {
 	if slices.Contains(h.Denied, kind.Plural) {
 		return inventory.Denied
 	}
-	return inventory.Given
+	if slices.Contains(h.Kinds, kind.Plural) || h.Kinds == nil && kind.Role == inventory.ReaderRole {
+		return inventory.Given
+	}
+	return inventory.NotGiven
 }
 
 // Write writes only what the check reads, sorted and an item to a line, so that it diffs well.
 func Write(w io.Writer, objects *inventory.Inventory) error {
-	encoded, err := json.Marshal(header{TakenAt: objects.TakenAt, Denied: objects.With(inventory.Denied)})
+	encoded, err := json.Marshal(header{TakenAt: objects.TakenAt, Denied: objects.With(inventory.Denied), Kinds: objects.With(inventory.Given)})
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package spec
 
 import (
 	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -46,3 +47,17 @@ func (a Amounts) Plus(b Amounts) Amounts {
 	}
 	return sum
 }
+
+// Minus returns what a has beyond b. A key with nothing left is left out.
+func (a Amounts) Minus(b Amounts) Amounts {
+	rest := make(Amounts, len(a))
+	for key, amount := range a {
+		if amount > b[key] {
+			rest[key] = amount - b[key]
+		}
+	}
+	return rest
+}
+
+// Keys lists the keys in order.
+func (a Amounts) Keys() []string { return slices.Sorted(maps.Keys(a)) }

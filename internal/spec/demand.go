@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -33,6 +34,8 @@ type Selection struct {
 	CardModels   []string
 	NodeSelector map[string]string
 	Tolerations  []corev1.Toleration
+	// NodeAffinity is that of a real pod. No spec has one.
+	NodeAffinity *corev1.NodeSelector
 }
 
 // Clone is a copy whose maps and tolerations can be changed. Its maps are never nil.
@@ -48,9 +51,10 @@ func (s Spec) Requests() Amounts {
 	quantities := map[string]Quantity{CPU: s.CPU, Memory: s.Memory, EphemeralStorage: s.EphemeralStorage}
 	maps.Copy(quantities, s.ExtraResources)
 	requests := Amounts{}
+	maps.DeleteFunc(quantities, func(_ string, quantity Quantity) bool { return quantity == "" })
 	for key, quantity := range quantities {
-		if quantity != "" {
-			requests[key], _ = quantity.Amount(key)
+		if amount, err := quantity.Amount(key); err == nil {
+			requests[key] = amount
 		}
 	}
 	if s.Accelerator != nil {
@@ -115,15 +119,17 @@ func (d Selection) NodeRequirements() []corev1.NodeSelectorRequirement {
 
 // Affinity is NodeRequirements as a pod holds it.
 func (d Selection) Affinity() *corev1.Affinity {
-	requirements := d.NodeRequirements()
-	if requirements == nil {
+	required := d.NodeAffinity
+	if requirements := d.NodeRequirements(); requirements != nil {
+		required = cmp.Or(required.DeepCopy(), &corev1.NodeSelector{NodeSelectorTerms: make([]corev1.NodeSelectorTerm, 1)})
+		for i, term := range required.NodeSelectorTerms {
+			required.NodeSelectorTerms[i].MatchExpressions = append(term.MatchExpressions, requirements...)
+		}
+	}
+	if required == nil {
 		return nil
 	}
-	return &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{
-		RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{
-			NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: requirements}},
-		},
-	}}
+	return &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: required}}
 }
 
 func sortedSet(values []string) []string {

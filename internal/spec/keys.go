@@ -3,7 +3,9 @@ package spec
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -23,6 +25,9 @@ func IsBytes(key string) bool { return key == Memory || key == EphemeralStorage 
 
 // IsExtended reports whether key comes from a device plugin or an operator, not from the kubelet.
 func IsExtended(key string) bool { return strings.Contains(key, "/") }
+
+// CanOvercommit reports whether a container's limit for key may differ from its request.
+func CanOvercommit(key string) bool { return !IsExtended(key) && !isHugePages(key) }
 
 func isHugePages(key string) bool {
 	return strings.HasPrefix(key, corev1.ResourceHugePagesPrefix) && !IsExtended(key)
@@ -134,4 +139,12 @@ func checkObjectName(name string) error {
 		return fmt.Errorf(`%q is not a Kubernetes name, which has only lower-case letters, digits, "-" and "."; copy it from kubectl`, name)
 	}
 	return nil
+}
+
+// CheckLabels accepts a node's labels.
+func CheckLabels(labels map[string]string) (err error) {
+	for _, key := range slices.Sorted(maps.Keys(labels)) {
+		err = errors.Join(err, checkLabelKey(key), checkLabelValue(labels[key]))
+	}
+	return err
 }

@@ -253,3 +253,21 @@ func AmountOf(key string, quantity resource.Quantity) int64 {
 
 // Add sums two amounts and stops at MaxAmount.
 func Add(a, b int64) int64 { return min(a+b, MaxAmount) }
+
+// RoundedDown gives whole cores or Gi, where the amount is at least one, and else millicores or Mi.
+func RoundedDown(key string, amount int64) int64 {
+	whole, fraction := int64(1), int64(1)
+	switch {
+	case key == CPU:
+		whole = 1000
+	case isHugePages(key):
+		whole, _ = hugePageSize(key)
+		fraction = whole
+	case IsBytes(key):
+		whole, fraction = Gi, Mi
+	}
+	if amount >= whole {
+		return amount - amount%max(whole, 1)
+	}
+	return amount - amount%max(fraction, 1)
+}

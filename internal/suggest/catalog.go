@@ -37,16 +37,23 @@ func Derive(c *fit.Cluster, counts []int64) Catalog {
 		}
 		catalog.Metrics = append(catalog.Metrics, metric)
 		for _, count := range counts {
-			derived := spec.Spec{Name: fmt.Sprintf("%s-%dx", metric.Name, count), AcceleratorCount: count}
-			derived.Accelerator = &metric
+			derived := spec.Spec{Name: fmt.Sprintf("%s-%dx", metric.Name, count), AcceleratorCount: fit.Times(count, max(card.Whole, 1))}
+			if derived.Accelerator = &metric; card.Scheduler != "" {
+				derived.SchedulerName = &card.Scheduler
+			}
+			if card.SelectorKey != "" {
+				derived.NodeSelector = map[string]string{card.SelectorKey: card.SelectorValue}
+			}
 			nodes := nodesWithCards(healthy, derived.Demand())
-			if len(nodes) == 0 {
+			if len(nodes) == 0 || derived.AcceleratorCount > spec.MaxCount {
 				continue
 			}
 			derived.Tolerations = leastTolerations(healthy, nodes)
-			size, ok := Largest(healthy.Check(derived.Demand(), 1))
-			if !ok {
-				catalog.Notes = append(catalog.Notes, derived.Name+" is left out: whatever its size, the nodes run out of pod slots, CPU or memory before cards.")
+			size, note := sizeFor(healthy.Check(derived.Demand(), 1))
+			if note != "" {
+				catalog.Notes = append(catalog.Notes, derived.Name+" "+note)
+			}
+			if size == (Size{}) {
 				continue
 			}
 			derived.CPU, derived.Memory = spec.Quantity(spec.Readable(spec.CPU, size.CPU)), spec.Quantity(spec.Readable(spec.Memory, size.Memory))
@@ -63,12 +70,56 @@ func Derive(c *fit.Cluster, counts []int64) Catalog {
 	return catalog
 }
 
+// sizeFor is zero where the note says that there is no size.
+func sizeFor(r *fit.Result) (size Size, note string) {
+	size, ok := Largest(r)
+	if !ok {
+		size, ok = EvenShare(r)
+		if resized := Resized(r, size); !ok || !resized.Status.Passes() || resized.LimitingOnNodes() != spec.Pods {
+			return Size{}, "is left out: whatever its size, the nodes run out of CPU or memory before cards."
+		}
+		note = "cannot use every card or share: the nodes run out of pod slots first. Raise their maxPods."
+	}
+	// Where a node has several kinds of NVIDIA's slices or cards, each gets its part, so that they run side by side.
+	cpu, memory := r.Cluster.Supply(spec.CPU), r.Cluster.Supply(spec.Memory)
+	for node, pods := range slots(r) {
+		var own, all float64
+		for _, card := range r.Cluster.Nodes[node].ReportedCards() {
+			part := weight(card)
+			if all += part; card.Key == r.Demand.CardKey {
+				own = part
+			}
+		}
+		if part := own / all / float64(pods); pods > 0 && own > 0 && own < all {
+			within := func(key string, room, asked int64) int64 {
+				return min(asked, max(spec.RoundedDown(key, int64(float64(room)*part)-r.Request.Overhead[key]), map[string]int64{spec.CPU: 1, spec.Memory: spec.Mi}[key]))
+			}
+			size = Size{within(spec.CPU, cpu[node].Room, size.CPU), within(spec.Memory, memory[node].Room, size.Memory)}
+		}
+	}
+	return size, note
+}
+
+var migSlices = regexp.MustCompile(`^` + fit.MIGPrefix + `(?:(\d)c\.)?(\d)g`)
+
+// weight is how many sevenths of a card a node has of one kind. It is 0 for another vendor's, whose keys may count the same chips.
+func weight(card fit.Card) float64 {
+	const slicesInCard = 7
+	if parts := migSlices.FindStringSubmatch(card.Key); parts != nil {
+		return float64(cmp.Or(parts[1], parts[2])[0]-'0') * float64(card.Supply.Capacity)
+	}
+	if strings.HasPrefix(card.Key, fit.NVIDIACard) {
+		return slicesInCard * float64(cmp.Or(card.Physical, card.Supply.Capacity))
+	}
+	return 0
+}
+
 // nodesWithCards lists the selected nodes that have enough cards for one pod, tainted or not.
 func nodesWithCards(c *fit.Cluster, demand spec.Demand) fit.Nodes {
 	r := c.Check(demand, 1)
-	supply, asked := c.Supply(demand.CardKey), demand.Requests[demand.CardKey]
 	return r.Cluster.Where(func(node int) bool {
-		return (demand.MaxPerPod == 0 || asked <= demand.MaxPerPod) && !r.Filters[node].Unselected && supply[node].Room >= asked
+		return (demand.MaxPerPod == 0 || demand.Requests[demand.CardKey] <= demand.MaxPerPod) && !r.Filters[node].Unselected &&
+			r.Cards().PodsThatFit(node, fit.Empty) > 0 && !r.Resources.Refused(node) && (r.Cards().Supply[node].Exists() || !r.Cards().Unverified(node))
 	})
 }
 
@@ -92,6 +143,9 @@ var brandPrefix = regexp.MustCompile(`^(?:(?:nvidia|tesla|geforce|amd|instinct)-
 // metricName is the model, then what the key adds to it: "a100-sxm4-40gb-mig-1g.5gb", "t4-shared".
 func metricName(card fit.Card) string {
 	domain, resource, _ := strings.Cut(card.Key, "/")
+	if card.SelectorValue != "" {
+		return spec.Slug(card.Model + "-" + card.SelectorValue)
+	}
 	resource = spec.Slug(strings.Replace(resource, fit.SharedSuffix, "-shared", 1))
 	model := brandPrefix.ReplaceAllString(spec.Slug(card.Model), "")
 	switch {

@@ -2,7 +2,9 @@
 package suggest
 
 import (
+	"maps"
 	"math"
+	"slices"
 	"sort"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
@@ -22,8 +24,39 @@ func Largest(r *fit.Result) (Size, bool) {
 	if !ok {
 		return Size{}, false
 	}
-	resized := r.Retry(func(d *spec.Demand) { d.Requests[spec.CPU], d.Requests[spec.Memory] = size.CPU, size.Memory })
-	return size, resized.Status.Passes() && resized.StrandedCards == 0
+	resized := Resized(r, size)
+	lowered := r.Demand.Requests.Minus(resized.Demand.Requests)
+	delete(lowered, spec.CPU)
+	delete(lowered, spec.Memory)
+	size = Size{resized.Demand.Requests[spec.CPU], resized.Demand.Requests[spec.Memory]}
+	return size, resized.Status.Passes() && resized.StrandedCards == 0 && len(lowered) == 0
+}
+
+// Resized is the result at a size, or below it where the spec's own limits or a step of its path need that.
+func Resized(r *fit.Result, size Size) *fit.Result {
+	return WithinLimits(r.Retry(func(d *spec.Demand) {
+		d.Requests[spec.CPU], d.Requests[spec.Memory] = size.CPU, size.Memory
+		ShrinkTo(d, d.Limits)
+	}))
+}
+
+// WithinLimits lowers the demand until no limit range, quota or queue refuses it for its size, in any of its namespaces.
+func WithinLimits(r *fit.Result) *fit.Result {
+	for range 8 {
+		lowered := r.Demand.Clone()
+		for _, result := range append([]*fit.Result{r}, r.OtherNamespaces...) {
+			for _, verdict := range result.Verdicts {
+				if verdict.Refuses(r.Request.MinInstances) {
+					ShrinkTo(&lowered, verdict.Largest)
+				}
+			}
+		}
+		if maps.Equal(lowered.Requests, r.Demand.Requests) {
+			break
+		}
+		r = r.Retry(func(d *spec.Demand) { *d = lowered })
+	}
+	return r
 }
 
 // slots is the number of pods that each usable node holds if CPU and memory cost nothing.
@@ -33,7 +66,7 @@ func slots(r *fit.Result) []int64 {
 	})
 	slots := make([]int64, len(r.Filters))
 	for node, filter := range r.Filters {
-		if filter.Usable() && !r.Resources.Unverified(node) {
+		if pool := r.Cluster.Nodes[node].Pool; filter.Usable() && isBounded(r, node) && (pool == nil || pool.MostNew() > 0) {
 			slots[node] = others.PodsThatFit(node, fit.Empty)
 		}
 	}
@@ -51,6 +84,12 @@ func LargestShare(r *fit.Result) (Size, bool) {
 	}
 	slots, overhead := slots(r), r.Request.Overhead
 	cpu, memory := r.Cluster.Supply(spec.CPU), r.Cluster.Supply(spec.Memory)
+	copies := func(node int) int64 {
+		if pool := r.Cluster.Nodes[node].Pool; pool != nil {
+			return pool.MostNew()
+		}
+		return 1
+	}
 	// Floats only choose the nodes here. The size that comes of it is counted exactly.
 	const steps, doublings = 1 << 20, 40
 	podsAt := func(step int) (pods []int64, enough bool) {
@@ -63,8 +102,8 @@ func LargestShare(r *fit.Result) (Size, bool) {
 		for node := range slots {
 			pods[node] = min(slots[node], within(cpu[node].Room, shape.CPU, overhead[spec.CPU], 1),
 				within(memory[node].Room, shape.Memory, overhead[spec.Memory], spec.Mi))
-			total = spec.Add(total, pods[node])
-			enough = enough || total >= r.Request.MinInstances || pods[node] > 0 && r.Cluster.Nodes[node].Pool != nil
+			total = spec.Add(total, fit.Times(pods[node], copies(node)))
+			enough = enough || total >= r.Request.MinInstances
 		}
 		return pods, enough
 	}
@@ -90,15 +129,7 @@ func share(r *fit.Result, pods []int64) (Size, bool) {
 			size, found = Size{min(size.CPU, each.CPU), min(size.Memory, each.Memory)}, true
 		}
 	}
-	return Size{RoundDown(size.CPU, 1000, 1), RoundDown(size.Memory, spec.Gi, spec.Mi)}, found
-}
-
-// RoundDown gives a multiple of whole, or of fraction where the amount is less than one whole.
-func RoundDown(amount, whole, fraction int64) int64 {
-	if amount >= whole {
-		return amount - amount%whole
-	}
-	return amount - amount%fraction
+	return Size{spec.RoundedDown(spec.CPU, size.CPU), spec.RoundedDown(spec.Memory, size.Memory)}, found
 }
 
 // Shrink lowers the demand's CPU and memory to size, where they are above it.
@@ -114,4 +145,11 @@ func ShrinkTo(demand *spec.Demand, largest spec.Amounts) {
 		}
 	}
 	demand.SharedMemory = min(demand.SharedMemory, demand.Requests[spec.Memory])
+}
+
+// isBounded is false on a node that has no count at all for one of the resources.
+func isBounded(r *fit.Result, node int) bool {
+	return !slices.ContainsFunc(r.Resources, func(resource fit.ResourceRequest) bool {
+		return resource.Key == r.Demand.CardKey && resource.PodsThatFit(node, fit.Empty) == fit.Unbounded
+	})
 }

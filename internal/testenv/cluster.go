@@ -3,6 +3,7 @@ package testenv
 import (
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -11,6 +12,8 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+
+	"k8s.io/apimachinery/pkg/api/meta"
 
 	"golang.org/x/sync/errgroup"
 	authenticationv1 "k8s.io/api/authentication/v1"
@@ -178,8 +181,29 @@ func (c *ControlPlane) DeleteAll(t testing.TB, paths ...string) {
 // Reset removes what tests create, but for CRDs and users.
 func (c *ControlPlane) Reset(t testing.TB) {
 	t.Helper()
-	c.DeleteAll(t, "/api/v1/namespaces/default/pods", "/api/v1/nodes", "/apis/resource.k8s.io/v1/deviceclasses")
+	c.DeleteAll(t, "/api/v1/namespaces/default/pods", "/api/v1/nodes", "/apis/resource.k8s.io/v1/deviceclasses", "/apis/resource.k8s.io/v1/resourceslices")
 	for _, plural := range []string{"catalogs", "specmetrics", "resourcespecs", "publishedspecs"} {
 		c.DeleteAll(t, "/apis/aiinfra.internal/v1/"+plural)
+	}
+}
+
+// Create stores objects that are written in YAML, in order. It is quicker than kubectl.
+func (c *ControlPlane) Create(t testing.TB, manifests ...string) {
+	t.Helper()
+	for _, manifest := range manifests {
+		object := expect.FromYAML[metav1.PartialObjectMetadata](t, manifest)
+		resource, _ := meta.UnsafeGuessKindToResource(object.GroupVersionKind())
+		path := "/apis/" + object.APIVersion
+		if resource.Group == "" {
+			path = "/api/v1"
+		}
+		if object.Namespace != "" {
+			path += "/namespaces/" + object.Namespace
+		}
+		path += "/" + resource.Resource
+		body := []byte(expect.FromYAML[json.RawMessage](t, manifest))
+		if err := c.Admin.CoreV1().RESTClient().Post().AbsPath(path).SetHeader("Content-Type", "application/json").Body(body).Do(t.Context()).Error(); err != nil {
+			t.Fatalf("%v\n%s", err, manifest)
+		}
 	}
 }

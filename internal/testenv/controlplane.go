@@ -1,12 +1,14 @@
 package testenv
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"k8s.io/client-go/kubernetes"
@@ -138,11 +140,11 @@ clientConnection: {kubeconfig: %q, qps: 2000, burst: 2000}`, c.Kubeconfig))
 	c.start(t, "kube-scheduler", "--config="+config, "--secure-port=0")
 }
 
-// StartControllers runs the workload controllers until the test ends. None of them touches nodes.
-func (c *ControlPlane) StartControllers(t testing.TB) {
+// StartControllers runs the named controllers, or else those of workloads, until the test ends. None may touch nodes.
+func (c *ControlPlane) StartControllers(t testing.TB, names ...string) {
 	t.Helper()
 	c.start(t, "kube-controller-manager", "--kubeconfig="+c.Kubeconfig, "--leader-elect=false", "--secure-port=0",
-		"--controllers=deployment,replicaset,statefulset,job,cronjob")
+		"--kube-api-qps=500", "--kube-api-burst=500", "--controllers="+cmp.Or(strings.Join(names, ","), "deployment,replicaset,statefulset,job,cronjob"))
 	t.Cleanup(func() { c.Kill("kube-controller-manager") })
 }
 

@@ -6,19 +6,24 @@ import (
 	"strings"
 	"testing"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/expect"
 )
 
-// Schedule submits a copy of pod, and reports whether the scheduler bound it. A refused pod is deleted.
+// Schedule submits a copy of pod, and reports whether it was admitted and bound. One that stays pending is deleted.
 func (c *ControlPlane) Schedule(t testing.TB, pod *corev1.Pod) (bound bool) {
 	t.Helper()
 	pods := c.Admin.CoreV1().Pods(pod.Namespace)
 	pod = pod.DeepCopy()
 	pod.Name = "submitted-" + strings.ToLower(rand.Text()[:10])
 	_, err := pods.Create(t.Context(), pod, metav1.CreateOptions{})
+	if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) {
+		return false
+	}
 	expect.Must(t, err)
 	expect.Eventually(t, "the scheduler's decision", func() bool {
 		current, err := pods.Get(t.Context(), pod.Name, metav1.GetOptions{})
@@ -43,4 +48,13 @@ func (c *ControlPlane) AwaitScheduler(t testing.TB) {
 	c.AddNodes(t, node)
 	expect.Eventually(t, "the scheduler to catch up", func() bool { return c.Schedule(t, pod) })
 	expect.Must(t, c.Admin.CoreV1().Nodes().Delete(context.Background(), name, metav1.DeleteOptions{}))
+}
+
+// Fill submits copies of pod until one is refused, and returns how many were bound.
+func (c *ControlPlane) Fill(t testing.TB, pod *corev1.Pod) (bound int64) {
+	t.Helper()
+	for c.Schedule(t, pod) {
+		bound++
+	}
+	return bound
 }

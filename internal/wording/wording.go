@@ -3,6 +3,7 @@ package wording
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -102,4 +103,64 @@ func Agree[N int | int64](count N, one, many string) string {
 		return one
 	}
 	return many
+}
+
+// Nearest is the sentence that follows a name which does not exist.
+func Nearest(name string, existing []string) string {
+	if len(existing) == 0 {
+		return "There are none."
+	}
+	nearest := spec.Nearest(name, existing)
+	nearest = nearest[:min(len(nearest), 3)]
+	return Agree(len(nearest), "The nearest is ", "The nearest are ") + Listed(nearest) + "."
+}
+
+// Amounts is "2 of cpu and 1Gi of memory".
+func Amounts(amounts spec.Amounts) string {
+	var parts []string
+	for _, key := range amounts.Keys() {
+		parts = append(parts, Exactly(key, amounts[key])+" of "+key)
+	}
+	return Listed(parts)
+}
+
+// Few is Listed, cut short.
+func Few(items []string) string {
+	const most = 3
+	if len(items) > most+1 {
+		items = append(items[:most:most], fmt.Sprint(len(items)-most, " more"))
+	}
+	return Listed(items)
+}
+
+// Apart spells what was asked exactly and the others roughly, unless two that differ would then look the same.
+func Apart(key string, asked int64, others ...int64) []string {
+	amounts, texts := append([]int64{asked}, others...), []string{Exactly(key, asked)}
+	for _, other := range others {
+		texts = append(texts, Roughly(key, other))
+	}
+	for i, a := range amounts {
+		for j, b := range amounts[:i] {
+			if a != b && (texts[i] == texts[j] || strings.HasSuffix(texts[j], "("+texts[i]+")")) {
+				for k, amount := range amounts {
+					texts[k] = inOneUnit(key, amount, amounts)
+				}
+				return texts
+			}
+		}
+	}
+	return texts
+}
+
+// inOneUnit uses Mi where that tells all the amounts apart, and else the least unit.
+func inOneUnit(key string, amount int64, all []int64) string {
+	if !spec.IsBytes(key) {
+		return Exactly(key, amount)
+	}
+	for _, a := range all {
+		if slices.ContainsFunc(all, func(b int64) bool { return a != b && a/spec.Mi == b/spec.Mi }) {
+			return fmt.Sprint(amount, " bytes")
+		}
+	}
+	return fmt.Sprint(amount/spec.Mi, "Mi")
 }

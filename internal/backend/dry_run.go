@@ -1,0 +1,60 @@
+package backend
+
+import (
+	"context"
+	"encoding/json"
+	"regexp"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/kube"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/testjob"
+)
+
+const dryRunsAtOnce = 8
+
+// dryRun asks the API server what it would make of the pod in each of its namespaces. It is nil where the cluster is not to be asked.
+func (c *cluster) dryRun(ctx context.Context, demand spec.Demand) map[string]fit.DryRun {
+	if c == nil || !c.config.DryRun {
+		return nil
+	}
+	pod := corev1.Pod{ObjectMeta: demand.QueueMetadata(), Spec: testjob.HarmlessPod(demand, testjob.DefaultImage)}
+	// A job has no deadline of its own, and some quotas go by that.
+	pod.GenerateName, pod.Spec.ActiveDeadlineSeconds = "aiinfra-dry-run-", nil
+	encoded, runs := kube.Encode(pod), make([]fit.DryRun, len(demand.Namespaces))
+	var group errgroup.Group
+	group.SetLimit(dryRunsAtOnce)
+	for i, namespace := range demand.Namespaces {
+		group.Go(func() error {
+			runs[i], _ = c.dryRuns.Get(ctx, namespace+string(encoded), func(ctx context.Context) (fit.DryRun, error) {
+				run := fit.DryRun{Sent: demand.Requests, Selection: demand.Selection}
+				if c.api == nil {
+					run.Failure = "dry_run needs a live cluster, and this one is saved or only planned"
+					return run, nil
+				}
+				// A webhook that is down fails this request, and not the cluster.
+				reply, err := c.api.Reconnected().DryRun(ctx, kube.Resource{GroupVersion: "v1", Plural: "pods", Namespace: namespace, Role: "aiinfra-dry-run"}, encoded)
+				if err == nil {
+					err = json.Unmarshal(reply.Object, &run.Admitted)
+				}
+				if err != nil {
+					run.Admitted, run.Failure = nil, generatedName.ReplaceAllString(err.Error(), pod.GenerateName[:len(pod.GenerateName)-1])
+				}
+				return run, nil
+			})
+			return nil
+		})
+	}
+	_ = group.Wait()
+	byNamespace := map[string]fit.DryRun{}
+	for i, namespace := range demand.Namespaces {
+		byNamespace[namespace] = runs[i]
+	}
+	return byNamespace
+}
+
+// generatedName would make the reasons differ in every run.
+var generatedName = regexp.MustCompile(`aiinfra-dry-run-\w+`)

@@ -1,0 +1,52 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
+)
+
+// holders names the pods that take a resource on a node, the largest first. It is empty where there are none.
+func (r explainer) holders(node int, key string, permanent bool) string {
+	pods := slices.DeleteFunc(slices.Clone(r.Cluster.Nodes[node].Pods), func(pod *fit.Pod) bool { return pod.Permanent != permanent || pod.Takes(key) == 0 })
+	slices.SortFunc(pods, func(a, b *fit.Pod) int {
+		return cmp.Or(cmp.Compare(b.Takes(key), a.Takes(key)), cmp.Compare(a.Name, b.Name))
+	})
+	names := make([]string, len(pods))
+	for i, pod := range pods {
+		var details []string
+		if key != spec.Pods {
+			details = append(details, wording.Exactly(key, pod.Takes(key)))
+		}
+		if pod.OwnerName != "" && pod.OwnerKind != "Node" {
+			details = append(details, "of the "+pod.OwnerKind+" "+pod.OwnerName)
+		}
+		if names[i] = strings.TrimPrefix(pod.Namespace+"/"+pod.Name, "/"); details != nil {
+			names[i] += " (" + strings.Join(details, ", ") + ")"
+		}
+	}
+	return wording.Few(names)
+}
+
+// explainTaken says, after a space, what jobs have taken on a node that would otherwise hold the pod. It may be empty.
+func (r explainer) explainTaken() string {
+	if r.OnNodes[fit.NowAtMost] >= r.Request.MinInstances {
+		return ""
+	}
+	for node, filter := range r.Filters {
+		if !filter.Usable() || r.Resources.PodsThatFit(node, fit.Empty) == 0 {
+			continue
+		}
+		for _, resource := range r.Resources {
+			if holders := r.holders(node, resource.Key, false); holders != "" && resource.PodsThatFit(node, fit.Now) == 0 {
+				return fmt.Sprintf(" On %s, they take the %s: %s.", r.nodeName(node), describeKey(resource.Key), holders)
+			}
+		}
+	}
+	return ""
+}

@@ -1,0 +1,115 @@
+package rules
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/inventory"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
+)
+
+// NodePool is a node_pool block.
+type NodePool struct {
+	Name                  string
+	Labels                map[string]string
+	Taints                []corev1.Taint
+	Allocatable, Capacity spec.Amounts
+	// MaxNodes counts the nodes that exist. It can be fit.Unbounded.
+	MaxNodes int64
+}
+
+const defaultPodSlots = 110
+
+// newPools gives each declared pool and each template as the nodes that an autoscaler would add.
+func newPools(objects *inventory.Inventory, settings Settings) (pools []fit.Pool) {
+	for _, template := range settings.Templates {
+		pool := fit.Pool{Node: template.AsNew(), Template: true, MaxNew: fit.Unbounded, Cost: spec.Amounts{}}
+		for key, supply := range template.Resources {
+			pool.Cost[key] = supply.Capacity
+		}
+		pools = append(pools, pool)
+	}
+	for _, declared := range settings.NodePools {
+		pools = append(pools, declared.pool(objects.Nodes.Items))
+	}
+	autoscaler := newKarpenter(objects)
+	for i := range pools {
+		node := &pools[i].Node
+		node.Labels = labels.Merge(labels.Merge(labels.Set{corev1.LabelOSStable: string(corev1.Linux)}, node.Labels), labels.Set{corev1.LabelHostname: fit.NewHostname})
+		autoscaler.apply(&pools[i])
+		addDaemonSets(node, objects.DaemonSets.Items)
+	}
+	return pools
+}
+
+func (p NodePool) pool(nodes []inventory.Node) fit.Pool {
+	pool := fit.Pool{Node: fit.Node{Name: p.Name, Labels: p.Labels, Taints: p.Taints, Resources: map[string]fit.Supply{}}, MaxNew: p.MaxNodes, Cost: p.Allocatable.Plus(nil)}
+	var existing int64
+	for _, node := range nodes {
+		if len(p.Labels) > 0 && labels.SelectorFromSet(p.Labels).Matches(labels.Set(node.Labels)) {
+			if existing++; existing == 1 {
+				maps.Copy(pool.Cost, spec.AmountsOf(node.Status.Capacity))
+			}
+		}
+	}
+	maps.Copy(pool.Cost, p.Capacity)
+	allocatable := spec.Amounts{spec.Pods: defaultPodSlots}
+	maps.Copy(allocatable, p.Allocatable)
+	for key, amount := range allocatable {
+		supply := fit.Supply{Capacity: amount, Allocatable: amount, Room: amount, Free: amount}
+		if !spec.IsExtended(key) {
+			supply.Capacity = max(amount, pool.Cost[key])
+		}
+		pool.Node.Resources[key] = supply
+	}
+	pool.Node = pool.Node.AsNew()
+	if p.MaxNodes < fit.Unbounded {
+		pool.MaxNew = max(p.MaxNodes-existing, 0)
+		pool.Bound = fmt.Sprintf("Its max_nodes is %d, of which %d %s.", p.MaxNodes, existing, wording.Agree(existing, "exists", "exist"))
+	}
+	return pool
+}
+
+// addDaemonSets leaves out those whose pods a template was saved with.
+func addDaemonSets(node *fit.Node, daemonSets []inventory.DaemonSet) {
+	saved := node.Pods
+	// A DaemonSet may well select the architecture, which a node_pool seldom states.
+	candidate := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: labels.Merge(labels.Set{corev1.LabelArchStable: "amd64"}, node.Labels)}}
+	for _, daemonSet := range daemonSets {
+		template := &daemonSet.Spec.Template.Spec
+		selection := template.Selection()
+		selected, _ := nodeaffinity.NewRequiredNodeAffinity(selection.NodeSelector, selection.Affinity()).Match(candidate)
+		keptOff := slices.ContainsFunc(node.Taints, func(taint corev1.Taint) bool { return !fit.Tolerates(selection.Tolerations, taint) })
+		isSaved := slices.ContainsFunc(saved, func(pod *fit.Pod) bool {
+			// A snapshot of 0.1.0 names no owners.
+			return pod.OwnerKind == inventory.DaemonSetKind.Name && (pod.OwnerName == daemonSet.Name || pod.OwnerName == "" && strings.HasPrefix(pod.Name, daemonSet.Name))
+		})
+		if daemonSet.Unreadable != "" {
+			node.Unverified = "may run the DaemonSet " + daemonSet.ID() + ", which cannot be read: " + daemonSet.Unreadable
+		} else if selected && !keptOff && !isSaved {
+			pod := template.AsPod()
+			pod.Name, pod.Namespace, pod.OwnerKind, pod.OwnerName, pod.Permanent = daemonSet.Name, daemonSet.Namespace, inventory.DaemonSetKind.Name, daemonSet.Name, true
+			node.Add(&pod)
+		}
+	}
+}
+
+// daemonSetsOfPools says where a count rests on pools whose DaemonSets were not seen.
+func daemonSetsOfPools(objects *inventory.Inventory) fit.Limit {
+	missing := objects.Missing(inventory.DaemonSetKind)
+	return func(placement *fit.Placement) []fit.Verdict {
+		if missing == "" || objects.Planned || !slices.ContainsFunc(placement.GrowingPools(), func(node int) bool { return !placement.Cluster.Nodes[node].Pool.Template }) {
+			return nil
+		}
+		return []fit.Verdict{fit.Remark(fit.Always, "No DaemonSet overhead was counted on new nodes. %s", missing)}
+	}
+}
