@@ -15,7 +15,7 @@ import (
 
 func fitOf(name, spec string) string {
 	return fmt.Sprintf("data \"aiinfra_spec_fit\" %q {\ncluster = \"lab\"\nspec = %s\n}\n", name, spec) +
-		output(name, fmt.Sprintf(`{ for k, v in data.aiinfra_spec_fit.%s : k => v if v != null && !contains(["spec", "cluster", "reasons"], k) }`, name))
+		output(name, fmt.Sprintf(`{ for k, v in data.aiinfra_spec_fit.%s : k => v if v != null && !contains(["spec", "cluster", "reasons", "limited_by", "max_instances_scaled"], k) }`, name))
 }
 
 // Each status, first for a new association and then for one that is unchanged.
@@ -30,7 +30,7 @@ func TestEachStatusAtPlan(t *testing.T) {
 	}{
 		"fits":       {nodes: gpuNodes()},
 		"stranded":   {nodes: []*corev1.Node{Node("n", "cpu=60 memory=512Gi nvidia.com/gpu=8", gpuNodes()[0].Labels)}, whenNew: "strands 1 card"},
-		"declared":   {cluster: `node_templates = "templates.json"`},
+		"declared":   {cluster: `node_templates = "templates.json"`, whenNew: "not there yet"},
 		"unverified": {nodes: gpuNodes(), cluster: `unreported_keys = ["nvidia.com/gpu"]`, whenNew: "could not be fully checked"},
 		"degraded":   {nodes: cordoned, whenNew: "gpu-1 is cordoned", whenApplied: "gpu-1 is cordoned"},
 	} {

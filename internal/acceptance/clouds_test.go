@@ -2,6 +2,7 @@ package acceptance
 
 import (
 	"fmt"
+	"regexp"
 	"testing"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cloudtest"
@@ -38,7 +39,7 @@ func TestPoolsAreClustersReadOnce(t *testing.T) {
 			output("some", `[keys(data.aiinfra_pool_overview.some.pools), keys(data.aiinfra_pool_overview.some.by_type), data.aiinfra_pool_overview.some.pools.lab.nodes]`),
 			output("cpu", `data.aiinfra_pool_overview.all.by_type.kubernetes.cpu`), output("tasks", `data.aiinfra_pool_overview.all.pools.lab.nodes["gpu-1"].task_pods`))
 		w.Edit("main.tf", `"nvidia.com/gpu"`, `"baidu.com/a100_80g_cgpu"`).Plan().Fails(`selector_values = ["A100-80G"] fits`)
-		Equal(t, "requests", len(server.Requests()), 1)
+		Equal(t, "requests", len(server.Requests()), 3)
 		w.Edit("main.tf", "NVIDIA-A100", "A100-80G").Apply().Silent().
 			Output("free", `{"cce-ycfzg3te": [274.28, {"A100-80G": 16}], "lab": [127.7, {"NVIDIA-A100": 13}]}`).
 			Output("some", `[["lab"], ["kubernetes"], null]`).Output("tasks", `[{"name": "job", "namespace": "default"}]`).
@@ -119,4 +120,47 @@ func TestTheVendorsSamples(t *testing.T) {
 	w.Plan("-var", `a100_8x={cpu=128,memory="1024Gi"}`).Fails(`cpu = 122 and memory = "975Gi" fit both nodes`)
 	w.Apply("-var", "plan_id=189").Silent().Output("runnable_now", "true").
 		Output("types", `{"common": [23, 1048, 5, null], "dedicatedV2": [16, 914, 2, null]}`).Output("node", `[[true, 125.6, null, 8]]`)
+}
+
+func TestAPoolsQueuesAndCordons(t *testing.T) {
+	t.Parallel()
+	const key = "baidu.com/a100_80g_cgpu"
+	pool := ReadFile(t, Path("examples", "demo", "pool.json"))
+	names := regexp.MustCompile(`"(\d+\.\d+\.\d+\.\d+)": \{\s*"isAcclerator": true`).FindAllStringSubmatch(pool, -1)
+	Equal(t, "nodes with cards", len(names), 2)
+	quota := func(cards int) string {
+		return fmt.Sprintf(`{"milliCPUcores": "99000", "acceleratorCardList": [{"acceleratorType": "A100-80G", "acceleratorCount": "%d"}]}`, cards)
+	}
+	queues := fmt.Sprintf(`{"queueId": "q1", "queueName": "main", "opened": true, "capability": %s, "allocated": %s, "children": [
+	  {"queueId": "q2", "queueName": "elastic", "opened": true, "deserved": %[2]s}, {"queueId": "q3", "queueName": "open-ended", "opened": true}]},
+	  {"queueId": "q4", "queueName": "shut", "opened": false, "capability": %[1]s}`, quota(6), quota(2))
+	ask := func(server *cloudtest.Server, asks map[string]string) *Result {
+		w := terraform(t)
+		useCloudCredentials(w)
+		configuration := provider(fmt.Sprintf("aihc { endpoint = %q }", server.URL), `snapshot = "lab.json"`)
+		for name, arguments := range asks {
+			configuration += fitWith(name, fmt.Sprintf("cluster = \"cce-ycfzg3te\"\nspec = { cpu = 1, accelerator = { k8s_key = %q } }\n%s", key, arguments))
+		}
+		return w.Configure(configuration, `data "aiinfra_pool_overview" "all" {}`, output("queues", `try(data.aiinfra_pool_overview.all.pools.cce-ycfzg3te.queues[0].quotas[1], "none")`)).Apply().Silent()
+	}
+	intervened := func(how string) string { return fmt.Sprintf(`{"nodeName": %q, "intervention": %q}`, names[0][1], how) }
+
+	result := ask(cloudtest.AIHCWith(t, pool, intervened("cordoned"), queues), map[string]string{
+		"bare": "", "main": `aihc_queue = "main"`, "typo": `aihc_queue = "mian"`, "shut": `aihc_queue = "q4"`, "open": `aihc_queue = "open-ended"`,
+		"beyond": "aihc_queue = \"elastic\"\nmin_instances = 3",
+	}).Output("queues", `{"resource": "A100-80G", "flavor": null, "quota": 6, "used": 2}`)
+	says(t, result, "bare", "fits 8 8 nodes")
+	says(t, result, "main", "fits 6 4 queue")
+	says(t, result, "typo", "no_fit 0 0 queue", "main")
+	says(t, result, "shut", "degraded 0 0 queue")
+	says(t, result, "open", "unverified 6 4 queue", "states no quota")
+	says(t, result, "beyond", "unverified 6 4 queue", "deserves is enough for 2")
+
+	result = ask(cloudtest.AIHCWith(t, pool, intervened("tainted"), ""), map[string]string{"one": "", "all": "min_instances = 9"})
+	says(t, result, "one", "fits 8 8 nodes", "has a taint")
+	says(t, result, "all", "unverified 16 16 nodes")
+
+	result = ask(cloudtest.AIHC(t, pool), map[string]string{"bare": "", "main": `aihc_queue = "main"`}).Output("queues", `"none"`)
+	says(t, result, "bare", "fits 16 16 nodes", "Cordons and taints were not read", "AccessDenied")
+	says(t, result, "main", "unverified", "DescribeQueues")
 }

@@ -77,6 +77,9 @@ func TestOnABareCluster(t *testing.T) {
 	const revision = `jsonpath={.metadata.annotations.aiinfra\.internal/revision} {.spec.names.categories}`
 
 	t.Run("the admission policy fails at plan", func(t *testing.T) {
+		if Newest() {
+			t.Skip("the newest Kubernetes always serves mutating policies")
+		}
 		terraform(t).Configure(provider("", reaching(c, AdminToken)), admissionPolicy("")).
 			Plan().Fails(`Cluster "lab" cannot run the admission policy`, "--feature-gates=MutatingAdmissionPolicy=true")
 	})

@@ -187,11 +187,13 @@ func TestAPlanReadsEachSourceOnceInPages(t *testing.T) {
 	for i := range 500 {
 		nodes = append(nodes, Node(fmt.Sprintf("cpu-%d", i), "cpu=4 memory=8Gi", nil))
 	}
-	Equal(t, "requests", requestsOfAPlan(t, cluster(t, nodes...), 25), map[string]int{
-		"GET /api/v1/nodes": 2, "GET /api/v1/pods": 1, "GET /apis/resource.k8s.io/v1/deviceclasses": 1,
-		"GET /apis/aiinfra.internal/v1/catalogs/catalog": 1, "GET /apis/aiinfra.internal/v1/specmetrics": 1,
-		"GET /apis/aiinfra.internal/v1/resourcespecs": 1, "GET /apis/aiinfra.internal/v1/publishedspecs": 1,
-	})
+	requests := requestsOfAPlan(t, cluster(t, nodes...), 25)
+	Equal(t, "pages of nodes", requests["GET /api/v1/nodes"], 2)
+	delete(requests, "GET /api/v1/nodes")
+	for request, count := range requests {
+		Equal(t, request, count, 1)
+	}
+	Contains(t, fmt.Sprint(requests), "/pods", "/resourcequotas", "/clusterqueues", "/resourcespecs", "/publishedspecs")
 }
 
 func TestPodsAreCountedOverPagesInEitherEncoding(t *testing.T) {
@@ -260,10 +262,10 @@ func TestASnapshotGivesTheSameResultsAndNoSecrets(t *testing.T) {
 	  "available_instances": 6, "stranded_accelerators": 1, "limiting_resource": "cpu", "suggested_cpu": "7", "suggested_memory": "63Gi"}`)
 	var dra struct{ Status string }
 	live.Decode("dra", &dra)
-	Equal(t, "a key that a DeviceClass maps", dra.Status, "unverified")
+	Equal(t, "a key that a DeviceClass with no devices maps", dra.Status, "no_fit")
 
 	w.Configure(onLab, checks)
-	for _, saved := range []string{c.Kubectl(t, "get", "nodes,pods,deviceclasses", "-A", "-o", "yaml"), string(snapshot)} {
+	for _, saved := range []string{c.Kubectl(t, "get", "nodes,pods,namespaces,deviceclasses", "-A", "-o", "yaml"), string(snapshot)} {
 		w.Write("lab.json", saved)
 		result := w.Apply()
 		for _, name := range []string{"card", "dra", "pools"} {

@@ -112,9 +112,23 @@ func serve(t testing.TB, tokenHeader string, valid func(*http.Request, string, s
 	return s
 }
 
-// AIHC serves one overview.
-func AIHC(t testing.TB, overview string) *Server {
+// AIHC serves one overview, to credentials that allow nothing else.
+func AIHC(t testing.TB, overview string) *Server { return AIHCWith(t, overview, "", "") }
+
+// AIHCWith also serves every pool the same nodes and queues, each the JSON of a list's items. It ignores paging.
+func AIHCWith(t testing.TB, overview, nodes, queues string) *Server {
 	return serve(t, "X-Bce-Security-Token", ValidBCE, func(w http.ResponseWriter, r *http.Request) {
+		switch isNodes, isQueues := strings.HasSuffix(r.URL.Path, "/nodes"), r.Form.Get("action") == "DescribeQueues"; {
+		case isNodes && nodes != "":
+			w.Write([]byte(`{"result": {"nodes": [` + nodes + `]}}`))
+			return
+		case isQueues && queues != "":
+			w.Write([]byte(`{"queues": [` + queues + `]}`))
+			return
+		case isNodes || isQueues:
+			Refuse(http.StatusForbidden, "AccessDenied", "No.")(w, r)
+			return
+		}
 		if r.Method != http.MethodGet || r.URL.RawQuery != "action=DescribeResourcePoolOverview" || r.Header.Get("Version") != "v2" {
 			Refuse(http.StatusNotFound, "ResourceNotFound", "No such action.")(w, r)
 			return

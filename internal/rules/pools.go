@@ -57,6 +57,7 @@ func (p NodePool) pool(nodes []inventory.Node) fit.Pool {
 	for _, node := range nodes {
 		if len(p.Labels) > 0 && labels.SelectorFromSet(p.Labels).Matches(labels.Set(node.Labels)) {
 			if existing++; existing == 1 {
+				maps.Copy(pool.Cost, spec.AmountsOf(node.Allocatable()))
 				maps.Copy(pool.Cost, spec.AmountsOf(node.Status.Capacity))
 			}
 		}

@@ -75,7 +75,10 @@ func sizeFor(r *fit.Result) (size Size, note string) {
 	size, ok := Largest(r)
 	if !ok {
 		size, ok = EvenShare(r)
-		if resized := Resized(r, size); !ok || !resized.Status.Passes() || resized.LimitingOnNodes() != spec.Pods {
+		outOfSlots := r.Cluster.Where(func(node int) bool {
+			return r.Filters[node].Usable() && r.Cards().PodsThatFit(node, fit.Empty) > r.Cluster.Supply(spec.Pods)[node].Room
+		})
+		if !ok || outOfSlots == nil || r.Cluster.CardsOnly || !Resized(r, size).Status.Passes() {
 			return Size{}, "is left out: whatever its size, the nodes run out of CPU or memory before cards."
 		}
 		note = "cannot use every card or share: the nodes run out of pod slots first. Raise their maxPods."
@@ -149,7 +152,7 @@ func metricName(card fit.Card) string {
 	resource = spec.Slug(strings.Replace(resource, fit.SharedSuffix, "-shared", 1))
 	model := brandPrefix.ReplaceAllString(spec.Slug(card.Model), "")
 	switch {
-	case model == "" && strings.HasPrefix(resource, "gpu"):
+	case model == "" && strings.HasPrefix(resource, "gpu") && domain != "deviceclass.resource.kubernetes.io":
 		vendor, _, _ := strings.Cut(domain, ".")
 		return vendor + "-" + resource
 	case model == "":

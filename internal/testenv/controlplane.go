@@ -39,7 +39,7 @@ type ControlPlane struct {
 	running       map[string]*exec.Cmd
 }
 
-// StartControlPlane runs until Stop. With mutatingPolicies it serves MutatingAdmissionPolicy, and lets a DeviceClass map a key.
+// StartControlPlane runs until Stop. With mutatingPolicies, or on the newest Kubernetes, it serves MutatingAdmissionPolicy, and lets a DeviceClass map a key.
 func StartControlPlane(t testing.TB, mutatingPolicies bool) *ControlPlane {
 	t.Helper()
 	Tool(t, "etcd")
@@ -66,9 +66,7 @@ func StartControlPlane(t testing.TB, mutatingPolicies bool) *ControlPlane {
 		"--service-account-signing-key-file=" + filepath.Join(dir, "sa.key"),
 		"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition", "--enable-admission-plugins=PodNodeSelector",
 	}
-	if !mutatingPolicies && Newest() {
-		c.apiServerArgs = append(c.apiServerArgs, "--runtime-config=admissionregistration.k8s.io/v1/mutatingadmissionpolicies=false,admissionregistration.k8s.io/v1/mutatingadmissionpolicybindings=false")
-	} else if mutatingPolicies && !Newest() {
+	if mutatingPolicies && !Newest() {
 		c.apiServerArgs = append(c.apiServerArgs, "--feature-gates=MutatingAdmissionPolicy=true,DRAExtendedResource=true", "--runtime-config=admissionregistration.k8s.io/v1beta1=true")
 	}
 	c.Kubeconfig = filepath.Join(dir, "kubeconfig")

@@ -12,7 +12,7 @@ import (
 func (c *ControlPlane) StartKueue(t testing.TB) {
 	t.Helper()
 	c.Create(t, `{apiVersion: v1, kind: Namespace, metadata: {name: kueue-system}}`)
-	c.Kubectl(t, "create", "-f", expect.Path(".tools", "bin", "kueue-crds"))
+	c.Kubectl(t, "create", "-f", expect.Path(".tools", "bin", "kueue-crds")+"/")
 	c.Kubectl(t, "wait", "--for=condition=Established", "crds", "--all")
 	config := expect.WriteFile(t, filepath.Join(c.dir, "kueue.yaml"), fmt.Sprintf(`
 apiVersion: config.kueue.x-k8s.io/v1beta2
