@@ -1,8 +1,9 @@
 // Command terraform-provider-aiinfra is a Terraform provider that checks resource specs against
-// the nodes of GPU clusters. Its one subcommand, snapshot, saves a cluster for offline checks.
+// GPU clusters. Started by hand, it has the commands snapshot, report and explain.
 package main
 
 import (
+	"context"
 	"flag"
 	"fmt"
 	"os"
@@ -10,9 +11,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-logr/logr"
+	"k8s.io/klog/v2"
+
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
 
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/command"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/provider"
 )
 
@@ -20,25 +25,21 @@ import (
 var version = "dev"
 
 func main() {
-	debugger := flag.Bool("debug", false, "serve the provider for a debugger to attach to")
-	flag.Usage = func() {
-		fmt.Fprintln(os.Stderr, "Terraform starts this program itself. By hand, it has one command:\n\n  "+snapshotUsage)
-	}
+	debugger, showVersion := flag.Bool("debug", false, "serve the provider for a debugger to attach to"), flag.Bool("version", false, "print the version")
+	flag.Usage = func() { fmt.Print(command.Usage) }
 	flag.Parse()
-
-	var err error
-	switch flag.Arg(0) {
-	case "":
-		err = serve(*debugger)
-	case "snapshot":
-		err = printSnapshot(flag.Args()[1:])
-	default:
-		flag.Usage()
-		os.Exit(2)
+	arguments := flag.Args()
+	if *showVersion {
+		arguments = []string{"version"}
 	}
-	if err != nil {
+	// What client-go logs on its own can quote a credential plugin's output.
+	klog.SetLogger(logr.Discard())
+	if len(arguments) > 0 {
+		os.Exit(command.Environment{Version: version, Stdout: os.Stdout, Stderr: os.Stderr}.Run(context.Background(), arguments))
+	}
+	if err := serve(*debugger); err != nil {
 		fmt.Fprintln(os.Stderr, "Error:", err)
-		os.Exit(1)
+		os.Exit(command.Failed)
 	}
 }
 

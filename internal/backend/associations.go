@@ -78,6 +78,8 @@ func (c *Catalog) writeEntry(ctx context.Context, cluster string, prior *spec.As
 // DeleteAssociation removes the cluster's copy and then the catalog's entry.
 // It succeeds without the first, so that a cluster that is gone can be left.
 func (c *Catalog) DeleteAssociation(ctx context.Context, cluster string, prior Applied) (*Finding, error) {
+	c.client.deletingAssociations.Add(1)
+	defer c.client.deletingAssociations.Add(-1)
 	name := prior.Accepted.Name
 	unchanged := func(entry *Entry) error {
 		if entry != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-log/tflogtest"
 
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/expect"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/kube"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
@@ -59,7 +60,7 @@ func TestWhatAVerdictDoesToAPlan(t *testing.T) {
 		"an old offer on a cluster that is down": {"down", &fitting, fitting, false, "warning"},
 		"a cluster that is known at apply":       {"later", nil, tooLarge, true, "warning"},
 	} {
-		client := newClient(t, func(c *Config) { c.Strict = test.strict })
+		client := newClient(t, func(c *Config) { c.FailOn = map[bool][]fit.Status{true: {fit.NoFit}}[test.strict] })
 		Equal(t, name, severity(client.CheckAssociation(t.Context(), test.cluster, test.prior, test.next)), test.want)
 	}
 }

@@ -88,13 +88,17 @@ func alreadyExists(what, place, resourceType, importID string) *Finding {
 	if label[0] <= '9' {
 		label = "_" + label
 	}
+	return alreadyExistsAs(what, place, resourceType+"."+label, importID)
+}
+
+func alreadyExistsAs(what, place, address, importID string) *Finding {
 	// In HCL, ${ and %{ would start a template.
 	quotedID := strings.NewReplacer("${", "$${", "%{", "%%{").Replace(fmt.Sprintf("%q", importID))
 	return refusal(what+" already exists", "It is in %s. To manage it here, add this block, with `to` set to this resource's address:\n\n"+
-		"  import {\n    to = %s.%s\n    id = %s\n  }\n\n"+
+		"  import {\n    to = %s\n    id = %s\n  }\n\n"+
 		"If this run also destroys it under another address, just apply again; a moved block avoids that next time. "+
 		"If this is a replacement, the cause is create_before_destroy, on this resource or on one that depends on it: "+
-		"two cannot have the same name.", place, resourceType, label, quotedID)
+		"two cannot have the same name.", place, address, quotedID)
 }
 
 // changedSincePlan refuses a write over someone else's.
@@ -107,7 +111,7 @@ func changedSincePlan(what string, differences spec.Differences) error {
 }
 
 // checkWrite lets a create or an update through only where the catalog holds what state does. nil is no object.
-func checkWrite[T interface{ Diff(T) spec.Differences }](c *Catalog, what, resourceType, importID string, prior, current *T) error {
+func checkWrite[T comparableObject[T]](c *Catalog, what, resourceType, importID string, prior, current *T) error {
 	switch {
 	case prior == nil && current == nil:
 		return nil

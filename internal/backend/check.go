@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-log/tflog"
@@ -40,31 +41,37 @@ func needsCheck(prior *spec.Association, next spec.Association) bool {
 }
 
 // CheckAssociation is the fit check at plan. It returns nil where there is nothing to say.
-// Capacity that a cluster has lost never blocks an unrelated change, except under strict.
+// Capacity that a cluster has lost never blocks an unrelated change, except under fail_on.
 func (c *Client) CheckAssociation(ctx context.Context, cluster string, prior *spec.Association, next spec.Association) *Finding {
 	name, changed := next.Accepted.Name, needsCheck(prior, next)
 	if !changed && !next.Accepted.IsEnabled() {
 		return nil
 	}
-	tolerated := changed && next.OnMismatch == spec.MismatchWarn || !changed && !c.config.Strict
-
+	mustFit := changed && next.OnMismatch != spec.MismatchWarn
 	result, err := c.CheckOffer(ctx, cluster, next)
+	var finding *Finding
 	switch {
 	case errors.Is(err, ErrUnknown) && changed:
 		return CheckedAtApply(name, cluster, "the provider's configuration of that cluster")
 	case errors.Is(err, ErrUnknown):
 		return warning(fmt.Sprintf("Cluster %q was not checked", cluster), "Its configuration is not known until apply. Its unchanged associations are checked by the next plan.")
 	case err != nil:
-		return &Finding{Summary: fmt.Sprintf("Spec %q cannot be checked on cluster %q", name, cluster), Detail: Sentence(err), Warning: tolerated}
-	case result.Status == fit.NoFit:
-		return newFinding(result, name, tolerated)
-	case result.Status == fit.Degraded,
-		changed && result.Status == fit.Unverified,
-		changed && explain.DeservesWarning(result):
+		finding = &Finding{Summary: fmt.Sprintf("Spec %q cannot be checked on cluster %q", name, cluster), Detail: Sentence(err), Warning: !mustFit && (changed || len(c.config.FailOn) == 0)}
+	case mustFit && result.Status == fit.NoFit, !changed && slices.Contains(c.config.FailOn, result.Status):
+		finding = newFinding(result, name, false)
+	case !result.Status.Passes(), changed && (result.Status == fit.Unverified || explain.DeservesWarning(result)):
 		return newFinding(result, name, true)
+	default:
+		return nil
 	}
-	return nil
+	if !finding.Warning && prior != nil {
+		finding.Detail += "\n\n" + howToDestroy
+	}
+	return finding
 }
+
+// Terraform plans the configuration before it destroys, and does not tell a provider why.
+const howToDestroy = "If you are destroying, run `terraform destroy -refresh=false`, which skips this check."
 
 func newFinding(result *fit.Result, specName string, asWarning bool) *Finding {
 	return &Finding{Summary: explain.Summary(result, specName), Detail: strings.Join(explain.Reasons(result), "\n\n"), Warning: asWarning}
@@ -135,7 +142,7 @@ func (c *Catalog) WarnOfSpecChange(ctx context.Context, prior, next spec.Spec) *
 		return fmt.Sprintf("\n\nIt would no longer fit %q. %s", cluster, explain.Reasons(result)[0]), nil
 	})
 	return warning(fmt.Sprintf("Spec %q changes while it is offered on %s", next.Name, strings.Join(clusters, ", ")),
-		"Each cluster keeps the spec as it is until its association is applied. Running jobs keep their size.%s", strings.Join(misfits, ""))
+		"Each cluster keeps the spec as it is until its association is applied. Running jobs keep their size.%s%s", c.client.runningPodsOn(ctx, next.Name, clusters), strings.Join(misfits, ""))
 }
 
 // WithScope replaces an offer's namespaces, queue and topology key, each where scope names one.
@@ -148,4 +155,19 @@ func WithScope(offer spec.Association, scope spec.Scope) spec.Association {
 		offer.KueueQueue, offer.VolcanoQueue, offer.AIHCQueue = scope.KueueQueue, scope.VolcanoQueue, scope.AIHCQueue
 	}
 	return offer
+}
+
+// FailOnVariable stands in for fail_on, with commas between the statuses.
+const FailOnVariable = "AIINFRA_FAIL_ON"
+
+// ParseFailOn accepts the statuses that can fail a run.
+func ParseFailOn(names []string) (statuses []fit.Status, err error) {
+	choices := []string{string(fit.NoFit), string(fit.Degraded), string(fit.Unverified), string(fit.Declared)}
+	for _, name := range names {
+		if !slices.Contains(choices, name) {
+			return nil, fmt.Errorf("%q is not a status to fail on; use any of %s", name, strings.Join(spec.Nearest(name, choices), ", "))
+		}
+		statuses = append(statuses, fit.Status(name))
+	}
+	return statuses, nil
 }

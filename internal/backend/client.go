@@ -8,12 +8,14 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cloud"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/eflo"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/kube"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/lazy"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/rules"
@@ -26,11 +28,12 @@ var ErrUnknown = errors.New("the provider's configuration for it is not known un
 type Config struct {
 	CatalogPath    string
 	CatalogCluster string
-	Strict         bool
-	Clusters       []ClusterConfig
-	AIHC           []cloud.Config
-	Eflo           *cloud.Config
-	Unknown        UnknownParts
+	// FailOn has the statuses that fail a plan on an offer that has not changed.
+	FailOn   []fit.Status
+	Clusters []ClusterConfig
+	AIHC     []cloud.Config
+	Eflo     *cloud.Config
+	Unknown  UnknownParts
 }
 
 // UnknownParts marks what must not be used, nor replaced with a default, in this run.
@@ -60,11 +63,14 @@ type ClusterConfig struct {
 
 // Client lives as long as one provider process, which is one plan or one apply. It is safe for concurrent use.
 type Client struct {
-	config   Config
-	clusters map[string]*cluster
-	catalog  *catalog.Catalog // nil while unknown
-	accounts lazy.Value[accounts]
-	plans    func() (eflo.Source, error)
+	config               Config
+	clusters             map[string]*cluster
+	catalog              *catalog.Catalog // nil while unknown
+	accounts             lazy.Value[accounts]
+	deletingAssociations atomic.Int32
+	// impactShown has each offer whose running pods a warning has named.
+	impactShown sync.Map
+	plans       func() (eflo.Source, error)
 }
 
 // New connects to nothing and reads nothing. CatalogCluster must name a live cluster, or be unknown.

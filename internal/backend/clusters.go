@@ -24,12 +24,13 @@ import (
 
 // cluster is one cluster block.
 type cluster struct {
-	config    ClusterConfig
-	api       *kube.Client       // nil for a snapshot, and while unknown
-	publisher *publish.Publisher // nil where the cluster takes no copies
-	objects   lazy.Value[*inventory.Inventory]
-	checker   lazy.Value[*fit.Cluster]
-	dryRuns   lazy.Map[string, fit.DryRun]
+	config     ClusterConfig
+	api        *kube.Client       // nil for a snapshot, and while unknown
+	publisher  *publish.Publisher // nil where the cluster takes no copies
+	objects    lazy.Value[*inventory.Inventory]
+	checker    lazy.Value[*fit.Cluster]
+	podsBySpec lazy.Value[map[string][]*inventory.Pod]
+	dryRuns    lazy.Map[string, fit.DryRun]
 	// warnedOfScope keeps the warning about steps that no association checks to one for the cluster.
 	warnedOfScope atomic.Bool
 }

@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -44,31 +45,52 @@ func (c *Catalog) SaveSpec(ctx context.Context, prior *spec.Spec, next spec.Spec
 		if err := checkWrite(c, specTitle(next.Name), "aiinfra_resource_spec", next.Name, prior, stored); err != nil {
 			return nil, err
 		}
-		if current == nil {
-			return &Entry{Spec: next, UpdatedAt: time.Now()}, nil
-		}
-		if current.Diff(next) != nil {
-			current.UpdatedAt = time.Now()
-		}
-		current.Spec = next
-		return current, nil
+		return withSpec(current, next), nil
 	})
 }
 
+// withSpec changes an entry's own fields, or makes the entry.
+func withSpec(entry *Entry, next spec.Spec) *Entry {
+	if entry == nil {
+		return &Entry{Spec: next, UpdatedAt: time.Now()}
+	}
+	if entry.Diff(next) != nil {
+		entry.UpdatedAt = time.Now()
+	}
+	entry.Spec = next
+	return entry
+}
+
+// associationsGoWithin is how long a spec's delete waits for those of its associations.
+// After an import, state does not say that they depend on it, so Terraform starts them all at once.
+const associationsGoWithin = 3 * time.Second
+
 // DeleteSpec refuses a spec that is still associated.
 func (c *Catalog) DeleteSpec(ctx context.Context, prior spec.Spec) (*Finding, error) {
-	title := specTitle(prior.Name)
+	// It waits on while this run is deleting associations, since those of this spec may be next in line.
+	for quietSince := time.Now(); time.Since(quietSince) < associationsGoWithin && ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
+		if entry, _ := c.specs.Get(ctx, prior.Name); entry == nil || len(entry.Associations) == 0 {
+			break
+		}
+		if c.client.deletingAssociations.Load() > 0 {
+			quietSince = time.Now()
+		}
+	}
 	return nil, c.specs.Modify(ctx, prior.Name, func(current *Entry) (*Entry, error) {
 		if current == nil {
 			return nil, nil
 		}
-		if clusters := current.Clusters(); len(clusters) > 0 {
-			return nil, refusal(title+" is still associated", "It is offered on %s. Destroy those associations first, in whichever "+
-				"configuration manages them. One that none manages can be imported, as %q, and then destroyed.",
-				strings.Join(clusters, ", "), spec.AssociationID(clusters[0], prior.Name))
-		}
-		return nil, changedSincePlan(title, current.Diff(prior))
+		return nil, cmp.Or(checkNotAssociated(current), changedSincePlan(specTitle(prior.Name), current.Diff(prior)))
 	})
+}
+
+func checkNotAssociated(entry *Entry) error {
+	if clusters := entry.Clusters(); len(clusters) > 0 {
+		return refusal(specTitle(entry.Name)+" is still associated", "It is offered on %s. Destroy those associations first, in whichever "+
+			"configuration manages them; if this run has destroyed them, apply again. One that none manages can be imported, as %q, and then destroyed.",
+			strings.Join(clusters, ", "), spec.AssociationID(clusters[0], entry.Name))
+	}
+	return nil
 }
 
 // SpecFilter narrows the catalog. A zero field does not filter.

@@ -79,7 +79,13 @@ func DeservesWarning(r *fit.Result) bool {
 // Reasons gives a paragraph for each cause with its fix, then what the source left out.
 func Reasons(result *fit.Result) []string {
 	r := explainer{result}
-	return distinct(slices.Concat(r.causes(), r.otherNamespaces(), r.warnings(), r.remarks(fit.Always), r.Cluster.Caveats))
+	return distinct(slices.Concat(r.causes(), r.otherNamespaces(), Caveats(result)))
+}
+
+// Caveats is the end of Reasons: warnings, and what the check left out.
+func Caveats(result *fit.Result) []string {
+	r := explainer{result}
+	return slices.Concat(r.warnings(), r.remarks(fit.Always), r.Cluster.Caveats)
 }
 
 func (r explainer) causes() []string {

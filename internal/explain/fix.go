@@ -7,6 +7,7 @@ import (
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/suggest"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
 )
 
@@ -83,4 +84,13 @@ func Fix(result *fit.Result, reasons []string) string {
 		}
 	}
 	return last
+}
+
+// SizeThatStartsNow is the sentence that gives it, for a spec that fits and has to wait. It may be empty.
+func SizeThatStartsNow(result *fit.Result) string {
+	smaller := suggest.StartingNow(result)
+	if smaller == nil {
+		return ""
+	}
+	return wording.Listed(explainer{result}.changesTo(smaller.Demand)) + " would start now."
 }

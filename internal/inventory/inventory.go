@@ -37,6 +37,8 @@ type Inventory struct {
 	Jobs             List[Job]
 	// Excluded has the nodes that Exclude took out.
 	Excluded []Node
+	// LacksPodLabels is set for a snapshot of 0.1.0, which does not say what spec a pod runs.
+	LacksPodLabels bool
 	// Planned is set for a cluster that has no source at all.
 	Planned bool
 

@@ -14,10 +14,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/explain"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/report"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/suggest"
 )
 
 type fitQuery struct {
@@ -47,17 +46,6 @@ func newCountsModel(result *fit.Result, reasons []string) countsModel {
 	return countsModel{ifCounted(result, result.MaxInstances), ifCounted(result, result.AvailableInstances), asList(reasons)}
 }
 
-type fitModel struct {
-	countsModel
-	Status               fit.Status `tfsdk:"status"`
-	StrandedAccelerators *int64     `tfsdk:"stranded_accelerators"`
-	LimitedBy            fit.Step   `tfsdk:"limited_by"`
-	MaxInstancesScaled   *int64     `tfsdk:"max_instances_scaled"`
-	LimitingResource     *string    `tfsdk:"limiting_resource"`
-	SuggestedCPU         *string    `tfsdk:"suggested_cpu"`
-	SuggestedMemory      *string    `tfsdk:"suggested_memory"`
-}
-
 func fitAttributes() dataSourceAttributes {
 	return merged(countsAttributes(), dataSourceAttributes{
 		"status":                schema.StringAttribute{Computed: true, MarkdownDescription: "The verdict: " + statuses + "."},
@@ -69,20 +57,6 @@ func fitAttributes() dataSourceAttributes {
 		"suggested_cpu":        schema.StringAttribute{Computed: true, MarkdownDescription: "The most CPU that fits and strands nothing, in whole cores where that is at least 1. Null where no size does both."},
 		"suggested_memory":     schema.StringAttribute{Computed: true, MarkdownDescription: "The most memory that fits and strands nothing, in whole Gi where that is at least 1. Null where no size does both."},
 	})
-}
-
-func newFitModel(result *fit.Result) fitModel {
-	model := fitModel{
-		countsModel: newCountsModel(result, explain.Reasons(result)), Status: result.Status,
-		StrandedAccelerators: ifCounted(result, result.StrandedCards), LimitingResource: orNull(result.LimitingResource()), LimitedBy: result.LimitedBy,
-	}
-	if result.ScaledInstances < fit.Unbounded {
-		model.MaxInstancesScaled = &result.ScaledInstances
-	}
-	if size, ok := suggest.Largest(result); ok {
-		model.SuggestedCPU, model.SuggestedMemory = new(spec.Readable(spec.CPU, size.CPU)), new(spec.Readable(spec.Memory, size.Memory))
-	}
-	return model
 }
 
 func newFitDataSource() datasource.DataSource {
@@ -141,7 +115,7 @@ var specKeys = sync.OnceValue(func() []string {
 func readFit(ctx context.Context, client *backend.Client, query fitQuery, resp *datasource.ReadResponse) error {
 	result, err := client.CheckOffer(ctx, query.cluster, query.offer)
 	if err == nil {
-		setResults(ctx, resp, fitAttributes(), newFitModel(result))
+		setResults(ctx, resp, fitAttributes(), report.NewFit(result))
 	}
 	return err
 }

@@ -31,6 +31,14 @@ func failed(diagnostics *diag.Diagnostics, summary string, err error) bool {
 
 // addFinding shows a finding, if there is one, at an argument or else at the whole resource.
 func addFinding(diagnostics *diag.Diagnostics, finding *backend.Finding, argument ...string) {
+	at := path.Empty()
+	for _, name := range argument {
+		at = at.AtName(name)
+	}
+	addFindingAt(diagnostics, finding, at)
+}
+
+func addFindingAt(diagnostics *diag.Diagnostics, finding *backend.Finding, at path.Path) {
 	if finding == nil {
 		return
 	}
@@ -38,8 +46,8 @@ func addFinding(diagnostics *diag.Diagnostics, finding *backend.Finding, argumen
 	if finding.Warning {
 		diagnostic = diag.NewWarningDiagnostic(finding.Summary, finding.Detail)
 	}
-	for _, name := range argument {
-		diagnostic = diag.WithPath(path.Root(name), diagnostic)
+	if len(at.Steps()) > 0 {
+		diagnostic = diag.WithPath(at, diagnostic)
 	}
 	diagnostics.Append(diagnostic)
 }

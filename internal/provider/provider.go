@@ -50,8 +50,8 @@ func (p *aiinfraProvider) Configure(_ context.Context, req provider.ConfigureReq
 	if !in.report(&resp.Diagnostics) {
 		return
 	}
-	if in.firstUnknown("strict") != "" {
-		resp.Diagnostics.AddWarning("strict is not known until apply", "In this plan, a spec that no longer fits gives a warning and not an error.")
+	if name := in.firstUnknown("strict", "fail_on"); name != "" {
+		resp.Diagnostics.AddWarning(name+" is not known until apply", "In this plan, a spec that no longer fits gives a warning and not an error.")
 	}
 	client := backend.New(config)
 	resp.ResourceData, resp.DataSourceData, resp.ListResourceData, resp.ActionData = client, client, client, client
@@ -63,6 +63,7 @@ func (*aiinfraProvider) Resources(context.Context) []func() resource.Resource {
 		func() resource.Resource { return newSpecResource() },
 		func() resource.Resource { return newAssociationResource() },
 		func() resource.Resource { return newAdmissionResource() },
+		func() resource.Resource { return newCatalogResource() },
 	}
 }
 
@@ -77,7 +78,7 @@ func (*aiinfraProvider) ListResources(context.Context) []func() list.ListResourc
 func (*aiinfraProvider) DataSources(context.Context) []func() datasource.DataSource {
 	return []func() datasource.DataSource{
 		newMetricDataSource, newSpecDataSource, newSpecsDataSource, newFitDataSource, newSuggestedSpecsDataSource, newSpecFileDataSource,
-		newOverviewDataSource, newPlanDataSource, newPlansDataSource, newPlacementDataSource,
+		newOverviewDataSource, newPlanDataSource, newPlansDataSource, newPlacementDataSource, newReportDataSource,
 	}
 }
 

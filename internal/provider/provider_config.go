@@ -15,6 +15,7 @@ import (
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cloud"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/kube"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/rules"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
@@ -26,7 +27,7 @@ const (
 )
 
 func readConfig(in input) backend.Config {
-	config := backend.Config{Strict: readStrict(in.get("strict"))}
+	config := backend.Config{FailOn: readFailOn(in)}
 	config.Unknown.ClusterNames = !in.get("cluster").value.IsKnown() || !in.get("aihc").value.IsFullyKnown()
 	for _, block := range in.get("cluster").blocks() {
 		cluster := readCluster(block)
@@ -61,6 +62,23 @@ func singleBlock(list input) (input, bool) {
 		blocks[1].reject(errors.New("there can be only one such block; remove this one"))
 	}
 	return blocks[0], true
+}
+
+// readFailOn reads its variable only where the argument is null. strict adds no_fit to it.
+func readFailOn(in input) []fit.Status {
+	argument := in.get("fail_on")
+	names := argument.texts()
+	if argument.value.IsNull() {
+		names = strings.FieldsFunc(os.Getenv(backend.FailOnVariable), func(r rune) bool { return r == ',' || r == ' ' })
+	}
+	statuses, err := backend.ParseFailOn(names)
+	if err != nil && argument.value.IsNull() {
+		err = fmt.Errorf("in %s, %w", backend.FailOnVariable, err)
+	}
+	if argument.reject(err); readStrict(in.get("strict")) {
+		statuses = append(statuses, fit.NoFit)
+	}
+	return statuses
 }
 
 func readStrict(in input) bool {

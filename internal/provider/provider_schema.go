@@ -3,6 +3,8 @@ package provider
 import (
 	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
 )
 
 func providerSchema() schema.Schema {
@@ -11,8 +13,9 @@ func providerSchema() schema.Schema {
 		Attributes: map[string]schema.Attribute{
 			"catalog_path":    schema.StringAttribute{Optional: true, MarkdownDescription: "The directory that holds the catalog. `" + defaultCatalogPath + "` by default."},
 			"catalog_cluster": schema.StringAttribute{Optional: true, MarkdownDescription: "The name of a live `cluster` that holds the catalog as custom resources, in place of `catalog_path`."},
-			"strict": schema.BoolAttribute{Optional: true, MarkdownDescription: "Make it an error when an unchanged association no longer fits, or its cluster cannot be read. " +
-				"For nightly drift checks. `" + strictVariable + "` by default, or else false."},
+			"fail_on": schema.SetAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "The statuses that fail a plan on an offer that has not changed: any of " +
+				"`no_fit`, `degraded`, `unverified` and `declared`. With any, a cluster that cannot be read fails it too. For nightly runs. `" + backend.FailOnVariable + "` by default, with commas."},
+			"strict": schema.BoolAttribute{Optional: true, MarkdownDescription: "Adds `no_fit` to `fail_on`. `" + strictVariable + "` by default, or else false."},
 		},
 		Blocks: map[string]schema.Block{
 			"cluster": block("A Kubernetes cluster: live, saved, or only planned. Repeatable. It is read only when something needs it.", clusterAttributes(),

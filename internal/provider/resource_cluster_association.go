@@ -3,6 +3,7 @@ package provider
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -35,7 +36,8 @@ func (r *associationResource) ValidateConfig(_ context.Context, req resource.Val
 }
 
 func (r *associationResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	if req.Plan.Raw.IsNull() {
+	if state := newInput(req.State.Raw); req.Plan.Raw.IsNull() {
+		addFinding(&resp.Diagnostics, r.client.WarnOfImpact(ctx, readClusterName(state), readAssociation(state), nil))
 		return
 	}
 	config := newInput(req.Config.Raw)
@@ -45,7 +47,7 @@ func (r *associationResource) ModifyPlan(ctx context.Context, req resource.Modif
 	}
 	var prior *spec.Association
 	if isUpdate(req, "cluster") {
-		prior = new(readAssociation(newInput(req.State.Raw)))
+		prior = new(lastChecked(ctx, req.State, req.Private))
 		// A spec with an unknown id is being replaced, and cannot be deleted while this is associated with it.
 		if prior.Accepted.Name != next.Accepted.Name || !config.get("spec").get("id").value.IsKnown() {
 			resp.RequiresReplace.Append(path.Root("spec"))
@@ -72,7 +74,20 @@ func (r *associationResource) ModifyPlan(ctx context.Context, req resource.Modif
 	addFinding(&resp.Diagnostics, r.client.WarnOfUncheckedSteps(ctx, cluster, prior, next), "cluster")
 	if prior == nil {
 		addFinding(&resp.Diagnostics, r.client.CheckNameConflict(ctx, cluster, next), "cluster")
+	} else if !resp.Plan.Raw.Equal(req.State.Raw) {
+		addFinding(&resp.Diagnostics, r.client.WarnOfImpact(ctx, cluster, *prior, &next), "cluster")
 	}
+}
+
+// checkedKey holds, in private state, the association as it was last applied, once a refresh has found the catalog's to differ.
+// Whoever edited the catalog did not check it, so a configuration that is made to match is still a change.
+const checkedKey = "checked"
+
+func lastChecked(ctx context.Context, state tfsdk.State, private privateState) (checked spec.Association) {
+	if stored, _ := private.GetKey(ctx, checkedKey); json.Unmarshal(stored, &checked) != nil {
+		return readAssociation(newInput(state.Raw))
+	}
+	return checked
 }
 
 // planPublishing leaves published unknown wherever the apply may change it: a failure to publish can be a mere warning.
@@ -97,6 +112,9 @@ func (r *associationResource) Create(ctx context.Context, req resource.CreateReq
 func (r *associationResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	if catalog := r.catalogOf(ctx, req.Private, &resp.Diagnostics); catalog != nil {
 		r.save(ctx, catalog, new(readApplied(newInput(req.State.Raw))), req.Plan, &resp.State, resp.Identity, &resp.Diagnostics)
+	}
+	if !resp.Diagnostics.HasError() {
+		resp.Diagnostics.Append(resp.Private.SetKey(ctx, checkedKey, nil)...)
 	}
 }
 
@@ -143,6 +161,10 @@ func (r *associationResource) Read(ctx context.Context, req resource.ReadRequest
 	if current := newAssociationModel(cluster, *stored, published); importing {
 		resp.Diagnostics.Append(resp.State.Set(ctx, current)...)
 	} else {
+		if stored.DemandChanged(prior.Association) {
+			checked, _ := json.Marshal(lastChecked(ctx, req.State, req.Private))
+			resp.Diagnostics.Append(resp.Private.SetKey(ctx, checkedKey, checked)...)
+		}
 		refresh(ctx, resp, current, append(stored.Diff(prior.Association), "published", "pod_settings_json"))
 	}
 }

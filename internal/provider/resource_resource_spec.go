@@ -68,7 +68,7 @@ func newSpecResource() *specResource {
 
 func (r *specResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	if req.Plan.Raw.IsNull() {
-		return
+		return // Its associations go first, and name the pods that run it.
 	}
 	config := newInput(req.Config.Raw)
 	next := validated(config, readSpec)

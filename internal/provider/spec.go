@@ -48,9 +48,11 @@ func newAcceleratorModel(metric *spec.Metric) *metricModel {
 	return new(newMetricModel(*metric))
 }
 
-func readPlacement(in input) spec.Placement {
+func readPlacement(in input) spec.Placement { return readPlacementWith(in, readAccelerator) }
+
+func readPlacementWith(in input, accelerator func(input) *spec.Metric) spec.Placement {
 	return spec.Placement{
-		Accelerator: readAccelerator(in.get("accelerator")), ExtraResources: textMap[spec.Quantity](in.get("extra_resources")),
+		Accelerator: accelerator(in.get("accelerator")), ExtraResources: textMap[spec.Quantity](in.get("extra_resources")),
 		NodeSelector: textMap[string](in.get("node_selector")), Tolerations: in.get("tolerations").set(),
 		RuntimeClass: in.get("runtime_class").textOrNil(), PriorityClass: in.get("priority_class").textOrNil(), SchedulerName: in.get("scheduler_name").textOrNil(),
 	}
@@ -137,13 +139,15 @@ func newDraftModel(s spec.Spec) draftModel {
 	return draft
 }
 
-func readSpec(in input) spec.Spec {
+func readSpec(in input) spec.Spec { return readSpecWith(in, readAccelerator) }
+
+func readSpecWith(in input, accelerator func(input) *spec.Metric) spec.Spec {
 	quantity := func(name string) spec.Quantity { return spec.Quantity(in.get(name).checked(notEmpty)) }
 	return spec.Spec{
 		Name: in.get("name").checked(spec.CheckName), DisplayName: in.get("display_name").text(), Description: in.get("description").text(),
 		CPU: quantity("cpu"), Memory: quantity("memory"), EphemeralStorage: quantity("ephemeral_storage"), SharedMemory: quantity("shared_memory"),
 		AcceleratorCount: in.get("accelerator_count").count(), Scenarios: in.get("scenarios").set(), Enabled: in.get("enabled").flag(),
-		CPULimit: quantity("cpu_limit"), MemoryLimit: quantity("memory_limit"), Placement: readPlacement(in),
+		CPULimit: quantity("cpu_limit"), MemoryLimit: quantity("memory_limit"), Placement: readPlacementWith(in, accelerator),
 	}
 }
 

@@ -149,7 +149,15 @@ func (p *Publisher) checkOwner(found publishedSpec, catalogID string) error {
 // IsPublished reports whether the cluster's copy of an offer is as Publish would write it.
 // It answers from one list per run.
 func (p *Publisher) IsPublished(ctx context.Context, catalogID string, offer spec.Association) (bool, error) {
-	all, err := p.listed.Get(ctx, func(ctx context.Context) (map[string]publishedSpec, error) {
+	all, err := p.list(ctx)
+	if err != nil {
+		return false, err
+	}
+	return equality.Semantic.DeepEqual(all[offer.Accepted.Name].Spec, newPublishedSpec(catalogID, offer).Spec), p.checkOwner(all[offer.Accepted.Name], catalogID)
+}
+
+func (p *Publisher) list(ctx context.Context) (map[string]publishedSpec, error) {
+	return p.listed.Get(ctx, func(ctx context.Context) (map[string]publishedSpec, error) {
 		listed, err := p.client.List(ctx, publishedSpecs)
 		decoded := make(map[string]publishedSpec, len(listed))
 		for name, object := range listed {
@@ -157,10 +165,34 @@ func (p *Publisher) IsPublished(ctx context.Context, catalogID string, offer spe
 		}
 		return decoded, err
 	})
-	if err != nil {
-		return false, err
+}
+
+// Offered is the demand of each enabled spec on the cluster, by name.
+func (p *Publisher) Offered(ctx context.Context) (map[string]spec.Demand, error) {
+	all, err := p.list(ctx)
+	amounts := func(quantities map[string]string) spec.Amounts {
+		parsed := spec.Amounts{}
+		for key, text := range quantities {
+			quantity, _ := spec.ParseReported(text) // A limit of "none" is 0.
+			parsed[key] = spec.AmountOf(key, quantity)
+		}
+		return parsed
 	}
-	return equality.Semantic.DeepEqual(all[offer.Accepted.Name].Spec, newPublishedSpec(catalogID, offer).Spec), p.checkOwner(all[offer.Accepted.Name], catalogID)
+	offered := map[string]spec.Demand{}
+	for name, published := range all {
+		body := published.Spec
+		demand := spec.Demand{
+			Requests: amounts(body.Requests), Limits: amounts(body.Limits), RuntimeClass: body.RuntimeClass, PriorityClass: body.PriorityClass, SchedulerName: body.SchedulerName,
+			Selection: spec.Selection{NodeSelector: body.NodeSelector, Tolerations: body.Tolerations}, Scope: spec.Scope{KueueQueue: body.KueueQueue, VolcanoQueue: body.VolcanoQueue},
+		}
+		for _, requirement := range body.NodeAffinity {
+			demand.CardLabel, demand.CardModels = requirement.Key, requirement.Values
+		}
+		if body.Enabled {
+			offered[name] = demand
+		}
+	}
+	return offered, err
 }
 
 // decodePublished keeps what it can of a damaged copy, which then differs and is repaired.

@@ -144,7 +144,7 @@ func (d *dumpReader) inventory() (*inventory.Inventory, error) {
 		kind.In(objects).Deduplicate()
 	}
 	if d.header != nil {
-		objects.TakenAt = d.header.TakenAt
+		objects.TakenAt, objects.LacksPodLabels = d.header.TakenAt, d.header.Kinds == nil
 		for _, kind := range inventory.Kinds {
 			// A dump may have been appended to the snapshot.
 			if kind.In(objects).Len() == 0 {

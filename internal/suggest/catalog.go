@@ -75,10 +75,11 @@ func sizeFor(r *fit.Result) (size Size, note string) {
 	size, ok := Largest(r)
 	if !ok {
 		size, ok = EvenShare(r)
-		outOfSlots := r.Cluster.Where(func(node int) bool {
-			return r.Filters[node].Usable() && r.Cards().PodsThatFit(node, fit.Empty) > r.Cluster.Supply(spec.Pods)[node].Room
+		resized := Resized(r, size)
+		withSlotsLeft := r.Cluster.Where(func(node int) bool {
+			return r.Filters[node].Usable() && resized.Strands(node) && resized.Resources.PodsThatFit(node, fit.Empty) < r.Cluster.Supply(spec.Pods)[node].Room
 		})
-		if !ok || outOfSlots == nil || r.Cluster.CardsOnly || !Resized(r, size).Status.Passes() {
+		if !ok || withSlotsLeft != nil || r.Cluster.CardsOnly || !resized.Status.Passes() {
 			return Size{}, "is left out: whatever its size, the nodes run out of CPU or memory before cards."
 		}
 		note = "cannot use every card or share: the nodes run out of pod slots first. Raise their maxPods."

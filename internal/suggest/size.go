@@ -153,3 +153,27 @@ func isBounded(r *fit.Result, node int) bool {
 		return resource.Key == r.Demand.CardKey && resource.PodsThatFit(node, fit.Empty) == fit.Unbounded
 	})
 }
+
+// StartingNow is the result at the nearest size that one of the nodes has free now, or nil where none has any.
+func StartingNow(r *fit.Result) *fit.Result {
+	var best spec.Amounts
+	bestShare := 0.0
+	for node, filter := range r.Filters {
+		free, share := spec.Amounts{}, 1.0
+		for _, resource := range r.Resources {
+			if resource.Owner(node) != nil || resource.Key == spec.Pods {
+				share *= float64(min(resource.PodsThatFit(node, fit.Now), 1))
+				continue
+			}
+			free[resource.Key] = spec.RoundedDown(resource.Key, max(resource.Supply[node].Free-r.Request.Overhead[resource.Key], 0))
+			share *= min(float64(free[resource.Key]+r.Request.Overhead[resource.Key])/float64(resource.Amount), 1)
+		}
+		if filter.Usable() && share > bestShare {
+			best, bestShare = free, share
+		}
+	}
+	if smaller := r.Retry(func(d *spec.Demand) { ShrinkTo(d, best) }); smaller.Status.Passes() && smaller.AvailableInstances >= r.Request.MinInstances {
+		return smaller
+	}
+	return nil
+}

@@ -1,0 +1,159 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cloud"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/kube"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/report"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/rules"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
+)
+
+const reportUsage = `report [--catalog DIR] (--snapshot [CLUSTER=]FILE | --context [CLUSTER=]NAME)... [--format FORMAT] [--fail-on STATUS,...]
+
+Checks every offer of a catalog. A source with no CLUSTER= stands for the cluster that it is named after, or
+else for the only one that has no other source. The exit code is 3 where an offer has a status of --fail-on.`
+
+var formats = map[string]func(*report.Report) string{
+	"text": (*report.Report).Text, "json": (*report.Report).JSON, "markdown": (*report.Report).Markdown, "html": (*report.Report).HTML,
+}
+
+func (e Environment) report(ctx context.Context, arguments []string) error {
+	flags := pflag.NewFlagSet("report", pflag.ContinueOnError)
+	var config backend.Config
+	flags.StringVar(&config.CatalogPath, "catalog", "aiinfra-catalog", "the catalog's `directory`")
+	flags.StringVar(&config.CatalogCluster, "catalog-cluster", "", "the live `cluster` that holds the catalog, in place of --catalog")
+	snapshots := flags.StringArray("snapshot", nil, "a saved cluster, as `[CLUSTER=]FILE`; repeatable")
+	pools := flags.StringArray("aihc-snapshot", nil, "a saved AIHC overview `file`; repeatable")
+	kubeconfig, contexts := flags.String("kubeconfig", "", kubeconfigHelp), flags.StringArray("context", nil, "a live cluster, as `[CLUSTER=]NAME` of a context; repeatable")
+	timeout, tolerate := flags.Duration("request-timeout", kube.DefaultTimeout, timeoutHelp), flags.Bool("tolerate-extended-resources", false, tolerateHelp)
+	format := flags.String("format", "text", "`one` of text, json, markdown and html")
+	failOn := flags.StringSlice("fail-on", strings.Fields(strings.ReplaceAll(os.Getenv(backend.FailOnVariable), ",", " ")), "the `statuses` that give exit code 3 (default: $"+backend.FailOnVariable+")")
+	if err := e.parse(flags, reportUsage, arguments); err != nil {
+		return err
+	}
+	statuses, err := backend.ParseFailOn(*failOn)
+	if *kubeconfig != "" && *contexts == nil {
+		*contexts = []string{""}
+	}
+	switch {
+	case err != nil:
+		return usageError{err}
+	case flags.NArg() > 0:
+		return badUsage("report takes only flags, and not %q", flags.Arg(0))
+	case formats[*format] == nil:
+		return badUsage("%q is not a format; use one of %s", *format, strings.Join(spec.Nearest(*format, slices.Collect(maps.Keys(formats))), ", "))
+	case len(*snapshots)+len(*contexts)+len(*pools) == 0:
+		return badUsage("there is no cluster to check; give --snapshot, --kubeconfig or --context")
+	}
+	for i, text := range slices.Concat(*snapshots, *contexts) {
+		name, source := splitSource(text)
+		cluster := backend.ClusterConfig{Name: name, Snapshot: source, Settings: rules.Settings{TolerateExtendedResources: *tolerate}}
+		if i >= len(*snapshots) {
+			cluster.Snapshot, cluster.Connection = "", connectionTo(*kubeconfig, source, *timeout)
+		} else if source == "" {
+			return badUsage("--snapshot %q names no file", text)
+		}
+		config.Clusters = append(config.Clusters, cluster)
+	}
+	for _, file := range *pools {
+		config.AIHC = append(config.AIHC, cloud.Config{Snapshot: file})
+	}
+	contents, err := readContents(ctx, &config)
+	if err == nil {
+		err = nameClusters(config.Clusters, contents)
+	}
+	if err != nil {
+		return err
+	}
+	checked := report.New(ctx, backend.New(config), contents)
+	if _, err := io.WriteString(e.Stdout, formats[*format](checked)); err != nil {
+		return err
+	}
+	// A source that was given and cannot be read is the command's failure. A cluster that was given none is only unverified.
+	for _, row := range checked.Rows {
+		if row.Unread && slices.ContainsFunc(config.Clusters, func(c backend.ClusterConfig) bool { return c.Name == row.Cluster }) {
+			return errors.New(row.Reasons[0])
+		}
+	}
+	if failing := checked.Failing(statuses); len(failing) > 0 {
+		_, _ = fmt.Fprintf(e.Stderr, "%s did not pass --fail-on.\n", wording.Counted(len(failing), "offer"))
+		return errFindings
+	}
+	return nil
+}
+
+// splitSource leaves whole a file whose own name has an equals sign.
+func splitSource(text string) (cluster, source string) {
+	cluster, source, named := strings.Cut(text, "=")
+	if _, err := os.Stat(text); err == nil || !named {
+		return "", text
+	}
+	return cluster, source
+}
+
+// readContents gives the name of the catalog's cluster to a live source that has none.
+func readContents(ctx context.Context, config *backend.Config) (backend.Contents, error) {
+	if home := config.CatalogCluster; home != "" {
+		i := slices.IndexFunc(config.Clusters, func(c backend.ClusterConfig) bool {
+			return c.Snapshot == "" && cmp.Or(c.Name, c.Connection.ConfigContext, home) == home
+		})
+		if i < 0 {
+			return backend.Contents{}, badUsage("--catalog-cluster needs a live cluster of that name; give --context %s=NAME", home)
+		}
+		config.Clusters[i].Name = home
+	}
+	catalog, err := backend.New(*config).OpenCatalog(ctx, "")
+	if finding, isMissing := errors.AsType[*backend.Finding](err); isMissing {
+		return backend.Contents{}, fmt.Errorf("%s. Check --catalog or --catalog-cluster", finding.Summary)
+	} else if err != nil {
+		return backend.Contents{}, err
+	}
+	return catalog.Contents(ctx, func(string) bool { return true })
+}
+
+// nameClusters matches each source with one of the catalog's clusters.
+func nameClusters(sources []backend.ClusterConfig, contents backend.Contents) error {
+	var all []string
+	for _, id := range contents.OfferIDs() {
+		all = append(all, id.Cluster)
+	}
+	all = slices.Compact(all)
+	left, unnamed := slices.Clone(all), []int{}
+	for i, source := range sources {
+		name := source.Name
+		if own := cmp.Or(source.Connection.ConfigContext, strings.TrimSuffix(filepath.Base(source.Snapshot), filepath.Ext(source.Snapshot))); name == "" && slices.Contains(left, own) {
+			name = own
+		}
+		switch at := slices.Index(left, name); {
+		case name == "":
+			unnamed = append(unnamed, i)
+		case at >= 0:
+			sources[i].Name, left = name, slices.Delete(left, at, at+1)
+		case slices.Contains(all, name):
+			return badUsage("the cluster %q has two sources", name)
+		case source.Snapshot != "" && len(all) > 0:
+			return badUsage("the catalog offers nothing on a cluster %q. %s", name, wording.Nearest(name, all))
+		}
+	}
+	if len(unnamed) == 1 && len(left) == 1 {
+		sources[unnamed[0]].Name = left[0]
+	} else if len(unnamed) > 0 && len(all) > 0 {
+		return badUsage("say which cluster each source is, as in --snapshot %[1]s=FILE or --context %[1]s=NAME. The catalog has %s", all[0], wording.Few(all))
+	}
+	return nil
+}
