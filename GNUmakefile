@@ -17,7 +17,7 @@ CLIS          := terraform tofu
 CONTROL_PLANE := etcd kube-apiserver kube-scheduler kube-controller-manager kubectl
 GO_TEST       := go test -count=1
 
-.PHONY: demo test test-newest build install tools lint cross docs docs-check oracle oracle-nodes oracle-namespaces oracle-kueue oracle-dra faults fuzz bench release release-check
+.PHONY: demo test test-newest build install tools browser picture lint cross docs docs-check oracle oracle-nodes oracle-namespaces oracle-kueue oracle-dra faults fuzz bench release release-check
 
 demo: ## Show the main job. Needs no account or cluster.
 	@$(MAKE) --no-print-directory install PLUGINS=$(CURDIR)/.tools/mirror >/dev/null
@@ -40,6 +40,12 @@ install: build ## Put the provider where Terraform and OpenTofu find it.
 
 tools:
 	@scripts/tools.sh $(CLIS) $(CONTROL_PLANE)
+
+browser: ## Provide Chromium. Without it, the tests skip the report's page.
+	@scripts/browser.sh
+
+picture: tools browser ## Take the README's picture of the report again.
+	$(GO_TEST) ./internal/acceptance -run '^TestThePictureOfTheReport$$' -picture $(CURDIR)/.github/report.png
 
 # The linter's shared cache names files by absolute path, so results from another checkout can fail this one.
 lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
@@ -77,7 +83,7 @@ oracle-dra: tools
 	KUBERNETES=newest $(ORACLE) '^TestCountsMatchDRA$$' -dra-cases 300
 
 faults: tools ## Kill the provider 200 times on each catalog store.
-	$(GO_TEST) -timeout 2h ./internal/acceptance -run '^TestKilledApplyConverges$$' -v -kills 200
+	$(GO_TEST) -timeout 2h ./internal/acceptance -run '^TestKilled' -v -kills 200
 
 FUZZTIME ?= 30s
 fuzz: ## Fuzz each parser for FUZZTIME.

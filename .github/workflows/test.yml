@@ -20,4 +20,4 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
-      - run: make lint docs-check test demo cross
+      - run: make lint docs-check browser test demo cross

@@ -271,3 +271,60 @@ func TestAnInterruptEndsAnyWait(t *testing.T) {
 		interrupt(t, w.Start("apply", "-auto-approve"), func() bool { return log.take() != nil })
 	})
 }
+
+// manyInACatalog is the specs with these numbers, of the sizes of manySpecs, on each of the clusters.
+func manyInACatalog(from, to, memory int, clusters string) string {
+	return fmt.Sprintf(`resource "aiinfra_catalog" "gpu" {
+  metrics  = { a100 = { k8s_key = "nvidia.com/gpu", selector_key = "nvidia.com/gpu.product", selector_values = ["NVIDIA-A100"] } }
+  specs    = { for i in range(%d, %d) : "spec-${i}" => { cpu = "${1000 + i}m", memory = "${%d + i}Mi", accelerator = "a100" } }
+  clusters = %s
+}
+`, from, to, memory, clusters)
+}
+
+// The whole change is one call, so each kill comes at a random part of the time that the last whole apply took.
+func TestKilledCatalogConverges(t *testing.T) {
+	onBothStores(t, func(t *testing.T, s store) {
+		const specs = 20
+		random, w := rand.New(rand.NewPCG(1, 4)), wrapped(t, "echo $$ >provider.pid")
+		killed, partial, imported, longest := 0, 0, 0, 20*time.Millisecond
+		for round := 0; killed < *kills; round++ {
+			if round > 20+5**kills {
+				t.Fatalf("only %d of %d applies were killed in time", killed, round)
+			}
+			running := w.Configure(provider(s.settings, s.lab), manyInACatalog(round*specs/2, round*specs/2+specs, 1024+round, "{ lab = {} }")).Start("apply", "-auto-approve")
+			for !strings.Contains(ReadFile(t, running.OutputPath), `"apply_start"`) {
+				Lacks(t, ReadFile(t, running.OutputPath), `"severity":"error"`)
+				time.Sleep(time.Millisecond)
+			}
+			time.Sleep(time.Duration(random.Int64N(int64(longest))))
+			pid, err := strconv.Atoi(strings.TrimSpace(w.Read("provider.pid")))
+			Must(t, err)
+			_ = syscall.Kill(pid, syscall.SIGKILL)
+			if running.Wait().Succeeded {
+				longest = longest * 2 / 3
+			} else {
+				killed, longest = killed+1, longest*11/10
+			}
+			current := func() (count int) {
+				for _, entry := range s.entries(t) {
+					Equal(t, entry.Name+" differs from its offer in", entry.Diff(entry.Associations["lab"].Accepted), nil)
+					if index, _ := strconv.Atoi(strings.TrimPrefix(entry.Name, "spec-")); string(entry.Memory) == fmt.Sprintf("%dMi", 1024+round+index) {
+						count++
+					}
+				}
+				return count
+			}
+			if written := current(); written > 0 && written < specs {
+				partial++
+			}
+			imported += converge(t, w)
+			w.Plan().Plans()
+			Equal(t, "specs in the catalog, and those of the new size", []int{len(s.entries(t)), current()}, []int{specs, specs})
+			if s.settings == catalogInLab {
+				Equal(t, "published specs", strings.Count(plane.Kubectl(t, "get", "publishedspecs", "-o", "name"), "\n"), specs)
+			}
+		}
+		t.Logf("%d kills, %d of them with only some specs written, after which %d import blocks were needed", killed, partial, imported)
+	})
+}

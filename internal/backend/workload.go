@@ -83,9 +83,12 @@ func (c *Client) FindWorkload(ctx context.Context, cluster, kind, namespace, nam
 }
 
 func notFound(objects *inventory.Inventory, namespace, name string, waiting []inventory.WaitingPod) error {
-	text := fmt.Sprintf("there is no unfinished pod or Job %s/%s. Of the pods that wait in that namespace: %s", namespace, name, wording.Nearest(name, inventory.Names(waiting)))
+	text := fmt.Sprintf("there is no unfinished pod or Job %s/%s. ", namespace, name)
+	if len(waiting) > 0 {
+		text += wording.Nearest(name, inventory.Names(waiting))
+	}
 	if objects.Saved {
-		text += " A snapshot has no Jobs; add jobs to the kinds that kubectl saves."
+		text = strings.TrimSpace(text) + " A snapshot has no Jobs; add jobs to the kinds that kubectl saves."
 	}
 	return errors.New(strings.TrimSpace(text + " " + objects.Missing(inventory.PodKind)))
 }

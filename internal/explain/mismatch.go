@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
@@ -157,7 +159,7 @@ func (r explainer) explainSelectors(nodes fit.Nodes) []string {
 	}
 	switch {
 	case len(reasons) == 0 && demand.NodeAffinity != nil:
-		return []string{subject + " matches the pod's node affinity and selector together. Correct them, or label a node."}
+		return []string{fmt.Sprintf("%s matches the pod's node affinity (%s) together with its selector. Correct them, or label a node.", subject, describeAffinity(demand.NodeAffinity))}
 	case len(reasons) == 0 && r.Request.Alternatives != nil:
 		return []string{subject + " has both the selected labels and those of one of the queue's flavors. Correct the flavors' nodeLabels, or label the nodes."}
 	case len(reasons) == 0:
@@ -199,4 +201,16 @@ func nearestFirst(wanted string, nodeCounts map[string]int) string {
 		rows = append(rows, []string{name, "on " + wording.Counted(nodeCounts[name], "node")})
 	}
 	return wording.Aligned(rows)
+}
+
+func describeAffinity(affinity *corev1.NodeSelector) string {
+	var terms []string
+	for _, term := range affinity.NodeSelectorTerms {
+		var parts []string
+		for _, required := range slices.Concat(term.MatchExpressions, term.MatchFields) {
+			parts = append(parts, strings.TrimSpace(fmt.Sprintf("%s %s %s", required.Key, required.Operator, strings.Join(required.Values, ","))))
+		}
+		terms = append(terms, strings.Join(parts, " and "))
+	}
+	return strings.Join(terms, "; or ")
 }

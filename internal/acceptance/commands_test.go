@@ -1,0 +1,93 @@
+package acceptance
+
+import (
+	"cmp"
+	"fmt"
+	"os/exec"
+	"strings"
+	"testing"
+
+	. "github.com/aiinfra/terraform-provider-aiinfra/internal/expect"
+	. "github.com/aiinfra/terraform-provider-aiinfra/internal/testenv"
+)
+
+// run starts the provider's binary in a workspace, as a person would, and requires an exit code.
+func run(t testing.TB, w *Workspace, wantCode int, arguments ...string) string {
+	t.Helper()
+	command := exec.Command(providerBinary(t), arguments...)
+	command.Dir, command.Env = w.Dir, w.Env
+	printed, _ := command.CombinedOutput()
+	if code := command.ProcessState.ExitCode(); code != wantCode {
+		t.Errorf("%v exits with %d; want %d\n%s", arguments, code, wantCode, printed)
+	}
+	return string(printed)
+}
+
+func TestHelpVersionAndBadUsage(t *testing.T) {
+	t.Parallel()
+	w := terraform(t)
+	Contains(t, run(t, w, 0, "--help"), "snapshot", "report", "explain")
+	Contains(t, run(t, w, 0, "--version"), "terraform-provider-aiinfra dev")
+	Contains(t, run(t, w, 2, "reprot"), "The nearest are report")
+	for _, name := range []string{"snapshot", "report", "explain"} {
+		Contains(t, run(t, w, 0, name, "--help"), "Usage:", "kubeconfig")
+		Contains(t, run(t, w, 0, name, "--version"), "terraform-provider-aiinfra dev")
+		Contains(t, run(t, w, 2, name, "--nope"), "nope", "--help")
+	}
+}
+
+func TestTheReportCommand(t *testing.T) {
+	c, w := cluster(t, gpuNodes()[0]), terraform(t)
+	Contains(t, run(t, w, 1, "report", "--snapshot", "lab.json"), "--catalog")
+	w.Configure(onLab, wholeCatalog).Edit("main.tf", "lab = {}", "lab = { min_instances = 2 }").Apply().Silent()
+	Contains(t, run(t, w, 0, "report", "--snapshot", "lab.json", "--fail-on", "no_fit"), "2 offers on 1 cluster: 2 fits", "small lab fits 16 16 0")
+	Contains(t, run(t, w, 0, "report", "--kubeconfig", c.Kubeconfig), "large lab no_fit 1 1 0 0 nodes")
+	Contains(t, run(t, w, 3, "report", "--kubeconfig", c.Kubeconfig, "--context", "lab=test", "--fail-on", "degraded,no_fit", "--format", "markdown"), "| **no_fit** | `large` |", "1 offer did not pass")
+	Contains(t, run(t, w, 0, "report", "--snapshot", "lab=lab.json", "--format", "json"), `"max_instances": 16`)
+	Contains(t, run(t, w, 1, "report", "--snapshot", "lab=absent.json"), "unverified", "there is no such file")
+	Contains(t, run(t, w, 2, "report", "--snapshot", "lbs=lab.json"), "The nearest is lab")
+	Contains(t, run(t, w, 2, "report", "--snapshot", "lab.json", "--format", "htm"), "use one of html")
+}
+
+func TestExplain(t *testing.T) {
+	c, w := withQuota(t), terraform(t)
+	w.Configure(provider("", reaching(c, AdminToken)), wholeCatalog).Apply().OK()
+	c.AddPods(t, Pod("busy-1", "gpu-1", "", "cpu=8 nvidia.com/gpu=6"), Pod("busy-2", "gpu-2", "", "cpu=8 nvidia.com/gpu=7"))
+	pod := func(name, resources, rest string) string {
+		return fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: %s, namespace: default}, spec: {schedulerName: none, containers: [{name: main, image: none, resources: {limits: {%s}}}%s}}`, name, resources, cmp.Or(rest, "]"))
+	}
+	c.Create(t,
+		pod("too-big", "cpu: 65, nvidia.com/gpu: 1", ""), pod("waiting", "cpu: 8, nvidia.com/gpu: 4", ""),
+		pod("sidecar", "cpu: 60, nvidia.com/gpu: 1", ", {name: proxy, image: none, resources: {requests: {cpu: 6}}}]"),
+		pod("elsewhere", "cpu: 1", "], affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: zone, operator: NotIn, values: [a]}]}]}}}"),
+		pod("volume", "cpu: 1", "], volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]"), pod("gated", "cpu: 1", "], schedulingGates: [{name: example.com/wait}]"),
+		`{apiVersion: batch/v1, kind: Job, metadata: {name: train, namespace: quota}, spec: {template: {spec: {restartPolicy: Never, containers: [{name: main, image: none, resources: {limits: {cpu: 1, nvidia.com/gpu: 8}}}]}}}}`)
+	t.Cleanup(func() { c.DeleteAll(t, "/apis/batch/v1/namespaces/quota/jobs") })
+	var log requestLog
+	w.Write("kubeconfig", fmt.Sprintf("{current-context: lab, contexts: [{name: lab, context: {cluster: lab}}], clusters: [{name: lab, cluster: {server: %q}}]}", c.Proxy(t, log.record)))
+	w.Write("lab.json", run(t, w, 0, "snapshot", "--kubeconfig", "kubeconfig"))
+
+	for target, want := range map[string]struct {
+		code  int
+		parts []string
+	}{
+		"default/too-big":   {3, []string{"is stopped by the nodes. Waiting will not help", "cpu = 64", "Offered specs that would run now: small."}},
+		"default/sidecar":   {3, []string{"Waiting will not help", "cpu = 58"}},
+		"default/waiting":   {3, []string{"Waiting will help", "accelerator_count = 2"}},
+		"default/elsewhere": {3, []string{"Waiting will not help", "zone NotIn a"}},
+		"default/gated":     {3, []string{"held by the scheduling gate example.com/wait"}},
+		"default/volume":    {0, []string{"has room now", "Not checked: its volume"}},
+		"default/busy-1":    {0, []string{"is on the node gpu-1 already"}},
+		"default/too-bgi":   {1, []string{"The nearest are too-big"}},
+		"quota/train":       {3, []string{"Job quota/train is stopped by", "quota", "Waiting will not help", "would run now: small."}},
+	} {
+		printed := run(t, w, want.code, "explain", "--kubeconfig", "kubeconfig", target)
+		Contains(t, printed, want.parts...)
+		if strings.HasPrefix(target, "default/") {
+			Contains(t, run(t, w, want.code, "explain", "--snapshot", "lab.json", "--catalog", "aiinfra-catalog", target), want.parts...)
+		}
+	}
+	for request := range log.take() {
+		Contains(t, request, "GET ")
+	}
+}
