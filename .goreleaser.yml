@@ -1,4 +1,4 @@
-# The Terraform Registry's layout. `make release` skips signing where GPG_FINGERPRINT is not set.
+# The Terraform Registry's layout.
 version: 2
 project_name: terraform-provider-aiinfra
 builds:

@@ -95,7 +95,8 @@ bench: tools ## Measure against hashicorp/kubernetes and terraform_data, side by
 	@scripts/tools.sh terraform-provider-kubernetes
 	$(GO_TEST) -timeout 2h ./internal/acceptance -run '^$$' -bench '$(BENCH)' -benchtime 1x
 
-release: ## Build and publish the tagged release. It is signed where GPG_FINGERPRINT is set.
+release: ## Build and publish the tagged release. GPG_FINGERPRINT names the key that signs it.
+	$(if $(GPG_FINGERPRINT)$(UNSIGNED),,$(error The Registry refuses a release that is not signed. Set GPG_FINGERPRINT, or UNSIGNED=1 to publish only the zips))
 	@scripts/tools.sh goreleaser
 	$(BIN)/goreleaser release --clean $(if $(GPG_FINGERPRINT),,--skip=sign)
 

@@ -19,7 +19,8 @@ jobs:
           fetch-depth: 0
       - uses: actions/setup-go@v5
         with:
-          go-version-file: go.mod
+          go-version: "1.26"
+          check-latest: true
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
@@ -33,4 +34,5 @@ jobs:
       - run: make release
         env:
           GITHUB_TOKEN: ${{ secrets.GITHUB_TOKEN }}
+          UNSIGNED: ${{ vars.UNSIGNED }}
           GPG_FINGERPRINT: ${{ steps.key.outputs.fingerprint }}

@@ -129,7 +129,7 @@ func TestAPoolsQueuesAndCordons(t *testing.T) {
 	names := regexp.MustCompile(`"(\d+\.\d+\.\d+\.\d+)": \{\s*"isAcclerator": true`).FindAllStringSubmatch(pool, -1)
 	Equal(t, "nodes with cards", len(names), 2)
 	quota := func(cards int) string {
-		return fmt.Sprintf(`{"milliCPUcores": "99000", "acceleratorCardList": [{"acceleratorType": "A100-80G", "acceleratorCount": "%d"}]}`, cards)
+		return fmt.Sprintf(`{"milliCPUcores": "%d", "acceleratorCardList": [{"acceleratorType": "A100-80G", "acceleratorCount": "%d"}]}`, cards*9000, cards)
 	}
 	queues := fmt.Sprintf(`{"queueId": "q1", "queueName": "main", "opened": true, "capability": %s, "allocated": %s, "children": [
 	  {"queueId": "q2", "queueName": "elastic", "opened": true, "deserved": %[2]s}, {"queueId": "q3", "queueName": "open-ended", "opened": true}]},

@@ -1,11 +1,14 @@
 package acceptance
 
 import (
+	"fmt"
 	"io/fs"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/expect"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/testenv"
@@ -215,4 +218,73 @@ func filesIn(t *testing.T, dir string) (files []string) {
 		return err
 	}))
 	return files
+}
+
+func TestAnImportedAssociationGoesWithItsSpec(t *testing.T) {
+	onBothCLIs(t, func(t *testing.T, w *Workspace) {
+		slow := cluster(t, gpuNodes()...).Proxy(t, func(_ http.ResponseWriter, r *http.Request) bool {
+			if r.Method == http.MethodDelete {
+				time.Sleep(500 * time.Millisecond)
+			}
+			return false
+		})
+		live := provider("", fmt.Sprintf("host = %q", slow))
+		w.Configure(live, allThree).Apply().OK()
+		w.Text("state", "rm", associationAddress)
+		w.Text("import", associationAddress, "lab/small")
+		w.Configure(live, metric).Apply().Plans(associationAddress+" delete", specAddress+" delete")
+	})
+}
+
+func TestAMisfitThatWasNeverAppliedSaysHowToDestroy(t *testing.T) {
+	offline(t, func(t *testing.T, w *Workspace) {
+		for _, form := range []string{allThree, wholeCatalog} {
+			w.Configure(onLab, form).Apply().OK()
+			if result := w.Edit("main.tf", `"64Gi"`, `"640Gi"`).Destroy(); !result.Succeeded {
+				result.Fails("terraform destroy -refresh=false")
+				w.Run("destroy", "-auto-approve", "-refresh=false").OK()
+			}
+			Equal(t, "state", w.State(), nil)
+		}
+	})
+}
+
+func TestASizeThatWasEditedIntoTheCatalogIsChecked(t *testing.T) {
+	offline(t, func(t *testing.T, w *Workspace) {
+		w.Configure(onLab, allThree).Apply().OK()
+		w.Edit(specFile, "64Gi", "640Gi").Apply("-refresh-only").OK()
+		w.Edit("main.tf", "64Gi", "640Gi").Plan().Fails(`Spec "small" fits no node`)
+	})
+}
+
+func TestAModuleCanBeTestedWithAMockProvider(t *testing.T) {
+	offline(t, func(t *testing.T, w *Workspace) {
+		w.Configure(allThree, wholeCatalog, fitOf("fit", specAddress), `resource "aiinfra_resource_spec" "cpu" {
+		  name = "cpu"
+		  cpu  = 1
+		}
+		resource "aiinfra_cluster_association" "cpu" {
+		  spec    = aiinfra_resource_spec.cpu
+		  cluster = "lab"
+		}`)
+		w.Write("main.tftest.hcl", `mock_provider "aiinfra" {}
+		run "plan" { command = plan }
+		run "apply" {
+		  assert {
+		    condition     = aiinfra_cluster_association.lab.spec.name == "small"
+		    error_message = "The spec was not passed on."
+		  }
+		}`)
+		Contains(t, w.Text("test", "-no-color"), "2 passed, 0 failed")
+	})
+}
+
+func TestArithmeticGivesWhatWasMeant(t *testing.T) {
+	offline(t, func(t *testing.T, w *Workspace) {
+		for expression, want := range map[string]string{"1.1 + 2.2": `"3300m"`, "1 + 7 / 1000": `"1007m"`} {
+			w.Configure(onLab, allThree, output("cpu", "jsondecode("+associationAddress+".pod_settings_json).resources.requests.cpu")).
+				Edit("main.tf", "cpu         = 8", "cpu = "+expression).Edit("main.tf", "# spec", "accelerator_count = (0.1 + 0.2) / 0.3").Apply().Output("cpu", want)
+			w.Plan().Plans()
+		}
+	})
 }

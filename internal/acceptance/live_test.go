@@ -121,10 +121,12 @@ func TestEachWayToConnect(t *testing.T) {
 	trusting := fmt.Sprintf("host = %q\ncluster_ca_certificate = %q\n", c.Host, c.CA)
 	var clusters, checks string
 	ways := map[string]string{
-		"kubeconfig":  "config_path = \"~/config\"\nconfig_context = \"test\"",
-		"insecure":    fmt.Sprintf("host = %q\ninsecure = true\ntoken = %q", strings.TrimPrefix(c.Host, "https://"), AdminToken),
-		"certificate": trusting + fmt.Sprintf("client_certificate = %q\nclient_key = %q", c.ClientCertificate, c.ClientKey),
-		"proxy":       reaching(c, AdminToken) + fmt.Sprintf("proxy_url = %q", proxy),
+		"kubeconfig":   "config_path = \"~/config\"\nconfig_context = \"test\"",
+		"insecure":     fmt.Sprintf("host = %q\ninsecure = true\ntoken = %q", strings.TrimPrefix(c.Host, "https://"), AdminToken),
+		"kubeconfigs":  "config_paths = [\"absent\", \"config\"]\nconfig_context_cluster = \"test\"\nconfig_context_auth_info = \"admin\"",
+		"local-plugin": trusting + "exec {\napi_version = \"client.authentication.k8s.io/v1\"\ncommand = \"./true\"\n}",
+		"certificate":  trusting + fmt.Sprintf("client_certificate = %q\nclient_key = %q", c.ClientCertificate, c.ClientKey),
+		"proxy":        reaching(c, AdminToken) + fmt.Sprintf("proxy_url = %q", proxy),
 		"exec": trusting + fmt.Sprintf("exec {\napi_version = \"client.authentication.k8s.io/v1\"\ncommand = \"printenv\"\n"+
 			"args = [\"CREDENTIAL\"]\nenv = { CREDENTIAL = %q }\n}", credential),
 	}
@@ -134,6 +136,8 @@ func TestEachWayToConnect(t *testing.T) {
 	}
 	w := terraform(t)
 	w.Write("config", ReadFile(t, c.Kubeconfig))
+	w.Write("true", "#!/bin/sh\necho '"+credential+"'") // The system has a program of this name too.
+	Must(t, os.Chmod(w.Path("true"), 0o755))
 	w.Env = append(w.Env, "HOME="+w.Dir)
 	unused := c.Proxy(t, func(http.ResponseWriter, *http.Request) bool {
 		t.Error("a cluster that nothing needs was contacted")
@@ -275,4 +279,19 @@ func TestASnapshotGivesTheSameResultsAndNoSecrets(t *testing.T) {
 		}
 	}
 	Contains(t, w.Text("output", "reasons"), "from a snapshot taken at 20")
+}
+
+func TestWhatKubectlSavesIsReadWholeOrRefused(t *testing.T) {
+	c, w := cluster(t, gpuNodes()...), terraform(t)
+	c.AddPods(t, Pod("job", "gpu-1", "", "cpu=64"))
+	w.Write("appended.yaml", c.Kubectl(t, "get", "nodes", "-o", "yaml")+c.Kubectl(t, "get", "pods", "-A", "-o", "yaml"))
+	says(t, w.Configure(provider("", `snapshot = "appended.yaml"`), fitWith("fit", "cluster = \"lab\"\nspec = { cpu = 64 }")).Apply(), "fit", "fits 2 1")
+
+	w.Write("described", c.Kubectl(t, "describe", "nodes"))
+	w.Write("info.json", c.Kubectl(t, "cluster-info", "dump"))
+	w.Write("info.yaml", c.Kubectl(t, "cluster-info", "dump", "-o", "yaml"))
+	c.Kubectl(t, "cluster-info", "dump", "--output-directory", w.Path("info"))
+	for file, cause := range map[string]string{"described": "kubectl describe", "info.json": "cluster-info dump", "info.yaml": "cluster-info dump", "info": "cluster-info dump"} {
+		w.Configure(provider("", fmt.Sprintf("snapshot = %q", file)), allThree).Plan().Fails(cause, "kubectl get nodes,pods -A -o json")
+	}
 }

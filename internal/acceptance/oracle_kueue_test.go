@@ -109,7 +109,7 @@ func generateKueueCase(seed int, name string) kueueCase {
 
 func (k kueueCase) submit(t *testing.T, c *ControlPlane, queue, role string) {
 	job := &batchv1.Job{ObjectMeta: metav1.ObjectMeta{Name: kube.UniqueName(role), Labels: map[string]string{spec.KueueQueueLabel: queue}}}
-	job.Spec.Suspend, job.Spec.Template.Labels, job.Spec.Template.Spec = new(true), map[string]string{"role": role}, podOf(k.offer, "").Spec
+	job.Spec.Template.Labels, job.Spec.Template.Spec = map[string]string{"role": role}, podOf(k.offer, "").Spec
 	job.Spec.Template.Spec.RestartPolicy = corev1.RestartPolicyNever
 	_, err := c.Admin.BatchV1().Jobs(k.name).Create(t.Context(), job, metav1.CreateOptions{})
 	Must(t, err)
@@ -149,7 +149,7 @@ func awaitKueue(t *testing.T, c *ControlPlane, jobs int) map[string]int64 {
 		}
 		before = now
 	}
-	t.Fatalf("Kueue did not settle:\n%.3000s", c.Log(t, "kueue"))
+	t.Fatal("Kueue did not settle")
 	return nil
 }
 

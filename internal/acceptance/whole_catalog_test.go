@@ -55,7 +55,7 @@ func TestACatalogStoresWhatSingleResourcesDo(t *testing.T) {
 		}
 
 		plan := w.Edit("main.tf", "cpu = 8", "cpu = 7").Text("plan", "-no-color")
-		Equal(t, "changed lines", len(regexp.MustCompile(`(?m)^ +[~+-] .* -> `).FindAllString(plan, -1)), 1)
+		Equal(t, "changed lines", len(regexp.MustCompile(`(?m)^ +[~+-] \S+ += .* -> `).FindAllString(plan, -1)), 1)
 		w.Edit("main.tf", "lab = {}", `lab = { min_instances = 2, overrides = { small = { tolerations = ["sku=gpu"] } } }`).Apply().Silent()
 		Contains(t, w.Read(specFile), `cpu: "7"`, "sku=gpu", "minInstances: 2")
 		w.Edit("main.tf", largeSpec, "").Apply().Silent()

@@ -32,15 +32,16 @@ func TestSigningReproducesTheVendorsClient(t *testing.T) {
 
 func TestRead(t *testing.T) {
 	server := cloudtest.AIHC(t, ReadFile(t, Path("examples", "demo", "pool.json")))
-	server.Fail(cloudtest.Reply(429, ""), cloudtest.Reply(502, "<html>"))
+	server.Fail(cloudtest.Reply(429, ""), cloudtest.Reply(502, "<html>"), cloudtest.Refuse(400, "Http400", "Bad."))
 	overview, err := Read(t.Context(), server.Config(), cloudtest.Impatient)
 	Must(t, err)
-	Equal(t, "pools and requests", []int{len(overview.Sources()), len(server.Requests())}, []int{1, 3})
+	Equal(t, "pools and requests", []int{len(overview.Sources()), len(server.Requests())}, []int{1, 4})
 
 	for body, message := range map[string]string{
 		`{"requestId": "r-1", "code": "AccessDenied", "message": "No."}`: "AccessDenied: No (request ID r-1). Grant",
 		`{"code": "RequestExpired", "message": "Late."}`:                 "(request ID header-1). Correct this machine's clock",
 		`{}`: "holds no data",
+		`{"RequestId": "r", "Data": {"PlanId": 1}}`: "holds no data",
 	} {
 		server.Fail(cloudtest.Reply(200, body))
 		_, err := Read(t.Context(), server.Config(), cloudtest.Impatient)
@@ -62,7 +63,7 @@ const gpuNode = `{"isAcclerator": true, "accleratorType": "A100", "accleratorDes
   "allocated": {"milliCPUcores": 20000, "gpuNum": 1.25}, "workloadAvailable": {"milliCPUcores": 60000}, "remaining": {"milliCPUcores": 44000}}`
 
 func decode(t *testing.T, node string) (overview Overview) {
-	Must(t, json.Unmarshal([]byte(strings.ReplaceAll(pools, "NODE", node)), &overview))
+	Must(t, cloud.Decode([]byte(strings.ReplaceAll(pools, "NODE", node)), &overview))
 	return overview
 }
 
@@ -85,6 +86,10 @@ func TestPoolsAsClusters(t *testing.T) {
 		"a node of unknown health is used":   {"nodes", gpuNode, 1, "", 1, verdict{fit.Fits, 8, 6}},
 		"an unhealthy one is not":            {"nodes", gpuNode, 8, "", 2, verdict{fit.Degraded, 1, 0}},
 		"cards in use that no node reports":  {"nodes", silent, 1, "", 1, verdict{fit.Fits, 8, 5}},
+		"text in place of figures":           {"nodes", strings.NewReplacer("true", `"true"`, "60000", `"60000"`, `"8"`, "8").Replace(gpuNode), 1, "", 1, verdict{fit.Fits, 8, 6}},
+		"cards only in the lists":            {"nodes", strings.NewReplacer(`"gpuNum": 8,`, "", `"gpuNum": 1.25`, `"acceleratorCardList": [{"acceleratorCount": "1250m"}]`).Replace(gpuNode), 1, "", 1, verdict{fit.Fits, 8, 6}},
+		"a count that is no number":          {"nodes", strings.Replace(gpuNode, `"gpuNum": 1.25`, `"acceleratorCardList": [{"acceleratorCount": "some"}]`, 1), 1, "", 1, verdict{fit.Unverified, 8, 5}},
+		"no workloadAvailable":               {"nodes", strings.NewReplacer("workloadAvailable", "other", "44000", "1000").Replace(gpuNode), 1, "", 1, verdict{fit.Unverified, 8, 0}},
 		"something that AIHC does not count": {"nodes", gpuNode, 1, "1Gi", 1, verdict{fit.Unverified, 8, 6}},
 	} {
 		overview := decode(t, test.node)
@@ -107,4 +112,29 @@ func TestWhatIsNotReportedIsNil(t *testing.T) {
 	Equal(t, "a pool of totals", pools.Pools["totals"].CPU, pool.Statistic{Capacity: new(64.0)})
 	Equal(t, "its cards", pools.Pools["totals"].CardsByModel, map[string]pool.Statistic{"A10": {Capacity: new(4.0)}})
 	Equal(t, "free, where pools are left out", pools.ByType["common"].CPU.Free, nil)
+}
+
+func TestAnAccountWithNoPools(t *testing.T) {
+	for _, body := range []string{`{"requestId": "r", "resourcePoolsStatisticWithType": null}`, `{"requestId": "r"}`} {
+		overview, err := Read(t.Context(), cloudtest.AIHC(t, body).Config(), cloudtest.Impatient)
+		Must(t, err)
+		Equal(t, body, len(overview.Sources()), 0)
+	}
+}
+
+func FuzzOverview(f *testing.F) {
+	f.Add(strings.ReplaceAll(pools, "NODE", gpuNode))
+	f.Fuzz(func(t *testing.T, text string) {
+		var overview Overview
+		if cloud.Decode([]byte(text), &overview) != nil {
+			return
+		}
+		_, err := json.Marshal(overview.Pools()) // It refuses what is not a number, as Terraform does.
+		Must(t, err)
+		for id, source := range overview.Sources() {
+			if result := fit.NewCluster(id, source, rules.AIHC(source, rules.AIHCQueues{})).Check(spec.Spec{CPU: "1"}.Demand(), 1); min(result.MaxInstances, result.AvailableInstances) < 0 {
+				t.Fatalf("counts have overflowed: %+v", result)
+			}
+		}
+	})
 }

@@ -61,7 +61,7 @@ func readSnapshot(path string) (*Overview, error) {
 	var overview Overview
 	text, err := textfile.Read(path, cloud.MaxReply)
 	if err == nil {
-		err = textfile.UnmarshalJSON(text, &overview)
+		err = cloud.Decode(text, &overview)
 	}
 	if err == nil && !overview.complete() {
 		err = errors.New("it has no resourcePoolsStatisticWithType")

@@ -90,14 +90,14 @@ func (p resourcePool) describe(poolType string) pool.Pool {
 			CPU: pool.Statistic{Free: node.Free.CPU}, Memory: pool.Statistic{Free: node.Free.Memory},
 			Accelerators: pool.Statistic{Free: node.Free.Accelerators}, CardsByModel: map[string]pool.Statistic{},
 		})
-		if reported.Capacity.Cards != nil && reported.HasAccelerators {
-			cards := pool.Statistic{Capacity: reported.Capacity.Cards}
+		if reported.Capacity.cards() != nil && (reported.HasAccelerators || *reported.Capacity.cards() > 0) {
+			cards := pool.Statistic{Capacity: reported.Capacity.cards()}
 			if cardsPlaced {
-				cards.Allocated, cards.Free = new(cloud.OrZero(reported.Allocated.Cards)), node.Free.Accelerators
+				cards.Allocated, cards.Free = new(cloud.OrZero(reported.Allocated.cards())), node.Free.Accelerators
 			} else {
 				node.Free.Accelerators = nil
 			}
-			pool.AddCards(derived.CardsByModel, cmp.Or(cloud.OrZero(reported.Model), cloud.OrZero(reported.Key)), cards)
+			pool.AddCards(derived.CardsByModel, cmp.Or(reported.card()), cards)
 		}
 		described.Nodes[name] = node
 	}
@@ -126,14 +126,9 @@ func (n node) describe() pool.Node {
 
 func (a amount) inPlainUnits() pool.Amount {
 	plain := pool.Amount{
-		CPU: divided(a.Millicores, 1000), Memory: divided(a.Bytes, 1), Accelerators: a.Cards,
+		CPU: divided(a.Millicores, 1000), Memory: divided(a.Bytes, 1), Accelerators: a.cards(),
 		AcceleratorMemory: divided(a.CardGi, 1/float64(spec.Gi)),
 	}
-	if a.CardList != nil {
-		plain.CardsByModel = map[string]float64{}
-	}
-	for _, cards := range a.CardList {
-		plain.CardsByModel[cards.Model] += float64(cards.Count)
-	}
+	plain.CardsByModel, _ = a.listedCards()
 	return plain
 }

@@ -58,6 +58,7 @@ func (o *Overview) Queues(ctx context.Context, poolID string) (queues []pool.AIH
 		return nil, errSaved
 	}
 	type reply struct {
+		cloud.Envelope
 		TotalCount *int64
 		Queues     []queue
 	}
@@ -78,7 +79,7 @@ func (o *Overview) Queues(ctx context.Context, poolID string) (queues []pool.AIH
 		// The vendor's SDKs spell these in two ways, and nothing says which the service reads.
 		number, size := []string{strconv.Itoa(page)}, []string{strconv.Itoa(pageSize)}
 		query := url.Values{"resourcePoolId": {poolID}, "pageNumber": number, "PageNumber": number, "pageSize": size, "PageSize": size}
-		got, err := cloud.Call(ctx, o.client, newRequest("DescribeQueues", query), func(r *reply) bool { return r.Queues != nil || r.TotalCount != nil })
+		got, err := cloud.Call(ctx, o.client, newRequest("DescribeQueues", query), func(r *reply) bool { return r.Queues != nil || r.TotalCount != nil || r.Succeeded() })
 		if err != nil {
 			return queues, err
 		}

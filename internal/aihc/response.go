@@ -2,21 +2,27 @@ package aihc
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cloud"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
 
 // Overview is the reply of DescribeResourcePoolOverview.
 type Overview struct {
 	Groups []group `json:"resourcePoolsStatisticWithType"`
+	cloud.Envelope
+	// Rest is the other members, which a reply of this action does not have.
+	Rest map[string]jsontext.Value `json:",embed"`
 	// client is nil for a saved reply.
 	client *cloud.Client
 }
 
-// complete accepts an account with no pools, which has an empty list.
-func (o *Overview) complete() bool { return o.Groups != nil }
+// complete accepts an account with no pools, whose list is empty, null or absent.
+func (o *Overview) complete() bool { return o.Groups != nil || o.Succeeded() && len(o.Rest) == 0 }
 
 type group struct {
 	totals
@@ -88,18 +94,45 @@ type amount struct {
 	Cards      *float64 `json:"gpuNum"`
 	CardGi     *float64 `json:"gpuMemoryGi"`
 	CardList   []struct {
-		Model string    `json:"acceleratorType"`
-		Count cardCount `json:"acceleratorCount"`
+		Model string `json:"acceleratorType"`
+		Count string `json:"acceleratorCount"`
+		Key   string `json:"acceleratorDescription"`
 	} `json:"acceleratorCardList"`
 }
 
-// cardCount is a number in a string, which may be empty.
-type cardCount float64
-
-func (c *cardCount) UnmarshalJSON(data []byte) error {
-	var text string
-	if json.Unmarshal(data, &text) == nil {
-		data = []byte(cmp.Or(text, "0"))
+// listedCards is the list by model, or nil where there is none. It reports false where a count, which may be "0.5" or "500m", does not parse.
+func (a amount) listedCards() (byModel map[string]float64, ok bool) {
+	if a.CardList != nil {
+		byModel = map[string]float64{}
 	}
-	return json.Unmarshal(data, (*float64)(c))
+	for _, cards := range a.CardList {
+		count, err := spec.ParseReported(cmp.Or(strings.TrimSpace(cards.Count), "0"))
+		if err != nil {
+			return nil, false
+		}
+		byModel[cards.Model] += count.AsApproximateFloat64()
+	}
+	return byModel, true
+}
+
+// cards is gpuNum, or else the sum of the list.
+func (a amount) cards() *float64 {
+	listed, _ := a.listedCards()
+	if cloud.OrZero(a.Cards) > 0 || len(listed) == 0 {
+		return a.Cards
+	}
+	var sum float64
+	for _, count := range listed {
+		sum += count
+	}
+	return &sum
+}
+
+// card is the model and the key of the node's cards, which only its list may give.
+func (n node) card() (model, key string) {
+	model, key = cloud.OrZero(n.Model), cloud.OrZero(n.Key)
+	for _, cards := range slices.Concat(n.Allocatable.CardList, n.Capacity.CardList) {
+		model, key = cmp.Or(model, cards.Model), cmp.Or(key, cards.Key)
+	}
+	return model, key
 }

@@ -25,12 +25,13 @@ func (p resourcePool) source() fit.Source {
 	listed := spec.Amounts{}
 	for name, reported := range p.Nodes {
 		healthy, known := p.NodesStatistic.Healthy[name]
-		node := fit.Node{Name: name, NotReady: known && !healthy, CardModel: cloud.OrZero(reported.Model), Resources: map[string]fit.Supply{
+		model, key := reported.card()
+		node := fit.Node{Name: name, NotReady: known && !healthy, CardModel: model, Unverified: reported.unverified(), Resources: map[string]fit.Supply{
 			spec.CPU:    reported.supply(millicoresOf),
 			spec.Memory: reported.supply(bytesOf),
 		}}
-		if reported.Key != nil {
-			node.Resources[*reported.Key] = reported.cards()
+		if key != "" {
+			node.Resources[key] = reported.cards()
 		}
 		source.Nodes = append(source.Nodes, node)
 		listed = listed.Plus(spec.Amounts{
@@ -58,7 +59,7 @@ func (p resourcePool) unlistedNodes() int64 {
 func (p resourcePool) unplacedCards() float64 {
 	unplaced := cloud.OrZero(p.Accelerators.Allocated)
 	for _, node := range p.Nodes {
-		unplaced -= cloud.OrZero(node.Allocated.Cards)
+		unplaced -= cloud.OrZero(node.Allocated.cards())
 	}
 	return max(math.Round(unplaced*1000)/1000, 0)
 }
@@ -66,25 +67,38 @@ func (p resourcePool) unplacedCards() float64 {
 func millicoresOf(a amount) *int64 { return a.Millicores }
 func bytesOf(a amount) *int64      { return a.Bytes }
 
-// supply falls back on what is free, the cautious figure, where the reply has no workloadAvailable.
+// unverified says what the reply leaves open about the node, if anything.
+func (n node) unverified() string {
+	for _, of := range []func(amount) *int64{millicoresOf, bytesOf} {
+		if supply := n.supply(of); of(n.WorkloadAvailable) == nil && supply.Free < supply.Allocatable {
+			return "has no workloadAvailable in AIHC's reply, so what the system takes of it is not known"
+		}
+	}
+	if _, ok := n.Allocated.listedCards(); !ok && n.Allocated.Cards == nil {
+		return "has an acceleratorCount in AIHC's reply that is not a number"
+	}
+	return ""
+}
+
+// supply takes all of allocatable as room where the reply has no workloadAvailable. The node is then unverified.
 func (n node) supply(of func(amount) *int64) fit.Supply {
 	bounded := func(reported *int64) int64 { return min(max(cloud.OrZero(reported), 0), spec.MaxAmount) }
 	allocatable := bounded(of(n.Allocatable))
 	free := cmp.Or(of(n.Remaining), new(allocatable-bounded(of(n.Allocated))))
 	return fit.Supply{
 		Capacity: bounded(of(n.Capacity)), Allocatable: allocatable,
-		Room: bounded(cmp.Or(of(n.WorkloadAvailable), free)), Free: bounded(free),
+		Room: bounded(cmp.Or(of(n.WorkloadAvailable), of(n.Allocatable), free)), Free: bounded(free),
 	}
 }
 
 // cards ignores remaining and workloadAvailable, which lack gpuNum even on an idle node.
 func (n node) cards() fit.Supply {
-	allocatable := whole(cloud.OrZero(n.Allocatable.Cards))
-	return fit.Supply{Capacity: whole(cloud.OrZero(n.Capacity.Cards)), Allocatable: allocatable, Room: allocatable, Free: whole(n.freeCards())}
+	allocatable := whole(cloud.OrZero(n.Allocatable.cards()))
+	return fit.Supply{Capacity: whole(cloud.OrZero(n.Capacity.cards())), Allocatable: allocatable, Room: allocatable, Free: whole(n.freeCards())}
 }
 
 func (n node) freeCards() float64 {
-	return max(cloud.OrZero(n.Allocatable.Cards)-cloud.OrZero(n.Allocated.Cards), 0)
+	return max(cloud.OrZero(n.Allocatable.cards())-cloud.OrZero(n.Allocated.cards()), 0)
 }
 
 func whole(figure float64) int64 { return int64(min(max(figure, 0), float64(spec.MaxAmount))) }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"net/http"
 	"net/url"
 	"strings"
@@ -38,10 +39,12 @@ type Patience struct {
 	Retries             int
 	LeastWait, MostWait time.Duration
 	PerAttempt, InAll   time.Duration
+	// Throttling is how long a call is tried again while it is throttled, whatever Retries says.
+	Throttling time.Duration
 }
 
-// DefaultPatience gives up within a minute, as Alibaba Cloud's own provider does.
-var DefaultPatience = Patience{Retries: 5, LeastWait: 300 * time.Millisecond, MostWait: 10 * time.Second, PerAttempt: 15 * time.Second, InAll: time.Minute}
+// DefaultPatience outlasts a rate limit that is counted by the minute.
+var DefaultPatience = Patience{Retries: 5, LeastWait: 300 * time.Millisecond, MostWait: 10 * time.Second, PerAttempt: 15 * time.Second, InAll: 2 * time.Minute, Throttling: 65 * time.Second}
 
 // Client sends signed requests to one endpoint.
 type Client struct {
@@ -49,7 +52,7 @@ type Client struct {
 	credentials Credentials
 	endpoint    *url.URL
 	patience    Patience
-	http        *retryablehttp.Client
+	http        *http.Client
 	// down is set once retries have run out, so that a run waits for them once.
 	down atomic.Pointer[error]
 }
@@ -68,14 +71,11 @@ func NewClient(service Service, config Config, patience Patience) (*Client, erro
 		return nil, fmt.Errorf("%s cannot be called: %w", service.Name, err)
 	}
 
-	c := &Client{service: service, credentials: config.Credentials, endpoint: endpoint, patience: patience, http: retryablehttp.NewClient()}
-	c.http.Logger = nil
-	c.http.RetryMax, c.http.RetryWaitMin, c.http.RetryWaitMax = patience.Retries, patience.LeastWait, patience.MostWait
-	c.http.CheckRetry, c.http.Backoff, c.http.ErrorHandler = shouldRetry, backoff, retryablehttp.PassthroughErrorHandler
-	c.http.HTTPClient.Timeout = patience.PerAttempt
-	c.http.HTTPClient.Transport = signingTransport{c, c.http.HTTPClient.Transport}
+	c := &Client{service: service, credentials: config.Credentials, endpoint: endpoint, patience: patience, http: retryablehttp.NewClient().HTTPClient}
+	c.http.Timeout = patience.PerAttempt
+	c.http.Transport = signingTransport{c, c.http.Transport}
 	// Following a redirect would hand the session token to another host.
-	c.http.HTTPClient.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	c.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	return c, nil
 }
 
@@ -111,7 +111,7 @@ func Call[T any](ctx context.Context, c *Client, request Request, complete func(
 	}
 
 	var result T
-	decodeErr := textfile.UnmarshalJSON(got.body, &result)
+	decodeErr := Decode(got.body, &result)
 	if got.status == http.StatusOK && decodeErr == nil && complete(&result) {
 		return &result, nil
 	}
@@ -127,6 +127,7 @@ type reply struct {
 	status    int
 	requestID string
 	body      []byte
+	attempts  int
 }
 
 func (c *Client) do(ctx context.Context, request Request) (*reply, error) {
@@ -142,12 +143,16 @@ func (c *Client) do(ctx context.Context, request Request) (*reply, error) {
 	}
 	retryable.Header = request.Header.Clone()
 	retryable.Header.Set("User-Agent", "terraform-provider-aiinfra")
-	response, err := c.http.Do(retryable)
+	tries := attempts{Patience: c.patience, start: time.Now()}
+	response, err := (&retryablehttp.Client{
+		HTTPClient: c.http, RetryMax: math.MaxInt, RetryWaitMin: c.patience.LeastWait, RetryWaitMax: c.patience.MostWait,
+		CheckRetry: tries.shouldRetry, Backoff: backoff, ErrorHandler: retryablehttp.PassthroughErrorHandler,
+	}).Do(retryable)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = response.Body.Close() }()
-	return &reply{response.StatusCode, response.Header.Get(c.service.RequestIDHeader), bodyOf(response)}, nil
+	return &reply{response.StatusCode, response.Header.Get(c.service.RequestIDHeader), bodyOf(response), tries.made}, nil
 }
 
 // OrZero reads a field that a reply may leave out.

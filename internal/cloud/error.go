@@ -24,18 +24,9 @@ func (e *Error) Error() string {
 		strings.TrimSpace(fmt.Sprintf("%d %s", e.Status, e.Code)), strings.TrimSuffix(e.Message, "."), cmp.Or(e.RequestID, "not given"), e.advice)
 }
 
-// failure serves both vendors: their keys differ only in case, which encoding/json ignores.
-type failure struct{ Code, Message, RequestID string }
-
-func parseFailure(body []byte) failure {
-	var parsed failure
-	_ = json.Unmarshal(body, &parsed)
-	return parsed
-}
-
 func (c *Client) refusal(action string, got *reply, decodeErr error) *Error {
 	const longestMessage = 400
-	parsed := parseFailure(got.body)
+	parsed := envelopeOf(got.body)
 	refusal := &Error{
 		service: c.service.Name, Action: action, Status: got.status, Code: c.credentials.redact(parsed.Code),
 		Message:   fmt.Sprintf("%.*s", longestMessage, c.credentials.redact(parsed.Message)),
@@ -48,12 +39,12 @@ func (c *Client) refusal(action string, got *reply, decodeErr error) *Error {
 	case !json.Valid(got.body):
 		refusal.Message = "the reply is not JSON, but perhaps the page of a proxy or a gateway"
 	case decodeErr != nil:
-		refusal.Message = "the reply has an unexpected form: " + decodeErr.Error()
+		refusal.Message = "the reply has an unexpected form: " + c.credentials.redact(decodeErr.Error())
 	default:
 		refusal.Message = "the reply holds no data"
 	}
 	if passing(got.status, got.body) {
-		refusal.advice = fmt.Sprintf("It was still throttled or unavailable after %d attempts; try again later", c.patience.Retries+1)
+		refusal.advice = fmt.Sprintf("It was still throttled or unavailable after %d attempts; try again later", got.attempts)
 	} else {
 		refusal.advice = cmp.Or(c.service.Advise(refusal), "Check the region and the endpoint; if they are right, give the vendor the request ID")
 	}

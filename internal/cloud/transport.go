@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/wait"
+
 	"github.com/hashicorp/go-retryablehttp"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/textfile"
@@ -54,28 +56,47 @@ func bodyOf(response *http.Response) []byte {
 	return body
 }
 
-func shouldRetry(ctx context.Context, response *http.Response, err error) (bool, error) {
-	if _, tooLarge := errors.AsType[*textfile.TooLargeError](err); tooLarge {
-		return false, err
-	}
-	if err != nil {
-		return retryablehttp.DefaultRetryPolicy(ctx, response, err)
-	}
-	return response.StatusCode != http.StatusOK && passing(response.StatusCode, bodyOf(response)), nil
+// attempts is those of one call.
+type attempts struct {
+	Patience
+	start        time.Time
+	made, faults int
 }
 
-// passing tells trouble that may pass from a refusal. Alibaba Cloud throttles with a 400.
+func (a *attempts) shouldRetry(ctx context.Context, response *http.Response, err error) (retry bool, _ error) {
+	a.made++
+	switch _, tooLarge := errors.AsType[*textfile.TooLargeError](err); {
+	case tooLarge:
+		return false, err
+	case err != nil:
+		retry, err = retryablehttp.DefaultRetryPolicy(ctx, response, err)
+	case response.StatusCode == http.StatusOK:
+	case throttled(response.StatusCode, bodyOf(response)):
+		return time.Since(a.start) < a.Throttling, nil
+	default:
+		retry = passing(response.StatusCode, bodyOf(response))
+	}
+	a.faults++
+	return retry && a.faults <= a.Retries, err
+}
+
+// throttled reads the code, since Alibaba Cloud throttles with a 400.
+func throttled(status int, body []byte) bool {
+	return status == http.StatusTooManyRequests || strings.Contains(envelopeOf(body).Code, "Throttling")
+}
+
+// passing tells trouble that may pass from a refusal. Baidu's own SDK retries the code Http400.
 func passing(status int, body []byte) bool {
-	code := parseFailure(body).Code
-	return status == http.StatusTooManyRequests || status >= 500 && status != http.StatusNotImplemented ||
-		strings.Contains(code, "Throttling") || code == "ServiceUnavailable"
+	code := envelopeOf(body).Code
+	return throttled(status, body) || status >= 500 && status != http.StatusNotImplemented || code == "ServiceUnavailable" || code == "Http400"
 }
 
 func backoff(least, most time.Duration, attempt int, response *http.Response) time.Duration {
-	wait := retryablehttp.DefaultBackoff(least, most, attempt, response)
+	delay := retryablehttp.DefaultBackoff(least, most, attempt, response)
 	if response != nil {
 		milliseconds, _ := strconv.ParseInt(response.Header.Get("X-Acs-Retry-After"), 10, 32)
-		wait = cmp.Or(time.Duration(milliseconds)*time.Millisecond, wait)
+		delay = cmp.Or(time.Duration(milliseconds)*time.Millisecond, delay)
 	}
-	return max(least, min(wait, most))
+	// Runs that were throttled together must not all come back together.
+	return wait.Jitter(max(least, min(delay, most)), 0.5)
 }

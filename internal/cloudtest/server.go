@@ -20,7 +20,7 @@ import (
 var Credentials = cloud.Credentials{AccessKey: "test-access-key", SecretKey: "test-secret-key", SessionToken: "test/session+token=="}
 
 // Impatient makes two retries, in milliseconds.
-var Impatient = cloud.Patience{Retries: 2, LeastWait: time.Millisecond, MostWait: 5 * time.Millisecond, PerAttempt: 20 * time.Second, InAll: time.Minute}
+var Impatient = cloud.Patience{Retries: 2, LeastWait: time.Millisecond, MostWait: 5 * time.Millisecond, PerAttempt: 20 * time.Second, InAll: time.Minute, Throttling: time.Minute}
 
 // Server is one vendor's API.
 type Server struct {

@@ -55,8 +55,7 @@ type liveSource struct {
 type reply[T any] struct {
 	Data       T
 	TotalCount int64
-	RequestID  string
-	Code       string
+	cloud.Envelope
 }
 
 func newRequest(action string, query url.Values) cloud.Request {
@@ -91,8 +90,7 @@ func (s *liveSource) List(ctx context.Context, filter Filter) (*Listing, error) 
 		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 		request.Body = []byte(form.Encode())
 		got, err := cloud.Call(ctx, s.client, request, func(r *reply[[]Plan]) bool {
-			pastTheEnd := page > 1 && r.RequestID != "" && r.Code == "" && int64(len(plans)) >= total
-			return r.Data != nil || pastTheEnd
+			return r.Data != nil || r.Succeeded() && int64(len(plans)) >= max(total, r.TotalCount)
 		})
 		if err != nil {
 			return nil, err

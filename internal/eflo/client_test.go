@@ -124,7 +124,7 @@ func TestListSendsItsFiltersAsTextThroughAllPages(t *testing.T) {
 		"Tag": {`[{"Key":"团队","Value":"a \"b\"+c*~%"}]`}, "PlanTaskStatus": {`["RUNNING"]`}, "ResourceName": {`["pool 1"]`},
 	})
 
-	server.Fail(cloudtest.Reply(200, `{"RequestId": "r"}`))
+	server.Fail(cloudtest.Reply(200, `{"RequestId": "r", "TotalCount": 2}`))
 	_, err = source.List(t.Context(), Filter{})
 	ErrorContains(t, err, "the reply holds no data")
 
@@ -175,4 +175,60 @@ func TestAFolderOfSavedReplies(t *testing.T) {
 		_, err := Open(cloud.Config{Snapshot: folder}, cloudtest.Impatient)
 		ErrorContains(t, err, path, message)
 	}
+}
+
+func TestRepliesThatTheVendorsSDKAccepts(t *testing.T) {
+	server := cloudtest.Eflo(t)
+	server.Fail(cloudtest.Reply(200, `{"Code": 200, "Data": {"PlanId": "1", "TemplateId": "", "TemplateName": 7, "Tags": null, "PlanPipeline": [
+	  {"SettingParams": {"a": 100, "b": true}, "EnvParams": {"MemoryPerWorker": 500.0, "ShareMemory": "0.5", "WorkerNum": 2.0, "CudaVersion": 12.10, "ExtendParam": []}}]}}`))
+	plan, err := open(t, server.Config(), cloudtest.Impatient).Plan(t.Context(), 1)
+	Must(t, err)
+	stage := plan.PlanPipeline[0]
+	worker, workers := stage.Workers()
+	Equal(t, "figures", []int64{plan.PlanID, worker.Bytes, worker.SharedBytes, workers}, []int64{1, 500 << 30, 1 << 29, 2})
+	Equal(t, "texts", []string{*plan.TemplateName, *stage.EnvParams.CudaVersion, *stage.EnvParams.MemoryPerWorker.Quantity()}, []string{"7", "12.10", "500Gi"})
+	Equal(t, "settings", stage.SettingParams, map[string]string{"a": "100", "b": "true"})
+	Equal(t, "an empty ID", plan.TemplateID, nil)
+
+	for _, body := range []string{`{"RequestId": "r", "Code": 200, "TotalCount": "0", "Data": null}`, `{"RequestId": "r"}`} {
+		server.Fail(cloudtest.Reply(200, body))
+		for _, config := range []cloud.Config{server.Config(), {Snapshot: TempFile(t, "saved.json", body)}} {
+			listing, err := open(t, config, cloudtest.Impatient).List(t.Context(), Filter{})
+			Must(t, err)
+			Equal(t, body, ids(listing), nil)
+		}
+	}
+}
+
+func TestThrottlingOutlastsTheRetries(t *testing.T) {
+	server := cloudtest.Eflo(t, numbered(1)...)
+	throttle := slices.Repeat([]http.HandlerFunc{cloudtest.Refuse(400, "Throttling.User", "Slow down.")}, 12)
+	server.Fail(throttle...)
+	_, err := open(t, server.Config(), cloudtest.Impatient).Plan(t.Context(), 1)
+	Must(t, err)
+	Equal(t, "requests", len(server.Requests()), 13)
+
+	server.Fail(throttle...)
+	patience := cloudtest.Impatient
+	patience.Throttling = 0
+	_, err = open(t, server.Config(), patience).Plan(t.Context(), 1)
+	ErrorContains(t, err, "still throttled")
+}
+
+func FuzzSavedPlans(f *testing.F) {
+	f.Add(ReadFile(f, Path("examples", "demo", "plan.json")))
+	f.Add(`{"Data": [{"PlanId": "1", "PlanTaskStatus": []}]}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		source := &savedSource{whole: map[int64]Plan{}, listed: map[int64]Plan{}}
+		if source.decode([]byte(text)) != nil {
+			return
+		}
+		for _, plan := range source.whole {
+			for _, stage := range plan.PlanPipeline {
+				if worker, workers := stage.Workers(); min(worker.Millicores, worker.Bytes, worker.SharedBytes, worker.Cards, workers-1) < 0 {
+					t.Fatalf("%d of %+v has overflowed", workers, worker)
+				}
+			}
+		}
+	})
 }

@@ -4,9 +4,10 @@ package eflo
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
+	"math"
 	"slices"
+	"strconv"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cloud"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
@@ -85,17 +86,28 @@ type ResourceNode struct {
 }
 
 // Gigabytes is what the API calls GB. It is read as Gi, which is 7% more and so the cautious choice.
-type Gigabytes struct{ count *int64 }
+type Gigabytes struct{ count *float64 }
 
 // UnmarshalJSON reads a number.
-func (g *Gigabytes) UnmarshalJSON(data []byte) error { return json.Unmarshal(data, &g.count) }
+func (g *Gigabytes) UnmarshalJSON(data []byte) error { return cloud.Decode(data, &g.count) }
 
 // Quantity is nil where the reply has no figure.
 func (g Gigabytes) Quantity() *string {
 	if g.count == nil {
 		return nil
 	}
-	return new(fmt.Sprintf("%dGi", *g.count))
+	return new(strconv.FormatFloat(*g.count, 'f', -1, 64) + "Gi")
+}
+
+func (g Gigabytes) roundedUp() *int64 {
+	if g.count == nil {
+		return nil
+	}
+	return new(int64(math.Ceil(*g.count)))
+}
+
+func (g Gigabytes) bytes() int64 {
+	return int64(math.Ceil(min(max(cloud.OrZero(g.count), 0), spec.MaxCount) * float64(spec.Gi)))
 }
 
 // TagMap gives the plan's tags by key.
@@ -124,7 +136,7 @@ func (p *Plan) Overcommitments() []string {
 			}
 			compare("CPUs", node.RequestCPU, node.TotalCPU)
 			compare("GPUs", node.RequestGPU, node.TotalGPU)
-			compare("GB of memory", node.RequestMemory.count, node.TotalMemory.count)
+			compare("GB of memory", node.RequestMemory.roundedUp(), node.TotalMemory.roundedUp())
 		}
 	}
 	return found
@@ -139,6 +151,6 @@ func (s Stage) Workers() (Worker, int64) {
 	env := s.EnvParams
 	return Worker{
 		Millicores: bounded(env.CPUPerWorker) * 1000, Cards: bounded(env.GPUPerWorker),
-		Bytes: bounded(env.MemoryPerWorker.count) * spec.Gi, SharedBytes: bounded(env.ShareMemory.count) * spec.Gi,
+		Bytes: env.MemoryPerWorker.bytes(), SharedBytes: env.ShareMemory.bytes(),
 	}, max(bounded(env.WorkerNum), 1)
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -12,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mitchellh/go-homedir"
 
@@ -65,21 +66,28 @@ func (s *savedSource) add(file string) error {
 	if err != nil {
 		return err
 	}
-	var saved reply[json.RawMessage]
-	if err := textfile.UnmarshalJSON(text, &saved); err != nil {
+	return s.decode(text)
+}
+
+func (s *savedSource) decode(text []byte) error {
+	var saved reply[jsontext.Value]
+	if err := cloud.Decode(text, &saved); err != nil {
 		return err
 	}
 	if bytes.HasPrefix(saved.Data, []byte("[")) {
 		var plans []Plan
-		err := textfile.UnmarshalJSON(saved.Data, &plans)
+		err := cloud.Decode(saved.Data, &plans)
 		for _, plan := range plans {
 			s.listed[plan.PlanID] = plan
 		}
 		return err
 	}
+	if (saved.Data == nil || saved.Data.Kind() == 'n') && saved.Succeeded() && saved.TotalCount == 0 {
+		return nil // An empty listing.
+	}
 	var plan Plan
 	if saved.Data != nil {
-		if err := textfile.UnmarshalJSON(saved.Data, &plan); err != nil {
+		if err := cloud.Decode(saved.Data, &plan); err != nil {
 			return err
 		}
 	}

@@ -50,6 +50,7 @@ type Client struct {
 	// so that a run waits out one timeout and not one for each resource.
 	down atomic.Pointer[Error]
 
+	sent        *sentCredentials
 	identified  *lazy.Value[struct{}]
 	definitions lazy.Map[string, struct{}]
 }
@@ -57,7 +58,8 @@ type Client struct {
 // NewClient returns a client for the cluster that messages call name.
 func NewClient(name string, connection Connection) *Client {
 	connection.Timeout = cmp.Or(connection.Timeout, DefaultTimeout)
-	return &Client{name: name, connection: connection, identified: new(lazy.Value[struct{}]), connect: sync.OnceValues(func() (*rest.RESTClient, error) {
+	sent := new(sentCredentials)
+	return &Client{name: name, connection: connection, sent: sent, identified: new(lazy.Value[struct{}]), connect: sync.OnceValues(func() (*rest.RESTClient, error) {
 		config, err := connection.restConfig()
 		if err != nil {
 			return nil, err
@@ -70,7 +72,9 @@ func NewClient(name string, connection Connection) *Client {
 		config.UserAgent, config.WarningHandler = "terraform-provider-aiinfra", rest.NoWarnings{}
 		// Terraform's parallelism bounds the load. client-go's own limit of 5 requests a second would set the pace.
 		config.QPS = -1
-		return rest.UnversionedRESTClientFor(config)
+		config.Wrap(sent.wrap)
+		client, err := rest.UnversionedRESTClientFor(config)
+		return client, describeSetupError(err)
 	})}
 }
 
@@ -141,8 +145,8 @@ func (c *Client) identify(ctx context.Context) error {
 }
 
 func (c *Client) describe(err error, verb string, on Resource) error {
-	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return c.markDown(err, "has a certificate that is not trusted: %v. Check cluster_ca_certificate and host", err)
+	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return c.markDown(err, "has a certificate that is not trusted: %v. Check cluster_ca_certificate and host", untrusted)
 	}
 	if errors.Is(err, errNotAnAPIServer) || on == coreGroup && apierrors.IsNotFound(err) {
 		return c.markDown(errNotAnAPIServer, "does not answer as a Kubernetes API server does. Check its host, and any proxy in front of it")
@@ -153,7 +157,7 @@ func (c *Client) describe(err error, verb string, on Resource) error {
 	status, ok := errors.AsType[*apierrors.StatusError](err)
 	switch {
 	case !ok:
-		return c.markDown(err, "cannot be reached: %v. Check its address, the network and its credentials", err)
+		return c.markDown(err, "cannot be reached: %s. Check its address, the network and its credentials", describeTransportError(err))
 	case apierrors.IsUnauthorized(err):
 		return c.markDown(err, "does not accept the credentials (401 Unauthorized). Renew the token or certificate")
 	case apierrors.IsForbidden(err) && strings.Contains(err.Error(), " cannot "):
@@ -169,7 +173,7 @@ type replyError struct{ error }
 
 // Errorf makes an error whose text follows the cluster's name, with no credential in it.
 func (c *Client) Errorf(cause error, format string, values ...any) *Error {
-	return &Error{text: fmt.Sprintf("cluster %q ", c.name) + c.connection.redact(fmt.Sprintf(format, values...)), cause: cause}
+	return &Error{text: fmt.Sprintf("cluster %q ", c.name) + c.sent.redact(fmt.Sprintf(format, values...)), cause: cause}
 }
 
 func (c *Client) markDown(cause error, format string, values ...any) *Error {
@@ -179,5 +183,5 @@ func (c *Client) markDown(cause error, format string, values ...any) *Error {
 
 // Reconnected is a client that has not seen the cluster fail.
 func (c *Client) Reconnected() *Client {
-	return &Client{name: c.name, connection: c.connection, connect: c.connect, identified: c.identified}
+	return &Client{name: c.name, connection: c.connection, connect: c.connect, sent: c.sent, identified: c.identified}
 }

@@ -1,12 +1,18 @@
 package kube
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+
+	_ "k8s.io/client-go/plugin/pkg/client/auth" // Kubeconfigs name these as auth-provider.
 
 	"github.com/mitchellh/go-homedir"
 	"k8s.io/client-go/rest"
@@ -20,19 +26,22 @@ const DefaultTimeout = 20 * time.Second
 // Connection is how to reach a cluster. Nothing is taken from the environment, and there is no default host.
 type Connection struct {
 	// ConfigPaths are merged as kubectl merges KUBECONFIG.
-	ConfigPaths          []string
-	ConfigContext        string
-	Host                 string
-	Token                string
-	ClusterCACertificate string
-	ClientCertificate    string
-	ClientKey            string
-	TLSServerName        string
-	Insecure             bool
-	ProxyURL             string
-	Exec                 *Exec
-	InCluster            bool
-	Timeout              time.Duration
+	ConfigPaths   []string
+	ConfigContext string
+	// ContextCluster and ContextUser replace those that the context names.
+	ContextCluster, ContextUser string
+	Username, Password          string
+	Host                        string
+	Token                       string
+	ClusterCACertificate        string
+	ClientCertificate           string
+	ClientKey                   string
+	TLSServerName               string
+	Insecure                    bool
+	ProxyURL                    string
+	Exec                        *Exec
+	InCluster                   bool
+	Timeout                     time.Duration
 }
 
 // Exec is a credential plugin.
@@ -52,45 +61,64 @@ func (c Connection) restConfig() (*rest.Config, error) {
 	if c.InCluster {
 		config, err := rest.InClusterConfig()
 		if err != nil {
-			return nil, fmt.Errorf("in_cluster is set, but this is not a pod with a service account: %w", err)
+			return nil, errors.New("in_cluster is set, but this is not a pod with a service account")
 		}
 		return config, nil
 	}
-	kubeconfig, err := c.loadKubeconfig()
+	rules, err := c.loadingRules()
+	if err != nil {
+		return nil, err
+	}
+	kubeconfig, err := rules.Load()
+	if err != nil {
+		return nil, describeLoadError(err, rules.Precedence)
+	}
+	if err := cmp.Or(checkListed("context", c.ConfigContext, kubeconfig.Contexts), checkListed("cluster", c.ContextCluster, kubeconfig.Clusters),
+		checkListed("user", c.ContextUser, kubeconfig.AuthInfos)); err != nil {
+		return nil, err
+	}
+	overrides, err := c.overrides()
 	if err != nil {
 		return nil, err
 	}
 	// Unlike the deferred loader, this one falls back on neither localhost nor the pod's own cluster.
-	config, err := clientcmd.NewNonInteractiveClientConfig(*kubeconfig, c.ConfigContext, c.overrides(), nil).ClientConfig()
+	// With the rules, a refresh token that OIDC rotates is written back to the kubeconfig.
+	config, err := clientcmd.NewNonInteractiveClientConfig(*kubeconfig, c.ConfigContext, overrides, rules).ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, errors.New("the kubeconfig names no server for its current context; set config_context")
 	}
-	return config, err
+	return config, describeSetupError(err)
 }
 
-func (c Connection) loadKubeconfig() (*clientcmdapi.Config, error) {
+func checkListed[T any](noun, name string, listed map[string]*T) error {
+	if name != "" && listed[name] == nil {
+		return fmt.Errorf("the kubeconfig has no %s %q; it has %q", noun, name, slices.Sorted(maps.Keys(listed)))
+	}
+	return nil
+}
+
+func (c Connection) loadingRules() (*clientcmd.ClientConfigLoadingRules, error) {
 	var rules clientcmd.ClientConfigLoadingRules
+	found := false
 	for _, path := range c.ConfigPaths {
-		path, err := homedir.Expand(path)
-		if err != nil {
-			return nil, err
+		if !looksLikeAPath(path) {
+			return nil, errors.New("what was given as the path of a kubeconfig looks like its content, and is not shown. Write that to a file and give the file's path, or set host and token")
 		}
-		rules.Precedence = append(rules.Precedence, path)
+		expanded, err := homedir.Expand(path)
+		if err != nil {
+			return nil, fmt.Errorf("the kubeconfig %s cannot be found: %w", path, err)
+		}
+		_, err = os.Stat(expanded)
+		rules.Precedence, found = append(rules.Precedence, expanded), found || !errors.Is(err, fs.ErrNotExist)
 	}
-	if len(rules.Precedence) == 1 {
-		rules.ExplicitPath = rules.Precedence[0]
+	// As with kubectl, some of several files may be missing.
+	if c.ConfigPaths != nil && !found {
+		return nil, fmt.Errorf("the kubeconfig cannot be read: there is no such file as %s", strings.Join(rules.Precedence, " or "))
 	}
-	kubeconfig, err := rules.Load()
-	if err != nil {
-		return nil, fmt.Errorf("the kubeconfig cannot be read: %w", err)
-	}
-	if c.ConfigContext != "" && kubeconfig.Contexts[c.ConfigContext] == nil {
-		return nil, fmt.Errorf("the kubeconfig has no context %q; it has %q", c.ConfigContext, slices.Sorted(maps.Keys(kubeconfig.Contexts)))
-	}
-	return kubeconfig, nil
+	return &rules, nil
 }
 
-func (c Connection) overrides() *clientcmd.ConfigOverrides {
+func (c Connection) overrides() (*clientcmd.ConfigOverrides, error) {
 	host := c.Host
 	if host != "" && !strings.Contains(host, "://") {
 		host = "https://" + host
@@ -100,34 +128,26 @@ func (c Connection) overrides() *clientcmd.ConfigOverrides {
 			Server: host, CertificateAuthorityData: []byte(c.ClusterCACertificate), TLSServerName: c.TLSServerName,
 			InsecureSkipTLSVerify: c.Insecure, ProxyURL: c.ProxyURL,
 		},
-		AuthInfo: clientcmdapi.AuthInfo{Token: c.Token, ClientCertificateData: []byte(c.ClientCertificate), ClientKeyData: []byte(c.ClientKey)},
+		AuthInfo: clientcmdapi.AuthInfo{
+			Token: c.Token, Username: c.Username, Password: c.Password, ClientCertificateData: []byte(c.ClientCertificate), ClientKeyData: []byte(c.ClientKey),
+		},
+		Context: clientcmdapi.Context{Cluster: c.ContextCluster, AuthInfo: c.ContextUser},
 	}
 	if c.Exec != nil {
 		exec := &clientcmdapi.ExecConfig{
 			APIVersion: c.Exec.APIVersion, Command: c.Exec.Command, Args: c.Exec.Args, InteractiveMode: clientcmdapi.NeverExecInteractiveMode,
+		}
+		// client-go cleans "./login" to "login", and would then look for that on PATH.
+		if filepath.Base(exec.Command) != exec.Command && exec.Command != "" {
+			var err error
+			if exec.Command, err = filepath.Abs(exec.Command); err != nil {
+				return nil, fmt.Errorf("the folder of exec's command cannot be found: %w", err)
+			}
 		}
 		for _, name := range slices.Sorted(maps.Keys(c.Exec.Env)) {
 			exec.Env = append(exec.Env, clientcmdapi.ExecEnvVar{Name: name, Value: c.Exec.Env[name]})
 		}
 		overrides.AuthInfo.Exec = exec
 	}
-	return overrides
-}
-
-// redact hides what client-go may quote back in an error.
-func (c Connection) redact(text string) string {
-	secrets := []string{c.Token, c.ClientKey}
-	for _, address := range []string{c.ProxyURL, c.Host} {
-		// It may not parse, which is when client-go quotes it.
-		if at := strings.LastIndex(address, "@"); at >= 0 {
-			secrets = append(secrets, address[:at], address[strings.LastIndex(address[:at], ":")+1:at])
-		}
-	}
-	for _, secret := range secrets {
-		// Replacing anything shorter would only garble the words around it.
-		if len(secret) >= 6 {
-			text = strings.ReplaceAll(text, secret, "(hidden)")
-		}
-	}
-	return text
+	return overrides, nil
 }

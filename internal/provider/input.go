@@ -88,7 +88,7 @@ func (in input) text() string {
 		return ""
 	case in.value.Type().Is(tftypes.Number):
 		number, _ := as[big.Float](in, "a number")
-		return number.Text('f', -1)
+		return spec.AsTyped(number.Text('f', -1))
 	case in.value.Type().Is(tftypes.Bool):
 		return strconv.FormatBool(*in.flag())
 	}

@@ -125,7 +125,7 @@ func readCluster(in input) backend.ClusterConfig {
 	cluster.Settings.NodePools = readNodePools(in.get("node_pool"))
 	connection := cluster.Connection
 	connection.Timeout = 0
-	cluster.Planned = cluster.Snapshot == "" && cluster.Settings.NodePools != nil && reflect.ValueOf(connection).IsZero() && !setsAny(in, "host", "config_path")
+	cluster.Planned = cluster.Snapshot == "" && cluster.Settings.NodePools != nil && reflect.ValueOf(connection).IsZero() && !setsAny(in, "host", "config_path", "config_paths")
 	overhead := in.get("pod_overhead")
 	quantities := textMap[spec.Quantity](overhead)
 	for _, key := range slices.Sorted(maps.Keys(quantities)) {
@@ -142,11 +142,19 @@ func readCluster(in input) backend.ClusterConfig {
 func readConnection(in input) kube.Connection {
 	connection := kube.Connection{
 		ConfigContext: in.get("config_context").text(), Host: in.get("host").text(), Token: strings.TrimSpace(in.get("token").text()),
+		ContextCluster: in.get("config_context_cluster").text(), ContextUser: in.get("config_context_auth_info").text(),
+		Username: in.get("username").text(), Password: in.get("password").text(),
 		ClusterCACertificate: in.get("cluster_ca_certificate").text(), ClientCertificate: in.get("client_certificate").text(),
 		ClientKey: in.get("client_key").text(), TLSServerName: in.get("tls_server_name").text(), Insecure: in.get("insecure").flagOr(false),
 		ProxyURL: in.get("proxy_url").text(), InCluster: in.get("in_cluster").flagOr(false), Timeout: in.get("request_timeout").duration(),
 	}
+	if paths := in.get("config_paths").texts(); len(paths) > 0 {
+		connection.ConfigPaths = paths
+	}
 	if path := in.get("config_path").text(); path != "" {
+		if connection.ConfigPaths != nil {
+			in.get("config_paths").reject(errors.New("it cannot go with config_path; put that file in this list"))
+		}
 		connection.ConfigPaths = []string{path}
 	}
 	if exec, ok := singleBlock(in.get("exec")); ok {
@@ -165,7 +173,7 @@ func checkSource(cluster backend.ClusterConfig) error {
 	switch {
 	case cluster.Snapshot != "" && (addressed || connection.InCluster):
 		return fmt.Errorf("cluster %q has both a snapshot and a connection; remove one, or make it null", cluster.Name)
-	case connection.InCluster && (addressed || connection.Token != "" || connection.Exec != nil || connection.ClientKey != ""):
+	case connection.InCluster && (addressed || connection.Token != "" || connection.Password != "" || connection.Exec != nil || connection.ClientKey != ""):
 		return fmt.Errorf("cluster %q has in_cluster, which takes its address and credentials from the pod; remove the other connection arguments", cluster.Name)
 	case cluster.Snapshot == "" && !addressed && !connection.InCluster && !cluster.Planned:
 		return fmt.Errorf("cluster %q does not say how to reach it; set config_path, host, in_cluster or snapshot, or give it only node_pool blocks", cluster.Name)

@@ -9,7 +9,7 @@ import (
 
 func providerSchema() schema.Schema {
 	return schema.Schema{
-		MarkdownDescription: "Checks resource specs against the nodes of GPU clusters at plan, and offers them to jobs.",
+		MarkdownDescription: "Checks resource specs against the nodes, quotas and queues of GPU clusters at plan, and offers them to jobs.",
 		Attributes: map[string]schema.Attribute{
 			"catalog_path":    schema.StringAttribute{Optional: true, MarkdownDescription: "The directory that holds the catalog. `" + defaultCatalogPath + "` by default."},
 			"catalog_cluster": schema.StringAttribute{Optional: true, MarkdownDescription: "The name of a live `cluster` that holds the catalog as custom resources, in place of `catalog_path`."},
@@ -46,9 +46,14 @@ func clusterAttributes() map[string]schema.Attribute {
 	return map[string]schema.Attribute{
 		"name": schema.StringAttribute{Required: true, MarkdownDescription: "What associations and data sources call the cluster."},
 		"snapshot": schema.StringAttribute{Optional: true, MarkdownDescription: "A file to read in place of a live cluster: the output of `terraform-provider-aiinfra snapshot`, " +
-			"or of `kubectl get nodes,pods -A` as JSON or YAML."},
-		"config_path":                 schema.StringAttribute{Optional: true, MarkdownDescription: "A kubeconfig file. There is no default, and `KUBECONFIG` is not read."},
+			"or of `kubectl get` as JSON or YAML."},
+		"config_path":                 schema.StringAttribute{Optional: true, MarkdownDescription: "A kubeconfig file. There is no default, and neither `KUBECONFIG` nor any `KUBE_*` variable is read."},
 		"config_context":              schema.StringAttribute{Optional: true, MarkdownDescription: "The context in `config_path`. Its current context by default."},
+		"config_paths":                schema.ListAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "Several kubeconfig files, merged as kubectl merges those of `KUBECONFIG`. In place of `config_path`."},
+		"config_context_cluster":      schema.StringAttribute{Optional: true, MarkdownDescription: "The kubeconfig's cluster to use in place of the context's own."},
+		"config_context_auth_info":    schema.StringAttribute{Optional: true, MarkdownDescription: "The kubeconfig's user to use in place of the context's own."},
+		"username":                    schema.StringAttribute{Optional: true, MarkdownDescription: "A user name for HTTP basic authentication."},
+		"password":                    schema.StringAttribute{Optional: true, Sensitive: true, MarkdownDescription: "The password of `username`."},
 		"host":                        schema.StringAttribute{Optional: true, MarkdownDescription: "The API server's address. HTTPS unless it says otherwise."},
 		"token":                       schema.StringAttribute{Optional: true, Sensitive: true, MarkdownDescription: "A bearer token."},
 		"cluster_ca_certificate":      schema.StringAttribute{Optional: true, MarkdownDescription: "The API server's certificate authority, as PEM."},
@@ -85,7 +90,7 @@ func nodePoolAttributes() map[string]schema.Attribute {
 func execAttributes() map[string]schema.Attribute {
 	return map[string]schema.Attribute{
 		"api_version": schema.StringAttribute{Required: true, MarkdownDescription: "The plugin's API version, such as `client.authentication.k8s.io/v1`."},
-		"command":     schema.StringAttribute{Required: true, MarkdownDescription: "The program to run."},
+		"command":     schema.StringAttribute{Required: true, MarkdownDescription: "The program to run: a name on `PATH`, or a path, which starts at the directory that Terraform runs in."},
 		"args":        schema.ListAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "The program's arguments."},
 		"env":         schema.MapAttribute{Optional: true, Sensitive: true, ElementType: types.StringType, MarkdownDescription: "Environment variables to add for the program."},
 	}

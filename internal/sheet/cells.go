@@ -26,11 +26,32 @@ var (
 	countFirst     = regexp.MustCompile(`^(\d+(?:[.,]\d+)?)(?:\s*[×*卡张]\s*|\s*[xX]\s+|[xX])(\S.*)$`)
 	countAndSpace  = regexp.MustCompile(`^(\d{1,2})\s+(\pL.*\d.*)$`)
 	countLast      = regexp.MustCompile(`^(.*\S)(?:\s*[×*]\s*|\s+[xX]\s*)(\d+(?:[.,]\d+)?)$`)
-	wholeCount     = regexp.MustCompile(`^(\d{1,9})(?:[.,]0{1,2})?\s*(?i:cards?|gpus?|x|卡|张)?$`)
-	listSeparator  = regexp.MustCompile(`[,;|\n，；、]`)
+	// A bare number in brackets is a count up to 10. Above that, it may be the memory, as in "V100 (16)".
+	countInBrackets = regexp.MustCompile(`(?i)^(.*\S)\s*(?:[(\[]\s*(?:(\d|10)|[x×]\s*(\d+)|(\d+)\s*(?:x|×|cards?|gpus?))\s*[)\]]|:\s*(\d{1,2}))$`)
+	bracketedNumber = regexp.MustCompile(`[(\[]\s*(\d{2})\s*[)\]]$`)
+	smallNumber     = regexp.MustCompile(`^\d{1,2}$`)
+	wholeCount      = regexp.MustCompile(`^(\d{1,9})(?:[.,]0{1,2})?\s*(?i:cards?|gpus?|x|卡|张)?$`)
+	listSeparator   = regexp.MustCompile(`[,;|\n，；、]`)
 	// formulaStart matches text that a spreadsheet would run, after any quotes that already guard it.
-	formulaStart = regexp.MustCompile(`^'*[=+\-@\t\r]`)
+	formulaStart = regexp.MustCompile(`^'*(?:[=+\-@\t\r]|(?:` + errorValues + `)$)`)
+	errorValue   = regexp.MustCompile(errorValues)
 )
+
+// errorValues are what spreadsheets show for a formula that failed, in any language.
+const errorValues = `#[\p{Lu}¡¿][\p{Lu}/0_]+[!?]|#N/?[ADV]|#{4,}|Err:5\d\d`
+
+// checkComputed refuses a cell that a formula did not fill. A column that is not read may hold anything.
+func checkComputed(c column, text string) error {
+	isProse := c.field == fieldDescription || c.field == fieldDisplayName
+	switch found := errorValue.FindString(text); {
+	case c.field == "":
+	case text == unsavedFormula:
+		return errors.New("it is a formula with no saved value; open the workbook in a spreadsheet and save it again, or type the value")
+	case found != "" && (found == text || !isProse):
+		return fmt.Errorf("it holds the error %s; repair its formula, or type the value", found)
+	}
+	return nil
+}
 
 // guard keeps a cell text in a spreadsheet. unguard is its inverse.
 func guard(text string) string {
@@ -111,7 +132,7 @@ func (r *reader) quantity(key, text, columnUnit string) (spec.Quantity, error) {
 	return spec.Quantity(spec.Readable(key, amount)), nil
 }
 
-// cards reads "A100", "1 x A100", "A100 * 8" or "2". What the cell leaves out is "" or -1.
+// cards reads "A100", "1 x A100", "A100 * 8", "A100 (8)" or "2". What the cell leaves out is "" or -1.
 func cards(text string, bareIsCount bool) (model string, count int64, err error) {
 	text = width.Fold.String(text)
 	var number string
@@ -121,6 +142,8 @@ func cards(text string, bareIsCount bool) (model string, count int64, err error)
 		number, model = parts[1], parts[2]
 	} else if parts := countLast.FindStringSubmatch(text); parts != nil {
 		model, number = parts[1], parts[2]
+	} else if parts := countInBrackets.FindStringSubmatch(text); parts != nil {
+		model, number = parts[1], strings.Join(parts[2:], "")
 	} else if bareIsCount || zero.MatchString(text) {
 		number = text
 	} else {

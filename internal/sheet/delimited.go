@@ -49,14 +49,20 @@ func readDelimited(text string) (*grid, error) {
 }
 
 func splitRows(text string, separator rune, most int) (*grid, error) {
-	reader := csv.NewReader(strings.NewReader(text))
+	// The library holds a row at many times its size before it can be refused.
+	window := &io.LimitedReader{R: strings.NewReader(text)}
+	reader := csv.NewReader(window)
 	reader.Comma, reader.FieldsPerRecord, reader.LazyQuotes, reader.TrimLeadingSpace = separator, -1, true, separator != '\t'
+	reader.ReuseRecord = true
 	g := &grid{decimalComma: separator == ';'}
 	// A cell with line breaks is still one row in a spreadsheet.
 	for breaks := 0; len(g.rows) < most; {
 		start := reader.InputOffset()
+		window.N = maxRowSize
 		cells, err := reader.Read()
-		if errors.Is(err, io.EOF) {
+		if window.N == 0 {
+			return g, fmt.Errorf("one of its rows is larger than the limit of %d MiB. Delete its empty columns, or close the quote that it opens", maxRowSize>>20)
+		} else if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return g, err

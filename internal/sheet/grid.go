@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -12,6 +13,7 @@ import (
 const (
 	maxFileSize     = 10 << 20
 	maxUnpackedSize = 64 << 20
+	maxRowSize      = 1 << 20
 	maxRows         = 10_000
 	maxColumns      = 256
 	// headerWithin is how far down the header may be, below titles and notes.
@@ -41,7 +43,7 @@ func (g *grid) add(number int, cells []string) error {
 		cells = cells[:len(cells)-1]
 	}
 	if len(cells) > 0 {
-		g.rows = append(g.rows, row{number, cells})
+		g.rows = append(g.rows, row{number, slices.Clone(cells)})
 	}
 	if len(g.rows) > maxRows+headerWithin || len(cells) > maxColumns {
 		return errTooManyRows

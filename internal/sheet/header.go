@@ -64,6 +64,7 @@ var (
 	notLetterOrDigit = regexp.MustCompile(`[^\pL\pN]+`)
 	bracketedUnit    = regexp.MustCompile(`^(.+?)\s*[(\[]\s*(.*?)\s*[)\]][\s*:]*$`)
 	trailingUnit     = regexp.MustCompile(`(?i)^(.+?)[\s_/,]+(?:in\s+)?([kmgt]i?b|[kmgt]i|v?cpus?|cores?|millicores?)$`)
+	joinedUnit       = regexp.MustCompile(`(?i)^(.+?)(?:in)?([kmgt]i?b|[kmgt]i)$`)
 )
 
 func fold(title string) string { return notLetterOrDigit.ReplaceAllString(strings.ToLower(title), "") }
@@ -75,6 +76,8 @@ type column struct {
 	field field
 	// unit applies to the column's bare numbers, as in "Memory (GiB)".
 	unit string
+	// bySynonym is set where the heading is one of synonyms.
+	bySynonym bool
 }
 
 func (c column) String() string {
@@ -85,26 +88,65 @@ func (c column) String() string {
 	return fmt.Sprintf("column %s (%s)", letters, c.title)
 }
 
-func parseColumn(index int, title string) column {
-	parsed := column{index: index, title: strings.Join(strings.Fields(title), " ")}
-	narrow := width.Fold.String(parsed.title)
-	if parsed.field = titles[fold(narrow)]; parsed.field != "" {
-		return parsed
-	}
-	for _, pattern := range []*regexp.Regexp{bracketedUnit, trailingUnit} {
-		if parts := pattern.FindStringSubmatch(narrow); parts != nil && titles[fold(parts[1])] != "" {
-			parsed.field, parsed.unit = titles[fold(parts[1])], strings.ReplaceAll(strings.TrimPrefix(parts[2], "in "), " ", "")
+// readings are the ways to take a heading as a folded name and a unit, the whole of it first.
+func (c column) readings(units ...*regexp.Regexp) [][2]string {
+	narrow := width.Fold.String(c.title)
+	readings := [][2]string{{fold(narrow), ""}}
+	for _, pattern := range units {
+		if parts := pattern.FindStringSubmatch(narrow); parts != nil {
+			readings = append(readings, [2]string{fold(parts[1]), strings.ReplaceAll(strings.TrimPrefix(parts[2], "in "), " ", "")})
 		}
 	}
-	return parsed
+	return readings
+}
+
+// synonyms are the words of clouds and of people. Each stands for its field only where no earlier one, and no title, does.
+var synonyms = []synonym{
+	{regexp.MustCompile(`^((spec|specification)(name|id)?|规格名称|规格)$`), fieldName},
+	{regexp.MustCompile(`^((instance|machine|vm)(type|size|name)|flavou?r|sku)$`), fieldName},
+	{regexp.MustCompile(`^vcpus?(count)?$`), fieldCPU},
+	{regexp.MustCompile(`^(cpus|cpu(count|cores)|cores)$`), fieldCPU},
+	{regexp.MustCompile(`^(ram|mem|memory|内存)(size|capacity)?$`), fieldMemory},
+	{regexp.MustCompile(`^(sharedmemory|shm(size)?)$`), fieldSharedMemory},
+	{regexp.MustCompile(`^ephemeralstorage$`), fieldEphemeralStorage},
+	{regexp.MustCompile(`^(gpu|card|accelerator)(type|model|name)$`), fieldAccelerator},
+	{regexp.MustCompile(`^(gpus|cards|accelerators|(gpu|card|accelerator)(count|qty|quantity|num|number)|(num|numberof)gpus|卡数)$`), fieldAcceleratorCount},
+	{regexp.MustCompile(`^gpu$`), fieldAccelerator},
+	{regexp.MustCompile(`^gpu$`), fieldAcceleratorCount},
+}
+
+type synonym struct {
+	pattern *regexp.Regexp
+	meant   field
 }
 
 func parseColumns(r row) []column {
-	columns := make([]column, len(r.cells))
+	columns, readings, taken := make([]column, len(r.cells)), make([][][2]string, len(r.cells)), map[field]bool{}
 	for i, title := range r.cells {
-		columns[i] = parseColumn(i, title)
+		c := &columns[i]
+		c.index, c.title = i, strings.Join(strings.Fields(title), " ")
+		readings[i] = c.readings(trailingUnit, bracketedUnit, joinedUnit)
+		for _, reading := range c.readings(trailingUnit, bracketedUnit) {
+			if f := titles[reading[0]]; f != "" && c.field == "" {
+				c.field, c.unit, taken[f] = f, reading[1], true
+			}
+		}
+	}
+	for _, word := range synonyms {
+		for i := range columns {
+			for _, reading := range readings[i] {
+				if c := &columns[i]; c.field == "" && !taken[word.meant] && word.pattern.MatchString(reading[0]) && takesUnit(word.meant, reading[1]) {
+					c.field, c.unit, c.bySynonym, taken[word.meant] = word.meant, reading[1], true, true
+				}
+			}
+		}
 	}
 	return columns
+}
+
+// takesUnit keeps "GPU (GB)" from being read as a card.
+func takesUnit(f field, unit string) bool {
+	return unit == "" || f != fieldName && f != fieldAccelerator && f != fieldAcceleratorCount
 }
 
 // findHeader picks the first row with the most known headings, among those that have one for the name.
@@ -123,15 +165,9 @@ func (g *grid) findHeader() (index, known int) {
 	return index, known
 }
 
-// hints are other words for the columns whose loss would change a spec most.
-var hints = []struct {
-	pattern *regexp.Regexp
-	meant   field
-}{
-	{regexp.MustCompile(`^(gpus|cards|(gpu|card)(count|qty|quantity|num|number)|卡数)$`), fieldAcceleratorCount},
-	{regexp.MustCompile(`^(gpu|card|accelerator)(type|model|name)?$`), fieldAccelerator},
-	{regexp.MustCompile(`^(ram|mem|memory|内存)(size|capacity)?$`), fieldMemory},
-	{regexp.MustCompile(`^(v?cpus?|cores)(count|cores)?$`), fieldCPU},
+// hints are words that may mean something else, such as a node's disk. They are only warned of.
+var hints = []synonym{
+	{regexp.MustCompile(`^card$`), fieldAccelerator},
 	{regexp.MustCompile(`^(storage|disk)(size)?$`), fieldEphemeralStorage},
 	{regexp.MustCompile(`^status$`), fieldEnabled},
 }
@@ -142,8 +178,8 @@ func (c column) nearMiss() (field, bool) {
 	if parts := bracketedUnit.FindStringSubmatch(title); parts != nil {
 		title = parts[1]
 	}
-	for _, hint := range hints {
-		if hint.pattern.MatchString(fold(title)) {
+	for _, hint := range slices.Concat(synonyms, hints) {
+		if hint.meant != fieldName && hint.pattern.MatchString(fold(title)) {
 			return hint.meant, true
 		}
 	}

@@ -26,7 +26,7 @@ type Options struct {
 type Row struct {
 	spec.Spec
 	Clusters []string
-	// Other holds the cells of unknown columns, by heading.
+	// Other holds, by heading, the cells of columns that are unknown or are known only by a synonym.
 	Other map[string]string
 }
 
@@ -77,7 +77,7 @@ func parse(content []byte, options Options) (*File, error) {
 	}
 	at, known := g.findHeader()
 	if known == 0 {
-		return nil, fmt.Errorf(`it has no header in its first %d rows. One column must be headed "name" or "Specification ID"`, headerWithin)
+		return nil, fmt.Errorf(`it has no header in its first %d rows. One column must be headed "name" or "Specification ID", or a word such as "InstanceType"`, headerWithin)
 	}
 	header, body := g.rows[at], g.rows[at+1:]
 	if len(body) > maxRows {
@@ -112,6 +112,9 @@ func (r *reader) checkHeader(header row) {
 		if first < c.index && c.title != "" {
 			r.reject(header, c, fmt.Errorf("it repeats %s; delete or rename one", r.columns[first]))
 		}
+		if err := checkComputed(column{field: fieldName}, c.title); err != nil {
+			r.reject(header, column{index: c.index}, err)
+		}
 		if meant, near := c.nearMiss(); near && c.field == "" {
 			r.file.Warnings = append(r.file.Warnings, fmt.Sprintf("The %s is not read as part of the spec. If you meant %q, rename it.", c, meant))
 		}
@@ -135,9 +138,15 @@ func (r *reader) readRow(row row) {
 			c = r.columns[i]
 		}
 		if i < len(row.cells) {
-			text = unguard(row.cells[i])
+			text = row.cells[i]
 		}
-		if err := r.readCell(&d, c, text); err != nil {
+		err := checkComputed(c, text)
+		if err == nil {
+			err = r.readCell(&d, c, unguard(strings.TrimPrefix(text, unsavedFormula)))
+		} else if c.field == fieldName {
+			d.id = fmt.Sprint("row-", row.number) // That it has no name would be a second error.
+		}
+		if err != nil {
 			r.reject(row, c, err)
 		}
 	}
@@ -161,11 +170,12 @@ func (r *reader) columnOf(f field) column {
 }
 
 func (r *reader) readCell(d *draft, c column, text string) error {
+	if c.title != "" && (c.field == "" || c.bySynonym) {
+		d.Other[c.title] = text
+	}
 	switch {
 	case c.index >= len(r.columns) && text != "":
 		return fmt.Errorf("%q is beyond the last heading; put quotes round a cell that holds the separator, or give the column a heading", text)
-	case c.field == "" && c.title != "":
-		d.Other[c.title] = text
 	case c.field == fieldName:
 		d.id = text
 	case c.field == fieldDisplayName:
@@ -203,7 +213,10 @@ func (r *reader) readValue(d *draft, c column, text string) (err error) {
 	case fieldSharedMemory:
 		d.SharedMemory, err = r.quantity(spec.Memory, text, c.unit)
 	case fieldAccelerator, fieldAcceleratorCount:
-		err = d.readCards(text, c.field == fieldAcceleratorCount)
+		if parts := bracketedNumber.FindStringSubmatch(text); parts != nil && !countInBrackets.MatchString(text) {
+			r.file.Warnings = append(r.file.Warnings, fmt.Sprintf(`In %q, %s could be the card's memory, and is taken as part of its name. For a count, write "%[2]s x NAME".`, text, parts[1]))
+		}
+		err = d.readCards(text, c.field == fieldAcceleratorCount || c.bySynonym && smallNumber.MatchString(text))
 	case fieldExtraResources:
 		d.ExtraResources, err = r.extraResources(text)
 	case fieldNodeSelector:

@@ -87,12 +87,12 @@ func TestACellThatIsMergedDownCountsInEachRow(t *testing.T) {
 }
 
 func TestUnknownColumnsPassThrough(t *testing.T) {
-	file, err := parse([]byte("name,cpu,Memroy (GB),Note,RAM\na,1,64,x,\n"), Options{})
+	file, err := parse([]byte("name,cpu,Memroy (GB),Note,Cores\na,1,64,x,\n"), Options{})
 	Must(t, err)
-	Equal(t, "other columns", file.Rows[0].Other, map[string]string{"Memroy (GB)": "64", "Note": "x", "RAM": ""})
+	Equal(t, "other columns", file.Rows[0].Other, map[string]string{"Memroy (GB)": "64", "Note": "x", "Cores": ""})
 	Equal(t, "warnings", file.Warnings, []string{
 		`The column C (Memroy (GB)) is not read as part of the spec. If you meant "memory", rename it.`,
-		`The column E (RAM) is not read as part of the spec. If you meant "memory", rename it.`,
+		`The column E (Cores) is not read as part of the spec. If you meant "cpu", rename it.`,
 	})
 }
 
@@ -129,6 +129,10 @@ func TestAFileThatCannotBeReadNamesTheCause(t *testing.T) {
 		"name,description\na,\"x\nb,y\n":            "row 2 opens a quote",
 		"name\tmemory\na\t1.024 Gi\nb\t0,5 Gi\n":    "could be 1024 or 1.024",
 		"name;memory\na;1.024 Gi\n":                 "could be 1024 or 1.024",
+		"name,cpu\n" + strings.Repeat(",", 9<<20):   "limit of 1 MiB",
+		"name,cpu\n#REF!,1\n":                       "row 2, column A (name): it holds the error #REF!",
+		"name,cpu,accelerator\na,1,2 x #N/A\n":      "it holds the error #N/A",
+		"name,cpu,#BEZUG!\na,1,8\n":                 "row 1, column C: it holds the error",
 		"\xd0\xcf\x11\xe0":                          "Save it as .xlsx",
 		bomb.String():                               "limit of 64 MiB unpacked",
 		strings.Repeat("x", maxFileSize+1):          "larger than the limit of 10 MiB",
@@ -174,4 +178,46 @@ func FuzzSheet(f *testing.F) {
 		Must(t, err)
 		Equal(t, "a second export", CSV(again.Rows), exported)
 	})
+}
+
+func TestHeadingsAndCellsAsCloudsAndPeopleWriteThem(t *testing.T) {
+	want := spec.Spec{Name: "big", CPU: "1100m", Memory: "64Gi", AcceleratorCount: 8, Placement: spec.Placement{Accelerator: &spec.Metric{Name: "a100"}}}
+	for _, content := range []string{
+		"InstanceType,AcceleratorName,AcceleratorCount,vCPUs,MemoryGiB\nbig,A100,8.0,1.1,64\n",
+		"Name,Cores,RAM (GiB),GPUs\nbig,1.1000000000000001,64,A100 (8)\n",
+		"name,Instance type,Cores,vCPUs,RAM in GiB,GPU,GPU model,GPU (GB)\nbig,p4d,4,1.1,64,8,A100,80\n",
+		"name,cpu,memory,accelerator\nbig,1.1,64Gi,A100 (x8)\n",
+		"SKU;CPUs;Mem;GPU\nbig;1,1;64Gi;A100:8\n",
+	} {
+		file, err := parse([]byte(content), Options{})
+		Must(t, err)
+		Equal(t, content, file.Rows[0].Spec, want)
+	}
+	file, err := parse([]byte("name,accelerator\na,V100 (16)\n"), Options{})
+	Must(t, err)
+	Contains(t, file.Warnings[0], "16 could be the card's memory")
+}
+
+func TestAFormulaCountsOnlyByItsSavedValue(t *testing.T) {
+	withCell := func(cell string) []byte {
+		return []byte(workbook(t, nil, func(book *excelize.File) error {
+			text := func(text string) string { return `<c t="inlineStr"><is><t>` + text + `</t></is></c>` }
+			book.Sheet.Delete("xl/worksheets/sheet1.xml")
+			book.Pkg.Store("xl/worksheets/sheet1.xml", []byte(`<worksheet xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"><sheetData><row r="1">`+
+				text("name")+text("accelerator")+text("GPUs")+`</row><row r="2">`+text("a")+text("A100")+cell+`</row></sheetData></worksheet>`))
+			return book.SetCalcProps(&excelize.CalcPropsOptions{FullCalcOnLoad: new(true)})
+		}))
+	}
+	for cell, want := range map[string]int64{`<c r="C2"><f>2*4</f><v>8</v></c>`: 8, `<c r="C2" t="str"><f>""</f><v></v></c>`: 1} {
+		file, err := parse(withCell(cell), Options{})
+		Must(t, err)
+		Equal(t, cell, file.Rows[0].AcceleratorCount, want)
+	}
+	for cell, message := range map[string]string{
+		`<c r="C2"><f>2*4</f><v/></c>`: "no saved value", `<c r="C2" t="str"><f>2*4</f></c>`: "no saved value", `<c r="C2"><f>2*4</f><v>0</v></c>`: "no saved value",
+		`<c r="C2" t="e"><f>#REF!</f><v>#REF!</v></c>`: "the error #REF!",
+	} {
+		_, err := parse(withCell(cell), Options{})
+		ErrorContains(t, err, "row 2, column C (GPUs)", message)
+	}
 }

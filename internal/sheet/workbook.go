@@ -45,6 +45,10 @@ func readWorkbook(content []byte, name string) (*grid, error) {
 
 func readSheet(book *excelize.File, name string) (*grid, error) {
 	g := &grid{}
+	unsaved, err := unsavedFormulas(book, name)
+	if err != nil {
+		return g, err
+	}
 	rows, err := book.Rows(name)
 	if err != nil {
 		return g, err
@@ -52,6 +56,10 @@ func readSheet(book *excelize.File, name string) (*grid, error) {
 	defer func() { _ = rows.Close() }()
 	for number := 1; rows.Next(); number++ {
 		cells, err := rows.Columns(excelize.Options{RawCellValue: true})
+		for _, column := range unsaved[number] {
+			cells = append(cells, make([]string, max(column-len(cells), 0))...)
+			cells[column-1] = unsavedFormula
+		}
 		if err == nil && number > excelize.TotalRows {
 			err = errTooManyRows
 		}

@@ -65,7 +65,12 @@ func (d *dumpReader) add(item []byte, orElse string) error {
 	kind := inventory.FindKind(apiVersion, name)
 	if kind == nil {
 		d.otherKind = name
-		return nil
+		return checkOtherKind(item, apiVersion, name)
+	}
+	if kind == inventory.NodeKind {
+		if err := d.checkNodeFields(item, ""); err != nil {
+			return err
+		}
 	}
 	collection := kind.In(&d.objects)
 	collection.SetCoverage(inventory.Given)

@@ -40,10 +40,13 @@ type document struct {
 // Read reads a saved dump or snapshot.
 func Read(path string) (*inventory.Inventory, error) {
 	var objects *inventory.Inventory
-	err := textfile.WithBytes(path, maxDump, func(r io.Reader) (err error) {
-		objects, err = decodeDump(r)
-		return err
-	})
+	err := checkNotAFolder(path)
+	if err == nil {
+		err = textfile.WithBytes(path, maxDump, func(r io.Reader) (err error) {
+			objects, err = decodeDump(r)
+			return err
+		})
+	}
 	if errors.Is(err, fs.ErrNotExist) {
 		err = errors.New("there is no such file; a relative path starts at the directory that Terraform runs in")
 	}
@@ -60,6 +63,8 @@ func decodeDump(r io.Reader) (*inventory.Inventory, error) {
 	read := dump.readYAML
 	if start, _ := text.Peek(text.Size()); bytes.HasPrefix(bytes.TrimSpace(start), []byte("{")) {
 		read = dump.readJSON
+	} else if describeOutput.Match(start) {
+		return nil, errDescribed
 	}
 	if err := read(text); err != nil {
 		return nil, err
@@ -72,8 +77,8 @@ type dumpReader struct {
 	documents int
 	header    *header
 	needsKind bool
-	// partial is set for a kind of dump that is known to leave kinds out.
-	partial bool
+	// soundFields has each field of a node that has been checked, by its place.
+	soundFields map[string]bool
 	// otherKind is the last kind that was passed over.
 	otherKind string
 	// kindless has the items that only their list's kind can identify. It may come after them.
@@ -113,6 +118,8 @@ func (d *dumpReader) finish(doc *document) error {
 	switch {
 	case kind == batchKind:
 		return nil
+	case kind == clusterInfoList && d.documents == 2:
+		return errClusterInfo
 	case !doc.Items.Present && isList:
 		return errCutShort
 	case !doc.Items.Present:
@@ -151,7 +158,7 @@ func (d *dumpReader) inventory() (*inventory.Inventory, error) {
 				kind.In(objects).SetCoverage(d.header.coverage(kind))
 			}
 		}
-	} else if objects.Namespaces.Len() > 0 && !d.partial {
+	} else if objects.Namespaces.Len() > 0 {
 		// Only the documented command saves namespaces, and it saves every kind that the cluster serves.
 		for _, kind := range inventory.Kinds {
 			kind.In(objects).SetCoverage(inventory.Given)

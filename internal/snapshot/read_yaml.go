@@ -54,7 +54,11 @@ func (d *dumpReader) readBatches(r io.Reader) (*unparsedYAML, error) {
 	rest := &unparsedYAML{linesTaken: map[int]int{}}
 	lines := bufio.NewScanner(r)
 	lines.Buffer(nil, maxWholeYAML)
+	var starts documentStarts
 	for lines.Scan() {
+		if bytes.HasPrefix(lines.Bytes(), []byte(clusterInfoLogs)) {
+			return nil, errClusterInfo
+		}
 		switch role := list.follow(lines.Bytes()); {
 		case rest.stopped:
 		case role == firstItem:
@@ -66,6 +70,10 @@ func (d *dumpReader) readBatches(r io.Reader) (*unparsedYAML, error) {
 					return nil, err
 				}
 			}
+		}
+		if starts.lacksSeparator(lines.Bytes()) {
+			rest.linesTaken[countLines(rest.text)]--
+			rest.text = append(rest.text, "---\n"...)
 		}
 		if rest.text = append(append(rest.text, lines.Bytes()...), '\n'); len(rest.text) > maxWholeYAML {
 			return nil, errTooMuchYAML
@@ -188,4 +196,22 @@ func (l *listLayout) follow(line []byte) lineRole {
 		return afterItems
 	}
 	return otherLine
+}
+
+// documentStarts finds where one file was appended to another, since kubectl writes no "---" before a document.
+type documentStarts struct{ firstKey string }
+
+func (s *documentStarts) lacksSeparator(line []byte) bool {
+	if len(line) == 0 || bytes.ContainsAny(line[:1], " \t#") {
+		return false
+	}
+	switch key, _, _ := bytes.Cut(line, []byte(":")); {
+	case bytes.HasPrefix(line, []byte("---")):
+		s.firstKey = ""
+	case s.firstKey == "":
+		s.firstKey = string(key)
+	default:
+		return string(key) == s.firstKey && (s.firstKey == "apiVersion" || s.firstKey == "kind")
+	}
+	return false
 }

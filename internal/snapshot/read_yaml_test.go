@@ -90,7 +90,7 @@ func TestAFaultInALongYAMLListCanBeFound(t *testing.T) {
 		strings.TrimSuffix(list, "kind: List\n"):                 "it is cut short",
 		strings.Replace(list, "name: node-590", "name: a: b", 1): fmt.Sprintf("line %d: mapping values", 2+590*11+8),
 		"note: 1\na: b: c\n" + list:                              "line 2: mapping values",
-		list + list:                                              fmt.Sprintf(`line %d: mapping key "apiVersion" already defined at line 1`, 3+manyNodes*11+1),
+		list + "items: []\n":                                     fmt.Sprintf(`line %d: mapping key "items" already defined at line 2`, 3+manyNodes*11+1),
 		badQuantity(list):                                        atBadQuantity,
 		badQuantity("kind: List\nitems:\n" + items):              atBadQuantity,
 		badQuantity(strings.Replace(list, "name: node-300", "name: &name node-300", 1)): atBadQuantity,

@@ -40,7 +40,7 @@ func (q *Quantity) UnmarshalJSON(data []byte) error {
 }
 
 // The digit counts keep resource.ParseQuantity fast: it takes minutes over 1e-999999999.
-var quantityPattern = regexp.MustCompile(`^([+-]?(?:\d{1,30}\.?\d{0,30}|\.\d{1,30})(?:[eE][+-]?\d{1,2})?)\s*(\pL*)$`)
+var quantityPattern = regexp.MustCompile(`^([+-]?(?:\d{1,30}\.?\d{0,200}|\.\d{1,200})(?:[eE][+-]?\d{1,2})?)\s*(\pL*)$`)
 
 var (
 	coreUnit      = regexp.MustCompile(`^(?i:v?cpus?|v?cores?|c|核|核心)$`)
@@ -57,7 +57,20 @@ func (q Quantity) Split() (number, unit string, ok bool) {
 	if parts == nil {
 		return "", "", false
 	}
-	return parts[1], parts[2], true
+	return AsTyped(parts[1]), parts[2], true
+}
+
+var longFraction = regexp.MustCompile(`\.\d{13}`)
+
+// AsTyped takes off the error of a binary fraction, as in Excel's 1.1000000000000001 and Terraform's 1.1 + 2.2.
+// Like a spreadsheet, it keeps 15 significant digits.
+func AsTyped(number string) string {
+	value, err := strconv.ParseFloat(number, 64)
+	if err != nil || !longFraction.MatchString(number) {
+		return number
+	}
+	value, _ = strconv.ParseFloat(strconv.FormatFloat(value, 'g', 15, 64), 64)
+	return strconv.FormatFloat(value, 'f', -1, 64)
 }
 
 // Amount is q as an amount of the resource key: millicores of CPU, bytes of memory, storage

@@ -20,7 +20,8 @@ runs:
         path: .provider
     - uses: actions/setup-go@v5
       with:
-        go-version-file: .provider/go.mod
+        go-version: "1.26"
+        check-latest: true
         cache-dependency-path: .provider/go.sum
     - run: make -C .provider install
       shell: bash
