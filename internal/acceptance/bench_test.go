@@ -31,7 +31,7 @@ func installed(b *testing.B, configuration string) *Workspace {
 	b.Helper()
 	w := terraform(b)
 	w.Install(Mirror(b, map[string]string{
-		"terraform.local/aiinfra/aiinfra/0.1.0":            providerBinary(b),
+		"terraform.local/aiinfra/aiinfra/0.2.0":            providerBinary(b),
 		"registry.terraform.io/hashicorp/kubernetes/3.1.0": Tool(b, "terraform-provider-kubernetes"),
 	}))
 	w.Write("main.tf", configuration)
@@ -148,10 +148,13 @@ func BenchmarkAgainstKubernetesManifest(b *testing.B) {
 	    spec       = { enabled = true, requests = { cpu = "${1000 + each.value}m", memory = "${1024 + each.value}Mi", "nvidia.com/gpu" = "1" } }
 	  }
 	}`)
-	// The API server delays writes to a CRD for its first seconds.
-	time.Sleep(5 * time.Second)
-	var oursTimes, peerTimes []float64
+	var oursTimes, firstTimes, peerTimes []float64
 	for range *rounds {
+		c.Kubectl(b, "delete", "-f", Path("deploy", "crds"))
+		cluster(b, generated(0, 100, fleetNode)...)
+		firstTimes = append(firstTimes, cycle(b, "aiinfra, installing its CRDs", ours))
+		// The API server delays writes to a CRD for its first seconds.
+		time.Sleep(5 * time.Second)
 		cluster(b, generated(0, 100, fleetNode)...)
 		oursTimes = append(oursTimes, cycle(b, "aiinfra", ours))
 		cluster(b, generated(0, 100, fleetNode)...)
@@ -160,6 +163,8 @@ func BenchmarkAgainstKubernetesManifest(b *testing.B) {
 	b.ReportMetric(median(oursTimes), "aiinfra-s")
 	b.ReportMetric(median(peerTimes), "peer-s")
 	b.ReportMetric(median(peerTimes)/median(oursTimes), "times-faster")
+	b.ReportMetric(median(firstTimes), "first-install-s")
+	b.ReportMetric(median(peerTimes)/median(firstTimes), "times-faster-with-first-install")
 }
 
 // manyData is manySpecs(200, "lab") with terraform_data for both types of resource: the same arguments, and the same references.
@@ -176,15 +181,14 @@ resource "terraform_data" "associations" {
   input    = { spec = each.value, cluster = "lab" }
 }`
 
-// Terraform's own cost depends on what resources hold and refer to. The target is against manyData; the lighter
-// baselines show how much that choice matters.
+// Terraform's own cost depends on what resources hold and refer to. The target is against the baseline that passes only
+// input on; the others show how much that choice matters.
 func BenchmarkAgainstTerraformData(b *testing.B) {
 	ours := RequiredProviders + onLab + manySpecs(200, "lab")
 	sides := []struct{ name, configuration string }{
 		{"aiinfra", ours},
 		{"same-configuration", manyData},
 		{"passing-input-only", strings.Replace(manyData, "spec = each.value", "spec = each.value.input", 1)},
-		{"one-number-each", "resource \"terraform_data\" \"all\" {\nfor_each = { for i in range(400) : \"spec-${i}\" => i }\ninput = each.value\n}"},
 		{"aiinfra-through-a-local", strings.Replace(ours, "= aiinfra_resource_spec.many", "= local.specs", 1) + "locals { specs = aiinfra_resource_spec.many }"},
 	}
 	workspaces, times := make([]*Workspace, len(sides)), make([][]float64, len(sides))

@@ -5,6 +5,7 @@ import (
 	"crypto/rsa"
 	"crypto/x509"
 	"crypto/x509/pkix"
+	"encoding/base64"
 	"fmt"
 	"math/big"
 	"net"
@@ -32,6 +33,10 @@ func (c *ControlPlane) StartKueue(t testing.TB) {
 	c.Kubectl(t, "wait", "--for=condition=Established", "crds", "--all")
 	authority := c.addKueueCertificate(t)
 	c.addKueueWebhooks(t, expect.ReadFile(t, filepath.Join(manifests, "webhook", "manifests.yaml")), "https://127.0.0.1:"+port, authority)
+	for _, plural := range []string{"clusterqueues", "localqueues", "cohorts", "resourceflavors", "workloads", "multikueueclusters"} {
+		c.Kubectl(t, "patch", "crd", plural+".kueue.x-k8s.io", "--type=merge", "--patch", fmt.Sprintf(`{"spec": {"conversion": {"strategy": "Webhook", "webhook": {"conversionReviewVersions": ["v1"],
+		  "clientConfig": {"url": "https://127.0.0.1:%s/convert", "caBundle": %q}}}}}`, port, base64.StdEncoding.EncodeToString(authority)))
+	}
 	config := expect.WriteFile(t, filepath.Join(c.dir, "kueue.yaml"), fmt.Sprintf(`
 apiVersion: config.kueue.x-k8s.io/v1beta2
 kind: Configuration
