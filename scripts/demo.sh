@@ -8,7 +8,7 @@ trap 'rm -rf "$work"' EXIT
 cp "$(dirname "$0")"/../examples/demo/*.{tf,json} "$work"
 printf 'provider_installation {\n  filesystem_mirror { path = "%s" }\n}\n' "$2" >"$work/cli.tfrc"
 export TF_CLI_CONFIG_FILE=$work/cli.tfrc CHECKPOINT_DISABLE=1 TF_IN_AUTOMATION=1
-unset AIINFRA_STRICT
+unset AIINFRA_STRICT AIINFRA_FAIL_ON
 cd "$work"
 "$terraform" init -no-color >init.log 2>&1 || { cat init.log; exit 1; }
 
@@ -32,7 +32,10 @@ step "1. The whole node as it is advertised, 128 cores, 1024Gi and 8 cards, is r
   'cpu = 122 and memory = "975Gi" fit both nodes' -- plan -var 'a100_8x={cpu=128,memory="1024Gi"}'
 step "2. An eighth of it, 16 cores, 128Gi and 1 card, passes but leaves a card idle on each node" 0 \
   'Only 14 of 16 cards' 'cpu = 15 and memory = "121Gi"' -- plan -var 'a100_1x={cpu=16,memory="128Gi"}'
-step "3. The corrected catalog applies" 0 '5 added' -- apply -auto-approve
+step "3. The corrected catalog applies" 0 '1 added' -- apply -auto-approve
 step "   ... and a second plan is empty" 0 'No changes' -- plan -detailed-exitcode
 step "4. An experiment plan of 90 cores, 8 cards and 500 GB is placed on the pool" 0 \
   'runnable_now = true' 'a100-8x' -- apply -auto-approve -var plan_id=189
+
+printf '\n== 5. Every spec on every cluster\n\n$ terraform-provider-aiinfra report --aihc-snapshot pool.json\n\n'
+"$(find -L .terraform -type f -name 'terraform-provider-aiinfra*')" report --aihc-snapshot pool.json --fail-on no_fit,degraded,unverified

@@ -26,43 +26,20 @@ variable "plan_id" {
   default = null
 }
 
-resource "aiinfra_spec_metric" "a100" {
-  name            = "a100-80g"
-  k8s_key         = "baidu.com/a100_80g_cgpu"
-  selector_values = ["A100-80G"]
-}
-
-resource "aiinfra_resource_spec" "a100_1x" {
-  name        = "a100-1x"
-  cpu         = var.a100_1x.cpu
-  memory      = var.a100_1x.memory
-  accelerator = aiinfra_spec_metric.a100
-}
-
-resource "aiinfra_resource_spec" "a100_8x" {
-  name              = "a100-8x"
-  cpu               = var.a100_8x.cpu
-  memory            = var.a100_8x.memory
-  shared_memory     = "500Gi"
-  accelerator       = aiinfra_spec_metric.a100
-  accelerator_count = 8
-}
-
-resource "aiinfra_cluster_association" "a100_1x" {
-  spec    = aiinfra_resource_spec.a100_1x
-  cluster = "cce-ycfzg3te"
-}
-
-resource "aiinfra_cluster_association" "a100_8x" {
-  spec    = aiinfra_resource_spec.a100_8x
-  cluster = "cce-ycfzg3te"
+resource "aiinfra_catalog" "gpu" {
+  metrics = { a100-80g = { k8s_key = "baidu.com/a100_80g_cgpu", selector_values = ["A100-80G"] } }
+  specs = {
+    a100-1x = { cpu = var.a100_1x.cpu, memory = var.a100_1x.memory, accelerator = "a100-80g" }
+    a100-8x = { cpu = var.a100_8x.cpu, memory = var.a100_8x.memory, shared_memory = "500Gi", accelerator = "a100-80g", accelerator_count = 8 }
+  }
+  clusters = { cce-ycfzg3te = {} }
 }
 
 data "aiinfra_experiment_placement" "plan" {
   count      = var.plan_id == null ? 0 : 1
   plan_id    = var.plan_id
   cluster    = "cce-ycfzg3te"
-  depends_on = [aiinfra_cluster_association.a100_1x, aiinfra_cluster_association.a100_8x]
+  depends_on = [aiinfra_catalog.gpu]
 }
 
 output "runnable_now" {

@@ -220,7 +220,7 @@ func timedPlan(w *Workspace) (elapsed, megabytes float64) {
 			select {
 			case result = <-done:
 				times = append(times, time.Since(start).Seconds())
-				result.Silent()
+				result.OK()
 			case <-time.After(10 * time.Millisecond):
 				pid, _ := os.ReadFile(w.Path("provider.pid"))
 				status, _ := os.ReadFile("/proc/" + strings.TrimSpace(string(pid)) + "/status")

@@ -1,17 +1,22 @@
 package acceptance
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	corev1 "k8s.io/api/core/v1"
 
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/expect"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/kube"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/testenv"
 )
 
@@ -65,17 +70,18 @@ func TestReferenceExamples(t *testing.T) {
 		Edit("provider.tf", `region = "bj"`, fmt.Sprintf("snapshot = %q", Path("examples", "demo", "pool.json"))).
 		Edit("provider.tf", `region = "cn-wulanchabu"`, fmt.Sprintf("snapshot = %q", Path("examples", "demo", "plan.json")))
 	w.Write("specs.csv", ReadFile(t, Path("examples", "from-spreadsheet", "specs.csv")))
+	w.Write("lab.json", ReadFile(t, Path("examples", "getting-started", "nodes.json")))
 	addExamples(t, w, "resources/*/resource.tf")
 	w.Apply().Silent()
 	t.Cleanup(func() { w.Apply("-destroy", "-target=aiinfra_admission_policy.prod").OK() })
 
 	for _, pattern := range []string{"resources/*/import-by-string-id.tf", "resources/*/import-by-identity.tf"} {
 		Must(t, os.Remove(w.Path("terraform.tfstate")))
-		imports := addExamples(t, w, pattern)
+		imports := append(addExamples(t, w, pattern), addExamples(t, w, "resources/aiinfra_catalog/import-by-string-id.tf")...)
 		for address, action := range w.Apply().OK().Changes {
 			Equal(t, address, action, "import")
 		}
-		for _, name := range imports {
+		for _, name := range slices.Compact(slices.Sorted(slices.Values(imports))) {
 			Must(t, os.Remove(w.Path(name)))
 		}
 	}
@@ -84,8 +90,9 @@ func TestReferenceExamples(t *testing.T) {
 		addExamples(t, w, pattern)
 	}
 	w.Apply().Silent().Output("clusters_by_spec", `{"a100-1x": ["prod"]}`).Output("cards_by_stage", "[8]").Output("plan_ids", "[189]").
+		Output("status_by_offer", `{"a100-1x on prod": "fits", "gpu-1x on lab": "fits", "gpu-1x on prod": "fits", "gpu-8x on prod": "fits"}`).
 		Output("sizes", `["1 x a100-sxm4-80gb, 15 CPU, 121Gi", "8 x a100-sxm4-80gb, 122 CPU, 975Gi"]`).
-		Output("free_cards", `{"cce-ycfzg3te": 16, "lab": null, "prod": 16}`).Output("name", `"a100-2x-30c-240g"`).Output("bytes", "137438953472")
+		Output("free_cards", `{"cce-ycfzg3te": 16, "lab": 16, "prod": 16}`).Output("name", `"a100-2x-30c-240g"`).Output("bytes", "137438953472")
 	Contains(t, w.Text("output", "advice"), "Only 14 of 16 cards")
 	Contains(t, w.Apply("-invoke=action.aiinfra_test_job.a100_1x").OK().Raw, "was bound to node")
 
@@ -96,7 +103,6 @@ func TestReferenceExamples(t *testing.T) {
 
 func TestWholeExamples(t *testing.T) {
 	for name, published := range map[string]string{
-		"getting-started":  "No resources found",
 		"from-nodes":       "a100-sxm4-80gb-4x 61 487Gi a100-sxm4-80gb 4 true",
 		"from-spreadsheet": "a100-8x 120 960Gi a100 8 true",
 	} {
@@ -110,24 +116,62 @@ func TestWholeExamples(t *testing.T) {
 	}
 }
 
+func TestJupyterHubsProfilesGetTheirSpecs(t *testing.T) {
+	c := exampleCluster(t)
+	w := example(t, "terraform", "jupyterhub", c)
+	w.Apply().Silent()
+	t.Cleanup(func() { w.Destroy().OK() })
+	values := FromYAML[struct {
+		Singleuser struct {
+			ProfileList []struct {
+				Override struct {
+					Labels map[string]string `json:"extra_labels"`
+				} `json:"kubespawner_override"`
+			}
+		}
+	}](t, w.Text("output", "-raw", "values"))
+	var sizes []string
+	for _, profile := range values.Singleuser.ProfileList {
+		pod := Pod("jupyter", "", "", "memory=1G")
+		pod.Labels = profile.Override.Labels
+		admitted, err := c.Admin.CoreV1().Pods("default").Create(t.Context(), pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+		Must(t, err)
+		sizes = append(sizes, string(kube.Encode(admitted.Spec.Containers[0].Resources.Requests)))
+	}
+	Equal(t, "requests", sizes, []string{`{"cpu":"2","memory":"8Gi"}`, `{"cpu":"15","memory":"120Gi","nvidia.com/gpu":"1"}`})
+}
+
 func TestTheCIRepository(t *testing.T) {
 	c := exampleCluster(t)
-	check := example(t, "terraform", "ci-repository", nil)
-	root := check.Dir
-	deploy := *check
-	check.Dir, deploy.Dir = filepath.Join(root, "check"), filepath.Join(root, "deploy")
-	deploy.Env = append(slices.Clone(check.Env), "KUBE_CONFIG_PATH="+c.Kubeconfig, "TF_VAR_kubeconfig="+c.Kubeconfig)
-	for _, w := range []*Workspace{check, &deploy} {
-		w.Install(Mirror(t, map[string]string{"terraform.local/aiinfra/aiinfra/0.1.0": providerBinary(t)}))
-		w.Text("init")
+	w := example(t, "terraform", "ci-repository", nil)
+	w.Install(Mirror(t, map[string]string{"terraform.local/aiinfra/aiinfra/0.2.0": providerBinary(t)}))
+	gh := TempFile(t, "gh", "#!/bin/sh\ncat >comment.md\n")
+	Must(t, os.Chmod(gh, 0o755))
+	w.Env = append(w.Env, "KUBE_CONFIG_PATH="+w.Path("kubeconfig"), "TF_VAR_kubeconfig="+w.Path("kubeconfig"), "CONTENT="+ReadFile(t, c.Kubeconfig),
+		"PATH="+strings.Join([]string{filepath.Dir(gh), filepath.Dir(Tool(t, "terraform")), os.Getenv("PATH")}, ":"))
+	workflow := FromYAML[struct {
+		Jobs map[string]struct {
+			Steps []struct{ Name, If, Run string }
+		}
+	}](t, w.Read(".github/workflows/catalog.yml"))
+	// failingStep runs a job's commands for an event, and gives the name of the first that fails.
+	failingStep := func(job, event string) string {
+		for _, step := range workflow.Jobs[job].Steps {
+			shell := exec.Command("bash", "-eo", "pipefail", "-c", step.Run)
+			if shell.Dir, shell.Env = w.Dir, w.Env; step.If == "" || strings.Contains(step.If, event) {
+				if printed, err := shell.CombinedOutput(); err != nil {
+					t.Log(string(printed))
+					return cmp.Or(step.Name, step.Run)
+				}
+			}
+		}
+		return ""
 	}
-
-	check.Plan().Silent()
-	deploy.Apply().Silent()
+	Equal(t, "a pull request, its merge and a night", failingStep("check", "pull_request")+failingStep("cluster", "push")+failingStep("cluster", "schedule"), "")
 	Equal(t, "specs in the cluster", strings.Count(c.Kubectl(t, "get", "resourcespecs,publishedspecs", "-o", "name"), "\n"), 4)
-	deploy.Env = append(deploy.Env, "AIINFRA_STRICT=true")
-	deploy.Plan("-detailed-exitcode").Silent()
 	c.DeleteAll(t, "/api/v1/nodes")
-	deploy.Plan("-detailed-exitcode").Fails("fits no node")
-	check.Edit("../catalog/main.tf", "cpu = 122", "cpu = 128").Plan().Fails("cpu = 122 fits both nodes")
+	Equal(t, "a night with no nodes", failingStep("cluster", "schedule"), "Nightly plan")
+	w.Edit("catalog/main.tf", "cpu = 122", "cpu = 128")
+	Equal(t, "a pull request that does not fit", failingStep("check", "pull_request"), "Fail unless every offer passes")
+	Golden(t, Path("templates", "output", "pull-request.md"), w.Read("comment.md"))
 }

@@ -25,3 +25,9 @@ provider "aiinfra" {
 module "catalog" {
   source = "../catalog"
 }
+
+resource "aiinfra_catalog" "gpu" {
+  metrics  = module.catalog.catalog.metrics
+  specs    = module.catalog.catalog.specs
+  clusters = module.catalog.catalog.clusters
+}

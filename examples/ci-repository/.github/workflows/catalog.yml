@@ -14,13 +14,23 @@ jobs:
   check:
     if: github.event_name == 'pull_request'
     runs-on: ubuntu-latest
+    permissions:
+      contents: read
+      pull-requests: write
     steps:
       - uses: actions/checkout@v4
       - uses: ./.github/actions/setup
         with:
           repository: ${{ vars.PROVIDER_REPOSITORY }}
           ref: ${{ vars.PROVIDER_REF }}
-      - run: terraform -chdir=check init && terraform -chdir=check plan
+      - run: terraform -chdir=check init && terraform -chdir=check apply -auto-approve
+      - name: Post the report
+        run: terraform -chdir=check output -raw markdown | gh pr comment "$NUMBER" --body-file -
+        env:
+          GH_TOKEN: ${{ github.token }}
+          NUMBER: ${{ github.event.number }}
+      - name: Fail unless every offer passes
+        run: test "$(terraform -chdir=check output -raw passes)" = true
 
   cluster:
     if: github.event_name != 'pull_request'
@@ -41,6 +51,6 @@ jobs:
       - name: Apply on merge
         if: github.event_name == 'push'
         run: terraform -chdir=deploy apply -auto-approve
-      - name: Nightly strict plan
+      - name: Nightly plan
         if: github.event_name == 'schedule'
-        run: AIINFRA_STRICT=true terraform -chdir=deploy plan -detailed-exitcode
+        run: AIINFRA_FAIL_ON=no_fit,degraded terraform -chdir=deploy plan -detailed-exitcode

@@ -1,0 +1,1 @@
+terraform import aiinfra_catalog.gpu '*'
