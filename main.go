@@ -52,7 +52,7 @@ func serve(debugger bool) error {
 	}
 	// The framework makes much garbage beside a small heap. Collect it seldom, until the heap is no longer small.
 	debug.SetGCPercent(800)
-	debug.SetMemoryLimit(200 << 20)
+	debug.SetMemoryLimit(240 << 20)
 
 	var options []tf6server.ServeOpt
 	if debugger {

@@ -113,4 +113,4 @@ spec: {nodeName: a100-3, containers: [{name: main, resources: {requests: {cpu: 6
 apiVersion: v1
 kind: Pod
 metadata: {name: train-2, namespace: research, labels: {aiinfra.internal/spec: a100-8x}}
-spec: {containers: [{name: main, resources: {requests: {cpu: 120, memory: 960Gi, nvidia.com/gpu: 8}}}]}
+spec: {nodeSelector: {nvidia.com/gpu.product: NVIDIA-A100-SXM4-80GB}, containers: [{name: main, resources: {requests: {cpu: 120, memory: 960Gi, nvidia.com/gpu: 8}}}]}

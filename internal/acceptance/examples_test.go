@@ -103,7 +103,7 @@ func TestReferenceExamples(t *testing.T) {
 
 func TestWholeExamples(t *testing.T) {
 	for name, published := range map[string]string{
-		"from-nodes":       "a100-sxm4-80gb-4x 61 487Gi a100-sxm4-80gb 4 true",
+		"from-nodes":       "a100-sxm4-80gb-4x 61 487Gi NVIDIA-A100-SXM4-80GB 4 true",
 		"from-spreadsheet": "a100-8x 120 960Gi a100 8 true",
 	} {
 		for _, cli := range []string{"terraform", "tofu"} {

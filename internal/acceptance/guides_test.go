@@ -59,10 +59,9 @@ func TestWhatTheGuidesShow(t *testing.T) {
 		},
 		"fleet": func(t *testing.T, w *Workspace) {
 			lines := func(text string) int { return strings.Count(text, "\n") }
-			plan := w.Text("plan", "-no-color")
-			listing := plan[strings.Index(plan, "Terraform will perform"):strings.Index(plan, "Plan: ")]
-			t.Logf("%d lines of configuration, %d of the plan's listing, %d of the whole plan", lines(w.Read("main.tf")), lines(listing), lines(plan))
-			Equal(t, "the catalog is under 40 lines, and its listing under 150", lines(w.Read("main.tf")) < 40 && lines(listing) < 150, true)
+			plan := strings.Replace(w.Text("plan", "-no-color"), diagnostics(w), "", 1)
+			t.Logf("%d lines of configuration, and %d of plan beside its warnings", lines(w.Read("main.tf")), lines(plan))
+			Equal(t, "the catalog is under 40 lines, and its plan under 150", lines(w.Read("main.tf")) < 40 && lines(plan) < 150, true)
 			w.Apply().OK()
 			shown(t, "explain", run(t, w, 3, "explain", "--snapshot", "us-east.yaml", "--catalog", "aiinfra-catalog", "research/train-2"))
 			for _, warning := range w.Edit("main.tf", `cpu = 54`, `cpu = 52`).Plan().Warns("while pods use it").Diagnostics {
@@ -88,5 +87,5 @@ func TestThePictureOfTheReport(t *testing.T) {
 	html := run(t, w, 0, "report", "--snapshot", "us-east.yaml", "--snapshot", "eu-west.yaml", "--snapshot", "lab.yaml", "--format", "html")
 	page := OpenPage(t, Browser(t), html, 1100, "light")
 	page.MustElement("#words").MustInput("a100")
-	WriteFile(t, *picture, string(page.MustSetViewport(1100, 560, 1, false).MustScreenshot()))
+	WriteFile(t, *picture, string(page.MustSetViewport(1100, 680, 1, false).MustScreenshot()))
 }

@@ -11,17 +11,21 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
 )
 
-// holders names the pods that take a resource on a node, the largest first. It is empty where there are none.
-func (r explainer) holders(node int, key string, permanent bool) string {
-	pods := slices.DeleteFunc(slices.Clone(r.Cluster.Nodes[node].Pods), func(pod *fit.Pod) bool { return pod.Permanent != permanent || pod.Takes(key) == 0 })
+// holders names the pods that take some resources on a node, the largest by the first resource first. It is empty where there are none.
+func (r explainer) holders(node int, permanent bool, keys ...string) string {
+	pods := slices.DeleteFunc(slices.Clone(r.Cluster.Nodes[node].Pods), func(pod *fit.Pod) bool {
+		return pod.Permanent != permanent || !slices.ContainsFunc(keys, func(key string) bool { return pod.Takes(key) > 0 })
+	})
 	slices.SortFunc(pods, func(a, b *fit.Pod) int {
-		return cmp.Or(cmp.Compare(b.Takes(key), a.Takes(key)), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(cmp.Compare(b.Takes(keys[0]), a.Takes(keys[0])), cmp.Compare(a.Name, b.Name))
 	})
 	names := make([]string, len(pods))
 	for i, pod := range pods {
 		var details []string
-		if key != spec.Pods {
-			details = append(details, wording.Exactly(key, pod.Takes(key)))
+		for _, key := range keys {
+			if key != spec.Pods {
+				details = append(details, spec.Readable(key, pod.Takes(key)))
+			}
 		}
 		if pod.OwnerName != "" && pod.OwnerKind != "Node" {
 			details = append(details, "of the "+pod.OwnerKind+" "+pod.OwnerName)
@@ -43,7 +47,7 @@ func (r explainer) explainTaken() string {
 			continue
 		}
 		for _, resource := range r.Resources {
-			if holders := r.holders(node, resource.Key, false); holders != "" && resource.PodsThatFit(node, fit.Now) == 0 {
+			if holders := r.holders(node, false, resource.Key); holders != "" && resource.PodsThatFit(node, fit.Now) == 0 {
 				return fmt.Sprintf(" On %s, they take the %s: %s.", r.nodeName(node), describeKey(resource.Key), holders)
 			}
 		}

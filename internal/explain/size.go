@@ -32,13 +32,20 @@ func (r explainer) explainSize(nodes fit.Nodes) string {
 	if slices.ContainsFunc(short, func(resource fit.ResourceRequest) bool { return resource.Supply[node].Capacity >= resource.Amount }) {
 		text += "The system takes the rest. "
 	}
+	var taken []string
 	for _, resource := range short {
-		if holders := r.holders(node, resource.Key, true); holders != "" {
-			text += fmt.Sprintf("Pods that always run there take %s: %s. ", describeKey(resource.Key), holders)
-			if resource.Supply[node].Room <= 0 {
+		if r.holders(node, true, resource.Key) != "" {
+			if taken = append(taken, resource.Key); resource.Supply[node].Room <= 0 {
 				advice = "No smaller spec would help. Remove those pods, or keep them off these nodes."
 			}
 		}
+	}
+	if taken != nil {
+		names := make([]string, len(taken))
+		for i, key := range taken {
+			names[i] = describeKey(key)
+		}
+		text += fmt.Sprintf("Pods that always run there take %s: %s. ", wording.Listed(names), r.holders(node, true, taken...))
 	}
 	return text + cmp.Or(r.smallerSizes(node), advice)
 }

@@ -45,6 +45,8 @@ func packingOf(r *fit.Result) []Packing {
 		k := kind{model: cmp.Or(n.Labels[corev1.LabelInstanceTypeStable], n.CardModel), isPool: n.Pool != nil, pods: r.Resources.PodsThatFit(node, fit.Empty),
 			cores: (cpu[node].Capacity + 500) / 1000, gi: (memory[node].Capacity + spec.Gi/2) / spec.Gi}
 		if cards != nil {
+			card, _ := n.Card(cards.Key)
+			k.model = cmp.Or(k.model, card.Model)
 			k.cards, k.cardsUsed = max(cards.Supply[node].Room, 0), fit.Times(k.pods, cards.Amount)
 			if cards.Owner(node) != nil {
 				k.cards = fit.Times(cards.PodsThatFit(node, fit.Empty), cards.Amount)

@@ -67,8 +67,13 @@ type Row struct {
 	Packing []Packing `json:"-" tfsdk:"-"`
 }
 
-// Stranded is 0 where it is not known.
-func (r Row) Stranded() int64 { return *cmp.Or(r.StrandedAccelerators, new(int64)) }
+// Stranded is 0 where it is not known, and for a spec that cannot run, which keeps no card from other specs.
+func (r Row) Stranded() int64 {
+	if !r.Status.Passes() {
+		return 0
+	}
+	return *cmp.Or(r.StrandedAccelerators, new(int64))
+}
 
 // NeedsAttention is false only for an offer that fits and strands nothing.
 func (r Row) NeedsAttention() bool { return r.Status != fit.Fits || r.Stranded() > 0 }
@@ -77,7 +82,7 @@ func (r Row) NeedsAttention() bool { return r.Status != fit.Fits || r.Stranded()
 type Report struct {
 	// Rows has the worst first.
 	Rows []Row
-	// Specs has the smallest first, and Clusters is by name.
+	// Specs is by kind of card, the smallest first, and Clusters is by name.
 	Specs, Clusters []string
 }
 
@@ -88,7 +93,8 @@ func New(ctx context.Context, client *backend.Client, contents backend.Contents)
 		r.Clusters = append(r.Clusters, row.Cluster)
 	}
 	r.Clusters = slices.Compact(r.Clusters)
-	for _, s := range slices.SortedFunc(maps.Values(contents.Specs), spec.CompareSize) {
+	card := func(s spec.Spec) string { return cmp.Or(s.Accelerator, &spec.Metric{}).Name }
+	for _, s := range slices.SortedFunc(maps.Values(contents.Specs), func(a, b spec.Spec) int { return cmp.Or(cmp.Compare(card(a), card(b)), spec.CompareSize(a, b)) }) {
 		r.Specs = append(r.Specs, s.Name)
 	}
 	slices.SortStableFunc(r.Rows, func(a, b Row) int { return cmp.Or(b.Status.Compare(a.Status), cmp.Compare(b.Stranded(), a.Stranded())) })
@@ -130,7 +136,7 @@ func describeSize(s spec.Spec) string {
 func (r *Report) Stranded() (cards int64) {
 	worst := map[string]int64{}
 	for _, row := range r.Rows {
-		if row.Enabled && row.Status.Passes() {
+		if row.Enabled {
 			worst[row.Cluster] = max(worst[row.Cluster], row.Stranded())
 		}
 	}

@@ -16,8 +16,8 @@ func TestADeadlineThatPassesIsNoAnswer(t *testing.T) {
 	objects.ResourceSlices.SetCoverage(inventory.Given)
 	const key = ClassKeyPrefix + "gpu"
 	node, request := &fit.Node{Name: "a"}, &fit.Request{Demand: spec.Demand{Requests: spec.Amounts{key: 1}}}
-	Equal(t, "in time", New(&objects, nil).Count(node, key, request), fit.Allocation{Empty: 1, Now: 1, IfHealthy: 1, Nearest: 1})
-	late := New(&objects, nil)
+	Equal(t, "in time", New(&objects, []fit.Node{*node}).Count(node, key, request), fit.Allocation{Empty: 1, Now: 1, IfHealthy: 1, Nearest: 1})
+	late := New(&objects, []fit.Node{*node})
 	late.Deadline = 0
 	Equal(t, "unverified", late.Count(node, key, request).Unverified, true)
 	Contains(t, late.Explain([]*fit.Node{node}, key, request), "deadline")

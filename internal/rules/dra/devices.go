@@ -44,8 +44,10 @@ type Devices struct {
 	Deadline time.Duration
 	searched atomic.Int64
 
-	// views is by class and node, and counts by countKey. Both are read for each node in each check, so they are plain maps.
-	views, counts sync.Map
+	// views has each class's by node.
+	views map[*inventory.DeviceClass]func() map[string]*view
+	// counts is by countKey.
+	counts sync.Map
 }
 
 // slice is a ResourceSlice of its pool's latest generation.
@@ -67,10 +69,12 @@ func New(objects *inventory.Inventory, nodes []fit.Node) *Devices {
 	d := &Devices{
 		classes: map[string]*inventory.DeviceClass{}, holders: map[structured.DeviceID][]holding{}, Deadline: 10 * time.Second,
 		missing: objects.Missing(inventory.ResourceSliceKind), missingClaims: objects.Missing(inventory.ResourceClaimKind),
-		cel: cel.NewCache(100, cel.Features{EnableConsumableCapacity: true}),
+		views: map[*inventory.DeviceClass]func() map[string]*view{},
+		cel:   cel.NewCache(100, cel.Features{EnableConsumableCapacity: true}),
 	}
 	for i, class := range objects.DeviceClasses.Items {
 		d.classes[ClassKeyPrefix+class.Name] = &objects.DeviceClasses.Items[i]
+		d.views[&objects.DeviceClasses.Items[i]] = sync.OnceValue(func() map[string]*view { return d.newViews(nodes, &class) })
 		d.noteUnreadable("DeviceClass", class.Meta)
 		// Of the classes that map a key, the newest serves it, and then the first by name.
 		key := class.Spec.ExtendedResourceName

@@ -6,7 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"runtime"
 	"strings"
+	"sync"
 
 	resourcev1 "k8s.io/api/resource/v1"
 	"k8s.io/dynamic-resource-allocation/cel"
@@ -37,15 +39,29 @@ type view struct {
 
 // viewOf is nil where the class has no device on the node.
 func (d *Devices) viewOf(node *fit.Node, class *inventory.DeviceClass) *view {
-	if node.Pool != nil || d.byNode[node.Name] == nil {
+	if node.Pool != nil {
 		return nil
 	}
-	key := [2]string{class.Name, node.Name}
-	known, ok := d.views.Load(key)
-	if !ok {
-		known, _ = d.views.LoadOrStore(key, d.newView(node, class))
+	return d.views[class]()[node.Name]
+}
+
+// newViews runs the class's selectors on every device, which takes long enough to share among the cores.
+func (d *Devices) newViews(nodes []fit.Node, class *inventory.DeviceClass) map[string]*view {
+	views, cores := make([]*view, len(nodes)), runtime.GOMAXPROCS(0)
+	var workers sync.WaitGroup
+	for first := range cores {
+		workers.Go(func() {
+			for i := first; i < len(nodes); i += cores {
+				views[i] = d.newView(&nodes[i], class)
+			}
+		})
 	}
-	return known.(*view)
+	workers.Wait()
+	byNode := make(map[string]*view, len(nodes))
+	for i, v := range views {
+		byNode[nodes[i].Name] = v
+	}
+	return byNode
 }
 
 func (d *Devices) newView(node *fit.Node, class *inventory.DeviceClass) *view {
