@@ -32,7 +32,8 @@ func TestWhatTheGuidesShow(t *testing.T) {
 		"getting-started": func(t *testing.T, w *Workspace) {
 			plan := diagnostics(w)
 			shown(t, "getting-started-plan", plan)
-			Contains(t, ReadFile(t, Path("README.md")), w.Read("main.tf"), plan[strings.Index(plan, "Error:"):])
+			_, refusal, _ := strings.Cut(plan, "Error:")
+			Contains(t, ReadFile(t, Path("README.md")), w.Read("main.tf"), "Error:"+refusal)
 			w.Edit("main.tf", `16, memory = "128Gi"`, `15, memory = "121Gi"`).Edit("main.tf", `128, memory = "1024Gi"`, `122, memory = "975Gi"`).Apply().Silent()
 			shown(t, "getting-started-report", run(t, w, 0, "report", "--snapshot", "nodes.json"))
 		},

@@ -2,6 +2,7 @@ package admission
 
 import (
 	"encoding/json"
+	"slices"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -47,7 +48,7 @@ func hasEverySetting(admitted []byte) bool {
 	demand, wanted := probeOffer.Demand(), probeJob(probeName).Spec.Template
 	own, given := wanted.Spec, demand.PodSpec(corev1.Container{})
 	wanted.Annotations, wanted.Spec = demand.QueueMetadata().Annotations, given
-	wanted.Spec.Volumes, wanted.Spec.Tolerations = append(own.Volumes, given.Volumes...), append(own.Tolerations, given.Tolerations...)
+	wanted.Spec.Volumes, wanted.Spec.Tolerations = slices.Concat(own.Volumes, given.Volumes), slices.Concat(own.Tolerations, given.Tolerations)
 	wanted.Spec.Affinity = own.Affinity
 	term := &own.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms[0]
 	term.MatchExpressions = append(term.MatchExpressions, demand.NodeRequirements()...)

@@ -16,7 +16,7 @@ type Overview struct {
 	Groups []group `json:"resourcePoolsStatisticWithType"`
 	cloud.Envelope
 	// Rest is the other members, which a reply of this action does not have.
-	Rest map[string]jsontext.Value `json:",embed"`
+	Rest map[string]jsontext.Value `json:",embed"` //nolint:staticcheck // It knows only the options of the older encoding/json.
 	// client is nil for a saved reply.
 	client *cloud.Client
 }

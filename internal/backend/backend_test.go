@@ -90,8 +90,8 @@ func TestTheCatalogIsWrittenBeforeTheCluster(t *testing.T) {
 func TestReadsWritesAndVerdictsAreLoggedWithNoCredential(t *testing.T) {
 	var log lockedBuffer
 	ctx, client, offer := tflogtest.RootLogger(t.Context(), &log), newClient(t, nil), offerOf("1", spec.MismatchError)
-	client.CheckAssociation(ctx, "lab", nil, offer)
-	client.CheckAssociation(ctx, "down", nil, offer)
+	_ = client.CheckAssociation(ctx, "lab", nil, offer)
+	_ = client.CheckAssociation(ctx, "down", nil, offer)
 	_, err := client.CreateCatalog(ctx)
 	Must(t, err)
 	Contains(t, log.text.String(), "Snapshot read", "Verdict", `"status":"fits"`, "Kubernetes request", "/api/v1/nodes", "Catalog write")

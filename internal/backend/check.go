@@ -83,8 +83,8 @@ func (c *Client) WarnOfUncheckedSteps(ctx context.Context, cluster string, prior
 	if block == nil || !needsCheck(prior, next) || len(next.Namespaces) > 0 {
 		return nil
 	}
-	objects, err := block.inventory(ctx)
-	if err != nil {
+	objects, _ := block.inventory(ctx) // The check itself reports a cluster that cannot be read.
+	if objects == nil {
 		return nil
 	}
 	kinds := rules.UncheckedSteps(objects, next.Scope)

@@ -62,7 +62,8 @@ func splitRows(text string, separator rune, most int) (*grid, error) {
 		cells, err := reader.Read()
 		if window.N == 0 {
 			return g, fmt.Errorf("one of its rows is larger than the limit of %d MiB. Delete its empty columns, or close the quote that it opens", maxRowSize>>20)
-		} else if errors.Is(err, io.EOF) {
+		}
+		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return g, err

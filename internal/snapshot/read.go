@@ -34,7 +34,7 @@ type document struct {
 	Items    inventory.ItemStream `json:"items"`
 	Snapshot *header              `json:"aiinfra"`
 	// Rest is all else: the whole of an object on its own.
-	Rest jsontext.Value `json:",embed"`
+	Rest jsontext.Value `json:",embed"` //nolint:staticcheck // It knows only the options of the older encoding/json.
 }
 
 // Read reads a saved dump or snapshot.

@@ -123,7 +123,7 @@ func (d Selection) Affinity() *corev1.Affinity {
 	if requirements := d.NodeRequirements(); requirements != nil {
 		required = cmp.Or(required.DeepCopy(), &corev1.NodeSelector{NodeSelectorTerms: make([]corev1.NodeSelectorTerm, 1)})
 		for i, term := range required.NodeSelectorTerms {
-			required.NodeSelectorTerms[i].MatchExpressions = append(term.MatchExpressions, requirements...)
+			required.NodeSelectorTerms[i].MatchExpressions = slices.Concat(term.MatchExpressions, requirements)
 		}
 	}
 	if required == nil {

@@ -53,23 +53,20 @@ func (q *Queues) find(request *fit.Request) (_ *inventory.ClusterQueue, verdicts
 	if request.Namespace == "" || request.Dequeued {
 		return nil, nil
 	}
-	only := func(verdict fit.Verdict) (*inventory.ClusterQueue, []fit.Verdict) {
-		return nil, append(verdicts, verdict)
-	}
 	name, inNamespace := cmp.Or(request.KueueQueue, "default"), q.local[request.Namespace]
 	i := slices.IndexFunc(inNamespace, func(queue inventory.LocalQueue) bool { return queue.Name == name })
 	missing := q.objects.Missing(inventory.LocalQueueKind, inventory.ClusterQueueKind, inventory.ResourceFlavorKind)
 	switch {
 	case i < 0 && request.KueueQueue == "" && inNamespace != nil:
-		return only(fit.Remark(fit.Always, "The namespace %s has LocalQueues, which were not checked. Set kueue_queue if jobs will use one.", request.Namespace))
+		return nil, append(verdicts, fit.Remark(fit.Always, "The namespace %s has LocalQueues, which were not checked. Set kueue_queue if jobs will use one.", request.Namespace))
 	case i < 0 && request.KueueQueue == "":
 		return nil, nil
 	case missing != "":
-		return only(fit.NotChecked("The LocalQueue %s was not checked. %s", name, missing))
+		return nil, append(verdicts, fit.NotChecked("The LocalQueue %s was not checked. %s", name, missing))
 	case i < 0:
-		return only(fit.Refusal(fit.StepQueue, "The namespace %s has no LocalQueue %s. %s Correct kueue_queue, or create it.", request.Namespace, name, wording.Nearest(name, inventory.Names(inNamespace))))
+		return nil, append(verdicts, fit.Refusal(fit.StepQueue, "The namespace %s has no LocalQueue %s. %s Correct kueue_queue, or create it.", request.Namespace, name, wording.Nearest(name, inventory.Names(inNamespace))))
 	case inNamespace[i].Unreadable != "":
-		return only(inNamespace[i].NotRead("LocalQueue"))
+		return nil, append(verdicts, inNamespace[i].NotRead("LocalQueue"))
 	case request.KueueQueue == "":
 		verdicts = append(verdicts, fit.Remark(fit.WithRefusal, "A job that names no queue takes the LocalQueue %s.", inNamespace[i].ID()))
 	}
@@ -77,17 +74,17 @@ func (q *Queues) find(request *fit.Request) (_ *inventory.ClusterQueue, verdicts
 	queue := q.cluster[local.Spec.ClusterQueue]
 	switch {
 	case queue == nil:
-		return only(fit.Refusal(fit.StepQueue, "The LocalQueue %s points to the ClusterQueue %s, which does not exist. %s Correct its spec.clusterQueue.",
+		return nil, append(verdicts, fit.Refusal(fit.StepQueue, "The LocalQueue %s points to the ClusterQueue %s, which does not exist. %s Correct its spec.clusterQueue.",
 			local.ID(), local.Spec.ClusterQueue, wording.Nearest(local.Spec.ClusterQueue, inventory.Names(q.objects.ClusterQueues.Items))))
 	case queue.Unreadable != "":
-		return only(queue.NotRead("ClusterQueue"))
+		return nil, append(verdicts, queue.NotRead("ClusterQueue"))
 	}
 	if fault := q.checkFlavors(queue); fault != nil {
-		return only(*fault)
+		return nil, append(verdicts, *fault)
 	}
 	verdicts = append(verdicts, q.checkNamespace(queue, request.Namespace)...)
 	if loop := q.tree[queue.Name].loop(); loop != nil {
-		return only(fit.NotChecked("The quota of the ClusterQueue %s was not checked: the cohorts %s are in a loop, and Kueue admits nothing from one. Remove a parentName.", queue.Name, wording.Listed(loop)))
+		return nil, append(verdicts, fit.NotChecked("The quota of the ClusterQueue %s was not checked: the cohorts %s are in a loop, and Kueue admits nothing from one. Remove a parentName.", queue.Name, wording.Listed(loop)))
 	}
 	verdicts = append(verdicts, checkActive(local, queue)...)
 	if q.tree[queue.Name].parent == nil {
@@ -95,7 +92,7 @@ func (q *Queues) find(request *fit.Request) (_ *inventory.ClusterQueue, verdicts
 	}
 	// Quota that was not seen could make room, so what was seen gives no bound.
 	if missing := q.objects.Missing(inventory.CohortKind); missing != "" {
-		return only(fit.NotChecked("The quota of the ClusterQueue %s was not checked, because it is in a cohort. %s", queue.Name, missing))
+		return nil, append(verdicts, fit.NotChecked("The quota of the ClusterQueue %s was not checked, because it is in a cohort. %s", queue.Name, missing))
 	}
 	if q.unreadable != nil {
 		return nil, append(verdicts, q.unreadable...)
