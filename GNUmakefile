@@ -17,7 +17,7 @@ CLIS          := terraform tofu
 CONTROL_PLANE := etcd kube-apiserver kube-scheduler kube-controller-manager kubectl
 GO_TEST       := go test -count=1
 
-.PHONY: demo test test-newest build install tools browser picture lint cross docs docs-check oracle oracle-nodes oracle-namespaces oracle-kueue oracle-dra faults fuzz bench release release-check
+.PHONY: demo test test-newest test-downgrade build install tools browser picture lint cross docs docs-check oracle oracle-nodes oracle-namespaces oracle-kueue oracle-dra faults fuzz bench release release-check
 
 demo: ## Show the main job. Needs no account or cluster.
 	@$(MAKE) --no-print-directory install PLUGINS=$(CURDIR)/.tools/mirror >/dev/null
@@ -30,6 +30,10 @@ test: tools ## Run every test, on both CLIs and a real control plane.
 test-newest: tools ## Run the live tests on the newest Kubernetes that is supported.
 	@scripts/newest-kubernetes.sh
 	KUBERNETES=newest $(GO_TEST) -timeout 30m ./internal/admission ./internal/catalog ./internal/acceptance
+
+test-downgrade: tools ## Run release 0.1.0, built from this repository's history, on what this release writes.
+	mkdir -p .tools/release-0.1.0 && git archive 73ef4ac | tar -x -C .tools/release-0.1.0 && go build -C .tools/release-0.1.0 .
+	$(GO_TEST) ./internal/acceptance -run '^TestOlderRelease' -older-release $(CURDIR)/.tools/release-0.1.0
 
 build:
 	go build -ldflags '-s -w -X main.version=$(VERSION)' -o $(BINARY) .

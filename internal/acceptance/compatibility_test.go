@@ -154,7 +154,7 @@ func TestRecordRelease(t *testing.T) {
 	Must(t, err)
 	WriteFile(t, filepath.Join(folder, "snapshot.json"), string(snapshot))
 	w := releaseWorkspace(t, "terraform", folder, c)
-	w.Apply().Silent()
+	w.Apply().OK()
 	Must(t, os.CopyFS(filepath.Join(folder, "aiinfra-catalog"), os.DirFS(w.Path("aiinfra-catalog"))))
 	WriteFile(t, filepath.Join(folder, "state.json"), w.Read("terraform.tfstate"))
 	WriteFile(t, filepath.Join(folder, "published.json"), c.Kubectl(t, "get", "publishedspecs", "-o", "json"))
