@@ -173,5 +173,5 @@ func TestTheCIRepository(t *testing.T) {
 	Equal(t, "a night with no nodes", failingStep("cluster", "schedule"), "Nightly plan")
 	w.Edit("catalog/main.tf", "cpu = 122", "cpu = 128")
 	Equal(t, "a pull request that does not fit", failingStep("check", "pull_request"), "Fail unless every offer passes")
-	Golden(t, Path("templates", "output", "pull-request.md"), w.Read("comment.md"))
+	Golden(t, Path("examples", "output", "pull-request.md"), w.Read("comment.md"))
 }

@@ -15,7 +15,7 @@ var picture = flag.String("picture", "", "the file to save a picture of the HTML
 // shown keeps what the manual shows equal to what was printed.
 func shown(t *testing.T, name, printed string) {
 	t.Helper()
-	Golden(t, Path("templates", "output", name+".txt"), strings.TrimSpace(printed)+"\n")
+	Golden(t, Path("examples", "output", name+".txt"), strings.TrimSpace(printed)+"\n")
 }
 
 var diagnosticsOfAPlan = regexp.MustCompile(`(?s)\n(?:Warning|Error): [^\n]*\n\n  with .*`)

@@ -23,7 +23,7 @@ type associationResource struct{ resourceBase }
 func newAssociationResource() *associationResource {
 	return &associationResource{resourceBase{
 		name:        "cluster_association",
-		description: "Offers a spec on a cluster. The plan fails if the cluster's nodes cannot run the spec, and says how to fix it.",
+		description: "Offers a spec on a cluster. The plan fails if a job of the spec would not schedule there, and says how to fix it.",
 		identity:    map[string]string{"cluster": "The cluster's name.", "spec": "The spec's name."}, attributes: associationAttributes,
 	}}
 }

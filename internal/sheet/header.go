@@ -125,7 +125,7 @@ func parseColumns(r row) []column {
 	for i, title := range r.cells {
 		c := &columns[i]
 		c.index, c.title = i, strings.Join(strings.Fields(title), " ")
-		readings[i] = c.readings(trailingUnit, bracketedUnit, joinedUnit)
+		readings[i] = slices.Concat(c.readings(trailingUnit, bracketedUnit), column{title: fold(title)}.readings(joinedUnit))
 		for _, reading := range c.readings(trailingUnit, bracketedUnit) {
 			if f := titles[reading[0]]; f != "" && c.field == "" {
 				c.field, c.unit, taken[f] = f, reading[1], true

@@ -186,6 +186,7 @@ func TestHeadingsAndCellsAsCloudsAndPeopleWriteThem(t *testing.T) {
 		"InstanceType,AcceleratorName,AcceleratorCount,vCPUs,MemoryGiB\nbig,A100,8.0,1.1,64\n",
 		"Name,Cores,RAM (GiB),GPUs\nbig,1.1000000000000001,64,A100 (8)\n",
 		"name,Instance type,Cores,vCPUs,RAM in GiB,GPU,GPU model,GPU (GB)\nbig,p4d,4,1.1,64,8,A100,80\n",
+		"Instance Type,Accelerator Name,Accelerator Count,v CPUs,Memory Gi B\nbig,A100,8,1.1,64\n",
 		"name,cpu,memory,accelerator\nbig,1.1,64Gi,A100 (x8)\n",
 		"SKU;CPUs;Mem;GPU\nbig;1,1;64Gi;A100:8\n",
 	} {
