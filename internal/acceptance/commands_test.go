@@ -91,3 +91,22 @@ func TestExplain(t *testing.T) {
 		Contains(t, request, "GET ")
 	}
 }
+
+func TestExplainTakesAWorkloadWhole(t *testing.T) {
+	t.Parallel()
+	w := terraform(t)
+	flavor := func(name string) string {
+		return "{name: " + name + ", resources: [{name: nvidia.com/gpu, nominalQuota: 1}]}"
+	}
+	const card = "image: none, resources: {limits: {nvidia.com/gpu: 1}}"
+	w.Write("dump.yaml", strings.Join([]string{"",
+		`{kind: Node, metadata: {name: a, annotations: {hami.io/node-nvidia-register: 'c0,10,9,100,T4,0,true:c1,10,9,100,T4,0,true:'}}, status: {allocatable: {cpu: 8, pods: 9, nvidia.com/gpu: 20}}}`,
+		`{kind: Namespace, metadata: {name: team}}`, `{kind: LocalQueue, metadata: {name: default, namespace: team}, spec: {clusterQueue: q}}`,
+		`{kind: ResourceFlavor, metadata: {name: a}}`, `{kind: ResourceFlavor, metadata: {name: b}}`,
+		`{kind: ClusterQueue, metadata: {name: q}, spec: {namespaceSelector: {}, resourceGroups: [{coveredResources: [nvidia.com/gpu], flavors: [` + flavor("a") + ", " + flavor("b") + `]}]}}`,
+		`{kind: Job, metadata: {name: pair, namespace: team}, spec: {suspend: true, parallelism: 2, template: {spec: {containers: [{name: a, ` + card + `}]}}}}`,
+		`{kind: Pod, metadata: {name: twice, namespace: team}, spec: {containers: [{name: a, ` + card + `}, {name: b, ` + card + `}]}}`,
+	}, "\n---\n"))
+	Contains(t, run(t, w, 3, "explain", "--snapshot", "dump.yaml", "team/pair"), "Waiting will not help", "one flavor")
+	Contains(t, run(t, w, 3, "explain", "--snapshot", "dump.yaml", "team/twice"), "could not be fully checked", "The container b asks for nvidia.com/gpu too")
+}

@@ -91,6 +91,7 @@ func TestAMistakeInACatalogGivesTheNearestName(t *testing.T) {
 			{"lab = {}", `lab = { overrides = { small = { toleration = [] } } }`, `the nearest is "tolerations"`},
 			{"lab = {}", `lab = { specs = ["large"], overrides = { small = {} } }`, "is not offered on this cluster"},
 			{"lab = {}", `lab = { kueue_queue = "gpu" }`, "namespaces"},
+			{"lab = {}", "lab = null", "write {} to offer every spec"},
 			{`"64Gi"`, `"64GB"`, "ambiguous"},
 		} {
 			w.Configure(onLab, wholeCatalog).Edit("main.tf", mistake[0], mistake[1]).Run("validate").Fails(mistake[2])
@@ -149,11 +150,18 @@ func TestImportingACatalog(t *testing.T) {
 		forget := func() { Must(t, os.Remove(w.Path("terraform.tfstate"))) }
 		forget()
 		w.Configure(onLab, wholeCatalog, importBlock(catalogAddress, "small,lrage")).Plan().Fails(`no metric or spec "lrage"`)
-		w.Edit("main.tf", "small,lrage", "*").Apply().Silent().Plans(catalogAddress + " import")
-		w.Plan().Silent().Plans()
+		for id, action := range map[string]string{"a100,small,large": " import", "*": " update"} {
+			w.Configure(onLab, wholeCatalog, importBlock(catalogAddress, id)).Apply().Silent().Plans(catalogAddress + action)
+			w.Plan().Silent().Plans()
+			w.Edit("main.tf", largeSpec, "").Apply().Silent()
+			Equal(t, "specs", filesIn(t, w.Path("aiinfra-catalog/resourcespecs")), []string{"small.yaml"})
+			w.Configure(onLab, wholeCatalog).Apply().Silent()
+			forget()
+		}
 
-		forget()
-		w.Edit("main.tf", largeSpec, "").Apply().Warns("The import found more than the configuration names")
+		w.Edit("main.tf", largeSpec, "").Text("import", catalogAddress, "*")
+		w.Destroy().Fails("Nothing was deleted")
+		w.Apply().Warns("The import found more than the configuration names")
 		w.Destroy().OK()
 		Equal(t, "specs", filesIn(t, w.Path("aiinfra-catalog/resourcespecs")), []string{"large.yaml"})
 	})

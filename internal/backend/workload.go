@@ -118,8 +118,6 @@ func (c *cluster) findJob(ctx context.Context, objects *inventory.Inventory, nam
 func (w *Workload) requestOfPod(pod inventory.WaitingPod) fit.Request {
 	request := w.requestOf(&pod.Spec)
 	request.Admitted, request.Dequeued, request.VolcanoQueue = true, true, pod.Annotations.VolcanoQueue
-	// Admission has added all that it will, so the pod's own figures are the whole of it.
-	request.Others, request.Overhead = nil, wholePod(&pod.Spec).Minus(request.Requests)
 	for _, gate := range pod.Spec.SchedulingGates {
 		if strings.HasPrefix(gate.Name, kueueGatePrefix) {
 			request.Dequeued, request.KueueQueue = false, pod.Labels.KueueQueue
@@ -141,15 +139,14 @@ func wholePod(pod *inventory.PodSpec) spec.Amounts {
 func (w *Workload) requestOfJob(job *inventory.Job, objects *inventory.Inventory) fit.Request {
 	template := &job.Spec.Template
 	request := w.requestOf(&template.Spec)
-	containers, _ := fit.PodAmounts(request.Containers())
-	request.Overhead = wholePod(&template.Spec).Minus(containers) // Requests at the level of the pod.
 	request.KueueQueue, request.VolcanoQueue, request.Dequeued = job.Labels.KueueQueue, template.Metadata.Annotations.VolcanoQueue, !job.Spec.Suspend
-	if job.Spec.Suspend && request.KueueQueue == "" {
+	hasDefaultQueue := slices.Contains(inventory.Names(objects.LocalQueues.ByNamespace()[w.Namespace]), "default")
+	if job.Spec.Suspend && request.KueueQueue == "" && !hasDefaultQueue {
 		w.HeldBy = "spec.suspend, and it names no queue that would lift that"
 	} else if job.Spec.Suspend {
 		// Kueue admits all of a Job's pods at once.
 		parallelism := ptr.Deref(job.Spec.Parallelism, 1)
-		request.MinInstances = max(min(parallelism, ptr.Deref(job.Spec.Completions, parallelism)), 1)
+		request.OneJob, request.MinInstances = true, max(min(parallelism, ptr.Deref(job.Spec.Completions, parallelism)), 1)
 	}
 	for _, condition := range job.Status.Conditions {
 		if (condition.Type == "Complete" || condition.Type == "Failed") && condition.Status == corev1.ConditionTrue {
@@ -168,7 +165,7 @@ func (w *Workload) requestOfJob(job *inventory.Job, objects *inventory.Inventory
 	return request
 }
 
-// requestOf lets the container that has the cards, or else the most CPU, stand for the pod.
+// requestOf lets the container that has the most cards, or else the most CPU, stand for the pod.
 func (w *Workload) requestOf(pod *inventory.PodSpec) fit.Request {
 	containers := pod.AllContainers()
 	cardKey := func(c fit.Container) string {
@@ -177,7 +174,8 @@ func (w *Workload) requestOf(pod *inventory.PodSpec) fit.Request {
 	}
 	main := 0
 	for i, c := range containers {
-		if !c.RunsFirst && !c.Sidecar && cmp.Or(cmp.Compare(cardKey(c), cardKey(containers[main])), cmp.Compare(c.Requests[spec.CPU], containers[main].Requests[spec.CPU])) > 0 {
+		if !c.RunsFirst && !c.Sidecar && cmp.Or(cmp.Compare(cardKey(c), cardKey(containers[main])), cmp.Compare(c.Requests[cardKey(c)], containers[main].Requests[cardKey(c)]),
+			cmp.Compare(c.Requests[spec.CPU], containers[main].Requests[spec.CPU])) > 0 {
 			main = i
 		}
 	}
@@ -197,6 +195,8 @@ func (w *Workload) requestOf(pod *inventory.PodSpec) fit.Request {
 		}
 	}
 	request.Others = append([]fit.Container(nil), slices.Delete(containers, main, main+1)...)
+	together, _ := fit.PodAmounts(request.Containers())
+	request.Overhead = wholePod(pod).Minus(together) // The runtime's, and requests at the level of the pod.
 	return request
 }
 

@@ -11,6 +11,9 @@ import (
 func (r explainer) explainDeclared() string {
 	pools := r.GrowingPools().Where(func(node int) bool { return r.CountsOn(node)[fit.Scaled] > 0 })
 	text := fmt.Sprintf("The nodes that exist hold %s. ", wording.Counted(r.MaxInstances, "instance"))
+	if len(pools) == 0 {
+		return text + "A queue admits more only once a declared pool has grown, which these pods do not make it do."
+	}
 	if !slices.ContainsFunc(pools, func(node int) bool { pool := r.Cluster.Nodes[node].Pool; return !pool.Template || pool.Bound != "" }) {
 		return text + "It fits a node of node_templates, so jobs will wait for the autoscaler."
 	}

@@ -49,7 +49,8 @@ const starting = "is still starting"
 
 // conditionOf is empty for a taint that is there to stay.
 func (n *Node) conditionOf(taint corev1.Taint) string {
-	if strings.HasSuffix(taint.Key, "/agent-not-ready") || strings.HasPrefix(taint.Key, "readiness.k8s.io/") || slices.Contains(n.StartupTaints, taint.Key) {
+	atStartup := slices.ContainsFunc(n.StartupTaints, func(startup corev1.Taint) bool { return startup.MatchTaint(&taint) })
+	if strings.HasSuffix(taint.Key, "/agent-not-ready") || strings.HasPrefix(taint.Key, "readiness.k8s.io/") || atStartup {
 		return starting + " (it has the taint " + taint.Key + ")"
 	}
 	return conditionTaints[taint.Key]

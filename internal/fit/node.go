@@ -32,8 +32,8 @@ type Node struct {
 	Resources map[string]Supply
 	// Annotations has only those in which a scheduler lists the node's cards.
 	Annotations map[string]string
-	// StartupTaints has the keys of taints that go once the node has started.
-	StartupTaints []string
+	// StartupTaints go once the node has started.
+	StartupTaints []corev1.Taint
 	Pods          []*Pod
 	// Unverified says, after the node's name, why what it holds is only an upper bound.
 	Unverified string

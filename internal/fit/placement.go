@@ -59,7 +59,8 @@ func (c *Cluster) place(request *Request) *OnEachNode {
 	return p
 }
 
-// growPools spends each shared budget on the pool that makes the most pods of it, and then on the next.
+// growPools spends each shared budget where the pod goes first: by the order of its alternatives, and then on the pool that
+// makes the most pods of it. Pods that must share a domain grow only that one, so each domain has the whole budget.
 func (p *OnEachNode) growPools() {
 	nodes := p.Cluster.Nodes
 	var pools Nodes
@@ -69,17 +70,27 @@ func (p *OnEachNode) growPools() {
 		}
 	}
 	alone := func(node int) int64 { return Times(p.Resources.PodsThatFit(node, Empty), nodes[node].Pool.MostNew()) }
-	slices.SortFunc(pools, func(a, b int) int { return cmp.Or(cmp.Compare(alone(b), alone(a)), cmp.Compare(a, b)) })
+	turn := func(node int) int {
+		return slices.IndexFunc(p.alternatives, func(filters []NodeFilter) bool { return filters[node].Eligible() })
+	}
+	slices.SortFunc(pools, func(a, b int) int {
+		return cmp.Or(cmp.Compare(turn(a), turn(b)), cmp.Compare(alone(b), alone(a)), cmp.Compare(a, b))
+	})
 	p.newNodes = map[int]int64{}
-	left := map[*Budget]spec.Amounts{nil: nil}
+	type budgetInDomain struct {
+		*Budget
+		domain string
+	}
+	left := map[budgetInDomain]spec.Amounts{}
 	for _, node := range pools {
 		pool := nodes[node].Pool
-		if _, started := left[pool.Budget]; !started {
-			left[pool.Budget] = pool.Budget.Left.Plus(nil)
+		budget := budgetInDomain{pool.Budget, nodes[node].Labels[p.topologyKey]}
+		if left[budget] == nil && pool.Budget != nil {
+			left[budget] = pool.Budget.Left.Plus(nil)
 		}
-		p.newNodes[node] = pool.NewNodes(left[pool.Budget])
-		for key := range left[pool.Budget] {
-			left[pool.Budget][key] -= Times(p.newNodes[node], pool.Cost[key])
+		p.newNodes[node] = pool.NewNodes(left[budget])
+		for key := range left[budget] {
+			left[budget][key] -= Times(p.newNodes[node], pool.Cost[key])
 		}
 	}
 }

@@ -43,6 +43,8 @@ type RealPod struct {
 	// Dequeued is set for one that no queue of Kueue holds back.
 	Dequeued    bool
 	HasDeadline bool
+	// OneJob is set where MinInstances are the pods of one job.
+	OneJob bool
 }
 
 // Container is what one container asks for.
@@ -66,6 +68,16 @@ type DryRun struct {
 
 // Total is all that the pod takes from its node.
 func (r *Request) Total() spec.Amounts { return r.Requests.Plus(r.Overhead) }
+
+// Selects reports whether the pod's node selector, as it would reach the node, has a label.
+func (r *Request) Selects(node *Node, label string) bool {
+	return r.NodeSelector[label] != "" || slices.ContainsFunc(r.Alternatives, func(other spec.Selection) bool {
+		return other.NodeSelector[label] != "" && labels.SelectorFromSet(other.NodeSelector).Matches(labels.Set(node.Labels))
+	})
+}
+
+// IsOneJob is false where the instances are separate jobs of one pod each.
+func (r *Request) IsOneJob() bool { return r.OneJob || r.TopologyKey != "" }
 
 // Containers lists all the pod's containers, the demand's first.
 func (r *Request) Containers() []Container {

@@ -1,6 +1,8 @@
 package inventory
 
 import (
+	"bytes"
+
 	resourcev1 "k8s.io/api/resource/v1"
 )
 
@@ -23,6 +25,34 @@ type DeviceClassMeta struct {
 type ResourceSlice struct {
 	Meta `json:"metadata"`
 	Spec resourcev1.ResourceSliceSpec `json:"spec"`
+}
+
+// SliceList also takes a dump's slices of v1beta1, which keeps all of a device but its name under "basic".
+type SliceList struct{ List[ResourceSlice] }
+
+// Add decodes a slice from JSON.
+func (l *SliceList) Add(object []byte) error {
+	if err := l.List.Add(object); err != nil || !bytes.Contains(object, []byte(`"basic"`)) {
+		return err
+	}
+	var older struct {
+		Spec struct {
+			Devices []struct {
+				Basic *resourcev1.Device `json:"basic"`
+			} `json:"devices"`
+		} `json:"spec"`
+	}
+	slice := &l.Items[len(l.Items)-1]
+	if err := Unmarshal(object, &older); err != nil {
+		slice.Unreadable = describe("", err).Error()
+	}
+	for i, device := range older.Spec.Devices {
+		if device.Basic != nil && i < len(slice.Spec.Devices) {
+			device.Basic.Name = slice.Spec.Devices[i].Name
+			slice.Spec.Devices[i] = *device.Basic
+		}
+	}
+	return nil
 }
 
 // ResourceClaim is which devices one holds, and for which pods.

@@ -19,7 +19,7 @@ type Inventory struct {
 	Nodes            NodeList
 	Pods             PodList
 	DeviceClasses    List[DeviceClass]
-	ResourceSlices   List[ResourceSlice]
+	ResourceSlices   SliceList
 	ResourceClaims   List[ResourceClaim]
 	DeviceTaintRules List[DeviceTaintRule]
 	Namespaces       List[Namespace]

@@ -28,11 +28,3 @@ type NodePool struct {
 		Resources corev1.ResourceList `json:"resources,omitempty"`
 	} `json:"status,omitzero"`
 }
-
-// StartupTaintKeys are those of the taints that no pod needs to tolerate.
-func (p *NodePool) StartupTaintKeys() (keys []string) {
-	for _, taint := range p.Spec.Template.Spec.StartupTaints {
-		keys = append(keys, taint.Key)
-	}
-	return keys
-}

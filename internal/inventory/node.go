@@ -120,7 +120,7 @@ func (i *Inventory) NodesWithPods() []fit.Node {
 		nodes[n] = node.empty()
 		byName[node.Name] = &nodes[n]
 		if pool := pools[node.Labels[NodePoolLabel]]; pool != nil {
-			nodes[n].StartupTaints = pool.StartupTaintKeys()
+			nodes[n].StartupTaints = pool.Spec.Template.Spec.StartupTaints.Typed()
 		}
 	}
 	for p := range i.Pods.Items {

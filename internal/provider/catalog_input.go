@@ -129,7 +129,9 @@ func offerKeys() []string {
 }
 
 func (c *catalogInput) readCluster(cluster string, entry input) {
-	entry.reject(spec.CheckClusterName(cluster))
+	if entry.reject(spec.CheckClusterName(cluster)); entry.value.IsNull() {
+		entry.reject(errors.New("it is null; write {} to offer every spec, or { specs = [] } to offer none"))
+	}
 	entry.onlyKeys(append(offerKeys(), "specs", "overrides"))
 	offered := entry.get("specs").texts()
 	if entry.get("specs").value.IsNull() {

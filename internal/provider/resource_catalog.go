@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -16,14 +17,21 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
 )
 
 // catalogResource keeps its arguments in state as they were typed. What differs from them is in pending.
 type catalogResource struct{ base resourceBase }
 
-// importedKey marks, in private state, arguments that an import wrote. They may name more than the configuration does.
+// importedKey marks, in private state, arguments that an import wrote and no update has replaced.
 const importedKey = "imported"
+
+// What an import of the whole store brings in may be someone else's, until an apply has settled which names this resource lists.
+const (
+	importedByName = `"names"`
+	importedWhole  = `"all"`
+)
 
 func newCatalogResource() *catalogResource {
 	return &catalogResource{resourceBase{
@@ -63,15 +71,15 @@ func (r *catalogResource) ValidateConfig(_ context.Context, req resource.Validat
 	resp.Diagnostics.Append(readCatalogContents(req.Config.Raw).diagnostics...)
 }
 
-func isImported(ctx context.Context, private privateState) bool {
-	flag, _ := private.GetKey(ctx, importedKey)
-	return flag != nil
+func howImported(ctx context.Context, private privateState) string {
+	how, _ := private.GetKey(ctx, importedKey)
+	return string(how)
 }
 
-// changeFrom is the change from state to next. What an import brought in and next does not name was never this resource's to delete.
+// changeFrom is the change from state to next.
 func changeFrom(ctx context.Context, state tfsdk.State, private privateState, next backend.Contents) backend.Change {
 	change := backend.Change{Prior: readCatalogContents(state.Raw).Contents, Next: next, Pending: textMap[string](newInput(state.Raw).get("pending"))}
-	if isImported(ctx, private) {
+	if howImported(ctx, private) == importedWhole {
 		change.Prior = change.Prior.Within(next)
 	}
 	return change
@@ -104,14 +112,18 @@ func (r *catalogResource) ModifyPlan(ctx context.Context, req resource.ModifyPla
 	if req.Plan.Raw.IsNull() || req.State.Raw.IsNull() {
 		return
 	}
-	if isImported(ctx, req.Private) && next.unknown == nil {
-		if imported := readCatalogContents(req.State.Raw); imported.Equal(next.Contents) && namesEachArgument(req.Config.Raw) {
+	pending, how := types.MapNull(types.StringType), howImported(ctx, req.Private)
+	if how != "" && next.unknown == nil {
+		if imported := readCatalogContents(req.State.Raw); how == importedByName && imported.Equal(next.Contents) && namesEachArgument(req.Config.Raw) {
 			resp.Plan.Raw = req.State.Raw // The same catalog, spelt otherwise.
-		} else if !imported.Within(next.Contents).Equal(imported.Contents) {
+		} else if how == importedWhole && !imported.Within(next.Contents).Equal(imported.Contents) {
 			resp.Diagnostics.AddWarning("The import found more than the configuration names", "The plan shows the rest as removed. It stays in the store, and this resource will not manage it.")
 		}
 	}
-	resp.Diagnostics.Append(resp.Plan.SetAttribute(ctx, path.Root("pending"), types.MapNull(types.StringType))...)
+	if how == importedWhole {
+		pending = types.MapUnknown(types.StringType) // Only an update can record that the names are settled.
+	}
+	resp.Diagnostics.Append(resp.Plan.SetAttribute(ctx, path.Root("pending"), pending)...)
 }
 
 // namesEachArgument is Terraform's condition for a plan that keeps the values in state.
@@ -158,9 +170,10 @@ func (r *catalogResource) Update(ctx context.Context, req resource.UpdateRequest
 	resp.State.Raw = req.Plan.Raw
 	resp.Diagnostics.Append(resp.Private.SetKey(ctx, importedKey, nil)...)
 	// Without an error, state has to be as it was planned. The next refresh finds what is left.
-	if resp.Diagnostics.HasError() {
-		resp.Diagnostics.Append(setPending(ctx, &resp.State, pending)...)
+	if !resp.Diagnostics.HasError() {
+		pending = nil
 	}
+	resp.Diagnostics.Append(setPending(ctx, &resp.State, pending)...)
 }
 
 func (r *catalogResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
@@ -179,6 +192,11 @@ func (r *catalogResource) Read(ctx context.Context, req resource.ReadRequest, re
 }
 
 func (r *catalogResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	if howImported(ctx, req.Private) == importedWhole {
+		resp.Diagnostics.AddError("Cannot delete the catalog", `It was imported as "*", which may include what others manage. `+
+			"Nothing was deleted. Apply its configuration first, so that it keeps only the names that it lists.")
+		return
+	}
 	if catalog := r.base.catalogOf(ctx, req.Private, &resp.Diagnostics); catalog != nil {
 		_, findings, err := catalog.Apply(ctx, backend.Change{Prior: readCatalogContents(req.State.Raw).Contents, Pending: textMap[string](newInput(req.State.Raw).get("pending"))})
 		addOfferFindings(&resp.Diagnostics, findings)
@@ -202,8 +220,13 @@ func (r *catalogResource) ImportState(ctx context.Context, req resource.ImportSt
 	if failed(&resp.Diagnostics, "Cannot import the catalog", err) {
 		return
 	}
+	how := importedWhole
+	if !all {
+		how = importedByName
+		maps.DeleteFunc(contents.Metrics, func(name string, _ spec.Metric) bool { return !slices.Contains(names, name) })
+	}
 	arguments := catalogArgumentsOf(ctx, contents)
 	arguments["id"], arguments["pending"] = tftypes.NewValue(tftypes.String, catalog.ID), tftypes.NewValue(tftypes.Map{ElementType: tftypes.String}, nil)
 	resp.State.Raw = tftypes.NewValue(resp.State.Schema.Type().TerraformType(ctx), arguments)
-	resp.Diagnostics.Append(resp.Private.SetKey(ctx, importedKey, []byte("true"))...)
+	resp.Diagnostics.Append(resp.Private.SetKey(ctx, importedKey, []byte(how))...)
 }

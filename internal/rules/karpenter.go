@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -46,7 +47,11 @@ func (k *karpenter) apply(pool *fit.Pool) {
 		return
 	}
 	template := found.Spec.Template
-	node.Labels, node.StartupTaints = labels.Merge(template.Metadata.Labels, node.Labels), found.StartupTaintKeys()
+	if labels.Conflicts(template.Metadata.Labels, node.Labels) {
+		pool.MaxNew, pool.Bound = 0, fmt.Sprintf("The NodePool %s gives its nodes the labels %s, and this pool has other values. Correct its labels.", name, labels.Set(template.Metadata.Labels))
+		return
+	}
+	node.Labels, node.StartupTaints = labels.Merge(template.Metadata.Labels, node.Labels), template.Spec.StartupTaints.Typed()
 	for _, taint := range template.Spec.Taints.Typed() {
 		if !slices.Contains(node.Taints, taint) {
 			node.Taints = append(slices.Clip(node.Taints), taint)
@@ -55,10 +60,9 @@ func (k *karpenter) apply(pool *fit.Pool) {
 	*node = node.AsNew()
 	for _, requirement := range template.Spec.Requirements {
 		value, labelled := node.Labels[requirement.Key]
-		listed := slices.Contains(requirement.Values, value)
 		if !labelled && requirement.Operator == corev1.NodeSelectorOpIn && len(requirement.Values) == 1 {
 			node.Labels[requirement.Key] = requirement.Values[0]
-		} else if labelled && (requirement.Operator == corev1.NodeSelectorOpIn && !listed || requirement.Operator == corev1.NodeSelectorOpNotIn && listed) {
+		} else if labelled && !allows(requirement, value) {
 			pool.MaxNew, pool.Bound = 0, fmt.Sprintf("The requirements of the NodePool %s do not allow %s=%s. Add it to them.", name, requirement.Key, value)
 			return
 		}
@@ -78,6 +82,17 @@ func (k *karpenter) apply(pool *fit.Pool) {
 		pool.Bound = fmt.Sprintf("The limits of the NodePool %s leave %s of %s, and each node is charged all its %s. For more nodes, raise spec.limits[%[3]q].",
 			name, wording.Exactly(tightest, max(pool.Budget.Left[tightest], 0)), tightest, wording.Exactly(tightest, pool.Cost[tightest]))
 	}
+}
+
+// allows reports whether a NodePool may launch a node with that value of the requirement's label.
+func allows(requirement corev1.NodeSelectorRequirement, value string) bool {
+	number, _ := strconv.Atoi(value)
+	bound, _ := strconv.Atoi(strings.Join(requirement.Values, ""))
+	listed := slices.Contains(requirement.Values, value)
+	allowed, known := map[corev1.NodeSelectorOperator]bool{
+		"In": listed, "NotIn": !listed, "DoesNotExist": false, "Gt": number > bound, "Lt": number < bound, "Gte": number >= bound, "Lte": number <= bound,
+	}[requirement.Operator]
+	return allowed || !known
 }
 
 // budget is the NodePool's limits, less the capacity of its nodes.
@@ -104,15 +119,15 @@ func (k *karpenter) budget(pool *inventory.NodePool) *fit.Budget {
 }
 
 // karpenterKeys is for the resources that no instance type lists. Karpenter launches no node for a pod that asks for one.
-type karpenterKeys struct{}
+type karpenterKeys struct{ hami fit.Allocator }
 
 var instanceTypeKeys = []string{
 	spec.CPU, spec.Memory, spec.Pods, spec.EphemeralStorage, fit.NVIDIACard, "amd.com/gpu", "aws.amazon.com/neuron", neuronCores,
 	"habana.ai/gaudi", "vpc.amazonaws.com/efa", "vpc.amazonaws.com/pod-eni", "vpc.amazonaws.com/PrivateIPv4Address",
 }
 
-func (karpenterKeys) Owns(node *fit.Node, key string) bool {
-	if node.Pool == nil || node.Labels[inventory.NodePoolLabel] == "" || !node.Resources[key].Exists() {
+func (k karpenterKeys) Owns(node *fit.Node, key string) bool {
+	if node.Pool == nil || node.Labels[inventory.NodePoolLabel] == "" || !node.Resources[key].Exists() && !k.hami.Owns(node, key) {
 		return false
 	}
 	card, _ := node.Card(key)
@@ -120,6 +135,9 @@ func (karpenterKeys) Owns(node *fit.Node, key string) bool {
 }
 
 func (karpenterKeys) Count(node *fit.Node, key string, request *fit.Request) fit.Allocation {
+	if !node.Resources[key].Exists() {
+		return fit.NotCounted()
+	}
 	allocation := node.AtMost(key, request)
 	allocation.ByAllocatable = allocation.IfHealthy == 0
 	allocation.Unverified = !allocation.ByAllocatable

@@ -57,9 +57,12 @@ func (p NodePool) pool(nodes []inventory.Node) fit.Pool {
 	for _, node := range nodes {
 		if len(p.Labels) > 0 && labels.SelectorFromSet(p.Labels).Matches(labels.Set(node.Labels)) {
 			if existing++; existing == 1 {
-				maps.Copy(pool.Cost, spec.AmountsOf(node.Allocatable()))
-				maps.Copy(pool.Cost, spec.AmountsOf(node.Status.Capacity))
+				capacity := spec.AmountsOf(node.Allocatable())
+				maps.Copy(capacity, spec.AmountsOf(node.Status.Capacity))
+				// A pool can have nodes of several sizes, and none has less than its allocatable.
+				pool.Cost = pool.Cost.Plus(capacity.Minus(pool.Cost))
 			}
+			p.takeSharing(&pool.Node, node)
 		}
 	}
 	maps.Copy(pool.Cost, p.Capacity)
@@ -78,6 +81,22 @@ func (p NodePool) pool(nodes []inventory.Node) fit.Pool {
 		pool.Bound = fmt.Sprintf("Its max_nodes is %d, of which %d %s.", p.MaxNodes, existing, wording.Agree(existing, "exists", "exist"))
 	}
 	return pool
+}
+
+// takeSharing makes a new node share its cards as a live node of its pool does, if the two report as many.
+func (p NodePool) takeSharing(declared *fit.Node, live inventory.Node) {
+	reported := spec.AmountsOf(live.Allocatable())
+	if slices.ContainsFunc(p.Allocatable.Keys(), func(key string) bool { return fit.IsCardKey(key) && reported[key] != p.Allocatable[key] }) {
+		return
+	}
+	for label, value := range live.Labels {
+		if strings.HasSuffix(label, "sharing-strategy") || label == gkeClientsLabel {
+			declared.Labels = labels.Merge(labels.Set{label: value}, declared.Labels)
+		}
+	}
+	if declared.Annotations == nil {
+		declared.Annotations = live.Annotations
+	}
 }
 
 // addDaemonSets leaves out those whose pods a template was saved with.

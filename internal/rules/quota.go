@@ -17,13 +17,21 @@ import (
 type quotas struct {
 	byNamespace map[string][]inventory.ResourceQuota
 	// permanent has each namespace's pods that stay charged when all jobs end.
-	permanent      map[string][]*inventory.Pod
+	permanent map[string][]*inventory.Pod
+	// sharingCards has each namespace's pods that hold parts of cards.
+	sharingCards   map[string][]*inventory.Pod
 	missingClasses string
 }
 
 func newQuotas(objects *inventory.Inventory) *quotas {
-	q := &quotas{byNamespace: objects.Quotas.ByNamespace(), permanent: map[string][]*inventory.Pod{}, missingClasses: objects.Missing(inventory.PriorityClassKind)}
+	q := &quotas{
+		byNamespace: objects.Quotas.ByNamespace(), permanent: map[string][]*inventory.Pod{}, sharingCards: map[string][]*inventory.Pod{},
+		missingClasses: objects.Missing(inventory.PriorityClassKind),
+	}
 	for i, pod := range objects.Pods.Items {
+		if pod.SharedCards != "" {
+			q.sharingCards[pod.Namespace] = append(q.sharingCards[pod.Namespace], &objects.Pods.Items[i])
+		}
 		if pod.Permanent && q.byNamespace[pod.Namespace] != nil {
 			q.permanent[pod.Namespace] = append(q.permanent[pod.Namespace], &objects.Pods.Items[i])
 		}

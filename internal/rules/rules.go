@@ -41,7 +41,7 @@ func Kubernetes(objects *inventory.Inventory, nodes []fit.Node, settings Setting
 		},
 		Allocators: []fit.Allocator{
 			windows{},
-			karpenterKeys{},
+			karpenterKeys{vgpu.HAMi()},
 			vgpu.HAMi(),
 			vgpu.Volcano(),
 			unreadableSharing{},
@@ -56,13 +56,14 @@ func Kubernetes(objects *inventory.Inventory, nodes []fit.Node, settings Setting
 		Limits: []fit.Limit{
 			maxPerPod,
 			devices.UnservedKeys,
+			cardsOfOtherContainers(devices),
 			daemonSetsOfPools(objects),
 			quotas.onPods,
 			quotas.onClaims(devices),
 			quotas.onSharedCards,
 			topology,
 			queues.Limit,
-			volcanoQueue(objects, len(pools) > 0),
+			volcanoQueue(objects, pools),
 			dryRunFailure,
 		},
 	}

@@ -171,6 +171,8 @@ func TestVolcano(t *testing.T) {
 		"a closed queue's guarantee counts": {objects: list(eightCards, queue("q", "", ""), queue("other", guarantee, "state: Closed")), offer: queued, want: "fits 2 2 queue"},
 		"its own guarantee does not":        {objects: list(eightCards, queue("q", guarantee, "")), offer: queued, want: "fits 8 8 nodes"},
 		"a tainted node is in the total":    {objects: list(eightCards, tainted(node("b", "nvidia.com/gpu: 4", ""), "key: x"), queue("q", "", ""), queue("other", guarantee, "")), offer: queued, want: "fits 6 6 queue"},
+		"a pool adds only its own cards": {objects: list(eightCards, queue("q", "", ""), queue("other", guarantee, "")), offer: queued + ", minInstances: 7", want: "no_fit 2 2 queue 6",
+			settings: rules.Settings{NodePools: []rules.NodePool{{Name: "p", MaxNodes: 1, Allocatable: spec.Amounts{spec.CPU: 9000, fit.NVIDIACard: 4}}}}},
 		"0 CPU is no cap":                   {objects: list(eightCards, queue("q", "capability: {cpu: 0}, deserved: {cpu: 1}", "")), offer: queued, want: "fits 8 8 nodes"},
 		"0 cards is one":                    {objects: list(eightCards, queue("q", "capability: {nvidia.com/gpu: 0}", "")), offer: queued, want: "no_fit 0 0 queue", mentions: list("proportion")},
 		"closing":                           {objects: list(eightCards, queue("q", "", "state: Closing")), offer: queued, want: "degraded 0 0 queue"},
@@ -196,12 +198,20 @@ func TestCards(t *testing.T) {
 		"HAMi counts a key of unreported_keys": {objects: list(twoCards), settings: rules.Settings{UnreportedKeys: list("nvidia.com/gpumem")}, offer: gpumem, want: "fits 6 6 nodes"},
 		"HAMi's memory with a unit":            {objects: list(twoCards), offer: "accepted: {extraResources: {nvidia.com/gpumem: 8Gi}}", want: "no_fit 0 0 nodes", mentions: list("write 8192")},
 		"HAMi's own quota":                     {objects: list(twoCards, quota("limits.nvidia.com/gpumem: 11000", "", "")), offer: gpumem + ", " + inTeam, want: "fits 2 2 quota"},
-		"an unhealthy card":                    {objects: list(hami("c0,10,16000,100,T4,0,false:")), want: "degraded 0 0 nodes", mentions: list("a has cards that are unhealthy")},
-		"an annotation that does not parse":    {objects: list(hami("[{"), node("b", "nvidia.com/gpu: 1", "")), want: "unverified 21 21 nodes", mentions: list("On a, its annotation hami.io/node-nvidia-register")},
-		"a vGPU key with no annotation":        {objects: list(node("a", "volcano.sh/vgpu-number: 10", "")), offer: "accepted: {accelerator: {k8sKey: volcano.sh/vgpu-number}}", want: "unverified 10 10 nodes"},
-		"time-slices":                          {objects: labelled("nvidia.com/gpu: 8", "nvidia.com/gpu.sharing-strategy: time-slicing, nvidia.com/gpu.replicas: '4'"), offer: two, want: "fits 4 4 nodes"},
-		"GKE's time-sharing":                   {objects: labelled("nvidia.com/gpu: 8", "cloud.google.com/gke-gpu-sharing-strategy: time-sharing"), offer: two, want: "no_fit 0 0 nodes", mentions: list("accelerator_count = 1 fits")},
-		"GKE's MPS on one card":                {objects: labelled("nvidia.com/gpu: 8", "cloud.google.com/gke-gpu-sharing-strategy: mps, cloud.google.com/gke-max-shared-clients-per-gpu: '8'"), offer: two, want: "fits 4 4 nodes"},
+		"HAMi's quota goes by the pods": {objects: list(twoCards, quota("limits.nvidia.com/gpumem: 11000", "", "scopes: [NotTerminating]"),
+			pod("job", "nvidia.com/gpu: 1", "annotations: {hami.io/vgpu-devices-allocated: 'c0,NVIDIA,5000,0:;'}")), offer: gpumem + ", " + inTeam, want: "fits 2 1 quota"},
+		"a quota on devices in one zone": {objects: list(node("a", "cpu: 64", "labels: {zone: a}"), node("b", "nvidia.com/gpu: 2", "labels: {zone: b}"), node("c", "nvidia.com/gpu: 2", "labels: {zone: c}"),
+			class, slice("nodeName: a"), quota("gpu.deviceclass.resource.k8s.io/devices: 0", "", "")), offer: inTeam + ", topologyKey: zone, minInstances: 3", want: "no_fit 2 2 quota"},
+		"a slice of v1beta1": {objects: list(cpuOnly, class, strings.Replace(slice("nodeName: a"), "{name: x}", "{name: x, basic: {taints: [{key: a, effect: NoSchedule}]}}", 1)), want: "fits 2 2 nodes"},
+		"a flavor selects a TPU": {objects: append(labelled("nvidia.com/gpu: 0, google.com/tpu: 1", "cloud.google.com/gke-tpu-topology: 1x1"), `{kind: LocalQueue, metadata: {name: default, namespace: team}, spec: {clusterQueue: q}}`,
+			`{kind: ResourceFlavor, metadata: {name: a}, spec: {nodeLabels: {cloud.google.com/gke-tpu-topology: 1x1}}}`, `{kind: ResourceFlavor, metadata: {name: b}, spec: {nodeLabels: {pool: b}}}`,
+			strings.ReplaceAll(clusterQueue("q", "v1beta2", "", "a=1", "b=1"), fit.NVIDIACard, "google.com/tpu")), offer: inTeam + ", accepted: {accelerator: {k8sKey: google.com/tpu}}", want: "fits 1 1 nodes"},
+		"an unhealthy card":                 {objects: list(hami("c0,10,16000,100,T4,0,false:")), want: "degraded 0 0 nodes", mentions: list("a has cards that are unhealthy")},
+		"an annotation that does not parse": {objects: list(hami("[{"), node("b", "nvidia.com/gpu: 1", "")), want: "unverified 21 21 nodes", mentions: list("On a, its annotation hami.io/node-nvidia-register")},
+		"a vGPU key with no annotation":     {objects: list(node("a", "volcano.sh/vgpu-number: 10", "")), offer: "accepted: {accelerator: {k8sKey: volcano.sh/vgpu-number}}", want: "unverified 10 10 nodes"},
+		"time-slices":                       {objects: labelled("nvidia.com/gpu: 8", "nvidia.com/gpu.sharing-strategy: time-slicing, nvidia.com/gpu.replicas: '4'"), offer: two, want: "fits 4 4 nodes"},
+		"GKE's time-sharing":                {objects: labelled("nvidia.com/gpu: 8", "cloud.google.com/gke-gpu-sharing-strategy: time-sharing"), offer: two, want: "no_fit 0 0 nodes", mentions: list("accelerator_count = 1 fits")},
+		"GKE's MPS on one card":             {objects: labelled("nvidia.com/gpu: 8", "cloud.google.com/gke-gpu-sharing-strategy: mps, cloud.google.com/gke-max-shared-clients-per-gpu: '8'"), offer: two, want: "fits 4 4 nodes"},
 		"an MPS node beside a whole one": {objects: append(labelled("nvidia.com/gpu: 8", "nvidia.com/gpu.sharing-strategy: mps"), node("b", "nvidia.com/gpu: 2", "")), offer: two,
 			want: "fits 1 1 nodes", mentions: list("with a caveat", "a shares cards by mps", "node_selector")},
 		"a TPU pod that selects no topology": {objects: labelled("google.com/tpu: 1", "cloud.google.com/gke-tpu-accelerator: v5, cloud.google.com/gke-tpu-topology: 1x1"),
@@ -239,6 +249,12 @@ func TestPools(t *testing.T) {
 	pools := func(pools ...rules.NodePool) rules.Settings { return rules.Settings{NodePools: pools} }
 	karpenter, system := pool("k", inventory.NodePoolLabel, fit.Unbounded), node("system", "cpu: 2", "")
 	nodePool := func(spec string) string { return `{kind: NodePool, metadata: {name: p}, spec: {` + spec + `}}` }
+	with := func(label, value string) rules.NodePool {
+		labelled := pool(value, inventory.NodePoolLabel, fit.Unbounded)
+		labelled.Labels[label] = value
+		return labelled
+	}
+	const oneSharedCard = "annotations: {hami.io/node-nvidia-register: 'c0,4,16000,100,T4,0,true:'}"
 	daemonSet := func(more string) string {
 		return `{kind: DaemonSet, metadata: {name: d}, spec: {template: {spec: {containers: [{name: c, resources: {requests: {cpu: 13}}}], ` + more + `}}}}`
 	}
@@ -251,9 +267,19 @@ func TestPools(t *testing.T) {
 		"a DaemonSet for other nodes":               {objects: list(system, daemonSet("nodeSelector: {pool: q}")), settings: pools(pool("x", "pool", 1)), want: "declared 0 0 nodes 4"},
 		"a limit is charged a live node's capacity": {objects: list(node("a", "cpu: 16", "labels: {karpenter.sh/nodepool: p}"), nodePool("limits: {cpu: 63}")), settings: pools(karpenter), want: "declared 0 0 nodes 8"},
 		"two pools share a limit":                   {objects: list(system, nodePool("limits: {nodes: 3}")), settings: pools(karpenter, pool("l", inventory.NodePoolLabel, 2)), want: "declared 0 0 nodes 12"},
-		"a fixed NodePool":                          {objects: list(system, nodePool("replicas: 0")), settings: pools(karpenter), want: "no_fit 0 0 nodes", mentions: list("replicas")},
-		"a key that Karpenter does not model":       {objects: list(system, nodePool("")), settings: pools(karpenter), offer: "accepted: {extraResources: {rdma/hca: 1}}", want: "unverified 0 0 nodes any", mentions: list("rdma/hca")},
-		"NodePools that were not read":              {objects: list(system), bare: true, settings: pools(karpenter), want: "unverified 0 0 nodes any", mentions: list("nodepools")},
+		"a small live node does not lower the charge": {objects: list(node("a", "nvidia.com/gpu: 1", "labels: {karpenter.sh/nodepool: p}"), nodePool("limits: {nvidia.com/gpu: 4}")), settings: pools(karpenter),
+			offer: "accepted: {acceleratorCount: 2}", want: "no_fit 0 0 nodes"},
+		"each zone may have the limit": {objects: list(node("a", "nvidia.com/gpu: 4", "labels: {zone: b}"), nodePool("limits: {nodes: 1}")), settings: pools(with("zone", "a"), with("zone", "b")),
+			offer: "topologyKey: zone, minInstances: 8", want: "declared 4 4 nodes 8"},
+		"a requirement with a bound":                  {objects: list(system, nodePool("template: {spec: {requirements: [{key: cards, operator: Lt, values: ['2']}]}}")), settings: pools(with("cards", "4")), want: "no_fit 0 0 nodes", mentions: list("cards=4")},
+		"a label that the NodePool contradicts":       {objects: list(system, nodePool("template: {metadata: {labels: {zone: b}}}")), settings: pools(with("zone", "a")), want: "no_fit 0 0 nodes", mentions: list("zone=b")},
+		"a lasting taint with a start-up taint's key": {objects: list(system, nodePool("template: {spec: {taints: [{key: gpu, effect: NoSchedule}], startupTaints: [{key: gpu, effect: NoExecute}]}}")), settings: pools(karpenter), want: "no_fit 0 0 nodes"},
+		"new nodes share as live ones do":             {objects: list(node("a", "nvidia.com/gpu: 4", "labels: {pool: p}, "+oneSharedCard)), settings: pools(pool("x", "pool", 3)), want: "fits 1 1 nodes 3"},
+		"Karpenter does not model HAMi's keys": {objects: list(node("a", "nvidia.com/gpu: 4", "labels: {karpenter.sh/nodepool: p}, "+oneSharedCard), nodePool("")), settings: pools(karpenter),
+			offer: "minInstances: 3, accepted: {extraResources: {nvidia.com/gpumem: 8000}}", want: "unverified 2 2 nodes any", mentions: list("gpumem")},
+		"a fixed NodePool":                    {objects: list(system, nodePool("replicas: 0")), settings: pools(karpenter), want: "no_fit 0 0 nodes", mentions: list("replicas")},
+		"a key that Karpenter does not model": {objects: list(system, nodePool("")), settings: pools(karpenter), offer: "accepted: {extraResources: {rdma/hca: 1}}", want: "unverified 0 0 nodes any", mentions: list("rdma/hca")},
+		"NodePools that were not read":        {objects: list(system), bare: true, settings: pools(karpenter), want: "unverified 0 0 nodes any", mentions: list("nodepools")},
 	})
 }
 

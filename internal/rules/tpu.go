@@ -23,7 +23,7 @@ func (tpu) Owns(node *fit.Node, key string) bool {
 
 func unselectedTPULabels(node *fit.Node, request *fit.Request) []string {
 	return slices.DeleteFunc([]string{tpuModelLabel, tpuTopologyLabel}, func(label string) bool {
-		return node.Labels[label] == "" || request.NodeSelector[label] != "" || request.CardLabel == label || request.NodeAffinity != nil && strings.Contains(request.NodeAffinity.String(), label)
+		return node.Labels[label] == "" || request.Selects(node, label) || request.CardLabel == label || request.NodeAffinity != nil && strings.Contains(request.NodeAffinity.String(), label)
 	})
 }
 

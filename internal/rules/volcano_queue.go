@@ -16,8 +16,8 @@ import (
 
 const volcanoAssumed = "That assumes Volcano's default plugin, proportion."
 
-// volcanoQueue is the ceiling that Volcano's scheduler gives a queue. With pools that can grow, the nodes' total sets none.
-func volcanoQueue(objects *inventory.Inventory, canGrow bool) fit.Limit {
+// volcanoQueue is the ceiling that Volcano's scheduler gives a queue.
+func volcanoQueue(objects *inventory.Inventory, pools []fit.Pool) fit.Limit {
 	queues, namespaces, missing := objects.VolcanoQueues.ByName(), objects.Namespaces.ByName(), objects.Missing(inventory.VolcanoQueueKind)
 	total, guaranteed := spec.Amounts{}, spec.Amounts{}
 	var unreadable []fit.Verdict
@@ -29,6 +29,12 @@ func volcanoQueue(objects *inventory.Inventory, canGrow bool) fit.Limit {
 	if len(guaranteed) > 0 {
 		for _, node := range objects.Nodes.Items {
 			total = total.Plus(spec.AmountsOf(node.Allocatable()))
+		}
+	}
+	scaledTotal := total.Plus(nil)
+	for _, pool := range pools {
+		for key, supply := range pool.Node.Resources {
+			scaledTotal[key] = spec.Add(scaledTotal[key], fit.Times(pool.MostNew(), supply.Allocatable))
 		}
 	}
 	return func(placement *fit.Placement) []fit.Verdict {
@@ -62,20 +68,23 @@ func volcanoQueue(objects *inventory.Inventory, canGrow bool) fit.Limit {
 			verdicts = append(verdicts, fit.Remark(fit.Always, "The Volcano queue %s has the parent %s, whose limits were left out. %s", name, parent, volcanoAssumed))
 		}
 		others := guaranteed.Minus(spec.AmountsOf(queue.Spec.Guarantee.Resource))
-		asItIs, grown := volcanoAllowances(queue, request, total, others), volcanoAllowances(queue, request, nil, nil)
-		if asItIs == nil {
+		asItIs, scaled := volcanoAllowances(queue, request, total, others), volcanoAllowances(queue, request, scaledTotal, others)
+		worded, byCapability := asItIs, volcanoAllowances(queue, request, nil, nil)
+		if asItIs == nil || scaled.Ceiling()[fit.Empty] < request.MinInstances {
+			worded = scaled
+		}
+		if worded == nil {
 			return verdicts
 		}
-		verdict := asItIs.Verdict(fit.StepQueue, "The Volcano queue "+name, request.MinInstances, func(a allowance.Allowance) string {
-			if i := slices.IndexFunc(grown, func(b allowance.Allowance) bool { return b.Key == a.Key }); i >= 0 && grown[i].Empty == a.Empty {
+		verdict := worded.Verdict(fit.StepQueue, "The Volcano queue "+name, request.MinInstances, func(a allowance.Allowance) string {
+			if i := slices.IndexFunc(byCapability, func(b allowance.Allowance) bool { return b.Key == a.Key }); i >= 0 && byCapability[i].Empty == a.Empty {
 				return fmt.Sprintf("spec.capability[%q]", a.Key)
 			}
 			return fmt.Sprintf("what the other queues' guarantees leave of %s", a.Key)
 		})
-		if verdict.Advice += " " + volcanoAssumed; canGrow {
-			for _, scenario := range []fit.Scenario{fit.Scaled, fit.ScaledAtMost, fit.IfHealthy} {
-				verdict.Allows[scenario] = grown.Ceiling()[scenario]
-			}
+		verdict.Advice, verdict.Allows = verdict.Advice+" "+volcanoAssumed, asItIs.Ceiling()
+		for _, scenario := range []fit.Scenario{fit.Scaled, fit.ScaledAtMost, fit.IfHealthy} {
+			verdict.Allows[scenario] = scaled.Ceiling()[scenario]
 		}
 		return append(verdicts, verdict)
 	}
@@ -89,7 +98,7 @@ func volcanoAllowances(queue *inventory.VolcanoQueue, request *fit.Request, tota
 		if !capped || ceiling == 0 && (key == spec.CPU || key == spec.Memory) {
 			ceiling = fit.Unbounded
 		}
-		if guaranteed[key] > 0 && total[key] > 0 {
+		if guaranteed[key] > 0 && total[key] > 0 && total[key] < fit.Unbounded {
 			ceiling = min(ceiling, total[key]-guaranteed[key])
 		}
 		if ceiling < fit.Unbounded {

@@ -18,9 +18,9 @@ func (windows) Owns(node *fit.Node, key string) bool {
 	return key == spec.Pods && node.Labels[corev1.LabelOSStable] == string(corev1.Windows)
 }
 
-func (windows) Count(_ *fit.Node, _ string, request *fit.Request) fit.Allocation {
+func (windows) Count(node *fit.Node, _ string, request *fit.Request) fit.Allocation {
 	// A pod that selects a node by either label, or by an affinity of its own, means to run there.
-	meant := request.NodeSelector[corev1.LabelOSStable] != "" || request.NodeSelector[corev1.LabelWindowsBuild] != "" ||
+	meant := request.Selects(node, corev1.LabelOSStable) || request.Selects(node, corev1.LabelWindowsBuild) ||
 		request.NodeAffinity != nil && strings.Contains(request.NodeAffinity.String(), string(corev1.Windows))
 	return fit.Allocation{ByAllocatable: meant, FailsAfterBinding: !meant}
 }

@@ -25,7 +25,7 @@ func (q *Queues) Limit(placement *fit.Placement) []fit.Verdict {
 	modelled := !slices.ContainsFunc(doubts, func(v fit.Verdict) bool { return v.Unverified })
 	switch {
 	case len(a.routes) == 1:
-	case request.TopologyKey != "":
+	case request.IsOneJob():
 		verdicts = append(verdicts, a.asOneJob(placement, modelled)...)
 	default:
 		verdicts = append(verdicts, a.asSeparateJobs(placement, modelled)...)
@@ -45,7 +45,7 @@ func (a *admission) quotaOf(choices []choice, request *fit.Request) fit.Verdict 
 	verdict.Allows = &fit.Counts{}
 	var each []string
 	for _, c := range choices {
-		if request.TopologyKey == "" {
+		if !request.IsOneJob() {
 			verdict.Allows.Add(c.room.Ceiling())
 		} else {
 			verdict.Allows.Raise(c.room.Ceiling())
@@ -55,7 +55,7 @@ func (a *admission) quotaOf(choices []choice, request *fit.Request) fit.Verdict 
 	}
 	verdict.Reason = fmt.Sprintf("The ClusterQueue %s admits %s. A job takes all of a resource from one flavor:\n%s",
 		a.queue.Name, wording.Counted(verdict.Allows[fit.Empty], "instance"), wording.Indented(each))
-	if request.TopologyKey == "" && verdict.Allows[fit.Empty] < request.MinInstances {
+	if !request.IsOneJob() && verdict.Allows[fit.Empty] < request.MinInstances {
 		verdict.Advice = best.room.Verdict(fit.StepQueue, "", request.MinInstances-verdict.Allows[fit.Empty]+most, raise).Advice
 	}
 	return verdict
@@ -157,6 +157,7 @@ func (a *admission) asOneJob(placement *fit.Placement, modelled bool) []fit.Verd
 	wanted := placement.Request.MinInstances
 	best := fit.Verdict{Step: fit.StepQueue, Allows: &fit.Counts{}, Redundant: placement.OnNodes[fit.IfHealthy] < wanted}
 	var chosen *fit.Verdict
+	inDomain := map[bool]string{true: " in one domain"}[placement.Request.TopologyKey != ""]
 	chosenBorrows := true
 	for i, r := range a.routes {
 		held := new(holds(placement.Groups(), i))
@@ -173,14 +174,14 @@ func (a *admission) asOneJob(placement *fit.Placement, modelled bool) []fit.Verd
 			chosenBorrows, chosen = borrows, &fit.Verdict{
 				Step: fit.StepQueue, Allows: new(*held), StatusOnly: true, Redundant: best.Redundant,
 				Advice: "Lower that flavor's quota to what its nodes hold, or give the spec a node_selector that passes it over.",
-				Reason: fmt.Sprintf("Kueue gives the job the first flavor of the ClusterQueue %s that has quota, and looks at no node. That is the %s, whose usable nodes hold %d in one domain.",
-					a.queue.Name, r, held[fit.EmptyAtMost]),
+				Reason: fmt.Sprintf("Kueue gives the job the first flavor of the ClusterQueue %s that has quota, and looks at no node. That is the %s, whose usable nodes hold %d%s.",
+					a.queue.Name, r, held[fit.EmptyAtMost], inDomain),
 			}
 		}
 		held.Cap(room.Ceiling())
 		best.Allows.Raise(held)
 	}
-	best.Reason = fmt.Sprintf("One job takes one flavor of the ClusterQueue %s. The best has both quota and nodes in one domain for %s.", a.queue.Name, wording.Counted(best.Allows[fit.EmptyAtMost], "instance"))
+	best.Reason = fmt.Sprintf("One job takes one flavor of the ClusterQueue %s. The best has both quota and nodes%s for %s.", a.queue.Name, inDomain, wording.Counted(best.Allows[fit.EmptyAtMost], "instance"))
 	best.Advice = "Lower min_instances, or raise the quota of a flavor that has the nodes."
 	if chosen == nil || !modelled {
 		return []fit.Verdict{best}

@@ -20,6 +20,11 @@ import (
 // HAMiScheduler is the scheduler that HAMi's webhook gives a pod.
 const HAMiScheduler = "hami-scheduler"
 
+const (
+	hamiMemory = "nvidia.com/gpumem"
+	hamiCores  = "nvidia.com/gpucores"
+)
+
 // wholeCard is 100 percent, of cores or of memory.
 const wholeCard = 100
 
@@ -40,7 +45,7 @@ type scheduler struct {
 func HAMi() fit.Allocator {
 	return &scheduler{
 		name: "HAMi", annotation: "hami.io/node-nvidia-register", parse: parseHAMi, schedulerNames: []string{"", corev1.DefaultSchedulerName, HAMiScheduler},
-		countKey: fit.NVIDIACard, memoryKey: "nvidia.com/gpumem", percentageKey: "nvidia.com/gpumem-percentage", coresKey: "nvidia.com/gpucores",
+		countKey: fit.NVIDIACard, memoryKey: hamiMemory, percentageKey: "nvidia.com/gpumem-percentage", coresKey: hamiCores,
 	}
 }
 
@@ -251,23 +256,4 @@ func (s *scheduler) Cards(node *fit.Node, cards []fit.Card) []fit.Card {
 		}
 	}
 	return cards
-}
-
-// QuotaCharge is the memory and the cores that HAMi charges a pod, over all its cards. A part of a card's memory is
-// taken on the largest card.
-func QuotaCharge(placement *fit.Placement) spec.Amounts {
-	for _, resource := range placement.Resources {
-		var memory int64
-		var owner *scheduler
-		for node := range placement.Cluster.Nodes {
-			if s, ok := resource.Owner(node).(*scheduler); ok && !s.isVolcano && resource.PodsThatFit(node, fit.IfHealthy) > 0 && !resource.Unverified(node) {
-				owner, memory = s, max(memory, s.askOf(placement.Request.Requests).memoryOn(s.cardsOf(&placement.Cluster.Nodes[node]).largest()))
-			}
-		}
-		if owner != nil {
-			a := owner.askOf(placement.Request.Requests)
-			return spec.Amounts{owner.memoryKey: fit.Times(memory, a.cards), owner.coresKey: fit.Times(a.cores, a.cards)}
-		}
-	}
-	return nil
 }

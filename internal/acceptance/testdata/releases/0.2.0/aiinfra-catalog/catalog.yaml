@@ -1,0 +1,6 @@
+apiVersion: aiinfra.internal/v1
+kind: Catalog
+metadata:
+  name: catalog
+spec:
+  id: j5onvttagnotdagae6mpmgiysq
