@@ -41,7 +41,7 @@ func TestTheReportCommand(t *testing.T) {
 	Contains(t, run(t, w, 1, "report", "--snapshot", "lab.json"), "--catalog")
 	w.Configure(onLab, wholeCatalog).Edit("main.tf", "lab = {}", "lab = { min_instances = 2 }").Apply().Silent()
 	Contains(t, run(t, w, 0, "report", "--snapshot", "lab.json", "--fail-on", "no_fit"), "2 offers on 1 cluster: 2 fits", "small lab fits 16 16 0")
-	Contains(t, run(t, w, 0, "report", "--kubeconfig", c.Kubeconfig), "large lab no_fit 1 1 0 0 nodes")
+	Contains(t, run(t, w, 0, "report", "--kubeconfig", c.Kubeconfig), "large lab no_fit 1 1 - 0 nodes")
 	Contains(t, run(t, w, 3, "report", "--kubeconfig", c.Kubeconfig, "--context", "lab=test", "--fail-on", "degraded,no_fit", "--format", "markdown"), "| **no_fit** | `large` |", "1 offer did not pass")
 	Contains(t, run(t, w, 0, "report", "--snapshot", "lab=lab.json", "--format", "json"), `"max_instances": 16`)
 	Contains(t, run(t, w, 1, "report", "--snapshot", "lab=absent.json"), "unverified", "there is no such file")

@@ -101,6 +101,20 @@ func TestReferenceExamples(t *testing.T) {
 	sameSettings(t, "the launcher's Job and a labelled one", launched.Spec, labelled.Spec)
 }
 
+func TestTheMoveToACatalog(t *testing.T) {
+	offline(t, func(t *testing.T, w *Workspace) {
+		w.Write("lab.json", ReadFile(t, Path("examples", "getting-started", "nodes.json")))
+		var singles string
+		for _, name := range []string{"spec_metric", "resource_spec", "cluster_association"} {
+			singles += ReadFile(t, Path("examples", "resources", "aiinfra_"+name, "resource.tf"))
+		}
+		onProd := strings.Replace(onLab, `"lab"`, `"prod"`, 1)
+		w.Configure(onProd, singles).Apply().Silent()
+		Equal(t, "the catalog's change", w.Configure(onProd, ReadFile(t, Path("examples", "move-to-catalog", "move.tf"))).Apply().OK().Changes["aiinfra_catalog.moved"], "import")
+		w.Plan().Silent().Plans()
+	})
+}
+
 func TestWholeExamples(t *testing.T) {
 	for name, published := range map[string]string{
 		"from-nodes":       "a100-sxm4-80gb-4x 61 487Gi NVIDIA-A100-SXM4-80GB 4 true",

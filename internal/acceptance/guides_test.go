@@ -48,7 +48,7 @@ func TestWhatTheGuidesShow(t *testing.T) {
 		},
 		"pool-at-zero": func(t *testing.T, w *Workspace) {
 			shown(t, "pool-at-zero-plan", diagnostics(w))
-			w.Edit("main.tf", "min_instances = 2", "min_instances = 3").Plan().Fails("limits of the NodePool h100")
+			w.Edit("main.tf", "min_instances = 2", "min_instances = 3").Plan().Fails("fits only 2 of 3 instances", "limits of the NodePool h100")
 		},
 		"machines-to-order": func(t *testing.T, w *Workspace) {
 			w.Apply().Silent()

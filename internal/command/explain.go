@@ -134,11 +134,15 @@ func describeWorkload(w *backend.Workload) (paragraphs []string, passes bool) {
 	}
 	paragraphs = slices.DeleteFunc(slices.Concat([]string{verdict}, reasons, []string{now}), func(text string) bool { return text == "" })
 	if strings.Contains(strings.Join(paragraphs, " "), " = ") {
-		paragraphs = append(paragraphs, fmt.Sprintf("Sizes are those of the container %s, spelt as a spec's arguments. Overhead is the pod's other containers and its runtime.", w.Container))
+		note := fmt.Sprintf("Sizes are those of the container %s, spelt as a spec's arguments.", w.Container)
+		if len(r.Request.Overhead) > 0 {
+			note += " Overhead is the pod's other containers and its runtime."
+		}
+		paragraphs = append(paragraphs, note)
 	}
-	unchecked := "Not checked: the rules that other pods have against it."
+	unchecked := "Not checked: other pods' anti-affinity."
 	if w.Unchecked != nil {
-		unchecked = "Not checked: its " + wording.Listed(w.Unchecked) + ", and the rules that other pods have against it."
+		unchecked = "Not checked: its " + wording.Listed(w.Unchecked) + ", and other pods' anti-affinity."
 	}
 	return append(paragraphs, unchecked), passes
 }

@@ -28,6 +28,8 @@ func Summary(r *fit.Result, specName string) string {
 	switch step := StoppedBy(r); {
 	case r.Status == fit.NoFit && step != fit.StepNodes && (r.MaxInstances == 0 || r.MaxInstances >= r.Request.MinInstances):
 		return fmt.Sprintf("%s is stopped by %s on %s", subject, DescribeStep(step), cluster)
+	case r.Status == fit.NoFit && r.ScaledInstances > r.MaxInstances && r.ScaledInstances < r.Request.MinInstances:
+		return fmt.Sprintf("%s fits only %d of %d instances on %s, even with new nodes", subject, r.ScaledInstances, r.Request.MinInstances, cluster)
 	case r.Status == fit.NoFit && r.MaxInstances == 0:
 		return fmt.Sprintf("%s fits no node of %s", subject, cluster)
 	case r.Status == fit.NoFit && r.Counts[fit.Empty] < r.MaxInstances:

@@ -66,7 +66,7 @@ func (r *Report) Markdown() string {
 			fix = code(*row.Fix)
 		}
 		fmt.Fprintf(&text, "| %s | %s | %s | %s | %s | %s | %s | %s |\n", status, code(row.Spec), code(row.Cluster),
-			figure(row.MaxInstances), figure(row.AvailableInstances), figure(row.StrandedAccelerators), figure(row.RunningPods), fix)
+			figure(row.MaxInstances), figure(row.AvailableInstances), row.strandedFigure(), figure(row.RunningPods), fix)
 	}
 	if rest := r.Rows[min(len(r.Rows), mostRows):]; len(rest) > 0 {
 		attention := len(slices.DeleteFunc(slices.Clone(rest), func(row Row) bool { return !row.NeedsAttention() }))

@@ -205,3 +205,10 @@ func (r Row) statusLabel() string {
 	}
 	return string(r.Status)
 }
+
+func (r Row) strandedFigure() string {
+	if !r.Status.Passes() {
+		return figure(nil)
+	}
+	return figure(r.StrandedAccelerators)
+}

@@ -29,7 +29,7 @@ func (r *Report) Text() string {
 	_, _ = fmt.Fprintln(table, "SPEC\tCLUSTER\tSTATUS\tMAX\tNOW\tSTRANDED\tRUNNING\tLIMITED BY")
 	for _, row := range r.Rows {
 		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", row.Spec, Printable(row.Cluster), row.statusLabel(), figure(row.MaxInstances), figure(row.AvailableInstances),
-			figure(row.StrandedAccelerators), figure(row.RunningPods), *cmp.Or(row.LimitedBy, new(fit.Step("-"))))
+			row.strandedFigure(), figure(row.RunningPods), *cmp.Or(row.LimitedBy, new(fit.Step("-"))))
 	}
 	_ = table.Flush()
 	for _, row := range r.Rows {

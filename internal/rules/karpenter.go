@@ -79,7 +79,7 @@ func (k *karpenter) apply(pool *fit.Pool) {
 		}
 	}
 	if tightest != "" && pool.MostNew() < pool.MaxNew {
-		pool.Bound = fmt.Sprintf("The limits of the NodePool %s leave %s of %s, and each node is charged all its %s. For more nodes, raise spec.limits[%[3]q].",
+		pool.Bound = fmt.Sprintf("The limits of the NodePool %s leave %s of %s, and each new node takes %s. For more nodes, raise spec.limits[%[3]q].",
 			name, wording.Exactly(tightest, max(pool.Budget.Left[tightest], 0)), tightest, wording.Exactly(tightest, pool.Cost[tightest]))
 	}
 }

@@ -15,7 +15,7 @@ const unsavedFormula = "\x00"
 
 // unsavedFormulas lists their columns, by row. It reads the sheet's XML, because the library gives
 // such a cell as empty, just as it gives a formula whose saved value is empty text.
-func unsavedFormulas(book *excelize.File, name string) (map[int][]int, error) {
+func unsavedFormulas(book *excelize.File, content []byte) (map[int][]int, error) {
 	var sheet struct {
 		Cells []struct {
 			Place   string    `xml:"r,attr"`
@@ -24,7 +24,6 @@ func unsavedFormulas(book *excelize.File, name string) (map[int][]int, error) {
 			Value   *string   `xml:"v"`
 		} `xml:"sheetData>row>c"`
 	}
-	content := sheetXML(book, name)
 	if !formulaTag.Match(content) {
 		return nil, nil
 	}

@@ -44,6 +44,15 @@ func workbook(t testing.TB, sheets map[string][][]any, change ...func(*excelize.
 	return content.String()
 }
 
+// workbookOf has one sheet with these rows in XML, and asks to be calculated when it is opened.
+func workbookOf(t testing.TB, rows string) string {
+	return workbook(t, nil, func(book *excelize.File) error {
+		book.Sheet.Delete("xl/worksheets/sheet1.xml")
+		book.Pkg.Store("xl/worksheets/sheet1.xml", []byte(`<worksheet xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"><sheetData>`+rows+`</sheetData></worksheet>`))
+		return book.SetCalcProps(&excelize.CalcPropsOptions{FullCalcOnLoad: new(true)})
+	})
+}
+
 var cleanCells = [][]any{
 	{"GPU specs"}, {}, {"Specification ID", "CPU", "Memory (GiB)", "Accelerator", "Enabled Status", "Associated Cluster"},
 	{"A100_2x", 16, 128, "2 x A100", true, "lab\nprod"}, {}, {"small", 0.5, 1.5, nil, false},
@@ -121,15 +130,16 @@ func TestAFileThatCannotBeReadNamesTheCause(t *testing.T) {
 	Must(t, errors.Join(err, archive.Close()))
 
 	for content, message := range map[string]string{
-		"":                                          "no header",
-		"id,cpu\na,1\n":                             `headed "name" or "Specification ID"`,
-		"name,cpu,CPU\na,1,1\n":                     "it repeats column B (cpu)",
-		"name,cpu\ncaf\xe9,1\n":                     "Set encoding",
-		"n\x00a\x00m\x00e\x00":                      "Set encoding",
-		"name,description\na,\"x\nb,y\n":            "row 2 opens a quote",
-		"name\tmemory\na\t1.024 Gi\nb\t0,5 Gi\n":    "could be 1024 or 1.024",
-		"name;memory\na;1.024 Gi\n":                 "could be 1024 or 1.024",
-		"name,cpu\n" + strings.Repeat(",", 9<<20):   "limit of 1 MiB",
+		"":                                        "no header",
+		"id,cpu\na,1\n":                           `headed "name" or "Specification ID"`,
+		"name,cpu,CPU\na,1,1\n":                   "it repeats column B (cpu)",
+		"name,cpu\ncaf\xe9,1\n":                   "Set encoding",
+		"n\x00a\x00m\x00e\x00":                    "Set encoding",
+		"name,description\na,\"x\nb,y\n":          "row 2 opens a quote",
+		"name\tmemory\na\t1.024 Gi\nb\t0,5 Gi\n":  "could be 1024 or 1.024",
+		"name;memory\na;1.024 Gi\n":               "could be 1024 or 1.024",
+		"name,cpu\n" + strings.Repeat(",", 9<<20): "limit of 1 MiB",
+		workbookOf(t, strings.Repeat("<row>"+strings.Repeat("<c/>", 16000)+"</row>", 170)): "256 columns",
 		"name,cpu\n#REF!,1\n":                       "row 2, column A (name): it holds the error #REF!",
 		"name,cpu,accelerator\na,1,2 x #N/A\n":      "it holds the error #N/A",
 		"name,cpu,#BEZUG!\na,1,8\n":                 "row 1, column C: it holds the error",
@@ -201,13 +211,8 @@ func TestHeadingsAndCellsAsCloudsAndPeopleWriteThem(t *testing.T) {
 
 func TestAFormulaCountsOnlyByItsSavedValue(t *testing.T) {
 	withCell := func(cell string) []byte {
-		return []byte(workbook(t, nil, func(book *excelize.File) error {
-			text := func(text string) string { return `<c t="inlineStr"><is><t>` + text + `</t></is></c>` }
-			book.Sheet.Delete("xl/worksheets/sheet1.xml")
-			book.Pkg.Store("xl/worksheets/sheet1.xml", []byte(`<worksheet xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"><sheetData><row r="1">`+
-				text("name")+text("accelerator")+text("GPUs")+`</row><row r="2">`+text("a")+text("A100")+cell+`</row></sheetData></worksheet>`))
-			return book.SetCalcProps(&excelize.CalcPropsOptions{FullCalcOnLoad: new(true)})
-		}))
+		text := func(text string) string { return `<c t="inlineStr"><is><t>` + text + `</t></is></c>` }
+		return []byte(workbookOf(t, `<row r="1">`+text("name")+text("accelerator")+text("GPUs")+`</row><row r="2">`+text("a")+text("A100")+cell+`</row>`))
 	}
 	for cell, want := range map[string]int64{`<c r="C2"><f>2*4</f><v>8</v></c>`: 8, `<c r="C2" t="str"><f>""</f><v></v></c>`: 1} {
 		file, err := parse(withCell(cell), Options{})

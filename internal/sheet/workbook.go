@@ -45,7 +45,12 @@ func readWorkbook(content []byte, name string) (*grid, error) {
 
 func readSheet(book *excelize.File, name string) (*grid, error) {
 	g := &grid{}
-	unsaved, err := unsavedFormulas(book, name)
+	// Formulas and merged cells take the whole sheet in memory. Of one that is too large, only the header is looked for.
+	content, lastRow := sheetXML(book, name), excelize.TotalRows
+	if bytes.Count(content, []byte("<c")) > (maxRows+headerWithin)*maxColumns {
+		content, lastRow = nil, headerWithin
+	}
+	unsaved, err := unsavedFormulas(book, content)
 	if err != nil {
 		return g, err
 	}
@@ -60,7 +65,7 @@ func readSheet(book *excelize.File, name string) (*grid, error) {
 			cells = append(cells, make([]string, max(column-len(cells), 0))...)
 			cells[column-1] = unsavedFormula
 		}
-		if err == nil && number > excelize.TotalRows {
+		if err == nil && number > lastRow {
 			err = errTooManyRows
 		}
 		if err == nil {
@@ -69,6 +74,9 @@ func readSheet(book *excelize.File, name string) (*grid, error) {
 		if err != nil {
 			return g, err
 		}
+	}
+	if lastRow == headerWithin {
+		return g, errTooManyRows
 	}
 	if err := rows.Error(); err != nil {
 		return g, err

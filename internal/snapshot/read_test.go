@@ -105,8 +105,9 @@ func TestABadDumpNamesItsFault(t *testing.T) {
 		strings.Replace(oneNode, `"labels"`, `"taints": [], "labels"`, 1):                                               "has metadata.taints",
 		strings.Replace(oneNode, `"status"`, `"spec": {"taint": []}, "status"`, 1):                                      "has spec.taint,",
 		strings.Replace(oneNode, `"status"`, `"Spec": {"taints": []}, "status"`, 1):                                     "has Spec,",
-		inYAML + inYAML + "a: [": "line " + fmt.Sprint(2*strings.Count(inYAML, "\n")+1),
-		bomb:                     "with its YAML aliases expanded",
+		inYAML + inYAML + "a: [":                       "line " + fmt.Sprint(2*strings.Count(inYAML, "\n")+1),
+		"a: [" + strings.Repeat("1,", 4_000_000) + "]": "limit of 4000000 values",
+		bomb: "with its YAML aliases expanded",
 		"a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a, ", 90) + "]": "with its YAML aliases expanded",
 		`{"items": [` + strings.Repeat(`{"kind": "Node"},`, 20_001):                         "past the limit of 20000 nodes",
 	} {

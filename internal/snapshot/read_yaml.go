@@ -52,7 +52,7 @@ func (d *dumpReader) readYAML(r io.Reader) error {
 func (d *dumpReader) readBatches(r io.Reader) (*unparsedYAML, error) {
 	var list listLayout
 	rest := &unparsedYAML{linesTaken: map[int]int{}}
-	lines := bufio.NewScanner(r)
+	lines := bufio.NewScanner(wholeReads{r})
 	lines.Buffer(nil, maxWholeYAML)
 	var starts documentStarts
 	for lines.Scan() {
@@ -72,9 +72,10 @@ func (d *dumpReader) readBatches(r io.Reader) (*unparsedYAML, error) {
 			}
 		}
 		if starts.lacksSeparator(lines.Bytes()) {
-			rest.linesTaken[countLines(rest.text)]--
-			rest.text = append(rest.text, "---\n"...)
+			rest.linesTaken[rest.lines]--
+			rest.text, rest.lines = append(rest.text, "---\n"...), rest.lines+1
 		}
+		rest.lines++
 		if rest.text = append(append(rest.text, lines.Bytes()...), '\n'); len(rest.text) > maxWholeYAML {
 			return nil, errTooMuchYAML
 		}
@@ -85,9 +86,21 @@ func (d *dumpReader) readBatches(r io.Reader) (*unparsedYAML, error) {
 	return rest, lines.Err()
 }
 
+// wholeReads fills the scanner's buffer, which it would otherwise search again after each small read of a long line.
+type wholeReads struct{ io.Reader }
+
+func (r wholeReads) Read(p []byte) (int, error) {
+	n, err := io.ReadFull(r.Reader, p)
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		err = io.EOF
+	}
+	return n, err
+}
+
 // unparsedYAML is a file so far, less the batches that were taken out of it.
 type unparsedYAML struct {
-	text []byte
+	text  []byte
+	lines int
 	// cuts has the start of each batch in text. The last batch is still growing.
 	cuts    []cut
 	stopped bool
@@ -122,7 +135,9 @@ func (u *unparsedYAML) takeBatches(d *dumpReader) error {
 		}
 		end, u.itemsTaken = u.cuts[i+1].offset, u.cuts[i+1].item
 	}
-	u.linesTaken[countLines(u.text[:start])] += countLines(u.text[start:end])
+	taken := countLines(u.text[start:end])
+	u.linesTaken[u.lines-countLines(u.text[start:])] += taken
+	u.lines -= taken
 	u.text, u.cuts = slices.Delete(u.text, start, end), []cut{{offset: start}}
 	return nil
 }

@@ -10,9 +10,23 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
+// The parser takes some hundred bytes for each value, however short.
+const maxYAMLValues = 4_000_000
+
+func hasTooManyValues(text []byte) bool {
+	values := 0
+	for _, before := range []string{"\n", ",", ":", "[", "{"} {
+		values += bytes.Count(text, []byte(before))
+	}
+	return values > maxYAMLValues
+}
+
 // YAMLDocuments converts each document in text that is not empty to JSON.
 // It refuses documents that aliases would expand past limit bytes in all.
 func YAMLDocuments(text []byte, limit int64) ([][]byte, error) {
+	if hasTooManyValues(text) {
+		return nil, fmt.Errorf("it has more than the limit of %d values for YAML that is parsed whole; save it as JSON", maxYAMLValues)
+	}
 	var documents [][]byte
 	decoder, remaining := yaml.NewDecoder(bytes.NewReader(text)), limit
 	for {
@@ -40,7 +54,7 @@ func YAMLDocuments(text []byte, limit int64) ([][]byte, error) {
 func IndependentYAML(part []byte) []byte {
 	var root yaml.Node
 	decoder, anchors := yaml.NewDecoder(bytes.NewReader(part)), map[*yaml.Node]int64{}
-	if decoder.Decode(&root) != nil || !errors.Is(decoder.Decode(new(yaml.Node)), io.EOF) {
+	if hasTooManyValues(part) || decoder.Decode(&root) != nil || !errors.Is(decoder.Decode(new(yaml.Node)), io.EOF) {
 		return nil
 	}
 	if expandedSize(&root, anchors, int64(len(part))); len(anchors) > 0 {
