@@ -1,6 +1,7 @@
 package acceptance
 
 import (
+	"bytes"
 	"fmt"
 	"net/http"
 	"strings"
@@ -142,4 +143,18 @@ func TestAHostThatIsNoAPIServerLosesNothing(t *testing.T) {
 			Plan().Warns("admission policy of cluster \"lab\" cannot be refreshed", "does not answer as a Kubernetes API server").Plans()
 	}
 	w.Destroy().Warns("may still be in force", "may still be published")
+}
+
+func TestAReplyThatStallsKubernetesDecoderEndsAtTheTimeout(t *testing.T) {
+	c := cluster(t, gpuNodes()...)
+	c.AddPods(t, Pod("job", "gpu-1", "", "cpu=1000000000000000001"))
+	pods, err := c.Admin.CoreV1().RESTClient().Get().Resource("pods").SetHeader("Accept", "application/vnd.kubernetes.protobuf").DoRaw(t.Context())
+	Must(t, err)
+	host := c.Proxy(t, func(w http.ResponseWriter, r *http.Request) bool {
+		if r.URL.Path == "/api/v1/pods" {
+			w.Write(bytes.ReplaceAll(pods, []byte("1000000000000000001"), []byte("477e872036859223307")))
+		}
+		return r.URL.Path == "/api/v1/pods"
+	})
+	terraform(t).Configure(provider("", fmt.Sprintf("host = %q\nrequest_timeout = \"2s\"", host)), allThree).Plan().Fails("did not answer within 2s")
 }
