@@ -23,20 +23,21 @@ linters:
             - {pkg: k8s.io/client-go, desc: the check does no I/O}
             - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/kube, desc: the check does no I/O}
         below-provider:
-          files: ["**/internal/{report,backend,admission,catalog,aihc,eflo,sheet,live,snapshot,publish,testjob,cloud,explain,rules,overview,kube,inventory,suggest,fit,wording,pool,textfile,lazy,spec}/**", "!$test"]
+          files: ["**/internal/{change,report,backend,admission,catalog,aihc,eflo,sheet,live,snapshot,publish,testjob,cloud,explain,rules,overview,kube,inventory,suggest,fit,wording,pool,textfile,lazy,finding,spec}/**", "!$test"]
           deny:
             - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/provider, desc: imports point down}
             - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/command, desc: imports point down}
         below-report:
-          files: ["**/internal/{backend,admission,catalog,aihc,eflo,sheet,live,snapshot,publish,testjob,cloud,explain,rules,overview,kube,inventory,suggest,fit,wording,pool,textfile,lazy,spec}/**", "!$test"]
+          files: ["**/internal/{backend,admission,catalog,aihc,eflo,sheet,live,snapshot,publish,testjob,cloud,explain,rules,overview,kube,inventory,suggest,fit,wording,pool,textfile,lazy,finding,spec}/**", "!$test"]
           deny:
             - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/report, desc: imports point down}
+            - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/change, desc: imports point down}
         below-backend:
-          files: ["**/internal/{admission,catalog,aihc,eflo,sheet,live,snapshot,publish,testjob,cloud,explain,rules,overview,kube,inventory,suggest,fit,wording,pool,textfile,lazy,spec}/**", "!$test"]
+          files: ["**/internal/{admission,catalog,aihc,eflo,sheet,live,snapshot,publish,testjob,cloud,explain,rules,overview,kube,inventory,suggest,fit,wording,pool,textfile,lazy,finding,spec}/**", "!$test"]
           deny:
             - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/backend, desc: imports point down}
         below-admission:
-          files: ["**/internal/{publish,testjob,cloud,explain,rules,overview,kube,inventory,suggest,fit,wording,pool,textfile,lazy,spec}/**", "!$test"]
+          files: ["**/internal/{publish,testjob,cloud,explain,rules,overview,kube,inventory,suggest,fit,wording,pool,textfile,lazy,finding,spec}/**", "!$test"]
           deny:
             - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/admission, desc: imports point down}
             - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/catalog, desc: imports point down}
@@ -46,7 +47,7 @@ linters:
             - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/live, desc: imports point down}
             - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/snapshot, desc: imports point down}
         below-publish:
-          files: ["**/internal/{kube,inventory,suggest,fit,wording,pool,textfile,lazy,spec}/**", "!$test"]
+          files: ["**/internal/{kube,inventory,suggest,fit,wording,pool,textfile,lazy,finding,spec}/**", "!$test"]
           deny:
             - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/publish, desc: imports point down}
             - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/testjob, desc: imports point down}
@@ -55,13 +56,13 @@ linters:
             - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/rules, desc: imports point down}
             - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/overview, desc: imports point down}
         below-kube:
-          files: ["**/internal/{fit,wording,pool,textfile,lazy,spec}/**", "!$test"]
+          files: ["**/internal/{fit,wording,pool,textfile,lazy,finding,spec}/**", "!$test"]
           deny:
             - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/kube, desc: imports point down}
             - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/inventory, desc: imports point down}
             - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/suggest, desc: imports point down}
         below-fit:
-          files: ["**/internal/{wording,pool,textfile,lazy,spec}/**", "!$test"]
+          files: ["**/internal/{wording,pool,textfile,lazy,finding,spec}/**", "!$test"]
           deny:
             - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/fit, desc: imports point down}
         below-wording:

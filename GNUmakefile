@@ -86,7 +86,8 @@ oracle-dra: tools
 	@scripts/newest-kubernetes.sh
 	KUBERNETES=newest $(ORACLE) '^TestCountsMatchDRA$$' -dra-cases 300
 
-faults: tools ## Kill the provider 200 times on each catalog store.
+faults: tools ## Fail and kill an apply at every write, and kill it at 200 random moments, on each catalog store.
+	$(GO_TEST) -timeout 2h ./internal/acceptance -run '^TestAFaultAtEachWrite' -every-write
 	$(GO_TEST) -timeout 2h ./internal/acceptance -run '^TestKilled' -v -kills 200
 
 FUZZTIME ?= 30s

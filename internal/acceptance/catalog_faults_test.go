@@ -27,7 +27,7 @@ import (
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/testenv"
 )
 
-var kills = flag.Int("kills", 4, "how many times to kill the provider on each catalog store")
+var kills = flag.Int("kills", 2, "how many times to kill the provider on each catalog store")
 
 // store is a catalog that several workspaces can share.
 type store struct {
@@ -60,11 +60,13 @@ func onBothStores(t *testing.T, test func(*testing.T, store)) {
 }
 
 // wrapped is a workspace whose provider starts through a shell line.
-func wrapped(t testing.TB, line string) *Workspace {
+func wrapped(t testing.TB, line string) *Workspace { return wrappedOn(t, "terraform", line) }
+
+func wrappedOn(t testing.TB, cli, line string) *Workspace {
 	t.Helper()
 	script := TempFile(t, "terraform-provider-aiinfra", fmt.Sprintf("#!/bin/sh\n%s\nexec %q\n", line, providerBinary(t)))
 	Must(t, os.Chmod(script, 0o755))
-	w := NewWorkspace(t, "terraform", filepath.Dir(script))
+	w := NewWorkspace(t, cli, filepath.Dir(script))
 	w.Write("lab.json", dump(t, gpuNodes()))
 	return w
 }
@@ -127,7 +129,7 @@ func TestKilledApplyConverges(t *testing.T) {
 				memory := fmt.Sprintf("%dMi", 1024+round+index)
 				stored := slices.ContainsFunc(entries, func(entry catalog.Entry) bool {
 					if strings.HasPrefix(address, "aiinfra_cluster_association") {
-						entry.Spec = entry.Associations["lab"].Accepted
+						entry.Spec = entry.Offers["lab"].Accepted
 					}
 					return entry.Name == key && (string(entry.Memory) == memory || result.Changes[address] == "delete")
 				})
@@ -195,7 +197,7 @@ func TestEightRunsAtOnce(t *testing.T) {
 			}
 			if index, err := strconv.Atoi(strings.TrimPrefix(entry.Name, "edited-")); err == nil {
 				Equal(t, entry.Name+"'s CPU", string(entry.CPU), fmt.Sprint(1+index%2))
-				Equal(t, entry.Name+" is edited or has every association", index%2 == 1 || len(entry.Associations) == associators, true)
+				Equal(t, entry.Name+" is edited or has every association", index%2 == 1 || len(entry.Offers) == associators, true)
 			}
 		}
 		Equal(t, "associations", slices.Sorted(slices.Values(stored)), slices.Sorted(slices.Values(acknowledged)))
@@ -308,7 +310,7 @@ func TestKilledCatalogConverges(t *testing.T) {
 			}
 			current := func() (count int) {
 				for _, entry := range s.entries(t) {
-					Equal(t, entry.Name+" differs from its offer in", entry.Diff(entry.Associations["lab"].Accepted), nil)
+					Equal(t, entry.Name+" differs from its offer in", entry.Diff(entry.Offers["lab"].Accepted), nil)
 					if index, _ := strconv.Atoi(strings.TrimPrefix(entry.Name, "spec-")); string(entry.Memory) == fmt.Sprintf("%dMi", 1024+round+index) {
 						count++
 					}

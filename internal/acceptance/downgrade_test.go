@@ -42,7 +42,7 @@ func TestOlderReleaseKeepsWhatItDoesNotKnow(t *testing.T) {
 		back.Plan().Fails("Unsupported argument")
 		back.Configure(provider(s.settings, s.lab), allThree).Edit("main.tf", "# spec", `description = "edited"`).Apply().OK()
 		entry := s.entries(t)[0]
-		Equal(t, "what is stored", []string{entry.Description, string(entry.CPULimit), entry.Associations["lab"].Namespaces[0]}, []string{"edited", "16", "default"})
+		Equal(t, "what is stored", []string{entry.Description, string(entry.CPULimit), entry.Offers["lab"].Namespaces[0]}, []string{"edited", "16", "default"})
 		current.Apply().OK()
 		current.Plan().Plans()
 	})

@@ -64,8 +64,10 @@ func offline(t *testing.T, test func(t *testing.T, w *Workspace)) {
 	onBothCLIs(t, test)
 }
 
+var clis = []string{"terraform", "tofu"}
+
 func onBothCLIs(t *testing.T, test func(t *testing.T, w *Workspace)) {
-	for _, cli := range []string{"terraform", "tofu"} {
+	for _, cli := range clis {
 		t.Run(cli, func(t *testing.T) { test(t, workspace(t, cli)) })
 	}
 }

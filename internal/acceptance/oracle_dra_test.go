@@ -18,13 +18,13 @@ import (
 var draCases = flag.Int("dra-cases", 12, "how many generated cases to compare with the newest kube-scheduler's DRA")
 
 // generateDRACase has nodes, a driver, a class and a key of its own.
-func generateDRACase(seed int, name string) (offer spec.Association, nodes []*corev1.Node, objects []string) {
+func generateDRACase(seed int, name string) (offer spec.Offer, nodes []*corev1.Node, objects []string) {
 	random := rand.New(rand.NewPCG(uint64(seed), 6))
 	add := func(format string, values ...any) {
 		objects = append(objects, strings.NewReplacer("NAME", name, "DRA", "apiVersion: resource.k8s.io/v1").Replace(fmt.Sprintf(format, values...)))
 	}
 	key := pick(random, "example.com/"+name, "example.com/"+name, dra.ClassKeyPrefix+name)
-	offer = spec.Association{MinInstances: 1, Accepted: spec.Spec{CPU: "1", AcceleratorCount: pick[int64](random, 1, 1, 1, 2, 2, 3)}}
+	offer = spec.Offer{MinInstances: 1, Accepted: spec.Spec{CPU: "1", AcceleratorCount: pick[int64](random, 1, 1, 1, 2, 2, 3)}}
 	offer.Accepted.Accelerator, offer.Accepted.NodeSelector = &spec.Metric{K8sKey: key}, map[string]string{"case": name}
 	add(`{DRA, kind: DeviceClass, metadata: {name: NAME}, spec: {extendedResourceName: example.com/NAME, selectors: [{cel: {expression: "device.driver == 'NAME.example.com'%s"}}]}}`,
 		pick(random, "", " && device.attributes['NAME.example.com'].type == 'gpu'", " && device.attributes['NAME.example.com'].type == 'slice'",

@@ -27,7 +27,7 @@ var kueueCases = flag.Int("kueue-cases", 0, "how many generated cases to compare
 // kueueCase has a namespace, nodes, flavors, queues and cohorts of its own, all named after it.
 type kueueCase struct {
 	name    string
-	offer   spec.Association
+	offer   spec.Offer
 	nodes   []*corev1.Node
 	objects []string
 	// running has the LocalQueue of each job that is there first.
@@ -39,7 +39,7 @@ const moreJobsThanFit = 16
 
 func generateKueueCase(seed int, name string) kueueCase {
 	random := rand.New(rand.NewPCG(uint64(seed), 5))
-	k := kueueCase{name: name, offer: spec.Association{MinInstances: 1, Scope: spec.Scope{Namespaces: []string{name}, KueueQueue: "own"}, Accepted: spec.Spec{CPU: "2", AcceleratorCount: 2}}}
+	k := kueueCase{name: name, offer: spec.Offer{MinInstances: 1, Scope: spec.Scope{Namespaces: []string{name}, KueueQueue: "own"}, Accepted: spec.Spec{CPU: "2", AcceleratorCount: 2}}}
 	s := &k.offer.Accepted
 	s.Accelerator, s.NodeSelector, s.Tolerations = &spec.Metric{K8sKey: "nvidia.com/gpu"}, map[string]string{"case": name}, pick(random, nil, []string{"spot"})
 	if s.EphemeralStorage = pick[spec.Quantity](random, "", "", "", "", "", "", "", "", "", "1Gi"); random.IntN(6) == 0 {

@@ -60,7 +60,7 @@ func (c *comparison) report(t *testing.T, wanted ...string) {
 	}
 }
 
-func podOf(offer spec.Association, namespace string) *corev1.Pod {
+func podOf(offer spec.Offer, namespace string) *corev1.Pod {
 	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: namespace}, Spec: offer.Demand().PodSpec(corev1.Container{Name: "main", Image: "none"})}
 }
 
@@ -68,8 +68,8 @@ func some(random *rand.Rand, oneIn int, choices ...string) string {
 	return strings.Join(slices.DeleteFunc(choices, func(string) bool { return random.IntN(oneIn) != 0 }), ", ")
 }
 
-func generateNamespaceCase(random *rand.Rand, name string) (offer spec.Association, nodes []*corev1.Node, namespace string, objects []string) {
-	offer = spec.Association{MinInstances: 1, Scope: spec.Scope{Namespaces: []string{name}, TopologyKey: pick(random, "", "", "", "", "zone")}, Accepted: spec.Spec{
+func generateNamespaceCase(random *rand.Rand, name string) (offer spec.Offer, nodes []*corev1.Node, namespace string, objects []string) {
+	offer = spec.Offer{MinInstances: 1, Scope: spec.Scope{Namespaces: []string{name}, TopologyKey: pick(random, "", "", "", "", "zone")}, Accepted: spec.Spec{
 		CPU: pick[spec.Quantity](random, "", "1500m", "2", "4", "4"), Memory: pick[spec.Quantity](random, "", "4Gi", "8Gi", "8Gi"), EphemeralStorage: pick[spec.Quantity](random, "", "", "10Gi"),
 	}}
 	s := &offer.Accepted

@@ -57,11 +57,12 @@ func withProbe(ctx context.Context, c *kube.Client, admission Settings, prior *S
 		}
 	}
 
-	if err := publish.New(c).Publish(ctx, "", probeOffer); err != nil {
+	if err := publish.New(c).Publish(ctx, "", probeOffer, publish.Unguarded); err != nil {
 		return err
 	}
 	defer func() {
-		err = errors.Join(err, publish.New(c.Reconnected()).Unpublish(context.WithoutCancel(ctx), "", probeName))
+		_, notRemoved := publish.New(c.Reconnected()).Unpublish(context.WithoutCancel(ctx), "", probeName, publish.Unguarded)
+		err = errors.Join(err, notRemoved)
 	}()
 	if err := install(); err != nil {
 		return err

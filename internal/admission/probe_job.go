@@ -20,11 +20,11 @@ const (
 )
 
 // probeOffer has every kind of setting. A Job's template may name classes and queues that do not exist.
-var probeOffer = spec.Association{
+var probeOffer = spec.Offer{
 	Accepted: spec.Spec{
 		Name: probeName, Description: "Shows that the admission policy is in force. Removed when it is.",
 		CPU: "1m", CPULimit: "2m", Memory: "32Mi", SharedMemory: "16Mi",
-		Placement: spec.Placement{
+		PerCluster: spec.PerCluster{
 			Accelerator:  &spec.Metric{K8sKey: probeKey, SelectorKey: probeKey, SelectorValues: []string{"a", "b"}},
 			NodeSelector: map[string]string{probeKey: "a"}, Tolerations: []string{probeKey + "=a:NoSchedule"},
 			RuntimeClass: new(probeName), PriorityClass: new(probeName), SchedulerName: new(probeName),

@@ -30,14 +30,14 @@ type server struct {
 	client *kube.Client
 }
 
-var offers = map[string]spec.Association{
+var offers = map[string]spec.Offer{
 	"plain": {Accepted: spec.Spec{CPU: "1"}},
-	"full": {Scope: spec.Scope{KueueQueue: "gpu"}, Accepted: spec.Spec{CPU: "7500m", CPULimit: "16", Memory: "64Gi", SharedMemory: "8Gi", Placement: spec.Placement{
+	"full": {Scope: spec.Scope{KueueQueue: "gpu"}, Accepted: spec.Spec{CPU: "7500m", CPULimit: "16", Memory: "64Gi", SharedMemory: "8Gi", PerCluster: spec.PerCluster{
 		Accelerator:  &spec.Metric{K8sKey: "nvidia.com/gpu", SelectorKey: "product", SelectorValues: []string{"A100", "H100"}},
 		NodeSelector: map[string]string{"zone": "a"}, Tolerations: []string{"sku=gpu:NoSchedule", "spot", "empty="},
 		RuntimeClass: new("sandbox"), PriorityClass: new("batch"), SchedulerName: new("other"),
 	}}},
-	"unlimited": {Scope: spec.Scope{VolcanoQueue: "train"}, Accepted: spec.Spec{CPU: "2", CPULimit: spec.NoLimit, Placement: spec.Placement{
+	"unlimited": {Scope: spec.Scope{VolcanoQueue: "train"}, Accepted: spec.Spec{CPU: "2", CPULimit: spec.NoLimit, PerCluster: spec.PerCluster{
 		Accelerator: &spec.Metric{K8sKey: "nvidia.com/gpu", SelectorKey: "product"},
 	}}},
 	"off": {Accepted: spec.Spec{CPU: "1", Enabled: new(false)}},
@@ -55,9 +55,9 @@ func startServer(t *testing.T) *server {
 	return s
 }
 
-func (s *server) offer(t *testing.T, name string, offer spec.Association) {
+func (s *server) offer(t *testing.T, name string, offer spec.Offer) {
 	offer.Accepted.Name = name
-	Must(t, publish.New(s.client).Publish(t.Context(), "", offer))
+	Must(t, publish.New(s.client).Publish(t.Context(), "", offer, publish.Unguarded))
 }
 
 // defineOperators installs a CRD for each kind that is not built in, and waits until the policies work on it.

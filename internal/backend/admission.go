@@ -6,13 +6,14 @@ import (
 	"fmt"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/admission"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/finding"
 )
 
 // Admission is the settings of a cluster's admission policies.
 type Admission = admission.Settings
 
 // CheckAdmission refuses, at plan, a cluster that cannot run the policies.
-func (c *Client) CheckAdmission(ctx context.Context, cluster string) *Finding {
+func (c *Client) CheckAdmission(ctx context.Context, cluster string) *finding.Finding {
 	api, err := c.Live(ctx, cluster)
 	if err == nil {
 		err = admission.CheckSupport(ctx, api)
@@ -21,9 +22,9 @@ func (c *Client) CheckAdmission(ctx context.Context, cluster string) *Finding {
 	case err == nil:
 		return nil
 	case errors.Is(err, ErrUnknown):
-		return warning(fmt.Sprintf("Cluster %q will be checked for admission policies at apply", cluster), "%s", Sentence(err))
+		return finding.Warning(fmt.Sprintf("Cluster %q will be checked for admission policies at apply", cluster), "%s", finding.Sentence(err))
 	}
-	return refusal(fmt.Sprintf("Cluster %q cannot run the admission policy", cluster), "%s", Sentence(err))
+	return finding.Refusal(fmt.Sprintf("Cluster %q cannot run the admission policy", cluster), "%s", finding.Sentence(err))
 }
 
 // Admission returns nil where the cluster has no part of one.
@@ -45,7 +46,8 @@ func (c *Client) SaveAdmission(ctx context.Context, cluster string, prior *Admis
 		if existing, _, err := admission.Read(ctx, api); err != nil {
 			return false, err
 		} else if existing != nil {
-			return false, alreadyExists("An admission policy", fmt.Sprintf("cluster %q", cluster), "aiinfra_admission_policy", cluster)
+			address := finding.Address("aiinfra_admission_policy", cluster)
+			return false, finding.AlreadyExists("An admission policy", fmt.Sprintf("cluster %q", cluster), address, cluster)
 		}
 	}
 	err = admission.Install(ctx, api, next, prior, func() { started = true })
@@ -53,13 +55,13 @@ func (c *Client) SaveAdmission(ctx context.Context, cluster string, prior *Admis
 }
 
 // DeleteAdmission succeeds where the cluster is gone, and says what is then left to do.
-func (c *Client) DeleteAdmission(ctx context.Context, cluster string, prior Admission) (*Finding, error) {
+func (c *Client) DeleteAdmission(ctx context.Context, cluster string, prior Admission) (*finding.Finding, error) {
 	api, err := c.Live(ctx, cluster)
 	if err == nil {
 		if err = admission.Remove(ctx, api, prior); !api.IsDown() {
 			return nil, err
 		}
 	}
-	return warning(fmt.Sprintf("The admission policy may still be in force on cluster %q", cluster),
-		"%s\n\nIf the cluster still exists, run there:\n\n  %s", Sentence(err), admission.RemoveCommand), nil
+	return finding.Warning(fmt.Sprintf("The admission policy may still be in force on cluster %q", cluster),
+		"%s\n\nIf the cluster still exists, run there:\n\n  %s", finding.Sentence(err), admission.RemoveCommand), nil
 }

@@ -1,14 +1,9 @@
-// Package backend is the one client that the provider calls. It joins the catalog, the clusters and
-// the clouds, holds the rules between them, and reads each source once per run.
+// Package backend finds the catalog, the clusters and the clouds of a configuration, and reads each once per run.
 package backend
 
 import (
 	"errors"
-	"fmt"
-	"regexp"
-	"strings"
 	"sync"
-	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -28,7 +23,7 @@ var ErrUnknown = errors.New("the provider's configuration for it is not known un
 type Config struct {
 	CatalogPath    string
 	CatalogCluster string
-	// FailOn has the statuses that fail a plan on an offer that has not changed.
+	// FailOn has the statuses that fail a plan on any enabled offer.
 	FailOn   []fit.Status
 	Clusters []ClusterConfig
 	AIHC     []cloud.Config
@@ -63,14 +58,11 @@ type ClusterConfig struct {
 
 // Client lives as long as one provider process, which is one plan or one apply. It is safe for concurrent use.
 type Client struct {
-	config               Config
-	clusters             map[string]*cluster
-	catalog              *catalog.Catalog // nil while unknown
-	accounts             lazy.Value[accounts]
-	deletingAssociations atomic.Int32
-	// impactShown has each offer whose running pods a warning has named.
-	impactShown sync.Map
-	plans       func() (eflo.Source, error)
+	config   Config
+	clusters map[string]*cluster
+	catalog  *catalog.Catalog // nil while unknown
+	accounts lazy.Value[accounts]
+	plans    func() (eflo.Source, error)
 }
 
 // New connects to nothing and reads nothing. CatalogCluster must name a live cluster, or be unknown.
@@ -101,36 +93,5 @@ func New(config Config) *Client {
 // Plans is the source of experiment plans.
 func (c *Client) Plans() (eflo.Source, error) { return c.plans() }
 
-// Finding is something to tell the operator, in the two parts that Terraform shows.
-type Finding struct {
-	// Summary names the objects concerned, since Terraform folds warnings with equal summaries.
-	Summary string
-	Detail  string
-	// Warning is set where the operation goes on.
-	Warning bool
-}
-
-func (f *Finding) Error() string { return f.Summary + ": " + f.Detail }
-
-func refusal(summary, detail string, values ...any) *Finding {
-	return &Finding{Summary: summary, Detail: fmt.Sprintf(detail, values...)}
-}
-
-func warning(summary, detail string, values ...any) *Finding {
-	return &Finding{Summary: summary, Detail: fmt.Sprintf(detail, values...), Warning: true}
-}
-
-// Sentence gives an error a capital and a full stop.
-func Sentence(err error) string {
-	text := err.Error()
-	// An error may start with a path or an argument's name, whose case matters.
-	if first, _, _ := strings.Cut(text, " "); plainWord.MatchString(first) {
-		text = strings.ToUpper(text[:1]) + text[1:]
-	}
-	if strings.HasSuffix(text, ".") || strings.HasSuffix(text, "?") {
-		return text
-	}
-	return text + "."
-}
-
-var plainWord = regexp.MustCompile(`^[a-z]+$`)
+// FailOn is the statuses that fail a plan on any enabled offer.
+func (c *Client) FailOn() []fit.Status { return c.config.FailOn }

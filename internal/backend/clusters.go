@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
@@ -26,22 +25,18 @@ import (
 type cluster struct {
 	config     ClusterConfig
 	api        *kube.Client       // nil for a snapshot, and while unknown
-	publisher  *publish.Publisher // nil where the cluster takes no copies
+	publisher  *publish.Publisher // nil where api is
 	objects    lazy.Value[*inventory.Inventory]
 	checker    lazy.Value[*fit.Cluster]
 	podsBySpec lazy.Value[map[string][]*inventory.Pod]
 	dryRuns    lazy.Map[string, fit.DryRun]
-	// warnedOfScope keeps the warning about steps that no association checks to one for the cluster.
-	warnedOfScope atomic.Bool
 }
 
 func newCluster(config ClusterConfig) *cluster {
 	c := &cluster{config: config}
 	if !config.Unknown && config.Snapshot == "" && !config.Planned {
 		c.api = kube.NewClient(config.Name, config.Connection)
-		if config.Publish {
-			c.publisher = publish.New(c.api)
-		}
+		c.publisher = publish.New(c.api)
 	}
 	return c
 }
@@ -154,4 +149,17 @@ func (c *Client) Live(ctx context.Context, name string) (*kube.Client, error) {
 		return block.api, nil
 	}
 	return nil, fmt.Errorf("cluster %q is a snapshot, an AIHC pool or only planned, and this needs a live Kubernetes cluster. Give its block config_path or host", name)
+}
+
+// ByCluster calls do for each cluster's offers, side by side, and joins the results in order. ids is sorted.
+func ByCluster[T any](ids []spec.OfferID, do func(cluster string, ids []spec.OfferID) []T) []T {
+	var groups [][]spec.OfferID
+	for i, id := range ids {
+		if i == 0 || id.Cluster != ids[i-1].Cluster {
+			groups = append(groups, nil)
+		}
+		groups[len(groups)-1] = append(groups[len(groups)-1], id)
+	}
+	results, _ := inParallel(groups, func(ids []spec.OfferID) ([]T, error) { return do(ids[0].Cluster, ids), nil })
+	return slices.Concat(results...)
 }

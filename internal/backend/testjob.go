@@ -8,25 +8,26 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/testjob"
 )
 
-// RunTestJob runs a spec as jobs get it on the cluster: as accepted there, with the association's overrides.
-// The queue in job.Demand, if it has one, replaces the association's.
+// RunTestJob runs a spec as jobs get it on the cluster: as accepted there, with the offer's overrides.
+// The queue in job.Demand, if it has one, replaces the offer's.
 func (c *Client) RunTestJob(ctx context.Context, cluster, specName string, job testjob.Job) (node string, err error) {
 	api, err := c.Live(ctx, cluster)
 	if err != nil {
 		return "", err
 	}
-	catalog, err := c.OpenCatalog(ctx, "")
+	opened, err := c.OpenCatalog(ctx, "")
 	if err != nil {
 		return "", err
 	}
-	stored, err := catalog.Association(ctx, cluster, specName)
+	stored, err := opened.Offer(ctx, spec.OfferID{Cluster: cluster, Spec: specName})
 	if stored == nil {
 		return "", cmp.Or(err, fmt.Errorf("spec %q is not associated with cluster %q. Associate it first; it may be disabled meanwhile", specName, cluster))
 	}
-	offer := WithScope(*stored, job.Demand.Scope)
+	offer := stored.WithScope(job.Demand.Scope)
 	if job.Namespace == "" {
 		job.Namespace = append(slices.Sorted(slices.Values(offer.Namespaces)), metav1.NamespaceDefault)[0]
 	}

@@ -15,7 +15,6 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/inventory"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/kube"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/publish"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
 )
@@ -90,7 +89,7 @@ func notFound(objects *inventory.Inventory, namespace, name string, waiting []in
 	if objects.Saved {
 		text = strings.TrimSpace(text) + " A snapshot has no Jobs; add jobs to the kinds that kubectl saves."
 	}
-	return errors.New(strings.TrimSpace(text + " " + objects.Missing(inventory.PodKind)))
+	return errors.New(strings.TrimSpace(text + " " + objects.Missing(inventory.PodKind).String()))
 }
 
 // findJob returns nil where there is none.
@@ -205,7 +204,7 @@ func (w *Workload) requestOf(pod *inventory.PodSpec) fit.Request {
 func (c *Client) RunnableNow(ctx context.Context, cluster, namespace string, offered map[string]spec.Demand) (names []string, err error) {
 	block := c.clusters[cluster]
 	if block.api != nil && offered == nil {
-		if offered, err = publish.New(block.api).Offered(ctx); err != nil {
+		if offered, err = block.publisher.Offered(ctx); err != nil {
 			return nil, err
 		}
 	}

@@ -15,17 +15,49 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
 
-// Entry is a spec with its associations. They share one object, so that one write guards both.
+// Origin says which aiinfra_catalog created an object, so that it finds what an apply wrote and its state never learnt of.
+// It is zero for an object that a single resource or an earlier release wrote.
+type Origin struct {
+	CreatedBy string `json:"createdBy,omitempty"`
+	// Unfinished is on the first object of a new aiinfra_catalog, until its create has ended.
+	Unfinished bool `json:"unfinished,omitempty"`
+}
+
+// Metric is a metric as it is stored.
+type Metric struct {
+	spec.Metric
+	Origin
+}
+
+// Offer is an offer as it is stored.
+type Offer struct {
+	spec.Offer
+	Origin
+}
+
+// Entry is a spec with its offers. They share one object, so that one write guards both.
 type Entry struct {
 	spec.Spec
-	// Associations is by cluster name.
-	Associations map[string]spec.Association `json:"associations,omitempty"`
+	Origin
+	// Offers is by cluster name.
+	Offers map[string]Offer `json:"associations,omitempty"`
 	// UpdatedAt is when the spec's own fields last changed. It is zero in a manifest written by hand.
 	UpdatedAt time.Time `json:"-"`
 }
 
-// Clusters lists the clusters that the spec is associated with, in order.
-func (e Entry) Clusters() []string { return slices.Sorted(maps.Keys(e.Associations)) }
+// OfferOn is nil where there is no entry, or it has no offer on the cluster.
+func (e *Entry) OfferOn(cluster string) *spec.Offer {
+	if e == nil {
+		return nil
+	}
+	if stored, exists := e.Offers[cluster]; exists {
+		return &stored.Offer
+	}
+	return nil
+}
+
+// Clusters lists the clusters that the spec is offered on, in order.
+func (e Entry) Clusters() []string { return slices.Sorted(maps.Keys(e.Offers)) }
 
 const markerName = "catalog"
 
@@ -35,7 +67,7 @@ type marker struct {
 
 // Catalog is the typed view of a Store.
 type Catalog struct {
-	Metrics *Collection[spec.Metric]
+	Metrics *Collection[Metric]
 	Specs   *Collection[Entry]
 
 	store   Store
@@ -49,7 +81,7 @@ type Catalog struct {
 func New(store Store) *Catalog {
 	return &Catalog{
 		store:   store,
-		Metrics: &Collection[spec.Metric]{store: store, kind: metricKind, unpack: unpackMetric, pack: packMetric},
+		Metrics: &Collection[Metric]{store: store, kind: metricKind, unpack: unpackMetric, pack: packMetric},
 		Specs:   &Collection[Entry]{store: store, kind: specKind, unpack: unpackEntry, pack: packEntry},
 		markers: &Collection[marker]{store: store, kind: markerKind, unpack: unpackMarker, pack: func(*marker, *metadata) {}},
 	}
@@ -58,8 +90,8 @@ func New(store Store) *Catalog {
 // String says where the catalog is.
 func (c *Catalog) String() string { return c.store.String() }
 
-// ID is the ID in the catalog's marker, or "" where there is no catalog.
-func (c *Catalog) ID(ctx context.Context) (string, error) {
+// StoredID is the ID in the catalog's marker, or "" where there is no catalog.
+func (c *Catalog) StoredID(ctx context.Context) (string, error) {
 	if id := c.newID.Load(); id != nil {
 		return *id, nil
 	}
@@ -74,7 +106,7 @@ func (c *Catalog) ID(ctx context.Context) (string, error) {
 
 // Create writes the marker where there is none, and returns the catalog's ID.
 func (c *Catalog) Create(ctx context.Context) (string, error) {
-	if id, err := c.ID(ctx); id != "" || err != nil {
+	if id, err := c.StoredID(ctx); id != "" || err != nil {
 		return id, err
 	}
 	return c.created.Get(ctx, func(ctx context.Context) (id string, err error) {
@@ -99,21 +131,21 @@ func unpackMarker(m *marker, _ metadata) error {
 	return nil
 }
 
-func unpackMetric(metric *spec.Metric, from metadata) error {
+func unpackMetric(metric *Metric, from metadata) error {
 	metric.Name = from.Name
 	return metric.Validate().Err()
 }
 
-func packMetric(metric *spec.Metric, _ *metadata) { metric.Name = "" }
+func packMetric(metric *Metric, _ *metadata) { metric.Name = "" }
 
 func unpackEntry(entry *Entry, from metadata) error {
 	entry.Name = from.Name
 	entry.UpdatedAt, _ = time.Parse(time.RFC3339, from.Annotations.UpdatedAt)
 	for _, cluster := range entry.Clusters() {
-		association := entry.Associations[cluster]
-		association.Accepted.Name = from.Name
-		entry.Associations[cluster] = association
-		if err := association.Validate().Err(); err != nil {
+		offer := entry.Offers[cluster]
+		offer.Accepted.Name = from.Name
+		entry.Offers[cluster] = offer
+		if err := offer.Validate().Err(); err != nil {
 			return fmt.Errorf("its association with %q: %w", cluster, err)
 		}
 	}

@@ -117,15 +117,7 @@ func (c *Collection[T]) Get(ctx context.Context, name string) (*T, error) {
 
 // All returns every object as this run knows it, in order of name.
 func (c *Collection[T]) All(ctx context.Context) ([]T, error) {
-	listed, err := c.list(ctx)
-	if err != nil {
-		return nil, err
-	}
-	known := maps.Clone(listed)
-	c.mutex.Lock()
-	maps.Copy(known, c.written)
-	c.mutex.Unlock()
-
+	known, err := c.known(ctx)
 	var objects []T
 	for _, name := range slices.Sorted(maps.Keys(known)) {
 		if stored := known[name]; stored.Err != nil {
@@ -134,7 +126,30 @@ func (c *Collection[T]) All(ctx context.Context) ([]T, error) {
 			objects = append(objects, *stored.Object)
 		}
 	}
-	return objects, nil
+	return objects, err
+}
+
+// undamaged is All in no order, for a caller that someone else's damaged object must not stop.
+func (c *Collection[T]) undamaged(ctx context.Context) (objects []*T, err error) {
+	known, err := c.known(ctx)
+	for _, stored := range known {
+		if stored.Object != nil {
+			objects = append(objects, stored.Object)
+		}
+	}
+	return objects, err
+}
+
+func (c *Collection[T]) known(ctx context.Context) (map[string]Stored[*T], error) {
+	listed, err := c.list(ctx)
+	if err != nil {
+		return nil, err
+	}
+	known := maps.Clone(listed)
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	maps.Copy(known, c.written)
+	return known, nil
 }
 
 // Latest reads an object from the store now, or returns nil.

@@ -34,8 +34,8 @@ func TestTheRunKnowsBothOfTwoWritesAtOnce(t *testing.T) {
 	specs, size := New(store).Specs, spec.Spec{Name: "s", CPU: "1"}
 	associate := func(cluster string) {
 		err := specs.Modify(t.Context(), "s", func(entry *Entry) (*Entry, error) {
-			entry = cmp.Or(entry, &Entry{Spec: size, Associations: map[string]spec.Association{}})
-			entry.Associations[cluster] = spec.Association{Accepted: size, MinInstances: 1, OnMismatch: spec.MismatchError}
+			entry = cmp.Or(entry, &Entry{Spec: size, Offers: map[string]Offer{}})
+			entry.Offers[cluster] = Offer{Offer: spec.Offer{Accepted: size, MinInstances: 1, OnMismatch: spec.MismatchError}}
 			return entry, nil
 		})
 		Equal(t, "error", err, nil)

@@ -33,11 +33,11 @@ func TestClusterStore(t *testing.T) {
 func put[T any](object *T) func(*T) (*T, error) { return func(*T) (*T, error) { return object, nil } }
 
 func sample(name string) *Entry {
-	s := spec.Spec{Name: name, Description: "no\n<&> 核\u0085\u007f\u0092", DisplayName: "1.10", CPU: "16", Memory: "128 GiB", Enabled: new(false), Placement: spec.Placement{
+	s := spec.Spec{Name: name, Description: "no\n<&> 核\u0085\u007f\u0092", DisplayName: "1.10", CPU: "16", Memory: "128 GiB", Enabled: new(false), PerCluster: spec.PerCluster{
 		Accelerator: &spec.Metric{Name: "a100", K8sKey: "nvidia.com/gpu"}, NodeSelector: map[string]string{"spot": "true", "empty": ""},
 	}}
-	return &Entry{Spec: s, UpdatedAt: time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC), Associations: map[string]spec.Association{
-		"arn:aws:eks/prod": {Accepted: s, MinInstances: 2, OnMismatch: "warn", Overrides: spec.Placement{Tolerations: []string{}, NodeSelector: map[string]string{}}},
+	return &Entry{Spec: s, UpdatedAt: time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC), Offers: map[string]Offer{
+		"arn:aws:eks/prod": {Offer: spec.Offer{Accepted: s, MinInstances: 2, OnMismatch: "warn", Overrides: spec.PerCluster{Tolerations: []string{}, NodeSelector: map[string]string{}}}},
 	}}
 }
 
@@ -51,7 +51,7 @@ func conformance(t *testing.T, open func() Store) {
 	}
 
 	t.Run("it starts with nothing", func(t *testing.T) {
-		id, err := New(open()).ID(ctx)
+		id, err := New(open()).StoredID(ctx)
 		Must(t, err)
 		Equal(t, "ID", id, "")
 		Equal(t, "spec", stored("a"), nil)
@@ -64,7 +64,7 @@ func conformance(t *testing.T, open func() Store) {
 			group.Go(func() (err error) { ids[i], err = New(open()).Create(ctx); return err })
 		}
 		Must(t, group.Wait())
-		id, err := New(open()).ID(ctx)
+		id, err := New(open()).StoredID(ctx)
 		Must(t, err)
 		Equal(t, "IDs", ids, []string{id, id, id, id})
 		Equal(t, "there is an ID", id != "", true)
@@ -107,14 +107,14 @@ func conformance(t *testing.T, open func() Store) {
 			for i := range 5 {
 				group.Go(func() error {
 					return catalog.Specs.Modify(ctx, "a", func(entry *Entry) (*Entry, error) {
-						entry.Associations[fmt.Sprint(run, "-", i)] = entry.Associations["arn:aws:eks/prod"]
+						entry.Offers[fmt.Sprint(run, "-", i)] = entry.Offers["arn:aws:eks/prod"]
 						return entry, nil
 					})
 				})
 			}
 		}
 		Must(t, group.Wait())
-		Equal(t, "associations", len(stored("a").Associations), 41)
+		Equal(t, "associations", len(stored("a").Offers), 41)
 	})
 
 	t.Run("a damaged object is named, and hides no other", func(t *testing.T) {

@@ -22,9 +22,7 @@ import (
 
 const (
 	extension = ".yaml"
-	// maxManifest is etcd's own limit, so whatever a directory holds can move into a cluster.
-	maxManifest = 1 << 20
-	lockWait    = time.Minute
+	lockWait  = time.Minute
 	// ignored are the lock, and the temporary file that a killed write can leave.
 	ignored = ".lock\n.tmp-*\n"
 )
@@ -102,7 +100,10 @@ func (s *directoryStore) Modify(ctx context.Context, kind Kind, name string, cha
 	if err != nil || bytes.Equal(current, next) {
 		return err
 	}
-	if err := s.write(kind, path, next); err != nil {
+	err = s.write(kind, path, next)
+	if _, tooLarge := errors.AsType[*SizeError](err); tooLarge {
+		return fmt.Errorf("%s was left as it was: %w", path, err)
+	} else if err != nil {
 		return notWritten(path, err)
 	}
 	return nil
@@ -117,7 +118,7 @@ func (s *directoryStore) write(kind Kind, path string, manifest []byte) error {
 		return err
 	}
 	if len(text) > maxManifest {
-		return &textfile.TooLargeError{Limit: maxManifest}
+		return &SizeError{Bytes: len(text)}
 	}
 	gitignore := filepath.Join(s.root, ".gitignore")
 	if _, err := os.Stat(gitignore); kind == markerKind && err != nil {

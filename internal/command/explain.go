@@ -12,6 +12,7 @@ import (
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/explain"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/finding"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/kube"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/report"
@@ -29,7 +30,7 @@ func (e Environment) explain(ctx context.Context, arguments []string) error {
 	saved := flags.String("snapshot", "", "a snapshot or a kubectl dump, as `[CLUSTER=]FILE`")
 	kubeconfig, contextName := flags.String("kubeconfig", "", kubeconfigHelp), flags.String("context", "", contextHelp)
 	timeout, tolerate := flags.Duration("request-timeout", kube.DefaultTimeout, timeoutHelp), flags.Bool("tolerate-extended-resources", false, tolerateHelp)
-	catalog := flags.String("catalog", "", "the `directory` of the catalog whose specs to try (default: those that a live cluster publishes)")
+	catalogPath := flags.String("catalog", "", "the `directory` of the catalog whose specs to try (default: those that a live cluster publishes)")
 	if err := e.parse(flags, explainUsage, arguments); err != nil {
 		return err
 	}
@@ -46,7 +47,7 @@ func (e Environment) explain(ctx context.Context, arguments []string) error {
 	} else {
 		cluster.Connection = connectionTo(*kubeconfig, *contextName, *timeout)
 	}
-	config := backend.Config{CatalogPath: *catalog, Clusters: []backend.ClusterConfig{cluster}}
+	config := backend.Config{CatalogPath: *catalogPath, Clusters: []backend.ClusterConfig{cluster}}
 	offered, err := offeredBy(ctx, &config)
 	if err != nil {
 		return err
@@ -63,7 +64,7 @@ func (e Environment) explain(ctx context.Context, arguments []string) error {
 		runnable, err := client.RunnableNow(ctx, name, workload.Namespace, offered)
 		switch {
 		case err != nil:
-			paragraphs = append(paragraphs, "The offered specs were not tried. "+backend.Sentence(err))
+			paragraphs = append(paragraphs, "The offered specs were not tried. "+finding.Sentence(err))
 		case offered == nil && *saved != "":
 			paragraphs = append(paragraphs, "The offered specs were not tried. Give --catalog to try them.")
 		default:

@@ -15,7 +15,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cloud"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/finding"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/kube"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/report"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/rules"
@@ -107,27 +109,27 @@ func splitSource(text string) (cluster, source string) {
 }
 
 // readContents gives the name of the catalog's cluster to a live source that has none.
-func readContents(ctx context.Context, config *backend.Config) (backend.Contents, error) {
+func readContents(ctx context.Context, config *backend.Config) (catalog.Contents, error) {
 	if home := config.CatalogCluster; home != "" {
 		i := slices.IndexFunc(config.Clusters, func(c backend.ClusterConfig) bool {
 			return c.Snapshot == "" && cmp.Or(c.Name, c.Connection.ConfigContext, home) == home
 		})
 		if i < 0 {
-			return backend.Contents{}, badUsage("--catalog-cluster needs a live cluster of that name; give --context %s=NAME", home)
+			return catalog.Contents{}, badUsage("--catalog-cluster needs a live cluster of that name; give --context %s=NAME", home)
 		}
 		config.Clusters[i].Name = home
 	}
-	catalog, err := backend.New(*config).OpenCatalog(ctx, "")
-	if finding, isMissing := errors.AsType[*backend.Finding](err); isMissing {
-		return backend.Contents{}, fmt.Errorf("%s. Check --catalog or --catalog-cluster", finding.Summary)
+	store, err := backend.New(*config).OpenCatalog(ctx, "")
+	if missing, isMissing := errors.AsType[*finding.Finding](err); isMissing {
+		return catalog.Contents{}, fmt.Errorf("%s. Check --catalog or --catalog-cluster", missing.Summary)
 	} else if err != nil {
-		return backend.Contents{}, err
+		return catalog.Contents{}, err
 	}
-	return catalog.Contents(ctx, func(string) bool { return true })
+	return store.Contents(ctx, func(string) bool { return true })
 }
 
 // nameClusters matches each source with one of the catalog's clusters.
-func nameClusters(sources []backend.ClusterConfig, contents backend.Contents) error {
+func nameClusters(sources []backend.ClusterConfig, contents catalog.Contents) error {
 	var all []string
 	for _, id := range contents.OfferIDs() {
 		all = append(all, id.Cluster)

@@ -37,7 +37,7 @@ func (e Environment) snapshot(ctx context.Context, arguments []string) error {
 	if err != nil {
 		return err
 	}
-	if missing := objects.Missing(inventory.Kinds...); missing != "" {
+	if missing := objects.Missing(inventory.Kinds...); missing != nil {
 		_, _ = fmt.Fprintln(e.Stderr, "Warning:", missing, "Checks that need those will say so.")
 	}
 	return snapshot.Write(e.Stdout, objects)

@@ -175,7 +175,7 @@ func (r *Result) setCounts() {
 	}
 	r.MaxInstances, r.AvailableInstances = r.Counts[empty], r.Counts[now]
 	if cards := r.Cards(); cards != nil {
-		r.StrandedCards = Times(r.Counts[CardsAlone]-r.Counts[EmptyAtMost], cards.Amount)
+		r.StrandedCards = spec.Times(r.Counts[CardsAlone]-r.Counts[EmptyAtMost], cards.Amount)
 	}
 	if r.Demand.CardKey != "" {
 		// At worst, each card in use on an unknown node blocks an instance of its own.

@@ -60,11 +60,3 @@ func (c *Counts) Raise(other *Counts) {
 		c[scenario] = max(c[scenario], other[scenario])
 	}
 }
-
-// Times multiplies, and stops at Unbounded.
-func Times(a, b int64) int64 {
-	if b != 0 && a > Unbounded/b {
-		return Unbounded
-	}
-	return a * b
-}

@@ -69,7 +69,9 @@ func (p *OnEachNode) growPools() {
 			pools = append(pools, node)
 		}
 	}
-	alone := func(node int) int64 { return Times(p.Resources.PodsThatFit(node, Empty), nodes[node].Pool.MostNew()) }
+	alone := func(node int) int64 {
+		return spec.Times(p.Resources.PodsThatFit(node, Empty), nodes[node].Pool.MostNew())
+	}
 	turn := func(node int) int {
 		return slices.IndexFunc(p.alternatives, func(filters []NodeFilter) bool { return filters[node].Eligible() })
 	}
@@ -90,7 +92,7 @@ func (p *OnEachNode) growPools() {
 		}
 		p.newNodes[node] = pool.NewNodes(left[budget])
 		for key := range left[budget] {
-			left[budget][key] -= Times(p.newNodes[node], pool.Cost[key])
+			left[budget][key] -= spec.Times(p.newNodes[node], pool.Cost[key])
 		}
 	}
 }
@@ -118,7 +120,7 @@ func (p *OnEachNode) CountsOn(node int) (counts Counts) {
 	}
 	empty := p.Resources.PodsThatFit(node, Empty)
 	if p.Cluster.Nodes[node].Pool != nil {
-		counts[ScaledAtMost] = Times(empty, p.newNodes[node])
+		counts[ScaledAtMost] = spec.Times(empty, p.newNodes[node])
 		counts[IfHealthy] = counts[ScaledAtMost]
 	} else if counts[IfHealthy] = p.Resources.PodsThatFit(node, IfHealthy); filter.Usable() {
 		counts[EmptyAtMost], counts[ScaledAtMost], counts[NowAtMost] = empty, empty, min(empty, p.Resources.PodsThatFit(node, Now))

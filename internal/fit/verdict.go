@@ -48,6 +48,8 @@ type Verdict struct {
 	// Unverified marks a part of the request that could not be checked.
 	Unverified bool
 	Show       Show
+	// Gap is what the source left out, where that is the cause.
+	Gap *Gap
 	// Reason says it in whole sentences, with the amounts.
 	Reason string
 	// Largest is the most of each key that one pod may request for MinInstances to pass, where asking for less would help.
@@ -91,4 +93,40 @@ func NotChecked(reason string, values ...any) Verdict {
 // Remark is a verdict that changes neither the status nor a count.
 func Remark(show Show, reason string, values ...any) Verdict {
 	return Verdict{Show: show, Reason: fmt.Sprintf(reason, values...)}
+}
+
+// Gap says which kinds a source did not give, and how to get them.
+type Gap struct {
+	Text string
+	// Failed is set where the read failed, and so may pass next time.
+	Failed bool
+}
+
+func (g *Gap) String() string {
+	if g == nil {
+		return ""
+	}
+	return g.Text
+}
+
+// Unseen is the verdict on a part of a request that rests on what the source did not give.
+func (g *Gap) Unseen(reason string, values ...any) Verdict {
+	return Verdict{Unverified: true, Gap: g, Reason: fmt.Sprintf(reason, values...) + " " + g.Text}
+}
+
+// Remark is Unseen for a part that changes no status.
+func (g *Gap) Remark(show Show, reason string) Verdict {
+	return Verdict{Show: show, Gap: g, Reason: reason + " " + g.Text}
+}
+
+// FailedRead is the gap that a failed read left in the check, or nil.
+func (r *Result) FailedRead() *Gap {
+	for _, result := range append([]*Result{r}, r.OtherNamespaces...) {
+		for _, verdict := range result.Verdicts {
+			if verdict.Gap != nil && verdict.Gap.Failed {
+				return verdict.Gap
+			}
+		}
+	}
+	return nil
 }

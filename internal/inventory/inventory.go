@@ -102,8 +102,8 @@ func (i *Inventory) Exclude(selector labels.Selector) {
 	})
 }
 
-// Missing says which of some kinds the source did not give, and how to get them. It is empty where it gave them all.
-func (i *Inventory) Missing(kinds ...*Kind) string {
+// Missing is nil where the source gave all these kinds.
+func (i *Inventory) Missing(kinds ...*Kind) *fit.Gap {
 	var plurals []string
 	worst := NotGiven
 	for _, kind := range kinds {
@@ -113,14 +113,14 @@ func (i *Inventory) Missing(kinds ...*Kind) string {
 	}
 	switch listed := wording.Listed(plurals); {
 	case plurals == nil:
-		return ""
+		return nil
 	case worst == Failed:
-		return "The API server failed to list " + listed + ". Try again when it and its webhooks are healthy."
+		return &fit.Gap{Failed: true, Text: "The API server failed to list " + listed + ". Try again when it and its webhooks are healthy."}
 	case worst == Denied:
-		return "The credentials may not list " + listed + ". Grant them the " + PathReaderRole + " role."
+		return &fit.Gap{Text: "The credentials may not list " + listed + ". Grant them the " + PathReaderRole + " role."}
 	case i.Planned:
-		return "The cluster is only planned, so it has no " + listed + " to read."
+		return &fit.Gap{Text: "The cluster is only planned, so it has no " + listed + " to read."}
 	default:
-		return "The saved file has no " + listed + ". Save a new one with `terraform-provider-aiinfra snapshot`."
+		return &fit.Gap{Text: "The saved file has no " + listed + ". Save a new one with `terraform-provider-aiinfra snapshot`."}
 	}
 }

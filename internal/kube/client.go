@@ -12,12 +12,14 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/rest"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/lazy"
@@ -81,6 +83,15 @@ func NewClient(name string, connection Connection) *Client {
 // Name is what the configuration calls the cluster.
 func (c *Client) Name() string { return c.name }
 
+// Address is the API server's, or empty where the connection cannot be set up.
+func (c *Client) Address() string {
+	client, err := c.connect()
+	if err != nil {
+		return ""
+	}
+	return client.Get().URL().String()
+}
+
 // IsDown reports whether the cluster as a whole has failed in this run.
 func (c *Client) IsDown() bool { return c.down.Load() != nil }
 
@@ -92,6 +103,34 @@ type Error struct {
 
 func (e *Error) Error() string { return e.text }
 func (e *Error) Unwrap() error { return e.cause }
+
+// retryWaits are the pauses between the attempts at a request whose failure may pass.
+var retryWaits = []time.Duration{100 * time.Millisecond, 300 * time.Millisecond, 600 * time.Millisecond}
+
+func mayPass(err error, verb string) bool {
+	if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
+		return status.ErrStatus.Code >= http.StatusInternalServerError || apierrors.IsTooManyRequests(err)
+	}
+	// A list that breaks off has handed on some of its items already.
+	return verb != "list" && (utilnet.IsProbableEOF(err) || utilnet.IsConnectionReset(err))
+}
+
+// withRetries repeats send while its failure may pass.
+func withRetries[T any](ctx context.Context, verb string, send func() (T, error)) (T, error) {
+	result, err := send()
+	for _, pause := range retryWaits {
+		if !mayPass(err, verb) {
+			break
+		}
+		select {
+		case <-ctx.Done():
+			return result, err
+		case <-time.After(pause):
+			result, err = send()
+		}
+	}
+	return result, err
+}
 
 // call runs one request within the timeout, and turns its failure into an Error.
 func call[T any](ctx context.Context, c *Client, verb string, on Resource, send func(context.Context, *rest.RESTClient) (T, error)) (T, error) {
@@ -107,7 +146,9 @@ func call[T any](ctx context.Context, c *Client, verb string, on Resource, send 
 	defer cancel()
 	// A credential plugin ignores the context, so the wait for it has to be cut from outside.
 	var request lazy.Value[T]
-	result, err := request.Get(bounded, func(context.Context) (T, error) { return send(bounded, client) })
+	result, err := request.Get(bounded, func(context.Context) (T, error) {
+		return withRetries(bounded, verb, func() (T, error) { return send(bounded, client) })
+	})
 	// The text of an error is left out, since a library may quote a credential in it.
 	tflog.Debug(ctx, "Kubernetes request", map[string]any{"cluster": c.name, "verb": verb, "path": on.path(""), "succeeded": err == nil, "reason": apierrors.ReasonForError(err)})
 	switch {

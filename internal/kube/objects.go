@@ -25,12 +25,17 @@ type Change func(current []byte) ([]byte, error)
 var verbs = map[string]string{http.MethodGet: "get", http.MethodPost: "create", http.MethodPut: "update", http.MethodDelete: "delete"}
 
 func (c *Client) send(ctx context.Context, method string, on Resource, name string, body []byte) ([]byte, error) {
+	attempts := 0
 	return call(ctx, c, verbs[method], on, func(ctx context.Context, client *rest.RESTClient) ([]byte, error) {
 		request := client.Verb(method).AbsPath(on.path(name))
 		if body != nil {
 			request.SetHeader("Content-Type", "application/json").Body(body)
 		}
 		result := request.Do(ctx)
+		attempts++
+		if attempts > 1 && apierrors.IsAlreadyExists(result.Error()) && isStored(ctx, client, on, body) {
+			return body, nil // An earlier attempt took effect, and only its reply was lost.
+		}
 		reply, _ := result.Raw()
 		var replied metav1.TypeMeta
 		if result.Error() == nil && (json.Unmarshal(reply, &replied) != nil || replied.Kind == "") {
@@ -38,6 +43,16 @@ func (c *Client) send(ctx context.Context, method string, on Resource, name stri
 		}
 		return reply, result.Error()
 	})
+}
+
+// isStored reports whether the server holds an object with all the fields that were sent.
+func isStored(ctx context.Context, client *rest.RESTClient, on Resource, sent []byte) bool {
+	stored, err := client.Get().AbsPath(on.path(MetadataOf(sent).Name)).DoRaw(ctx)
+	if err != nil {
+		return false
+	}
+	merged, err := jsonpatch.MergePatch(stored, sent)
+	return err == nil && jsonpatch.Equal(merged, stored)
 }
 
 // Get returns an object as JSON, or nil where there is none.

@@ -1,8 +1,10 @@
 package kube
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"os"
@@ -141,15 +143,46 @@ func (t notingTransport) RoundTrip(request *http.Request) (*http.Response, error
 	_, password, _ := request.BasicAuth()
 	t.sent.secrets.Store(encoded, true)
 	t.sent.secrets.Store(password, true)
-	return t.RoundTripper.RoundTrip(request)
+	response, err := t.RoundTripper.RoundTrip(request)
+	if err != nil || response.StatusCode < http.StatusMultipleChoices {
+		return response, err
+	}
+	// client-go cuts a refusal that is no Status short, after which a credential in it could not be found whole.
+	defer func() { _ = response.Body.Close() }()
+	body, err := io.ReadAll(io.LimitReader(response.Body, longestRefusal))
+	if !strings.Contains(response.Header.Get("Content-Type"), "protobuf") {
+		body = []byte(t.sent.redact(string(body)))
+	}
+	redacted := *response
+	redacted.Body, redacted.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+	return &redacted, err
 }
 
+const longestRefusal = 4 << 20
+
+// redact also hides the start of a credential, since a proxy may cut what it quotes.
 func (s *sentCredentials) redact(text string) string {
-	for secret := range s.secrets.Range {
-		// Replacing anything shorter would only garble the words around it.
-		if secret := secret.(string); len(secret) >= 6 {
-			text = strings.ReplaceAll(text, secret, "(hidden)")
+	// Replacing anything shorter would only garble the words around it.
+	const shortestWhole, shortestStart = 6, 16
+	for stored := range s.secrets.Range {
+		secret := stored.(string)
+		if len(secret) < shortestWhole {
+			continue
 		}
+		start := secret[:min(len(secret), shortestStart)]
+		parts := strings.Split(strings.ReplaceAll(text, secret, "(hidden)"), start)
+		for i := 1; i < len(parts); i++ {
+			parts[i] = withoutStartOf(secret[len(start):], parts[i])
+		}
+		text = strings.Join(parts, "(hidden)")
 	}
 	return text
+}
+
+func withoutStartOf(secret, text string) string {
+	shared := 0
+	for shared < min(len(secret), len(text)) && secret[shared] == text[shared] {
+		shared++
+	}
+	return text[shared:]
 }

@@ -26,7 +26,7 @@ type associationModel struct {
 	Accelerator  *metricModel  `tfsdk:"accelerator"`
 	Published    bool          `tfsdk:"published"`
 	PodSettings  string        `tfsdk:"pod_settings_json"`
-	placementModel
+	perClusterModel
 	scopeModel
 }
 
@@ -38,7 +38,7 @@ type associationIdentity struct {
 const clusterAbout = "The name of a `cluster` block, or the ID of an AIHC pool."
 
 func associationAttributes() resourceAttributes {
-	return merged(merged(placementAttributes("Replaces the spec's own on this cluster. "), scopeAttributes()), resourceAttributes{
+	return merged(merged(perClusterAttributes("Replaces the spec's own on this cluster. "), scopeAttributes()), resourceAttributes{
 		"id":      idAttribute("The cluster and the spec's name, as `cluster/spec`."),
 		"cluster": namingAttribute(clusterAbout),
 		"spec": schema.SingleNestedAttribute{
@@ -58,17 +58,17 @@ func associationAttributes() resourceAttributes {
 	})
 }
 
-func newAssociationModel(cluster string, a spec.Association, published bool) associationModel {
+func newAssociationModel(cluster string, a spec.Offer, published bool) associationModel {
 	return associationModel{
-		ID: spec.AssociationID(cluster, a.Accepted.Name), Cluster: cluster, Spec: acceptedModel{newSpecModel(a.Accepted), a.Accepted.Name},
+		ID: spec.OfferID{Cluster: cluster, Spec: a.Accepted.Name}.String(), Cluster: cluster, Spec: acceptedModel{newSpecModel(a.Accepted), a.Accepted.Name},
 		MinInstances: a.MinInstances, OnMismatch: a.OnMismatch, Published: published, PodSettings: a.Demand().PodSettingsJSON(),
-		Accelerator: newAcceleratorModel(a.Overrides.Accelerator), placementModel: newPlacementModel(a.Overrides), scopeModel: newScopeModel(a.Scope),
+		Accelerator: newAcceleratorModel(a.Overrides.Accelerator), perClusterModel: newPerClusterModel(a.Overrides), scopeModel: newScopeModel(a.Scope),
 	}
 }
 
-func readAssociation(in input) spec.Association {
-	return spec.Association{
-		Accepted: readSpec(in.get("spec")), Overrides: readPlacement(in), Scope: readScope(in),
+func readOffer(in input) spec.Offer {
+	return spec.Offer{
+		Accepted: readSpec(in.get("spec")), Overrides: readPerCluster(in), Scope: readScope(in),
 		MinInstances: cmp.Or(in.get("min_instances").count(), 1), OnMismatch: cmp.Or(in.get("on_mismatch").checked(notEmpty), spec.MismatchError),
 	}
 }
@@ -77,7 +77,7 @@ func readClusterName(in input) string { return in.get("cluster").checked(spec.Ch
 
 // demandFields are the fields that an association's demand is made from: an override hides the spec's own.
 func demandFields(in input) []string {
-	fields, overrides := spec.Arguments(spec.InDemand), spec.PlacementArguments()
+	fields, overrides := spec.Arguments(spec.InDemand), spec.PerClusterArguments()
 	for i, field := range fields {
 		if !slices.ContainsFunc(overrides, func(name string) bool { return within(field, name) && !in.get(name).value.IsNull() }) {
 			fields[i] = "spec." + field

@@ -12,14 +12,15 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/finding"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
 )
 
 // catalogInput reads the three dynamic arguments of a catalog. Each entry is read on its own, so that its problems show at its key.
 type catalogInput struct {
-	backend.Contents
+	catalog.Contents
 	// unknown names the entries that are not known yet. Contents leaves them out, with all that rests on them.
 	unknown     []string
 	diagnostics diag.Diagnostics
@@ -39,7 +40,7 @@ func atKey(argument, key string) path.Path {
 }
 
 func readCatalogContents(root tftypes.Value) *catalogInput {
-	c := &catalogInput{Contents: backend.NewContents(), root: newInput(root)}
+	c := &catalogInput{Contents: catalog.NewContents(), root: newInput(root)}
 	c.metrics = c.eachEntry("metrics", c.readMetric)
 	c.specs = c.eachEntry("specs", c.readSpec)
 	c.eachEntry("clusters", c.readCluster)
@@ -68,7 +69,7 @@ func (c *catalogInput) eachEntry(argument string, read func(key string, entry in
 func (c *catalogInput) report(in input, argument, key string) {
 	for _, problem := range in.problems {
 		name := strings.Join(slices.DeleteFunc([]string{argument, key, problem.Field}, func(step string) bool { return step == "" }), ".")
-		c.diagnostics.AddAttributeError(atKey(argument, key), "Invalid "+name, backend.Sentence(problem.Err))
+		c.diagnostics.AddAttributeError(atKey(argument, key), "Invalid "+name, finding.Sentence(problem.Err))
 	}
 }
 
@@ -125,7 +126,7 @@ func (c *catalogInput) readSpec(key string, entry input) {
 
 // offerKeys are the arguments of an association that a cluster, or its override for one spec, can have.
 func offerKeys() []string {
-	return slices.Concat(spec.PlacementArguments(), spec.ScopeArguments(), []string{"min_instances", "on_mismatch"})
+	return slices.Concat(spec.PerClusterArguments(), spec.ScopeArguments(), []string{"min_instances", "on_mismatch"})
 }
 
 func (c *catalogInput) readCluster(cluster string, entry input) {
@@ -145,7 +146,7 @@ func (c *catalogInput) readCluster(cluster string, entry input) {
 			entry.get("overrides").reject(fmt.Errorf("the spec %q is not offered on this cluster; add it to the cluster's specs, or remove its override", name))
 		}
 	}
-	shared := c.readOffer(entry, spec.Association{MinInstances: 1, OnMismatch: spec.MismatchError})
+	shared := c.overlayOffer(entry, spec.Offer{MinInstances: 1, OnMismatch: spec.MismatchError})
 	// The cluster's own arguments are checked even where it offers nothing yet.
 	probe := shared
 	probe.Accepted, probe.Namespaces = spec.Spec{CPU: "1"}, append([]string{"default"}, shared.Namespaces...)
@@ -157,7 +158,7 @@ func (c *catalogInput) readCluster(cluster string, entry input) {
 		offer, own := shared, newInput(overrides[name])
 		if own.present() {
 			own.onlyKeys(offerKeys())
-			offer = c.readOffer(own, shared)
+			offer = c.overlayOffer(own, shared)
 		}
 		s, sound := c.Specs[name]
 		if offer.Accepted = s; sound {
@@ -171,15 +172,15 @@ func (c *catalogInput) readCluster(cluster string, entry input) {
 			}
 		}
 		if entry.unknown = append(entry.unknown, own.unknown...); sound && isSound(own) {
-			c.Offers[backend.OfferID{Cluster: cluster, Spec: name}] = offer
+			c.Offers[spec.OfferID{Cluster: cluster, Spec: name}] = offer
 		}
 	}
 }
 
-// readOffer lays the arguments that are set over those of base.
-func (c *catalogInput) readOffer(in input, base spec.Association) spec.Association {
-	offer := backend.WithScope(base, readScope(in))
-	offer.Overrides = spec.Spec{Placement: base.Overrides}.With(readPlacementWith(in, c.accelerator)).Placement
+// overlayOffer lays the arguments that are set over those of base.
+func (c *catalogInput) overlayOffer(in input, base spec.Offer) spec.Offer {
+	offer := base.WithScope(readScope(in))
+	offer.Overrides = spec.Spec{PerCluster: base.Overrides}.With(readPerClusterWith(in, c.accelerator)).PerCluster
 	offer.MinInstances, offer.OnMismatch = cmp.Or(in.get("min_instances").count(), base.MinInstances), cmp.Or(in.get("on_mismatch").checked(notEmpty), base.OnMismatch)
 	return offer
 }
@@ -200,5 +201,30 @@ func (c *catalogInput) warnOfSheetClusters(diagnostics *diag.Diagnostics) {
 		diagnostics.AddAttributeWarning(path.Root("clusters"), "Some specs are not offered on the clusters that their rows name",
 			"That is so for "+wording.Few(differing)+". Only the argument clusters decides. To follow the rows, give each cluster a list such as\n\n"+
 				`  specs = [for name, s in data.aiinfra_spec_file.NAME.specs : name if contains(s.clusters, "prod")]`)
+	}
+}
+
+// checkSizes refuses what the store could not hold.
+func checkSizes(in input, contents catalog.Contents) {
+	for _, metric := range contents.Metrics {
+		in.reject(catalog.Metric{Metric: metric}.CheckSize())
+	}
+	for _, entry := range contents.Entries() {
+		in.reject(entry.CheckSize())
+	}
+}
+
+// checkSizes is that for a whole catalog, with each error at its key.
+func (c *catalogInput) checkSizes() {
+	refuse := func(argument, name string, err error) {
+		if err != nil {
+			c.diagnostics.AddAttributeError(atKey(argument, name), "Invalid "+argument+"."+name, finding.Sentence(err))
+		}
+	}
+	for name, metric := range c.Metrics {
+		refuse("metrics", name, catalog.Metric{Metric: metric}.CheckSize())
+	}
+	for name, entry := range c.Entries() {
+		refuse("specs", name, entry.CheckSize())
 	}
 }

@@ -10,11 +10,12 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/report"
 )
 
 func newReportDataSource() datasource.DataSource {
-	return &dataSource[*backend.Contents]{
+	return &dataSource[*catalog.Contents]{
 		name:        "catalog_report",
 		description: "Checks every offer of a catalog, and gives the results as rows, as Markdown and as HTML. An offer that does not fit is a row, not an error.",
 		arguments: dataSourceAttributes{
@@ -39,7 +40,7 @@ func newReportDataSource() datasource.DataSource {
 }
 
 // readReportedCatalog is nil for the stored catalog.
-func readReportedCatalog(config input) *backend.Contents {
+func readReportedCatalog(config input) *catalog.Contents {
 	given := config.get("catalog")
 	if !given.present() {
 		return nil
@@ -52,15 +53,15 @@ func readReportedCatalog(config input) *backend.Contents {
 	return &contents.Contents
 }
 
-func readReport(ctx context.Context, client *backend.Client, contents *backend.Contents, resp *datasource.ReadResponse) error {
+func readReport(ctx context.Context, client *backend.Client, contents *catalog.Contents, resp *datasource.ReadResponse) error {
 	if contents == nil {
-		catalog, missing, err := client.Browse(ctx)
+		opened, missing, err := client.Browse(ctx)
 		if err != nil {
 			return err
 		}
 		addFinding(&resp.Diagnostics, missing)
-		contents = new(backend.Contents)
-		if *contents, err = catalog.Contents(ctx, func(string) bool { return true }); err != nil {
+		contents = new(catalog.Contents)
+		if *contents, err = opened.Contents(ctx, func(string) bool { return true }); err != nil {
 			return err
 		}
 	} else if err := client.CheckClusterNames(ctx, *contents); err != nil {

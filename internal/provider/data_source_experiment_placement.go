@@ -71,12 +71,12 @@ func placeStages(ctx context.Context, client *backend.Client, query placementQue
 	if err != nil {
 		return err
 	}
-	catalog, missing, err := client.Browse(ctx)
+	opened, missing, err := client.Browse(ctx)
 	if err != nil {
 		return err
 	}
 	addFinding(&resp.Diagnostics, missing)
-	placements, err := catalog.Place(ctx, plan, query.cluster, query.scope)
+	placements, err := client.FitStages(ctx, opened, plan, query.cluster, query.scope)
 	if err != nil {
 		return err
 	}

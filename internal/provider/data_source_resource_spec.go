@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog"
 )
 
 // entryModel is a spec in the catalog. It has no id: an unknown one would replace the spec's associations.
@@ -26,7 +27,7 @@ func entryAttributes() dataSourceAttributes {
 	})
 }
 
-func newEntryModel(entry backend.Entry) entryModel {
+func newEntryModel(entry catalog.Entry) entryModel {
 	model := entryModel{specModel: newSpecModel(withDefaults(entry.Spec)), exportsModel: newExportsModel(entry.Spec), Clusters: asList(entry.Clusters())}
 	if !entry.UpdatedAt.IsZero() {
 		model.UpdatedAt = new(entry.UpdatedAt.UTC().Format(time.RFC3339))
@@ -44,11 +45,11 @@ func newSpecDataSource() datasource.DataSource {
 		results: entryAttributes(),
 		parse:   readName,
 		read: func(ctx context.Context, client *backend.Client, name string, resp *datasource.ReadResponse) error {
-			catalog, err := client.OpenCatalog(ctx, "")
+			opened, err := client.OpenCatalog(ctx, "")
 			if err != nil {
 				return err
 			}
-			entry, err := catalog.RequireSpec(ctx, name)
+			entry, err := opened.RequireSpec(ctx, name)
 			if err == nil {
 				resp.Diagnostics.Append(resp.State.Set(ctx, newEntryModel(*entry))...)
 			}

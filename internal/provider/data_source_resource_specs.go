@@ -9,12 +9,13 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/sheet"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
 
 func newSpecsDataSource() datasource.DataSource {
-	return &dataSource[backend.SpecFilter]{
+	return &dataSource[catalog.Filter]{
 		name:        "resource_specs",
 		description: "Finds specs in the catalog, and exports them. A spec must pass every filter that is set.",
 		arguments: dataSourceAttributes{
@@ -41,8 +42,8 @@ func newSpecsDataSource() datasource.DataSource {
 	}
 }
 
-func readSpecFilter(config input) backend.SpecFilter {
-	return backend.SpecFilter{
+func readSpecFilter(config input) catalog.Filter {
+	return catalog.Filter{
 		NameContains: config.get("name_contains").text(), Accelerator: config.get("accelerator").text(), Vendor: config.get("vendor").text(),
 		CPUOnly: config.get("cpu_only").flag(), Scenario: config.get("scenario").checked(spec.CheckScenario),
 		Enabled: config.get("enabled").flag(), Cluster: readClusterName(config),
@@ -61,13 +62,13 @@ func parseTime(text string) (time.Time, error) {
 	return time.Time{}, fmt.Errorf(`%q is not a time; write it like "2026-01-31T09:00:00Z" or "2026-01-31"`, text)
 }
 
-func readSpecs(ctx context.Context, client *backend.Client, filter backend.SpecFilter, resp *datasource.ReadResponse) error {
-	catalog, missing, err := client.Browse(ctx)
+func readSpecs(ctx context.Context, client *backend.Client, filter catalog.Filter, resp *datasource.ReadResponse) error {
+	opened, missing, err := client.Browse(ctx)
 	if err != nil {
 		return err
 	}
 	addFinding(&resp.Diagnostics, missing)
-	entries, err := catalog.Specs(ctx, filter)
+	entries, err := opened.Find(ctx, filter)
 	if err != nil {
 		return err
 	}

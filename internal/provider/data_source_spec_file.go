@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/finding"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/sheet"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
@@ -65,10 +66,10 @@ func newSpecFileDataSource() datasource.DataSource {
 func readSpecFile(ctx context.Context, _ *backend.Client, query fileQuery, resp *datasource.ReadResponse) error {
 	file, err := sheet.Read(query.path, query.options)
 	if cells, ok := errors.AsType[sheet.CellErrors](err); ok {
-		addFinding(&resp.Diagnostics, &backend.Finding{Summary: "Bad cells in " + query.path, Detail: "Correct these, then plan again:\n" + cells.Error()}, "path")
+		addFinding(&resp.Diagnostics, &finding.Finding{Summary: "Bad cells in " + query.path, Detail: "Correct these, then plan again:\n" + cells.Error()}, "path")
 		return nil
 	} else if err != nil {
-		addFinding(&resp.Diagnostics, &backend.Finding{Summary: "Cannot read " + query.path, Detail: backend.Sentence(err)}, "path")
+		addFinding(&resp.Diagnostics, &finding.Finding{Summary: "Cannot read " + query.path, Detail: finding.Sentence(err)}, "path")
 		return nil
 	}
 	if file.Warnings != nil {
@@ -78,7 +79,7 @@ func readSpecFile(ctx context.Context, _ *backend.Client, query fileQuery, resp 
 	for _, row := range file.Rows {
 		specs[row.Name] = fileSpecModel{newDraftModel(row.Spec), asList(row.Clusters), row.Other}
 		for _, cluster := range row.Clusters {
-			associations[spec.AssociationID(cluster, row.Name)] = associationIdentity{cluster, row.Name}
+			associations[spec.OfferID{Cluster: cluster, Spec: row.Name}.String()] = associationIdentity{cluster, row.Name}
 		}
 	}
 	setResult(ctx, resp, "specs", specs)

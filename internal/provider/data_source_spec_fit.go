@@ -21,7 +21,7 @@ import (
 
 type fitQuery struct {
 	cluster string
-	offer   spec.Association
+	offer   spec.Offer
 }
 
 const statuses = "`fits`, `declared`, `unverified`, `degraded` or `no_fit`"
@@ -86,7 +86,7 @@ func readFitQuery(config input) (query fitQuery) {
 		association.reject(errors.New("it must be a whole association, not its ID: pass the aiinfra_cluster_association"))
 	case association.present():
 		association.onlyKeys(slices.Collect(maps.Keys(associationAttributes())))
-		query = fitQuery{readClusterName(association), validated(association, readAssociation)}
+		query = fitQuery{readClusterName(association), validated(association, readOffer)}
 		if association.get("cluster").value.IsNull() || association.get("spec").value.IsNull() {
 			association.reject(errors.New("it needs a spec and a cluster"))
 		}
@@ -96,10 +96,10 @@ func readFitQuery(config input) (query fitQuery) {
 		given.reject(errors.New(`it must be a whole spec, not a name: pass the aiinfra_resource_spec, or { cpu = 16, memory = "128Gi" }`))
 	case given.present():
 		given.onlyKeys(specKeys())
-		query = fitQuery{readClusterName(config), spec.Association{Accepted: validated(given, readSpec)}}
+		query = fitQuery{readClusterName(config), spec.Offer{Accepted: validated(given, readSpec)}}
 	}
 	own := readScope(config)
-	query.offer = backend.WithScope(query.offer, own)
+	query.offer = query.offer.WithScope(own)
 	query.offer.MinInstances = cmp.Or(config.get("min_instances").count(), query.offer.MinInstances, 1)
 	if association.value.IsFullyKnown() {
 		config.adopt(query.offer.Scope.Validate())

@@ -22,13 +22,13 @@ func newMetricDataSource() datasource.DataSource {
 		results: asResults(metricAttributes()),
 		parse:   readName,
 		read: func(ctx context.Context, client *backend.Client, name string, resp *datasource.ReadResponse) error {
-			catalog, err := client.OpenCatalog(ctx, "")
+			opened, err := client.OpenCatalog(ctx, "")
 			if err != nil {
 				return err
 			}
-			metric, err := catalog.RequireMetric(ctx, name)
+			metric, err := opened.RequireMetric(ctx, name)
 			if err == nil {
-				resp.Diagnostics.Append(resp.State.Set(ctx, newMetricModel(*metric))...)
+				resp.Diagnostics.Append(resp.State.Set(ctx, newMetricModel(metric.Metric))...)
 			}
 			return err
 		},

@@ -14,7 +14,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/finding"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
 
@@ -279,11 +279,11 @@ func (in input) adopt(problems spec.Problems) {
 func (in input) report(diagnostics *diag.Diagnostics) bool {
 	for _, problem := range in.problems {
 		if problem.Field == "" {
-			diagnostics.AddError("Invalid configuration", backend.Sentence(problem.Err))
+			diagnostics.AddError("Invalid configuration", finding.Sentence(problem.Err))
 			continue
 		}
 		at, name := locate(problem.Field)
-		diagnostics.AddAttributeError(at, "Invalid "+name, backend.Sentence(problem.Err))
+		diagnostics.AddAttributeError(at, "Invalid "+name, finding.Sentence(problem.Err))
 	}
 	return len(in.problems) == 0
 }

@@ -1,4 +1,4 @@
-// Package provider is the Terraform side: schemas, conversions and diagnostics. The rules are in package backend.
+// Package provider is the Terraform side: schemas, conversions and diagnostics. The rules are in packages backend and change.
 package provider
 
 import (
@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/change"
 )
 
 const typePrefix = "aiinfra_"
@@ -54,7 +55,9 @@ func (p *aiinfraProvider) Configure(_ context.Context, req provider.ConfigureReq
 		resp.Diagnostics.AddWarning(name+" is not known until apply", "In this plan, a spec that no longer fits gives a warning and not an error.")
 	}
 	client := backend.New(config)
-	resp.ResourceData, resp.DataSourceData, resp.ListResourceData, resp.ActionData = client, client, client, client
+	resp.DataSourceData, resp.ActionData = client, client
+	resp.ResourceData = resourceData{client: client, changes: change.NewRunner(client)}
+	resp.ListResourceData = resp.ResourceData
 }
 
 func (*aiinfraProvider) Resources(context.Context) []func() resource.Resource {

@@ -13,7 +13,7 @@ func providerSchema() schema.Schema {
 		Attributes: map[string]schema.Attribute{
 			"catalog_path":    schema.StringAttribute{Optional: true, MarkdownDescription: "The directory that holds the catalog. `" + defaultCatalogPath + "` by default."},
 			"catalog_cluster": schema.StringAttribute{Optional: true, MarkdownDescription: "The name of a live `cluster` that holds the catalog as custom resources, in place of `catalog_path`."},
-			"fail_on": schema.SetAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "The statuses that fail a plan on an offer that has not changed: any of " +
+			"fail_on": schema.SetAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "The statuses that fail a plan on any enabled offer, new or unchanged: any of " +
 				"`no_fit`, `degraded`, `unverified` and `declared`. With any, a cluster that cannot be read fails it too. For nightly runs. `" + backend.FailOnVariable + "` by default, with commas."},
 			"strict": schema.BoolAttribute{Optional: true, MarkdownDescription: "Adds `no_fit` to `fail_on`. `" + strictVariable + "` by default, or else false."},
 		},

@@ -16,6 +16,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/change"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/finding"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/kube"
 )
 
 // resourceBase answers for a resource whatever does not depend on its objects.
@@ -25,7 +29,13 @@ type resourceBase struct {
 	// identity describes each attribute of the identity, by name.
 	identity map[string]string
 
-	client *backend.Client
+	resourceData
+}
+
+// resourceData is what the configured provider gives each resource.
+type resourceData struct {
+	client  *backend.Client
+	changes *change.Runner
 }
 
 func (r *resourceBase) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
@@ -44,7 +54,7 @@ func (r *resourceBase) IdentitySchema(_ context.Context, _ resource.IdentitySche
 }
 
 func (r *resourceBase) Configure(_ context.Context, req resource.ConfigureRequest, _ *resource.ConfigureResponse) {
-	r.client, _ = req.ProviderData.(*backend.Client)
+	r.resourceData, _ = req.ProviderData.(resourceData)
 }
 
 // importByName imports a resource whose ID and identity are both its one naming attribute.
@@ -86,40 +96,54 @@ type privateState interface {
 // catalogKey holds, in private state, the ID of the catalog that a resource is in. An import has none yet.
 const catalogKey = "catalog_id"
 
-func catalogIDOf(ctx context.Context, private privateState) (id string) {
-	stored, _ := private.GetKey(ctx, catalogKey)
-	_ = json.Unmarshal(stored, &id)
-	return id
+func catalogIDOf(ctx context.Context, private privateState) string {
+	return getPrivate[string](ctx, private, catalogKey)
 }
 
-func rememberCatalog(ctx context.Context, private privateState, catalog *backend.Catalog, diagnostics *diag.Diagnostics) {
-	id, _ := json.Marshal(catalog.ID)
-	diagnostics.Append(private.SetKey(ctx, catalogKey, id)...)
+// getPrivate is zero for a key that is not there.
+func getPrivate[T any](ctx context.Context, private privateState, key string) (value T) {
+	stored, _ := private.GetKey(ctx, key)
+	_ = json.Unmarshal(stored, &value)
+	return value
+}
+
+func setPrivate[T any](ctx context.Context, private privateState, key string, value T, diagnostics *diag.Diagnostics) {
+	diagnostics.Append(private.SetKey(ctx, key, kube.Encode(value))...)
+}
+
+// applySingle applies the change of a single resource. It reports whether state has to take the planned value.
+func (r *resourceBase) applySingle(ctx context.Context, store *catalog.Opened, c change.Change, cannot string, diagnostics *diag.Diagnostics) (change.Applied, bool) {
+	applied, err := r.changes.Apply(ctx, store, c)
+	addNotes(diagnostics, applied.Notes)
+	failed(diagnostics, cannot, err)
+	// A create whose outcome is not known goes into state too. If it did not take effect, the next refresh drops it.
+	_, refused := errors.AsType[*finding.Finding](err)
+	return applied, err == nil && applied.Unchecked == nil || c.IsCreate && applied.MayHaveWritten && !refused
 }
 
 // catalogForCreate is nil after an error.
-func (r *resourceBase) catalogForCreate(ctx context.Context, resp *resource.CreateResponse) *backend.Catalog {
-	catalog, err := r.client.CreateCatalog(ctx)
+func (r *resourceBase) catalogForCreate(ctx context.Context, resp *resource.CreateResponse) *catalog.Opened {
+	store, err := r.client.CreateCatalog(ctx)
 	if failed(&resp.Diagnostics, "Cannot open the catalog", err) {
 		return nil
 	}
-	rememberCatalog(ctx, resp.Private, catalog, &resp.Diagnostics)
-	return catalog
+	setPrivate(ctx, resp.Private, catalogKey, store.ID, &resp.Diagnostics)
+	return store
 }
 
 // catalogOf is the catalog that a resource is in, or nil after an error.
-func (r *resourceBase) catalogOf(ctx context.Context, private privateState, diagnostics *diag.Diagnostics) *backend.Catalog {
-	catalog, err := r.client.OpenCatalog(ctx, catalogIDOf(ctx, private))
+func (r *resourceBase) catalogOf(ctx context.Context, private privateState, diagnostics *diag.Diagnostics) *catalog.Opened {
+	store, err := r.client.OpenCatalog(ctx, catalogIDOf(ctx, private))
 	if failed(diagnostics, "Cannot open the catalog", err) {
 		return nil
 	}
-	return catalog
+	return store
 }
 
 // catalogForRead is nil where state has to stay as it is.
-func (r *resourceBase) catalogForRead(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) (catalog *backend.Catalog, importing bool) {
+func (r *resourceBase) catalogForRead(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) (store *catalog.Opened, importing bool) {
 	id := catalogIDOf(ctx, req.Private)
-	catalog, err := r.client.OpenCatalog(ctx, id)
+	store, err := r.client.OpenCatalog(ctx, id)
 	if errors.Is(err, backend.ErrUnknown) && id != "" {
 		resp.Diagnostics.AddWarning("The catalog was not refreshed", "Where it is will not be known until apply, so this plan goes by state.")
 		return nil, false
@@ -127,8 +151,8 @@ func (r *resourceBase) catalogForRead(ctx context.Context, req resource.ReadRequ
 	if failed(&resp.Diagnostics, "Cannot open the catalog", err) {
 		return nil, false
 	}
-	rememberCatalog(ctx, resp.Private, catalog, &resp.Diagnostics)
-	return catalog, id == ""
+	setPrivate(ctx, resp.Private, catalogKey, store.ID, &resp.Diagnostics)
+	return store, id == ""
 }
 
 // listed is one result of terraform query.
@@ -140,12 +164,12 @@ type listed[Identity, Model any] struct {
 
 // streamCatalog answers a query with what find takes from the catalog.
 func streamCatalog[Identity, Model any](ctx context.Context, r *resourceBase, req list.ListRequest, stream *list.ListResultsStream,
-	find func(*backend.Catalog) ([]listed[Identity, Model], error),
+	find func(*catalog.Opened) ([]listed[Identity, Model], error),
 ) {
 	var found []listed[Identity, Model]
-	catalog, err := r.client.OpenCatalog(ctx, "")
+	store, err := r.client.OpenCatalog(ctx, "")
 	if err == nil {
-		found, err = find(catalog)
+		found, err = find(store)
 	}
 	var diagnostics diag.Diagnostics
 	if failed(&diagnostics, "Cannot list the catalog", err) {

@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/finding"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
 
@@ -108,7 +109,7 @@ func (r *admissionResource) Read(ctx context.Context, req resource.ReadRequest, 
 		failed(&resp.Diagnostics, fmt.Sprintf("Cannot read the admission policy of cluster %q", cluster), err)
 	case errors.Is(err, backend.ErrUnknown):
 	case err != nil:
-		resp.Diagnostics.AddWarning(fmt.Sprintf("The admission policy of cluster %q cannot be refreshed", cluster), backend.Sentence(err)+"\n\nIt stays in state as it was.")
+		resp.Diagnostics.AddWarning(fmt.Sprintf("The admission policy of cluster %q cannot be refreshed", cluster), finding.Sentence(err)+"\n\nIt stays in state as it was.")
 	case stored == nil:
 		resp.State.RemoveResource(ctx)
 	default:
@@ -119,6 +120,7 @@ func (r *admissionResource) Read(ctx context.Context, req resource.ReadRequest, 
 func (r *admissionResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	_, prior := readAdmission(newInput(req.State.Raw))
 	cluster, admission := readAdmission(newInput(req.Plan.Raw))
+	resp.Diagnostics.Append(resp.Identity.Set(ctx, clusterIdentity{cluster})...)
 	_, err := r.client.SaveAdmission(ctx, cluster, &prior, admission)
 	if !failed(&resp.Diagnostics, fmt.Sprintf("Cannot update the admission policy on cluster %q", cluster), err) {
 		resp.State.Raw = req.Plan.Raw

@@ -3,7 +3,6 @@ package provider
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -14,7 +13,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/change"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
 
@@ -30,28 +30,55 @@ func newAssociationResource() *associationResource {
 
 func (r *associationResource) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
 	config := newInput(req.Config.Raw)
-	readClusterName(config)
-	validated(config, readAssociation)
+	checkSizes(config, oneOffer(readClusterName(config), validated(config, readOffer)))
 	config.report(&resp.Diagnostics)
 }
 
+// oneOffer holds just that.
+func oneOffer(cluster string, offer spec.Offer) catalog.Contents {
+	return catalog.Contents{Offers: map[spec.OfferID]spec.Offer{{Cluster: cluster, Spec: offer.Accepted.Name}: offer}}
+}
+
+func offerIDOf(in input) spec.OfferID {
+	return spec.OfferID{Cluster: readClusterName(in), Spec: in.get("spec").get("name").text()}
+}
+
+// checkedKey holds, in private state, the offer as it was last applied, once a refresh has found the catalog's to differ.
+// Whoever edited the catalog did not check it, so a configuration that is made to match is still a change.
+const checkedKey = "checked"
+
+// changeOfOffer starts a change at the association that state holds.
+func changeOfOffer(ctx context.Context, from tfsdk.State, private privateState) change.Change {
+	state := newInput(from.Raw)
+	id, prior := offerIDOf(state), readOffer(state)
+	checked := cmp.Or(getPrivate[*spec.Offer](ctx, private, checkedKey), &prior)
+	c := change.Change{Prior: oneOffer(id.Cluster, prior), Checked: map[spec.OfferID]spec.Offer{id: *checked}}
+	if state.get("published").flagOr(false) {
+		c.PublishedOn = []string{id.Cluster}
+	} else {
+		c.Unpublished = []spec.OfferID{id}
+	}
+	return c
+}
+
 func (r *associationResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	if state := newInput(req.State.Raw); req.Plan.Raw.IsNull() {
-		addFinding(&resp.Diagnostics, r.client.WarnOfImpact(ctx, readClusterName(state), readAssociation(state), nil))
+	if req.Plan.Raw.IsNull() {
+		addNotes(&resp.Diagnostics, r.changes.Plan(ctx, changeOfOffer(ctx, req.State, req.Private)))
 		return
 	}
 	config := newInput(req.Config.Raw)
-	cluster, next := readClusterName(config), validated(config, readAssociation)
+	cluster, next := readClusterName(config), validated(config, readOffer)
 	if !config.report(&resp.Diagnostics) {
 		return
 	}
-	var prior *spec.Association
+
+	c := change.Change{IsCreate: true}
 	if isUpdate(req, "cluster") {
-		prior = new(lastChecked(ctx, req.State, req.Private))
 		// A spec with an unknown id is being replaced, and cannot be deleted while this is associated with it.
-		if prior.Accepted.Name != next.Accepted.Name || !config.get("spec").get("id").value.IsKnown() {
+		if offerIDOf(newInput(req.State.Raw)).Spec != next.Accepted.Name || !config.get("spec").get("id").value.IsKnown() {
 			resp.RequiresReplace.Append(path.Root("spec"))
-			prior = nil
+		} else {
+			c = changeOfOffer(ctx, req.State, req.Private)
 		}
 	}
 	unknownDemand := config.firstUnknown(demandFields(config)...)
@@ -60,34 +87,19 @@ func (r *associationResource) ModifyPlan(ctx context.Context, req resource.Modif
 	}
 	r.planPublishing(ctx, req, resp, cluster)
 
-	name := cmp.Or(next.Accepted.Name, "(known after apply)")
+	const unknown = "(known after apply)"
+	id := spec.OfferID{Cluster: cmp.Or(cluster, unknown), Spec: cmp.Or(next.Accepted.Name, unknown)}
 	deciding := []string{"cluster", "min_instances", "on_mismatch"}
-	if prior != nil && !prior.Accepted.IsEnabled() {
+	if !c.Checked[id].Accepted.IsEnabled() {
 		deciding = append(deciding, "spec.enabled")
 	}
 	if field := cmp.Or(unknownDemand, config.firstUnknown(deciding...)); field != "" {
-		addFinding(&resp.Diagnostics, backend.CheckedAtApply(name, cmp.Or(cluster, "(known after apply)"), field), "spec")
+		addFinding(&resp.Diagnostics, change.CheckedAtApply(id, field), "spec")
 		return
 	}
-	next.Accepted.Name = name
-	addFinding(&resp.Diagnostics, r.client.CheckAssociation(ctx, cluster, prior, next), "cluster")
-	addFinding(&resp.Diagnostics, r.client.WarnOfUncheckedSteps(ctx, cluster, prior, next), "cluster")
-	if prior == nil {
-		addFinding(&resp.Diagnostics, r.client.CheckNameConflict(ctx, cluster, next), "cluster")
-	} else if !resp.Plan.Raw.Equal(req.State.Raw) {
-		addFinding(&resp.Diagnostics, r.client.WarnOfImpact(ctx, cluster, *prior, &next), "cluster")
-	}
-}
-
-// checkedKey holds, in private state, the association as it was last applied, once a refresh has found the catalog's to differ.
-// Whoever edited the catalog did not check it, so a configuration that is made to match is still a change.
-const checkedKey = "checked"
-
-func lastChecked(ctx context.Context, state tfsdk.State, private privateState) (checked spec.Association) {
-	if stored, _ := private.GetKey(ctx, checkedKey); json.Unmarshal(stored, &checked) != nil {
-		return readAssociation(newInput(state.Raw))
-	}
-	return checked
+	next.Accepted.Name = id.Spec
+	c.Next = oneOffer(cluster, next)
+	addNotes(&resp.Diagnostics, r.changes.Plan(ctx, c))
 }
 
 // planPublishing leaves published unknown wherever the apply may change it: a failure to publish can be a mere warning.
@@ -103,92 +115,89 @@ func (r *associationResource) planPublishing(ctx context.Context, req resource.M
 
 func (r *associationResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	// The spec comes first, so the catalog must be there already.
-	if catalog := r.catalogOf(ctx, resp.Private, &resp.Diagnostics); catalog != nil {
-		rememberCatalog(ctx, resp.Private, catalog, &resp.Diagnostics)
-		r.save(ctx, catalog, nil, req.Plan, &resp.State, resp.Identity, &resp.Diagnostics)
+	store := r.catalogOf(ctx, resp.Private, &resp.Diagnostics)
+	if store == nil {
+		return
+	}
+	setPrivate(ctx, resp.Private, catalogKey, store.ID, &resp.Diagnostics)
+	if r.save(ctx, store, change.Change{IsCreate: true}, req.Plan, &resp.State, &resp.Diagnostics) {
+		resp.Diagnostics.Append(resp.Identity.Set(ctx, associationIdentity(offerIDOf(newInput(req.Plan.Raw))))...)
 	}
 }
 
 func (r *associationResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
-	if catalog := r.catalogOf(ctx, req.Private, &resp.Diagnostics); catalog != nil {
-		r.save(ctx, catalog, new(readApplied(newInput(req.State.Raw))), req.Plan, &resp.State, resp.Identity, &resp.Diagnostics)
-	}
-	if !resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(resp.Identity.Set(ctx, associationIdentity(offerIDOf(newInput(req.Plan.Raw))))...)
+	store := r.catalogOf(ctx, req.Private, &resp.Diagnostics)
+	if store != nil && r.save(ctx, store, changeOfOffer(ctx, req.State, req.Private), req.Plan, &resp.State, &resp.Diagnostics) {
 		resp.Diagnostics.Append(resp.Private.SetKey(ctx, checkedKey, nil)...)
 	}
 }
 
-func readApplied(state input) backend.Applied {
-	return backend.Applied{Association: readAssociation(state), Published: state.get("published").flagOr(false)}
-}
-
-// save records the association in state once the catalog has it, whatever then becomes of publishing.
-func (r *associationResource) save(ctx context.Context, catalog *backend.Catalog, prior *backend.Applied, plan tfsdk.Plan,
-	state *tfsdk.State, identity *tfsdk.ResourceIdentity, diagnostics *diag.Diagnostics,
-) {
+// save records the association in state once the catalog has it, whatever then becomes of publishing. It reports whether it did.
+func (r *associationResource) save(ctx context.Context, store *catalog.Opened, c change.Change, plan tfsdk.Plan,
+	state *tfsdk.State, diagnostics *diag.Diagnostics,
+) bool {
 	planned := newInput(plan.Raw)
-	cluster, next := readClusterName(planned), readAssociation(planned)
-	published, finding, err := catalog.SaveAssociation(ctx, cluster, prior, next)
-	if failed(diagnostics, fmt.Sprintf("Cannot associate spec %q with cluster %q", next.Accepted.Name, cluster), err) {
-		return
+	id := offerIDOf(planned)
+	c.Next = oneOffer(id.Cluster, readOffer(planned))
+	applied, saved := r.applySingle(ctx, store, c, fmt.Sprintf("Cannot associate spec %q with cluster %q", id.Spec, id.Cluster), diagnostics)
+	if !saved {
+		return false
 	}
-	addFinding(diagnostics, finding, "cluster")
+	publishes, _ := r.client.Publishes(id.Cluster)
 	state.Raw = plan.Raw
-	diagnostics.Append(state.SetAttribute(ctx, path.Root("id"), spec.AssociationID(cluster, next.Accepted.Name))...)
-	diagnostics.Append(state.SetAttribute(ctx, path.Root("published"), published)...)
-	diagnostics.Append(identity.Set(ctx, associationIdentity{cluster, next.Accepted.Name})...)
+	diagnostics.Append(state.SetAttribute(ctx, path.Root("id"), id.String())...)
+	diagnostics.Append(state.SetAttribute(ctx, path.Root("published"), publishes && applied.Unpublished == nil && !diagnostics.HasError())...)
+	return true
 }
 
 func (r *associationResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
-	state := newInput(req.State.Raw)
-	cluster, prior := readClusterName(state), readApplied(state)
-	name := prior.Accepted.Name
-	resp.Diagnostics.Append(resp.Identity.Set(ctx, associationIdentity{cluster, name})...)
-	catalog, importing := r.catalogForRead(ctx, req, resp)
-	if catalog == nil {
+	id, c := offerIDOf(newInput(req.State.Raw)), changeOfOffer(ctx, req.State, req.Private)
+	resp.Diagnostics.Append(resp.Identity.Set(ctx, associationIdentity(id))...)
+	store, importing := r.catalogForRead(ctx, req, resp)
+	if store == nil {
 		return
 	}
-	stored, err := catalog.Association(ctx, cluster, name)
-	if failed(&resp.Diagnostics, fmt.Sprintf("Cannot read the association of spec %q with cluster %q", name, cluster), err) {
+	stored, err := store.Offer(ctx, id)
+	if failed(&resp.Diagnostics, fmt.Sprintf("Cannot read the association of spec %q with cluster %q", id.Spec, id.Cluster), err) {
 		return
 	}
 	if stored == nil {
 		resp.State.RemoveResource(ctx)
 		return
 	}
-	published, finding := catalog.IsPublished(ctx, cluster, *stored, prior.Published)
-	addFinding(&resp.Diagnostics, finding)
-	if current := newAssociationModel(cluster, *stored, published); importing {
+	prior := c.Prior.Offers[id]
+	c.Prior = oneOffer(id.Cluster, *stored)
+	copies, notes := r.changes.RefreshCopies(ctx, store, c)
+	addNotes(&resp.Diagnostics, notes)
+	current := newAssociationModel(id.Cluster, *stored, len(copies.Unpublished) == 0)
+	if importing {
 		resp.Diagnostics.Append(resp.State.Set(ctx, current)...)
-	} else {
-		if stored.DemandChanged(prior.Association) {
-			checked, _ := json.Marshal(lastChecked(ctx, req.State, req.Private))
-			resp.Diagnostics.Append(resp.Private.SetKey(ctx, checkedKey, checked)...)
-		}
-		refresh(ctx, resp, current, append(stored.Diff(prior.Association), "published", "pod_settings_json"))
+		return
 	}
+	if stored.DemandChanged(prior) {
+		setPrivate(ctx, resp.Private, checkedKey, c.Checked[id], &resp.Diagnostics)
+	}
+	refresh(ctx, resp, current, append(stored.Diff(prior), "published", "pod_settings_json"))
 }
 
 func (r *associationResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
-	state := newInput(req.State.Raw)
-	cluster, prior := readClusterName(state), readApplied(state)
-	if catalog := r.catalogOf(ctx, req.Private, &resp.Diagnostics); catalog != nil {
-		left, err := catalog.DeleteAssociation(ctx, cluster, prior)
-		if !failed(&resp.Diagnostics, fmt.Sprintf("Cannot remove spec %q from cluster %q", prior.Accepted.Name, cluster), err) {
-			addFinding(&resp.Diagnostics, left)
-		}
+	id := offerIDOf(newInput(req.State.Raw))
+	if store := r.catalogOf(ctx, req.Private, &resp.Diagnostics); store != nil {
+		cannot := fmt.Sprintf("Cannot remove spec %q from cluster %q", id.Spec, id.Cluster)
+		r.applySingle(ctx, store, changeOfOffer(ctx, req.State, req.Private), cannot, &resp.Diagnostics)
 	}
 }
 
 func (r *associationResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
-	id := req.ID
-	if id == "" && req.Identity != nil {
+	text := req.ID
+	if text == "" && req.Identity != nil {
 		identity := newInput(req.Identity.Raw)
-		id = spec.AssociationID(identity.get("cluster").text(), identity.get("spec").text())
+		text = spec.OfferID{Cluster: identity.get("cluster").text(), Spec: identity.get("spec").text()}.String()
 	}
-	cluster, name, err := spec.ParseAssociationID(id)
+	id, err := spec.ParseOfferID(text)
 	if !failed(&resp.Diagnostics, "Invalid import ID", err) {
-		resp.Diagnostics.Append(resp.State.Set(ctx, newAssociationModel(cluster, spec.Association{Accepted: spec.Spec{Name: name}}, false))...)
+		resp.Diagnostics.Append(resp.State.Set(ctx, newAssociationModel(id.Cluster, spec.Offer{Accepted: spec.Spec{Name: id.Spec}}, false))...)
 	}
 }
 
@@ -204,20 +213,19 @@ func (r *associationResource) ListResourceConfigSchema(_ context.Context, _ list
 func (r *associationResource) List(ctx context.Context, req list.ListRequest, stream *list.ListResultsStream) {
 	wanted := newInput(req.Config.Raw).get("cluster").text()
 	type result = listed[associationIdentity, associationModel]
-	streamCatalog(ctx, &r.resourceBase, req, stream, func(catalog *backend.Catalog) (found []result, err error) {
-		entries, err := catalog.Specs(ctx, backend.SpecFilter{Cluster: wanted})
+	streamCatalog(ctx, &r.resourceBase, req, stream, func(store *catalog.Opened) (found []result, err error) {
+		entries, err := store.Find(ctx, catalog.Filter{Cluster: wanted})
 		for _, entry := range entries {
 			for _, cluster := range entry.Clusters() {
 				if wanted != "" && cluster != wanted {
 					continue
 				}
-				association, published := entry.Associations[cluster], false
+				id, offer := spec.OfferID{Cluster: cluster, Spec: entry.Name}, entry.Offers[cluster].Offer
+				copies := change.Copies{Unpublished: []spec.OfferID{id}}
 				if req.IncludeResource {
-					published, _ = catalog.IsPublished(ctx, cluster, association, false)
+					copies, _ = r.changes.RefreshCopies(ctx, store, change.Change{Prior: oneOffer(cluster, offer), Copies: copies})
 				}
-				found = append(found, result{
-					spec.AssociationID(cluster, entry.Name), associationIdentity{cluster, entry.Name}, newAssociationModel(cluster, association, published),
-				})
+				found = append(found, result{id.String(), associationIdentity(id), newAssociationModel(cluster, offer, len(copies.Unpublished) == 0)})
 			}
 		}
 		return found, err

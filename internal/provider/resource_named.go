@@ -9,13 +9,14 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/change"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
 
 // namedObject is a metric or a spec.
 type namedObject[T any] interface {
-	Diff(T) spec.Differences
+	spec.Comparable[T]
 	Validate() spec.Problems
 }
 
@@ -29,11 +30,11 @@ type namedResource[T namedObject[T], Model any] struct {
 	exports    []string
 	listSchema listschema.Schema
 
-	get    func(*backend.Catalog, context.Context, string) (*T, error)
-	list   func(catalog *backend.Catalog, ctx context.Context, config input) ([]T, error)
-	save   func(catalog *backend.Catalog, ctx context.Context, prior *T, next T) error
-	delete func(*backend.Catalog, context.Context, T) (*backend.Finding, error)
-	nameOf func(T) string
+	get  func(*catalog.Opened, context.Context, string) (*T, error)
+	list func(store *catalog.Opened, ctx context.Context, config input) ([]T, error)
+	// contents holds just the one object.
+	contents func(T) catalog.Contents
+	nameOf   func(T) string
 }
 
 type nameIdentity struct {
@@ -46,14 +47,18 @@ func (r *namedResource[T, Model]) cannot(verb string, object T) string {
 
 func (r *namedResource[T, Model]) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
 	config := newInput(req.Config.Raw)
-	validated(config, r.read)
+	checkSizes(config, r.contents(validated(config, r.read)))
 	config.report(&resp.Diagnostics)
 }
 
 func (r *namedResource[T, Model]) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	next := r.read(newInput(req.Plan.Raw))
-	catalog := r.catalogForCreate(ctx, resp)
-	if catalog == nil || failed(&resp.Diagnostics, r.cannot("create", next), r.save(catalog, ctx, nil, next)) {
+	store := r.catalogForCreate(ctx, resp)
+	if store == nil {
+		return
+	}
+	create := change.Change{Next: r.contents(next), IsCreate: true}
+	if _, saved := r.applySingle(ctx, store, create, r.cannot("create", next), &resp.Diagnostics); !saved {
 		return
 	}
 	resp.State.Raw = req.Plan.Raw
@@ -64,11 +69,11 @@ func (r *namedResource[T, Model]) Create(ctx context.Context, req resource.Creat
 func (r *namedResource[T, Model]) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	prior := r.read(newInput(req.State.Raw))
 	resp.Diagnostics.Append(resp.Identity.Set(ctx, nameIdentity{r.nameOf(prior)})...)
-	catalog, importing := r.catalogForRead(ctx, req, resp)
-	if catalog == nil {
+	store, importing := r.catalogForRead(ctx, req, resp)
+	if store == nil {
 		return
 	}
-	switch stored, err := r.get(catalog, ctx, r.nameOf(prior)); {
+	switch stored, err := r.get(store, ctx, r.nameOf(prior)); {
 	case failed(&resp.Diagnostics, r.cannot("read", prior), err):
 	case stored == nil:
 		resp.State.RemoveResource(ctx)
@@ -82,18 +87,20 @@ func (r *namedResource[T, Model]) Read(ctx context.Context, req resource.ReadReq
 func (r *namedResource[T, Model]) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	prior, next := r.read(newInput(req.State.Raw)), r.read(newInput(req.Plan.Raw))
 	resp.Diagnostics.Append(resp.Identity.Set(ctx, nameIdentity{r.nameOf(next)})...)
-	catalog := r.catalogOf(ctx, req.Private, &resp.Diagnostics)
-	if catalog != nil && !failed(&resp.Diagnostics, r.cannot("update", next), r.save(catalog, ctx, &prior, next)) {
+	store := r.catalogOf(ctx, req.Private, &resp.Diagnostics)
+	if store == nil {
+		return
+	}
+	update := change.Change{Prior: r.contents(prior), Next: r.contents(next)}
+	if _, saved := r.applySingle(ctx, store, update, r.cannot("update", next), &resp.Diagnostics); saved {
 		resp.State.Raw = req.Plan.Raw
 	}
 }
 
 func (r *namedResource[T, Model]) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	prior := r.read(newInput(req.State.Raw))
-	if catalog := r.catalogOf(ctx, req.Private, &resp.Diagnostics); catalog != nil {
-		finding, err := r.delete(catalog, ctx, prior)
-		failed(&resp.Diagnostics, r.cannot("delete", prior), err)
-		addFinding(&resp.Diagnostics, finding)
+	if store := r.catalogOf(ctx, req.Private, &resp.Diagnostics); store != nil {
+		r.applySingle(ctx, store, change.Change{Prior: r.contents(prior)}, r.cannot("delete", prior), &resp.Diagnostics)
 	}
 }
 
@@ -106,8 +113,8 @@ func (r *namedResource[T, Model]) ListResourceConfigSchema(_ context.Context, _ 
 }
 
 func (r *namedResource[T, Model]) List(ctx context.Context, req list.ListRequest, stream *list.ListResultsStream) {
-	streamCatalog(ctx, &r.resourceBase, req, stream, func(catalog *backend.Catalog) (found []listed[nameIdentity, Model], err error) {
-		objects, err := r.list(catalog, ctx, newInput(req.Config.Raw))
+	streamCatalog(ctx, &r.resourceBase, req, stream, func(store *catalog.Opened) (found []listed[nameIdentity, Model], err error) {
+		objects, err := r.list(store, ctx, newInput(req.Config.Raw))
 		for _, object := range objects {
 			found = append(found, listed[nameIdentity, Model]{r.nameOf(object), nameIdentity{r.nameOf(object)}, r.model(object)})
 		}

@@ -12,7 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
 
@@ -55,9 +55,10 @@ func newSpecResource() *specResource {
 			},
 		},
 
-		get: (*backend.Catalog).Spec, save: (*backend.Catalog).SaveSpec, delete: (*backend.Catalog).DeleteSpec,
-		list: func(catalog *backend.Catalog, ctx context.Context, config input) (specs []spec.Spec, err error) {
-			entries, err := catalog.Specs(ctx, backend.SpecFilter{Cluster: config.get("cluster").text()})
+		get:      (*catalog.Opened).Spec,
+		contents: func(s spec.Spec) catalog.Contents { return catalog.Contents{Specs: map[string]spec.Spec{s.Name: s}} },
+		list: func(opened *catalog.Opened, ctx context.Context, config input) (specs []spec.Spec, err error) {
+			entries, err := opened.Find(ctx, catalog.Filter{Cluster: config.get("cluster").text()})
 			for _, entry := range entries {
 				specs = append(specs, entry.Spec)
 			}
@@ -85,10 +86,7 @@ func (r *specResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 	}
 	resp.Diagnostics.Append(resp.Plan.SetAttribute(ctx, path.Root("pod_settings_json"), exports.PodSettings)...)
 	if isUpdate(req, "name") {
-		// If the catalog cannot be opened, the refresh has said so, and the apply will.
-		if catalog, err := r.client.OpenCatalog(ctx, ""); err == nil {
-			addFinding(&resp.Diagnostics, catalog.WarnOfSpecChange(ctx, readSpec(newInput(req.State.Raw)), next))
-		}
+		addFinding(&resp.Diagnostics, r.changes.WarnOfSpecChange(ctx, readSpec(newInput(req.State.Raw)), next))
 	}
 }
 

@@ -5,7 +5,7 @@ import (
 
 	listschema "github.com/hashicorp/terraform-plugin-framework/list/schema"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
 
@@ -28,9 +28,16 @@ func newMetricResource() *namedResource[spec.Metric, metricResourceModel] {
 		model:      func(m spec.Metric) metricResourceModel { return metricResourceModel{newMetricModel(m), m.Name} },
 		listSchema: listschema.Schema{MarkdownDescription: "Lists the catalog's metrics, for `terraform query`."},
 
-		get: (*backend.Catalog).Metric, save: (*backend.Catalog).SaveMetric, delete: (*backend.Catalog).DeleteMetric,
-		list: func(catalog *backend.Catalog, ctx context.Context, _ input) ([]spec.Metric, error) {
-			return catalog.Metrics(ctx)
+		get: (*catalog.Opened).Metric,
+		contents: func(m spec.Metric) catalog.Contents {
+			return catalog.Contents{Metrics: map[string]spec.Metric{m.Name: m}}
+		},
+		list: func(store *catalog.Opened, ctx context.Context, _ input) (metrics []spec.Metric, err error) {
+			all, err := store.Metrics.All(ctx)
+			for _, stored := range all {
+				metrics = append(metrics, stored.Metric)
+			}
+			return metrics, err
 		},
 	}
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
 
-// placementModel is the arguments of a spec that an association can replace, less the accelerator.
-type placementModel struct {
+// perClusterModel is the arguments of a spec that an association can replace, less the accelerator.
+type perClusterModel struct {
 	ExtraResources map[string]spec.Quantity `tfsdk:"extra_resources"`
 	NodeSelector   map[string]string        `tfsdk:"node_selector"`
 	Tolerations    []string                 `tfsdk:"tolerations"`
@@ -18,8 +18,8 @@ type placementModel struct {
 	SchedulerName  *string                  `tfsdk:"scheduler_name"`
 }
 
-// placementAttributes starts each description with lead.
-func placementAttributes(lead string) resourceAttributes {
+// perClusterAttributes starts each description with lead.
+func perClusterAttributes(lead string) resourceAttributes {
 	return resourceAttributes{
 		"accelerator": schema.SingleNestedAttribute{Optional: true, Attributes: metricAttributes(),
 			MarkdownDescription: lead + "The kind of card: a whole `aiinfra_spec_metric`, resource or data source."},
@@ -37,8 +37,8 @@ func placementAttributes(lead string) resourceAttributes {
 	}
 }
 
-func newPlacementModel(p spec.Placement) placementModel {
-	return placementModel{ExtraResources: p.ExtraResources, NodeSelector: p.NodeSelector, Tolerations: asSet(p.Tolerations),
+func newPerClusterModel(p spec.PerCluster) perClusterModel {
+	return perClusterModel{ExtraResources: p.ExtraResources, NodeSelector: p.NodeSelector, Tolerations: asSet(p.Tolerations),
 		RuntimeClass: p.RuntimeClass, PriorityClass: p.PriorityClass, SchedulerName: p.SchedulerName}
 }
 
@@ -49,10 +49,10 @@ func newAcceleratorModel(metric *spec.Metric) *metricModel {
 	return new(newMetricModel(*metric))
 }
 
-func readPlacement(in input) spec.Placement { return readPlacementWith(in, readAccelerator) }
+func readPerCluster(in input) spec.PerCluster { return readPerClusterWith(in, readAccelerator) }
 
-func readPlacementWith(in input, accelerator func(input) *spec.Metric) spec.Placement {
-	return spec.Placement{
+func readPerClusterWith(in input, accelerator func(input) *spec.Metric) spec.PerCluster {
+	return spec.PerCluster{
 		Accelerator: accelerator(in.get("accelerator")), ExtraResources: textMap[spec.Quantity](in.get("extra_resources")),
 		NodeSelector: textMap[string](in.get("node_selector")), Tolerations: in.get("tolerations").set(),
 		RuntimeClass: in.get("runtime_class").textOrNil(), PriorityClass: in.get("priority_class").textOrNil(), SchedulerName: in.get("scheduler_name").textOrNil(),
@@ -73,7 +73,7 @@ type sizeModel struct {
 	AcceleratorCount *int64         `tfsdk:"accelerator_count"`
 	Scenarios        []string       `tfsdk:"scenarios"`
 	Enabled          *bool          `tfsdk:"enabled"`
-	placementModel
+	perClusterModel
 }
 
 type specModel struct {
@@ -95,7 +95,7 @@ const (
 )
 
 func specAttributes() resourceAttributes {
-	return merged(placementAttributes(""), resourceAttributes{
+	return merged(perClusterAttributes(""), resourceAttributes{
 		"name":              schema.StringAttribute{Required: true, MarkdownDescription: specNameAbout},
 		"display_name":      schema.StringAttribute{Optional: true, MarkdownDescription: "A name for people, with no rules."},
 		"description":       schema.StringAttribute{Optional: true, MarkdownDescription: "Free text about the spec."},
@@ -123,7 +123,7 @@ func newSpecModel(s spec.Spec) specModel {
 		Name: orNull(s.Name), DisplayName: orNull(s.DisplayName), Description: orNull(s.Description),
 		CPU: orNull(s.CPU), Memory: orNull(s.Memory), EphemeralStorage: orNull(s.EphemeralStorage), SharedMemory: orNull(s.SharedMemory),
 		CPULimit: orNull(s.CPULimit), MemoryLimit: orNull(s.MemoryLimit),
-		AcceleratorCount: orNull(s.AcceleratorCount), Scenarios: asSet(s.Scenarios), Enabled: s.Enabled, placementModel: newPlacementModel(s.Placement),
+		AcceleratorCount: orNull(s.AcceleratorCount), Scenarios: asSet(s.Scenarios), Enabled: s.Enabled, perClusterModel: newPerClusterModel(s.PerCluster),
 	}}
 }
 
@@ -153,7 +153,7 @@ func readSpecWith(in input, accelerator func(input) *spec.Metric) spec.Spec {
 		Name: in.get("name").checked(spec.CheckName), DisplayName: in.get("display_name").text(), Description: in.get("description").text(),
 		CPU: quantity("cpu"), Memory: quantity("memory"), EphemeralStorage: quantity("ephemeral_storage"), SharedMemory: quantity("shared_memory"),
 		AcceleratorCount: count.count(), Scenarios: in.get("scenarios").set(), Enabled: in.get("enabled").flag(),
-		CPULimit: quantity("cpu_limit"), MemoryLimit: quantity("memory_limit"), Placement: readPlacementWith(in, accelerator),
+		CPULimit: quantity("cpu_limit"), MemoryLimit: quantity("memory_limit"), PerCluster: readPerClusterWith(in, accelerator),
 	}
 }
 

@@ -50,7 +50,7 @@ type publishedSpec struct {
 	} `json:"spec"`
 }
 
-func newPublishedSpec(catalogID string, offer spec.Association) publishedSpec {
+func newPublishedSpec(catalogID string, offer spec.Offer) publishedSpec {
 	s, demand := offer.Effective(), offer.Demand()
 	published := publishedSpec{APIVersion: kube.APIVersion, Kind: "PublishedSpec"}
 	published.Metadata.Name = s.Name
@@ -148,7 +148,7 @@ func (p *Publisher) checkOwner(found publishedSpec, catalogID string) error {
 
 // IsPublished reports whether the cluster's copy of an offer is as Publish would write it.
 // It answers from one list per run.
-func (p *Publisher) IsPublished(ctx context.Context, catalogID string, offer spec.Association) (bool, error) {
+func (p *Publisher) IsPublished(ctx context.Context, catalogID string, offer spec.Offer) (bool, error) {
 	all, err := p.list(ctx)
 	if err != nil {
 		return false, err
@@ -202,27 +202,45 @@ func decodePublished(object []byte) publishedSpec {
 	return published
 }
 
+// Guard is asked between the read of a copy and its write, and stops the write with an error.
+// So a slow run cannot undo what a later one published: it sees the later entry, or its write conflicts.
+type Guard func() error
+
 // Publish writes the cluster's copy of an offer.
-func (p *Publisher) Publish(ctx context.Context, catalogID string, offer spec.Association) error {
+func (p *Publisher) Publish(ctx context.Context, catalogID string, offer spec.Offer, guard Guard) error {
 	wanted := kube.Encode(newPublishedSpec(catalogID, offer))
 	return p.client.Modify(ctx, publishedSpecs, offer.Accepted.Name, func(current []byte) ([]byte, error) {
-		if current == nil {
-			return wanted, nil
-		}
 		found := decodePublished(current)
-		if err := p.checkOwner(found, catalogID); err != nil {
-			return nil, err
+		if err := cmp.Or(p.checkOwner(found, catalogID), guard()); err != nil || current == nil {
+			return wanted, err
 		}
 		return kube.Rewrite(current, kube.Encode(found), wanted)
 	})
 }
 
-// Unpublish removes the cluster's copy of a spec, unless another catalog wrote it.
-func (p *Publisher) Unpublish(ctx context.Context, catalogID, name string) error {
-	return p.client.Modify(ctx, publishedSpecs, name, func(current []byte) ([]byte, error) {
-		if p.checkOwner(decodePublished(current), catalogID) != nil {
-			return current, nil //nolint:nilerr // That copy is not this catalog's to remove, so nothing is left to do.
+// Unpublish removes the cluster's copy of a spec, unless another catalog wrote it. It reports whether it removed one.
+func (p *Publisher) Unpublish(ctx context.Context, catalogID, name string, guard Guard) (removed bool, err error) {
+	err = p.client.Modify(ctx, publishedSpecs, name, func(current []byte) ([]byte, error) {
+		removed = current != nil && p.checkOwner(decodePublished(current), catalogID) == nil
+		if !removed {
+			return current, nil
 		}
-		return nil, nil
+		return nil, guard()
 	})
+	return removed && err == nil, err
 }
+
+// Names lists the copies that a catalog wrote. It answers from one list per run.
+func (p *Publisher) Names(ctx context.Context, catalogID string) (names []string, err error) {
+	all, err := p.list(ctx)
+	for name, published := range all {
+		if published.Spec.CatalogID == catalogID {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names, err
+}
+
+// Unguarded is for a copy that no catalog stands behind.
+func Unguarded() error { return nil }

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
 )
 
@@ -63,15 +63,15 @@ func (r *Report) HTML() string {
 		Grid    []gridRow
 		Details []cell
 	}{Report: r}
-	cells := map[backend.OfferID]cell{}
+	cells := map[spec.OfferID]cell{}
 	for i := range r.Rows {
 		view.Details = append(view.Details, cell{&r.Rows[i], i})
-		cells[backend.OfferID{Cluster: r.Rows[i].Cluster, Spec: r.Rows[i].Spec}] = view.Details[i]
+		cells[spec.OfferID{Cluster: r.Rows[i].Cluster, Spec: r.Rows[i].Spec}] = view.Details[i]
 	}
 	for _, name := range r.Specs {
 		line := gridRow{Spec: name}
 		for _, cluster := range r.Clusters {
-			found := cells[backend.OfferID{Cluster: cluster, Spec: name}]
+			found := cells[spec.OfferID{Cluster: cluster, Spec: name}]
 			if line.Cells = append(line.Cells, found); found.Row != nil && line.Size == "" {
 				line.Size = found.Size
 			}

@@ -47,9 +47,9 @@ func packingOf(r *fit.Result) []Packing {
 		if cards != nil {
 			card, _ := n.Card(cards.Key)
 			k.model = cmp.Or(k.model, card.Model)
-			k.cards, k.cardsUsed = max(cards.Supply[node].Room, 0), fit.Times(k.pods, cards.Amount)
+			k.cards, k.cardsUsed = max(cards.Supply[node].Room, 0), spec.Times(k.pods, cards.Amount)
 			if cards.Owner(node) != nil {
-				k.cards = fit.Times(cards.PodsThatFit(node, fit.Empty), cards.Amount)
+				k.cards = spec.Times(cards.PodsThatFit(node, fit.Empty), cards.Amount)
 			}
 		}
 		if _, known := index[k]; !known {

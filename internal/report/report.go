@@ -12,7 +12,9 @@ import (
 	"strings"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/explain"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/finding"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/suggest"
@@ -87,7 +89,7 @@ type Report struct {
 }
 
 // New checks every offer. One on a cluster that cannot be read is unverified, and says why.
-func New(ctx context.Context, client *backend.Client, contents backend.Contents) *Report {
+func New(ctx context.Context, client *backend.Client, contents catalog.Contents) *Report {
 	r := &Report{Rows: append([]Row{}, backend.Survey(ctx, client, contents, newRow)...)}
 	for _, row := range r.Rows {
 		r.Clusters = append(r.Clusters, row.Cluster)
@@ -105,7 +107,7 @@ func newRow(surveyed backend.Surveyed) Row {
 	s := surveyed.Offer.Effective()
 	row := Row{Spec: surveyed.Spec, Cluster: surveyed.Cluster, Enabled: s.IsEnabled(), RunningPods: surveyed.RunningPods, Size: describeSize(s)}
 	if surveyed.Err != nil {
-		row.Status, row.Unread, row.Reasons = fit.Unverified, true, []string{backend.Sentence(surveyed.Err)}
+		row.Status, row.Unread, row.Reasons = fit.Unverified, true, []string{finding.Sentence(surveyed.Err)}
 		row.Fix = new("Make the cluster readable: nothing was checked.")
 		return row
 	}

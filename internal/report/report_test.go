@@ -12,6 +12,7 @@ import (
 	"github.com/yuin/goldmark/renderer/html"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/expect"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
@@ -23,7 +24,7 @@ const hostile = "<img src=x onerror=\"document.title='ran'\"></pre></script>|\\|
 
 // fleet has clusters of two 8-card nodes. Every third has too little CPU, and the last one cannot be read.
 func fleet(t testing.TB, specs, clusters int) *Report {
-	config, contents := backend.Config{}, backend.NewContents()
+	config, contents := backend.Config{}, catalog.NewContents()
 	for i := range specs {
 		cards := int64(1) << (i % 4)
 		s := spec.Spec{Name: fmt.Sprint("spec-", i), CPU: spec.Quantity(fmt.Sprint(cards * 8)), AcceleratorCount: cards}
@@ -43,7 +44,7 @@ func fleet(t testing.TB, specs, clusters int) *Report {
 		}
 		config.Clusters = append(config.Clusters, cluster)
 		for name, s := range contents.Specs {
-			contents.Offers[backend.OfferID{Cluster: cluster.Name, Spec: name}] = spec.Association{Accepted: s, MinInstances: 1}
+			contents.Offers[spec.OfferID{Cluster: cluster.Name, Spec: name}] = spec.Offer{Accepted: s, MinInstances: 1}
 		}
 	}
 	return New(t.Context(), backend.New(config), contents)

@@ -26,8 +26,8 @@ func priorityClass(objects *inventory.Inventory) fit.Adjuster {
 		case name == "" && fallback != nil:
 			request.PriorityClass = fallback.Name
 		case name == "":
-		case missing != "":
-			return request, []fit.Verdict{fit.NotChecked("The PriorityClass %s was not checked. %s", name, missing)}
+		case missing != nil:
+			return request, []fit.Verdict{missing.Unseen("The PriorityClass %s was not checked.", name)}
 		default:
 			return request, []fit.Verdict{fit.Refusal(fit.StepPriorityClass, "There is no PriorityClass %s. %s Correct priority_class, or create it.",
 				name, wording.Nearest(name, inventory.Names(objects.PriorityClasses.Items)))}
@@ -45,8 +45,8 @@ func runtimeClass(objects *inventory.Inventory) fit.Adjuster {
 		switch {
 		case name == "" || request.Admitted:
 			return request, nil
-		case class == nil && missing != "":
-			return request, []fit.Verdict{fit.NotChecked("The RuntimeClass %s was not checked. %s", name, missing)}
+		case class == nil && missing != nil:
+			return request, []fit.Verdict{missing.Unseen("The RuntimeClass %s was not checked.", name)}
 		case class == nil:
 			return request, []fit.Verdict{fit.Refusal(fit.StepRuntimeClass, "There is no RuntimeClass %s. %s Correct runtime_class, or create it.",
 				name, wording.Nearest(name, inventory.Names(objects.RuntimeClasses.Items)))}

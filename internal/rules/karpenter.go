@@ -39,7 +39,7 @@ func (k *karpenter) apply(pool *fit.Pool) {
 	case name == "":
 		return
 	case found == nil:
-		node.Unverified = "belongs to the NodePool " + name + ", whose taints and limits were not seen. " + strings.TrimSuffix(cmp.Or(k.objects.Missing(inventory.NodePoolKind),
+		node.Unverified = "belongs to the NodePool " + name + ", whose taints and limits were not seen. " + strings.TrimSuffix(cmp.Or(k.objects.Missing(inventory.NodePoolKind).String(),
 			"There is no such NodePool yet. "+wording.Nearest(name, inventory.Names(k.objects.NodePools.Items))), ".")
 		return
 	case found.Unreadable != "":

@@ -21,8 +21,8 @@ func namespace(objects *inventory.Inventory) fit.Adjuster {
 		if name == "" || request.Admitted {
 			return request, nil
 		}
-		if missing != "" {
-			verdicts = append(verdicts, fit.NotChecked("The namespaces were not checked. %s", missing))
+		if missing != nil {
+			verdicts = append(verdicts, missing.Unseen("The namespaces were not checked."))
 		}
 		switch found := byName[name]; {
 		case found == nil && objects.Namespaces.Coverage() == inventory.Given:

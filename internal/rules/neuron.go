@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
 
 const neuronCores = "aws.amazon.com/neuroncore"
@@ -38,7 +39,9 @@ func (neuron) Count(node *fit.Node, key string, request *fit.Request) fit.Alloca
 	view := fit.Node{Resources: map[string]fit.Supply{key: own}}
 	for _, other := range neuronKeys {
 		if supply, left := node.Resources[other], view.Resources[key]; other != key && supply.Capacity > 0 {
-			inOwnUnits := func(held int64) int64 { return (fit.Times(held, own.Capacity) + supply.Capacity - 1) / supply.Capacity }
+			inOwnUnits := func(held int64) int64 {
+				return (spec.Times(held, own.Capacity) + supply.Capacity - 1) / supply.Capacity
+			}
 			left.Room, left.Free = left.Room-inOwnUnits(supply.Allocatable-supply.Room), left.Free-inOwnUnits(supply.Allocatable-supply.Free)
 			view.Resources[key] = left
 		}

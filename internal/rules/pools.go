@@ -127,9 +127,9 @@ func addDaemonSets(node *fit.Node, daemonSets []inventory.DaemonSet) {
 func daemonSetsOfPools(objects *inventory.Inventory) fit.Limit {
 	missing := objects.Missing(inventory.DaemonSetKind)
 	return func(placement *fit.Placement) []fit.Verdict {
-		if missing == "" || objects.Planned || !slices.ContainsFunc(placement.GrowingPools(), func(node int) bool { return !placement.Cluster.Nodes[node].Pool.Template }) {
+		if missing == nil || objects.Planned || !slices.ContainsFunc(placement.GrowingPools(), func(node int) bool { return !placement.Cluster.Nodes[node].Pool.Template }) {
 			return nil
 		}
-		return []fit.Verdict{fit.Remark(fit.Always, "No DaemonSet overhead was counted on new nodes. %s", missing)}
+		return []fit.Verdict{missing.Remark(fit.Always, "No DaemonSet overhead was counted on new nodes.")}
 	}
 }

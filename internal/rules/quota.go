@@ -20,7 +20,7 @@ type quotas struct {
 	permanent map[string][]*inventory.Pod
 	// sharingCards has each namespace's pods that hold parts of cards.
 	sharingCards   map[string][]*inventory.Pod
-	missingClasses string
+	missingClasses *fit.Gap
 }
 
 func newQuotas(objects *inventory.Inventory) *quotas {
@@ -122,8 +122,8 @@ func (q *quotas) onPods(placement *fit.Placement) (verdicts []fit.Verdict) {
 			verdicts = append(verdicts, quota.NotRead("ResourceQuota"))
 		case unknown != "":
 			verdicts = append(verdicts, fit.NotChecked("The ResourceQuota %s was not checked, because its scope %s is not one that this release knows.", quota.ID(), unknown))
-		case byClass && pod.priorityClass == "" && q.missingClasses != "":
-			verdicts = append(verdicts, fit.NotChecked("The ResourceQuota %s was not checked, because it depends on the default PriorityClass. %s", quota.ID(), q.missingClasses))
+		case byClass && pod.priorityClass == "" && q.missingClasses != nil:
+			verdicts = append(verdicts, q.missingClasses.Unseen("The ResourceQuota %s was not checked, because it depends on the default PriorityClass.", quota.ID()))
 		case matches:
 			verdicts = append(verdicts, q.check(quota, pod, request)...)
 		}

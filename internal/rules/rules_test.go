@@ -36,7 +36,7 @@ func check(t *testing.T, r row) *fit.Result {
 	}
 	objects, err := snapshot.Read(TempFile(t, "dump.yaml", "---\n"+strings.ReplaceAll(strings.Join(r.objects, "\n---\n"), "\t", " ")))
 	Must(t, err)
-	offer := spec.Association{MinInstances: 1, OnMismatch: spec.MismatchError, Accepted: spec.Spec{CPU: "1", Placement: spec.Placement{Accelerator: &spec.Metric{K8sKey: fit.NVIDIACard}}}}
+	offer := spec.Offer{MinInstances: 1, OnMismatch: spec.MismatchError, Accepted: spec.Spec{CPU: "1", PerCluster: spec.PerCluster{Accelerator: &spec.Metric{K8sKey: fit.NVIDIACard}}}}
 	Must(t, json.Unmarshal(FromYAML[json.RawMessage](t, "{"+r.offer+"}"), &offer))
 	Must(t, offer.Validate().Err())
 	source := objects.Source()

@@ -34,7 +34,7 @@ func volcanoQueue(objects *inventory.Inventory, pools []fit.Pool) fit.Limit {
 	scaledTotal := total.Plus(nil)
 	for _, pool := range pools {
 		for key, supply := range pool.Node.Resources {
-			scaledTotal[key] = spec.Add(scaledTotal[key], fit.Times(pool.MostNew(), supply.Allocatable))
+			scaledTotal[key] = spec.Add(scaledTotal[key], spec.Times(pool.MostNew(), supply.Allocatable))
 		}
 	}
 	return func(placement *fit.Placement) []fit.Verdict {
@@ -51,9 +51,9 @@ func volcanoQueue(objects *inventory.Inventory, pools []fit.Pool) fit.Limit {
 		case request.SchedulerName != spec.VolcanoScheduler:
 			return []fit.Verdict{fit.NotChecked("The Volcano queue %s was not checked: scheduler_name is %s, and a queue holds only the pods that Volcano places.", name, request.SchedulerName)}
 		case request.VolcanoQueue == "" && len(queues) == 0:
-			return []fit.Verdict{fit.Remark(fit.AsWarning, "The pod is for the scheduler volcano, and no Volcano queue was seen. %s", cmp.Or(missing, "Check that Volcano is installed."))}
-		case queue == nil && missing != "":
-			return []fit.Verdict{fit.NotChecked("The Volcano queue %s was not checked. %s", name, missing)}
+			return []fit.Verdict{fit.Remark(fit.AsWarning, "The pod is for the scheduler volcano, and no Volcano queue was seen. %s", cmp.Or(missing.String(), "Check that Volcano is installed."))}
+		case queue == nil && missing != nil:
+			return []fit.Verdict{missing.Unseen("The Volcano queue %s was not checked.", name)}
 		case queue == nil:
 			return []fit.Verdict{fit.Refusal(fit.StepQueue, "There is no Volcano queue %s. %s Correct volcano_queue, or create it.", name, wording.Nearest(name, inventory.Names(objects.VolcanoQueues.Items)))}
 		case queue.Unreadable != "":

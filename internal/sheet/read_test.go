@@ -22,7 +22,7 @@ const clean = "name,cpu,memory,accelerator,accelerator_count,enabled,clusters\nA
 var cleanRows = []Row{
 	{Clusters: []string{"lab", "prod"}, Spec: spec.Spec{
 		Name: "a100-2x", DisplayName: "A100_2x", CPU: "16", Memory: "128Gi", AcceleratorCount: 2, Enabled: new(true),
-		Placement: spec.Placement{Accelerator: &spec.Metric{Name: "a100"}},
+		PerCluster: spec.PerCluster{Accelerator: &spec.Metric{Name: "a100"}},
 	}},
 	{Spec: spec.Spec{Name: "small", CPU: "500m", Memory: "1536Mi", Enabled: new(false)}},
 }
@@ -158,7 +158,7 @@ func TestAnExportReadsBackAndRunsNoFormula(t *testing.T) {
 	rows := append([]Row{{Clusters: []string{"-a,b", "c"}, Spec: spec.Spec{
 		Name: "all", DisplayName: "'=kept", Description: "=HYPERLINK(\"x\")\nsecond; line", CPU: "1500m", Memory: "128G", EphemeralStorage: "10Gi", SharedMemory: "1Gi",
 		CPULimit: spec.NoLimit, MemoryLimit: "200G",
-		AcceleratorCount: 1, Enabled: new(true), Scenarios: []string{"model-service", "training"}, Placement: spec.Placement{
+		AcceleratorCount: 1, Enabled: new(true), Scenarios: []string{"model-service", "training"}, PerCluster: spec.PerCluster{
 			Accelerator: &spec.Metric{Name: "8xa100"}, ExtraResources: map[string]spec.Quantity{"rdma/hca": "1000", "hugepages-2Mi": "4Mi"},
 			NodeSelector: map[string]string{"zone": "a", "spot": ""}, Tolerations: []string{"none"},
 			RuntimeClass: new("nvidia"), PriorityClass: new("none"), SchedulerName: new("volcano"),
@@ -191,7 +191,7 @@ func FuzzSheet(f *testing.F) {
 }
 
 func TestHeadingsAndCellsAsCloudsAndPeopleWriteThem(t *testing.T) {
-	want := spec.Spec{Name: "big", CPU: "1100m", Memory: "64Gi", AcceleratorCount: 8, Placement: spec.Placement{Accelerator: &spec.Metric{Name: "a100"}}}
+	want := spec.Spec{Name: "big", CPU: "1100m", Memory: "64Gi", AcceleratorCount: 8, PerCluster: spec.PerCluster{Accelerator: &spec.Metric{Name: "a100"}}}
 	for _, content := range []string{
 		"InstanceType,AcceleratorName,AcceleratorCount,vCPUs,MemoryGiB\nbig,A100,8.0,1.1,64\n",
 		"Name,Cores,RAM (GiB),GPUs\nbig,1.1000000000000001,64,A100 (8)\n",

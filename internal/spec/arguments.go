@@ -55,24 +55,24 @@ var specArguments = []argument[Spec]{
 	{"enabled", Descriptive, func(a, b Spec) bool { return a.IsEnabled() == b.IsEnabled() }},
 }
 
-// These tell nil from empty: in an association's overrides the first inherits, and the second clears.
-var placementArguments = []argument[Placement]{
+// These tell nil from empty: in an offer's overrides the first inherits, and the second clears.
+var perClusterArguments = []argument[PerCluster]{
 	// The metric's own arguments have their roles.
-	{"accelerator", Descriptive, func(a, b Placement) bool {
+	{"accelerator", Descriptive, func(a, b PerCluster) bool {
 		return a.Accelerator == b.Accelerator || a.Accelerator != nil && b.Accelerator != nil && a.Accelerator.Diff(*b.Accelerator) == nil
 	}},
-	{"extra_resources", InRequests, func(a, b Placement) bool {
+	{"extra_resources", InRequests, func(a, b PerCluster) bool {
 		return sameAmounts(a.ExtraResources, b.ExtraResources) && (a.ExtraResources == nil) == (b.ExtraResources == nil)
 	}},
-	{"node_selector", InDemand, func(a, b Placement) bool {
+	{"node_selector", InDemand, func(a, b PerCluster) bool {
 		return maps.Equal(a.NodeSelector, b.NodeSelector) && (a.NodeSelector == nil) == (b.NodeSelector == nil)
 	}},
-	{"tolerations", InDemand, func(a, b Placement) bool {
+	{"tolerations", InDemand, func(a, b PerCluster) bool {
 		return sameSet(a.Tolerations, b.Tolerations) && (a.Tolerations == nil) == (b.Tolerations == nil)
 	}},
-	{"runtime_class", InDemand, func(a, b Placement) bool { return ptr.Equal(a.RuntimeClass, b.RuntimeClass) }},
-	{"priority_class", InDemand, func(a, b Placement) bool { return ptr.Equal(a.PriorityClass, b.PriorityClass) }},
-	{"scheduler_name", InDemand, func(a, b Placement) bool { return ptr.Equal(a.SchedulerName, b.SchedulerName) }},
+	{"runtime_class", InDemand, func(a, b PerCluster) bool { return ptr.Equal(a.RuntimeClass, b.RuntimeClass) }},
+	{"priority_class", InDemand, func(a, b PerCluster) bool { return ptr.Equal(a.PriorityClass, b.PriorityClass) }},
+	{"scheduler_name", InDemand, func(a, b PerCluster) bool { return ptr.Equal(a.SchedulerName, b.SchedulerName) }},
 }
 
 var scopeArguments = []argument[Scope]{
@@ -83,10 +83,10 @@ var scopeArguments = []argument[Scope]{
 	{"topology_key", InDemand, func(a, b Scope) bool { return a.TopologyKey == b.TopologyKey }},
 }
 
-var associationArguments = []argument[Association]{
-	{"spec", Descriptive, func(a, b Association) bool { return a.Accepted.Diff(b.Accepted) == nil }},
-	{"min_instances", Descriptive, func(a, b Association) bool { return a.MinInstances == b.MinInstances }},
-	{"on_mismatch", Descriptive, func(a, b Association) bool { return a.OnMismatch == b.OnMismatch }},
+var offerArguments = []argument[Offer]{
+	{"spec", Descriptive, func(a, b Offer) bool { return a.Accepted.Diff(b.Accepted) == nil }},
+	{"min_instances", Descriptive, func(a, b Offer) bool { return a.MinInstances == b.MinInstances }},
+	{"on_mismatch", Descriptive, func(a, b Offer) bool { return a.OnMismatch == b.OnMismatch }},
 }
 
 func names[T any](arguments []argument[T], least Role, prefix string) (found []string) {
@@ -101,15 +101,15 @@ func names[T any](arguments []argument[T], least Role, prefix string) (found []s
 // MetricArguments names the arguments of a metric.
 func MetricArguments() []string { return names(metricArguments, Descriptive, "") }
 
-// PlacementArguments names the arguments of a spec that an association can replace.
-func PlacementArguments() []string { return names(placementArguments, Descriptive, "") }
+// PerClusterArguments names the arguments of a spec that an offer can replace.
+func PerClusterArguments() []string { return names(perClusterArguments, Descriptive, "") }
 
-// ScopeArguments names the arguments of an association that say where it is checked.
+// ScopeArguments names the arguments of an offer that say where it is checked.
 func ScopeArguments() []string { return names(scopeArguments, Descriptive, "") }
 
 // Arguments names the arguments of a spec that have at least this role. Those of its metric start with "accelerator.".
 func Arguments(least Role) []string {
-	return slices.Concat(names(specArguments, least, ""), names(metricArguments, least, "accelerator."), names(placementArguments, least, ""))
+	return slices.Concat(names(specArguments, least, ""), names(metricArguments, least, "accelerator."), names(perClusterArguments, least, ""))
 }
 
 // Differences lists the arguments in which two objects differ by value.
@@ -130,14 +130,14 @@ func (m Metric) Diff(other Metric) Differences { return diff(metricArguments, m,
 // Diff compares two specs.
 func (s Spec) Diff(other Spec) Differences {
 	// In a spec itself, an empty map or list is the same as none.
-	empty := Spec{Placement: Placement{ExtraResources: map[string]Quantity{}, NodeSelector: map[string]string{}, Tolerations: []string{},
+	empty := Spec{PerCluster: PerCluster{ExtraResources: map[string]Quantity{}, NodeSelector: map[string]string{}, Tolerations: []string{},
 		RuntimeClass: new(""), PriorityClass: new(""), SchedulerName: new("")}}
-	return append(diff(specArguments, s, other), diff(placementArguments, empty.With(s.Placement).Placement, empty.With(other.Placement).Placement)...)
+	return append(diff(specArguments, s, other), diff(perClusterArguments, empty.With(s.PerCluster).PerCluster, empty.With(other.PerCluster).PerCluster)...)
 }
 
-// Diff compares two associations.
-func (a Association) Diff(other Association) Differences {
-	return slices.Concat(diff(associationArguments, a, other), diff(placementArguments, a.Overrides, other.Overrides), diff(scopeArguments, a.Scope, other.Scope))
+// Diff compares two offers.
+func (o Offer) Diff(other Offer) Differences {
+	return slices.Concat(diff(offerArguments, o, other), diff(perClusterArguments, o.Overrides, other.Overrides), diff(scopeArguments, o.Scope, other.Scope))
 }
 
 func sameSet(a, b []string) bool { return slices.Equal(sortedSet(a), sortedSet(b)) }
@@ -159,3 +159,9 @@ func sameAmount(key string, a, b Quantity) bool {
 	right, rightErr := b.Amount(key)
 	return leftErr == nil && rightErr == nil && left == right
 }
+
+// Comparable is a metric, a spec or an offer.
+type Comparable[T any] interface{ Diff(T) Differences }
+
+// Same compares by value.
+func Same[T Comparable[T]](a, b T) bool { return a.Diff(b) == nil }

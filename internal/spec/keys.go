@@ -109,22 +109,6 @@ func CheckClusterName(name string) error {
 	return nil
 }
 
-// AssociationID is the import ID of an association.
-func AssociationID(cluster, specName string) string { return cluster + "/" + specName }
-
-// ParseAssociationID splits at the last slash, since only a cluster's name can hold one.
-func ParseAssociationID(id string) (cluster, specName string, err error) {
-	slash := strings.LastIndex(id, "/")
-	if slash < 0 {
-		return "", "", fmt.Errorf(`%q is not an association's ID; write cluster/spec, like "prod/a100-1x"`, id)
-	}
-	cluster, specName = id[:slash], id[slash+1:]
-	if err := errors.Join(CheckClusterName(cluster), CheckName(specName)); err != nil {
-		return "", "", fmt.Errorf("%q is not of the form cluster/spec: %w", id, err)
-	}
-	return cluster, specName, nil
-}
-
 // CheckNamespace accepts the name of a Kubernetes namespace.
 func CheckNamespace(name string) error {
 	if len(content.IsDNS1123Label(name)) > 0 {

@@ -284,3 +284,11 @@ func RoundedDown(key string, amount int64) int64 {
 	}
 	return amount - amount%max(fraction, 1)
 }
+
+// Times multiplies two amounts and stops at MaxAmount.
+func Times(a, b int64) int64 {
+	if b != 0 && a > MaxAmount/b {
+		return MaxAmount
+	}
+	return a * b
+}

@@ -1,4 +1,4 @@
-// Package spec defines metrics, resource specs and associations: their spellings, their rules and
+// Package spec defines metrics, resource specs and offers: their spellings, their rules and
 // the pod that they stand for. It does no I/O.
 //
 // The JSON names here are the catalog's stored format. Add to them; never rename or retype one.
@@ -40,11 +40,11 @@ type Spec struct {
 	Scenarios        []string `json:"scenarios,omitzero"`
 	// Enabled is true where it is nil.
 	Enabled *bool `json:"enabled,omitempty"`
-	Placement
+	PerCluster
 }
 
-// Placement is the part of a spec that an association can replace on its cluster.
-type Placement struct {
+// PerCluster is the part of a spec that an offer can replace on its cluster.
+type PerCluster struct {
 	Accelerator    *Metric             `json:"accelerator,omitempty"`
 	ExtraResources map[string]Quantity `json:"extraResources,omitzero"`
 	NodeSelector   map[string]string   `json:"nodeSelector,omitzero"`
@@ -68,8 +68,8 @@ func (s Spec) Cards() int64 {
 	return cmp.Or(s.AcceleratorCount, 1)
 }
 
-// With replaces each part of the spec's placement that is not nil in overrides. An empty part is not nil.
-func (s Spec) With(overrides Placement) Spec {
+// With replaces each part of the spec's own that is not nil in overrides. An empty part is not nil.
+func (s Spec) With(overrides PerCluster) Spec {
 	if overrides.Accelerator != nil {
 		s.Accelerator = overrides.Accelerator
 	}

@@ -8,37 +8,37 @@ import (
 )
 
 func TestSpecsThatAPodCouldNotHave(t *testing.T) {
-	extra := func(key string, quantity Quantity) Placement {
-		return Placement{ExtraResources: map[string]Quantity{key: quantity}}
+	extra := func(key string, quantity Quantity) PerCluster {
+		return PerCluster{ExtraResources: map[string]Quantity{key: quantity}}
 	}
 	for message, s := range map[string]Spec{
-		"must also request CPU or memory":    {Placement: extra("hugepages-2Mi", "2Mi")},
-		`give a size such as "4Mi"`:          {CPU: "1", Placement: extra("hugepages-2Mi", "3Mi")},
-		"names no page size":                 {CPU: "1", Placement: extra("hugepages-big", "2Mi")},
-		"set the spec's ephemeral_storage":   {Placement: extra("ephemeral-storage", "1Gi")},
-		`write "nvidia.com/gpu"`:             {Placement: extra("requests.nvidia.com/gpu", "1")},
-		"is not a resource key":              {Placement: extra("NVIDIA.com/gpu", "1")},
-		"set accelerator_count instead":      {Placement: Placement{Accelerator: &Metric{K8sKey: card}, ExtraResources: map[string]Quantity{card: "1"}}},
-		`"A100 80G" is not a label value`:    {Placement: Placement{Accelerator: &Metric{K8sKey: card, SelectorKey: "model", SelectorValues: []string{"A100 80G"}}}},
-		`"a b" is not a label key`:           {CPU: "1", Placement: Placement{NodeSelector: map[string]string{"a b": "c"}}},
+		"must also request CPU or memory":    {PerCluster: extra("hugepages-2Mi", "2Mi")},
+		`give a size such as "4Mi"`:          {CPU: "1", PerCluster: extra("hugepages-2Mi", "3Mi")},
+		"names no page size":                 {CPU: "1", PerCluster: extra("hugepages-big", "2Mi")},
+		"set the spec's ephemeral_storage":   {PerCluster: extra("ephemeral-storage", "1Gi")},
+		`write "nvidia.com/gpu"`:             {PerCluster: extra("requests.nvidia.com/gpu", "1")},
+		"is not a resource key":              {PerCluster: extra("NVIDIA.com/gpu", "1")},
+		"set accelerator_count instead":      {PerCluster: PerCluster{Accelerator: &Metric{K8sKey: card}, ExtraResources: map[string]Quantity{card: "1"}}},
+		`"A100 80G" is not a label value`:    {PerCluster: PerCluster{Accelerator: &Metric{K8sKey: card, SelectorKey: "model", SelectorValues: []string{"A100 80G"}}}},
+		`"a b" is not a label key`:           {CPU: "1", PerCluster: PerCluster{NodeSelector: map[string]string{"a b": "c"}}},
 		`set memory to at least "1Gi"`:       {CPU: "1", SharedMemory: "1Gi"},
-		`"=gpu" is not a toleration`:         {CPU: "1", Placement: Placement{Tolerations: []string{"=gpu"}}},
+		`"=gpu" is not a toleration`:         {CPU: "1", PerCluster: PerCluster{Tolerations: []string{"=gpu"}}},
 		"at most 63 lower-case letters, dig": {CPU: "1", Name: strings.Repeat("a", 64)},
 	} {
 		ErrorContains(t, s.Validate().Err(), message)
 	}
-	Must(t, Spec{Placement: Placement{Accelerator: &Metric{K8sKey: card, SelectorValues: []string{"A100 80G"}}}}.Validate().Err())
+	Must(t, Spec{PerCluster: PerCluster{Accelerator: &Metric{K8sKey: card, SelectorValues: []string{"A100 80G"}}}}.Validate().Err())
 }
 
 func TestDiffIsByValue(t *testing.T) {
 	metric := &Metric{K8sKey: card}
-	a := Spec{CPU: "1", Memory: "1Gi", Placement: Placement{Accelerator: metric, Tolerations: []string{"a", "b"}}}
+	a := Spec{CPU: "1", Memory: "1Gi", PerCluster: PerCluster{Accelerator: metric, Tolerations: []string{"a", "b"}}}
 	b := Spec{CPU: "1000m", Memory: "1024 MiB", AcceleratorCount: 1, Enabled: new(true), Scenarios: []string{},
-		Placement: Placement{Accelerator: &Metric{K8sKey: card}, Tolerations: []string{"b", "a"}, NodeSelector: map[string]string{}}}
+		PerCluster: PerCluster{Accelerator: &Metric{K8sKey: card}, Tolerations: []string{"b", "a"}, NodeSelector: map[string]string{}}}
 	Equal(t, "equal specs", a.Diff(b), nil)
 	b.Memory, b.Accelerator.Vendor = "1G", "NVIDIA"
 	Equal(t, "unequal specs", a.Diff(b), Differences{"memory", "accelerator"})
-	Equal(t, "an override that clears", Association{}.Diff(Association{Overrides: Placement{Tolerations: []string{}}}), Differences{"tolerations"})
+	Equal(t, "an override that clears", Offer{}.Diff(Offer{Overrides: PerCluster{Tolerations: []string{}}}), Differences{"tolerations"})
 }
 
 func TestNames(t *testing.T) {
@@ -79,9 +79,9 @@ func FuzzAssociationID(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, id string) {
-		if cluster, name, err := ParseAssociationID(id); err == nil {
-			Equal(t, "joined", AssociationID(cluster, name), id)
-			Equal(t, "the name can leave the catalog's directory", strings.ContainsAny(name, `/\`) || strings.HasPrefix(name, "."), false)
+		if parsed, err := ParseOfferID(id); err == nil {
+			Equal(t, "joined", parsed.String(), id)
+			Equal(t, "the name can leave the catalog's directory", strings.ContainsAny(parsed.Spec, `/\`) || strings.HasPrefix(parsed.Spec, "."), false)
 		}
 	})
 }

@@ -89,8 +89,8 @@ func CheckCount(count int64) error {
 	return nil
 }
 
-// Validate checks each part of the placement on its own.
-func (p Placement) Validate() Problems {
+// Validate checks each part on its own.
+func (p PerCluster) Validate() Problems {
 	var problems Problems
 	if p.Accelerator != nil {
 		problems = p.Accelerator.Validate().Under("accelerator")
@@ -134,7 +134,7 @@ func checkExtraResource(key string, quantity Quantity) error {
 
 // Validate checks the spec. Its name may be empty, as in a fit check that uses no catalog.
 func (s Spec) Validate() Problems {
-	problems := s.Placement.Validate()
+	problems := s.PerCluster.Validate()
 	if s.Name != "" {
 		problems.add("name", CheckName(s.Name))
 	}
@@ -186,7 +186,7 @@ func CheckScenario(scenario string) error {
 	return nil
 }
 
-// validateCombination holds the rules that an association's overrides can break.
+// validateCombination holds the rules that an offer's overrides can break.
 func (s Spec) validateCombination() Problems {
 	var problems Problems
 	if s.Accelerator != nil && s.ExtraResources[s.Accelerator.K8sKey] != "" {
@@ -205,18 +205,18 @@ func (s Spec) validateCombination() Problems {
 	return problems
 }
 
-// Validate checks the association and the spec that it holds.
-func (a Association) Validate() Problems {
-	problems := append(a.Accepted.Validate().Under("spec"), a.Overrides.Validate()...)
+// Validate checks the offer and the spec that it holds.
+func (o Offer) Validate() Problems {
+	problems := append(o.Accepted.Validate().Under("spec"), o.Overrides.Validate()...)
 	if len(problems) == 0 {
-		for _, problem := range a.Effective().validateCombination() {
+		for _, problem := range o.Effective().validateCombination() {
 			problems.add(problem.Field, problem.Err, "spec.cpu", "spec.memory", "accelerator", "extra_resources")
 		}
 	}
-	problems = append(problems, a.Scope.Validate()...)
-	problems.add("min_instances", CheckCount(a.MinInstances))
-	if a.OnMismatch != MismatchError && a.OnMismatch != MismatchWarn {
-		problems.add("on_mismatch", fmt.Errorf("%q is neither %q nor %q", a.OnMismatch, MismatchError, MismatchWarn))
+	problems = append(problems, o.Scope.Validate()...)
+	problems.add("min_instances", CheckCount(o.MinInstances))
+	if o.OnMismatch != MismatchError && o.OnMismatch != MismatchWarn {
+		problems.add("on_mismatch", fmt.Errorf("%q is neither %q nor %q", o.OnMismatch, MismatchError, MismatchWarn))
 	}
 	return problems
 }

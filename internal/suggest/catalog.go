@@ -37,7 +37,7 @@ func Derive(c *fit.Cluster, counts []int64) Catalog {
 		}
 		catalog.Metrics = append(catalog.Metrics, metric)
 		for _, count := range counts {
-			derived := spec.Spec{Name: fmt.Sprintf("%s-%dx", metric.Name, count), AcceleratorCount: fit.Times(count, max(card.Whole, 1))}
+			derived := spec.Spec{Name: fmt.Sprintf("%s-%dx", metric.Name, count), AcceleratorCount: spec.Times(count, max(card.Whole, 1))}
 			if derived.Accelerator = &metric; card.Scheduler != "" {
 				derived.SchedulerName = &card.Scheduler
 			}

@@ -102,7 +102,7 @@ func LargestShare(r *fit.Result) (Size, bool) {
 		for node := range slots {
 			pods[node] = min(slots[node], within(cpu[node].Room, shape.CPU, overhead[spec.CPU], 1),
 				within(memory[node].Room, shape.Memory, overhead[spec.Memory], spec.Mi))
-			total = spec.Add(total, fit.Times(pods[node], copies(node)))
+			total = spec.Add(total, spec.Times(pods[node], copies(node)))
 			enough = enough || total >= r.Request.MinInstances
 		}
 		return pods, enough

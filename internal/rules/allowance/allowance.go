@@ -28,7 +28,7 @@ type Allowance struct {
 func (a Allowance) Pods() int64 { return max(a.Empty, 0) / a.Charge }
 
 // Needed is the room that so many pods take.
-func (a Allowance) Needed(pods int64) int64 { return fit.Times(a.Charge, pods) }
+func (a Allowance) Needed(pods int64) int64 { return spec.Times(a.Charge, pods) }
 
 // List is allowances that all apply to one pod.
 type List []Allowance

@@ -29,7 +29,7 @@ func (d *Devices) isUnseen(node *fit.Node) bool {
 	if node.Pool != nil {
 		return node.Pool.Template
 	}
-	return d.missing != "" || d.unreadable != nil
+	return d.missing != nil || d.unreadable != nil
 }
 
 // Count is the number of claims for the pod's amount of key that the node serves.
@@ -55,7 +55,7 @@ func (d *Devices) Count(node *fit.Node, key string, request *fit.Request) fit.Al
 		return allocation
 	}
 	allocation := fit.Allocation{Empty: found.empty, Now: found.now, IfHealthy: found.empty, Nearest: int64(len(v.matching) - max(v.tainted, v.incomplete))}
-	if d.missingClaims != "" {
+	if d.missingClaims != nil {
 		// The pods that ask by this key are all that shows what is in use.
 		allocation.Now = max(found.empty-(amount-1-node.Resources[key].Free)/amount, 0)
 	}
@@ -121,8 +121,11 @@ func (d *Devices) UnservedKeys(placement *fit.Placement) (verdicts []fit.Verdict
 	}
 	for _, resource := range placement.Resources {
 		key, class := resource.Key, d.classes[resource.Key]
-		if slices.Contains(resource.Owners(), fit.Allocator(d)) && d.missing == "" && d.missingClaims != "" {
-			verdicts = append(verdicts, fit.Remark(fit.Always, "What is available now leaves out devices that pods claim by name. %s", d.missingClaims))
+		if slices.Contains(resource.Owners(), fit.Allocator(d)) && d.missing == nil && d.missingClaims != nil {
+			verdicts = append(verdicts, d.missingClaims.Remark(fit.Always, "What is available now leaves out devices that pods claim by name."))
+		}
+		if slices.Contains(resource.Owners(), fit.Allocator(d)) && d.missing != nil {
+			verdicts = append(verdicts, fit.Verdict{Gap: d.missing})
 		}
 		if !spec.IsExtended(key) || resource.Owners() != nil || slices.ContainsFunc(resource.Supply, fit.Supply.Exists) {
 			continue
@@ -161,7 +164,7 @@ var acceleratorClass = regexp.MustCompile(`(?i)gpu|tpu|npu|neuron|\bmig\b|gaudi|
 
 // Cards adds the devices of each class that serves accelerators. A device is listed under one class, a mapped one first.
 func (d *Devices) Cards(node *fit.Node, cards []fit.Card) []fit.Card {
-	if d.missing != "" || d.byNode[node.Name] == nil {
+	if d.missing != nil || d.byNode[node.Name] == nil {
 		return cards
 	}
 	listed := sets.New[structured.DeviceID]()

@@ -33,7 +33,7 @@ var features = structured.Features{
 type Devices struct {
 	classes map[string]*inventory.DeviceClass
 	// missing and missingClaims say what the source left out.
-	missing, missingClaims string
+	missing, missingClaims *fit.Gap
 	unreadable             []string
 	byNode                 map[string][]*slice
 	// holders has what claims hold of each device.

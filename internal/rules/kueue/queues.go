@@ -59,10 +59,10 @@ func (q *Queues) find(request *fit.Request) (_ *inventory.ClusterQueue, verdicts
 	switch {
 	case i < 0 && request.KueueQueue == "" && inNamespace != nil:
 		return nil, append(verdicts, fit.Remark(fit.Always, "The namespace %s has LocalQueues, which were not checked. Set kueue_queue if jobs will use one.", request.Namespace))
-	case i < 0 && request.KueueQueue == "":
+	case i < 0 && request.KueueQueue == "" && q.objects.LocalQueues.Coverage() != inventory.Failed:
 		return nil, nil
-	case missing != "":
-		return nil, append(verdicts, fit.NotChecked("The LocalQueue %s was not checked. %s", name, missing))
+	case missing != nil:
+		return nil, append(verdicts, missing.Unseen("The LocalQueue %s was not checked.", name))
 	case i < 0:
 		return nil, append(verdicts, fit.Refusal(fit.StepQueue, "The namespace %s has no LocalQueue %s. %s Correct kueue_queue, or create it.", request.Namespace, name, wording.Nearest(name, inventory.Names(inNamespace))))
 	case inNamespace[i].Unreadable != "":
@@ -91,8 +91,8 @@ func (q *Queues) find(request *fit.Request) (_ *inventory.ClusterQueue, verdicts
 		return queue, verdicts
 	}
 	// Quota that was not seen could make room, so what was seen gives no bound.
-	if missing := q.objects.Missing(inventory.CohortKind); missing != "" {
-		return nil, append(verdicts, fit.NotChecked("The quota of the ClusterQueue %s was not checked, because it is in a cohort. %s", queue.Name, missing))
+	if missing := q.objects.Missing(inventory.CohortKind); missing != nil {
+		return nil, append(verdicts, missing.Unseen("The quota of the ClusterQueue %s was not checked, because it is in a cohort.", queue.Name))
 	}
 	if q.unreadable != nil {
 		return nil, append(verdicts, q.unreadable...)

@@ -18,7 +18,7 @@ func QuotaCharge(placement *fit.Placement) spec.Amounts {
 		}
 		if owner != nil {
 			a := owner.askOf(placement.Request.Requests)
-			return spec.Amounts{owner.memoryKey: fit.Times(memory, a.cards), owner.coresKey: fit.Times(a.cores, a.cards)}
+			return spec.Amounts{owner.memoryKey: spec.Times(memory, a.cards), owner.coresKey: spec.Times(a.cores, a.cards)}
 		}
 	}
 	return nil

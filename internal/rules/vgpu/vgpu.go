@@ -138,7 +138,7 @@ func (s *scheduler) askOf(requests spec.Amounts) ask {
 
 func (a ask) memoryOn(c card) int64 {
 	if a.percentage > 0 {
-		return fit.Times(c.Memory, a.percentage) / wholeCard
+		return spec.Times(c.Memory, a.percentage) / wholeCard
 	}
 	return a.memory
 }

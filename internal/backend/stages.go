@@ -6,14 +6,15 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/eflo"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/explain"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
 
-// Placement is where one stage of an experiment plan can run.
-type Placement struct {
+// StageFit is where one stage of an experiment plan can run.
+type StageFit struct {
 	Stage   eflo.Stage
 	Worker  eflo.Worker
 	Workers int64
@@ -24,55 +25,55 @@ type Placement struct {
 }
 
 // Runnable reports whether the cluster, with no jobs running, holds all the workers at once.
-func (p Placement) Runnable() bool { return p.Spec != "" && p.Result.Status.Schedules() }
+func (p StageFit) Runnable() bool { return p.Spec != "" && p.Result.Status.Schedules() }
 
 // RunnableNow reports whether it holds them beside the jobs that run now.
-func (p Placement) RunnableNow() bool {
+func (p StageFit) RunnableNow() bool {
 	return p.Runnable() && p.Result.AvailableInstances >= p.Workers
 }
 
-// Place finds a spec for each stage. Stages run one after another, so each has the cluster to itself.
-// What scope names replaces that of each association.
-func (c *Catalog) Place(ctx context.Context, plan *eflo.Plan, cluster string, scope spec.Scope) ([]Placement, error) {
-	nodes, err := c.client.Cluster(ctx, cluster)
+// FitStages finds a spec for each stage. Stages run one after another, so each has the cluster to itself.
+// What scope names replaces that of each offer.
+func (c *Client) FitStages(ctx context.Context, from *catalog.Opened, plan *eflo.Plan, cluster string, scope spec.Scope) ([]StageFit, error) {
+	nodes, err := c.Cluster(ctx, cluster)
 	if err != nil {
 		return nil, err
 	}
-	entries, err := c.Specs(ctx, SpecFilter{Cluster: cluster})
+	entries, err := from.Find(ctx, catalog.Filter{Cluster: cluster})
 	if err != nil {
 		return nil, err
 	}
-	var offered []spec.Association
+	var offered []spec.Offer
 	for _, entry := range entries {
-		if offer := WithScope(entry.Associations[cluster], scope); offer.Accepted.IsEnabled() {
+		if offer := entry.Offers[cluster].WithScope(scope); offer.Accepted.IsEnabled() {
 			offered = append(offered, offer)
 		}
 	}
-	slices.SortFunc(offered, func(a, b spec.Association) int { return spec.CompareSize(a.Effective(), b.Effective()) })
+	slices.SortFunc(offered, func(a, b spec.Offer) int { return spec.CompareSize(a.Effective(), b.Effective()) })
 
-	placements := make([]Placement, len(plan.PlanPipeline))
+	stageFits := make([]StageFit, len(plan.PlanPipeline))
 	for i, stage := range plan.PlanPipeline {
-		placement := &placements[i]
-		placement.Stage = stage
-		placement.Worker, placement.Workers = stage.Workers()
-		check := func(offer spec.Association) (*fit.Result, error) {
-			offer.MinInstances = placement.Workers
-			return c.client.CheckOffer(ctx, cluster, offer)
+		stageFit := &stageFits[i]
+		stageFit.Stage = stage
+		stageFit.Worker, stageFit.Workers = stage.Workers()
+		check := func(offer spec.Offer) (*fit.Result, error) {
+			offer.MinInstances = stageFit.Workers
+			return c.CheckOffer(ctx, cluster, offer)
 		}
-		if smallest := slices.IndexFunc(offered, placement.coveredBy); smallest >= 0 {
-			err = placement.use(offered[smallest], check)
+		if smallest := slices.IndexFunc(offered, stageFit.coveredBy); smallest >= 0 {
+			err = stageFit.use(offered[smallest], check)
 		} else {
-			err = placement.describeNeed(nodes, scope, check)
+			err = stageFit.describeNeed(nodes, scope, check)
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	return placements, nil
+	return stageFits, nil
 }
 
 // coveredBy does not take a slice or a share for one of a worker's cards.
-func (p Placement) coveredBy(offer spec.Association) bool {
+func (p StageFit) coveredBy(offer spec.Offer) bool {
 	s := offer.Effective()
 	requests := s.Requests()
 	return requests[spec.CPU] >= p.Worker.Millicores && requests[spec.Memory] >= p.Worker.Bytes &&
@@ -80,9 +81,9 @@ func (p Placement) coveredBy(offer spec.Association) bool {
 }
 
 // checker checks an offer for all the workers of a stage.
-type checker func(spec.Association) (*fit.Result, error)
+type checker func(spec.Offer) (*fit.Result, error)
 
-func (p *Placement) use(offer spec.Association, check checker) (err error) {
+func (p *StageFit) use(offer spec.Offer, check checker) (err error) {
 	s, demand := offer.Accepted, offer.Demand()
 	if p.Result, err = check(offer); err != nil {
 		return err
@@ -96,7 +97,7 @@ func (p *Placement) use(offer spec.Association, check checker) (err error) {
 	return nil
 }
 
-func (p *Placement) describeNeed(nodes *fit.Cluster, scope spec.Scope, check checker) error {
+func (p *StageFit) describeNeed(nodes *fit.Cluster, scope spec.Scope, check checker) error {
 	need := fmt.Sprintf("No enabled spec on this cluster covers one worker. One would need cpu = %s and memory = %q",
 		spec.Readable(spec.CPU, p.Worker.Millicores), spec.Readable(spec.Memory, p.Worker.Bytes))
 	keys := []string{""}
@@ -109,7 +110,7 @@ func (p *Placement) describeNeed(nodes *fit.Cluster, scope spec.Scope, check che
 		if key != "" {
 			size.Accelerator, size.AcceleratorCount = &spec.Metric{K8sKey: key}, p.Worker.Cards
 		}
-		result, err := check(spec.Association{Accepted: size, Scope: scope})
+		result, err := check(spec.Offer{Accepted: size, Scope: scope})
 		if err != nil {
 			return err
 		}
