@@ -1,0 +1,98 @@
+package search
+
+import "math"
+
+// Proof is the answer to a question of existence.
+type Proof uint8
+
+// The zero Proof is Unknown: the steps ran out.
+const (
+	Unknown Proof = iota
+	Exists
+	None
+)
+
+// Run is the answer to whether a kind of run exists, with one that does.
+type Run struct {
+	Proof Proof
+	Moves []Move
+}
+
+// DefaultSteps is the budget of one question. It takes a fraction of a second to spend.
+const DefaultSteps = 30_000_000
+
+// FindComplete looks for a run that places every pod. Most problems fall to a bound or a greedy pass.
+func FindComplete(p *Problem, steps int64) Run {
+	s := newState(p, steps)
+	if s.findShortage() != nil {
+		return Run{Proof: None}
+	}
+	return s.tryInTurn(s.packGreedily, s.packByPatterns, s.packExhaustively)
+}
+
+// FindDeadEnd looks for a run that leaves a pod with no node, or on one where it fails.
+func FindDeadEnd(p *Problem, steps int64) Run {
+	s := newState(p, steps)
+	b := &blocker{state: s, isSafe: make([]bool, len(p.Sets))}
+	return s.tryInTurn(b.proveByCounting, b.blockGreedily, b.blockByPatterns, s.blockExhaustively)
+}
+
+// tryInTurn gives each method an even part of the steps that are left. One that finds a run leaves the state at its end.
+func (s *state) tryInTurn(methods ...func() Proof) Run {
+	for i, method := range methods {
+		kept := s.steps - s.steps/int64(len(methods)-i)
+		s.steps -= kept
+		switch method() {
+		case Exists:
+			return Run{Proof: Exists, Moves: s.moves}
+		case None:
+			return Run{Proof: None}
+		}
+		s.rewind(0)
+		s.steps = max(s.steps, 0) + kept
+	}
+	return Run{}
+}
+
+// Obstacle is all that keeps a pod off one node that it has access to.
+type Obstacle struct {
+	// Resources and Rules are indexes.
+	Resources, Rules []int
+	Bins             bool
+}
+
+// Ending is the state in which some moves leave a problem.
+type Ending struct{ s *state }
+
+// After replays moves.
+func After(p *Problem, moves []Move) Ending {
+	s := newState(p, math.MaxInt64)
+	for _, move := range moves {
+		s.placeIn(move.Set, move.Node, move.bins)
+	}
+	return Ending{s}
+}
+
+// Left is the number of a set's pods that have no node.
+func (e Ending) Left(set int) int64 { return e.s.left[set] }
+
+// Free is what a node has left of a resource.
+func (e Ending) Free(node, resource int) int64 { return e.s.free[node][resource] }
+
+// Obstacle is zero where the node would take a further pod of the set, and the pod would work.
+func (e Ending) Obstacle(set, node int) (found Obstacle) {
+	pods := &e.s.Sets[set]
+	for r, amount := range pods.Request {
+		if amount > 0 && amount > e.s.free[node][r] {
+			found.Resources = append(found.Resources, r)
+		}
+	}
+	for i, rule := range pods.Rules {
+		if !e.s.passes(set, rule, node) || e.s.parts(rule, node) {
+			found.Rules = append(found.Rules, i)
+		}
+	}
+	request := pods.binsOn(node)
+	found.Bins = request != nil && !e.s.binsServe(request, node)
+	return found
+}
