@@ -1,4 +1,4 @@
-VERSION ?= 0.2.0
+VERSION ?= 0.3.0
 ADDRESS := terraform.local/aiinfra/aiinfra
 BIN     := $(CURDIR)/.tools/bin
 export CGO_ENABLED := 0

@@ -1,5 +1,6 @@
 // Command terraform-provider-aiinfra is a Terraform provider that checks resource specs against
-// GPU clusters. Started by hand, it has the commands snapshot, report and explain.
+// GPU clusters. Started by hand, it has the commands snapshot, report, check and explain.
+// Under the name kubectl-aiinfra it is a kubectl plugin.
 package main
 
 import (
@@ -7,15 +8,15 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"strings"
 
 	"github.com/go-logr/logr"
-	"k8s.io/klog/v2"
-
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
+	"k8s.io/klog/v2"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/command"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/provider"
@@ -32,10 +33,13 @@ func main() {
 	if *showVersion {
 		arguments = []string{"version"}
 	}
+	if len(arguments) == 0 && strings.HasPrefix(filepath.Base(os.Args[0]), "kubectl-") {
+		arguments = []string{"help"}
+	}
 	// What client-go logs on its own can quote a credential plugin's output.
 	klog.SetLogger(logr.Discard())
 	if len(arguments) > 0 {
-		os.Exit(command.Environment{Version: version, Stdout: os.Stdout, Stderr: os.Stderr}.Run(context.Background(), arguments))
+		os.Exit(command.Environment{Version: version, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}.Run(context.Background(), arguments))
 	}
 	if err := serve(*debugger); err != nil {
 		fmt.Fprintln(os.Stderr, "Error:", err)

@@ -4,7 +4,7 @@ metadata:
   name: publishedspecs.aiinfra.internal
   annotations:
     # Raise with every change to this file. A provider replaces only a lower revision.
-    aiinfra.internal/revision: "2"
+    aiinfra.internal/revision: "3"
 spec:
   group: aiinfra.internal
   scope: Cluster
@@ -51,6 +51,7 @@ spec:
                 schedulerName: *text
                 kueueQueue: {type: string, description: The LocalQueue of a job that names none.}
                 volcanoQueue: {type: string, description: The Volcano queue of a job that names none.}
+                kaiQueue: {type: string, description: The KAI queue of a job that names none.}
                 sharedMemory: {type: string, description: The size of /dev/shm. It counts inside memory.}
                 nodeSelector: {type: object, additionalProperties: *text}
                 nodeAffinity:

@@ -4,7 +4,7 @@ metadata:
   name: resourcespecs.aiinfra.internal
   annotations:
     # Raise with every change to this file. A provider replaces only a lower revision.
-    aiinfra.internal/revision: "2"
+    aiinfra.internal/revision: "3"
 spec:
   group: aiinfra.internal
   scope: Cluster
@@ -79,6 +79,7 @@ spec:
                       namespaces: *texts
                       kueueQueue: *text
                       volcanoQueue: *text
+                      kaiQueue: *text
                       aihcQueue: *text
                       topologyKey: *text
                       accepted:

@@ -15,6 +15,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/expect"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/rules/dra"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/testenv"
 )
 
@@ -246,7 +248,7 @@ func TestASnapshotGivesTheSameResultsAndNoSecrets(t *testing.T) {
 	c := cluster(t, nodes...)
 	job, finished := Pod("job", "gpu-1", "Job", "cpu=3 nvidia.com/gpu=2"), Pod("finished", "gpu-1", "Job", "nvidia.com/gpu=6")
 	job.Spec.Containers[0].Env, job.Spec.Containers[0].Args = []corev1.EnvVar{{Name: "PASSWORD", Value: "hunter2"}}, []string{"hunter2"}
-	job.Labels, finished.Status.Phase = map[string]string{"user": "hunter2"}, corev1.PodSucceeded
+	job.Labels, finished.Status.Phase = map[string]string{"app": "train"}, corev1.PodSucceeded
 	c.AddPods(t, job, finished, Pod("agent", "gpu-1", "DaemonSet", "cpu=1500m memory=1G"))
 	// It has to stay pending, and the real scheduler would bind it.
 	mistyped := Pod("mistyped", "", "", "cpu=1e200")
@@ -257,6 +259,7 @@ func TestASnapshotGivesTheSameResultsAndNoSecrets(t *testing.T) {
 	snapshot, err := exec.Command(providerBinary(t), "snapshot", "--kubeconfig", c.Kubeconfig, "--context", "test").Output()
 	Must(t, err)
 	Lacks(t, string(snapshot), "hunter2", "finished", "managedFields")
+	Contains(t, string(snapshot), `"labels":{"app":"train"}`)
 
 	w := terraform(t)
 	checks := fitOf("card", `{ cpu = 8, accelerator = { k8s_key = "nvidia.com/gpu" } }`) + fitOf("dra", `{ cpu = 8, accelerator = { k8s_key = "example.com/tpu" } }`) +

@@ -10,7 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/expect"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/rules/dra"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/testenv"
 )
@@ -23,7 +23,7 @@ func generateDRACase(seed int, name string) (offer spec.Offer, nodes []*corev1.N
 	add := func(format string, values ...any) {
 		objects = append(objects, strings.NewReplacer("NAME", name, "DRA", "apiVersion: resource.k8s.io/v1").Replace(fmt.Sprintf(format, values...)))
 	}
-	key := pick(random, "example.com/"+name, "example.com/"+name, dra.ClassKeyPrefix+name)
+	key := pick(random, "example.com/"+name, "example.com/"+name, fit.ClassKeyPrefix+name)
 	offer = spec.Offer{MinInstances: 1, Accepted: spec.Spec{CPU: "1", AcceleratorCount: pick[int64](random, 1, 1, 1, 2, 2, 3)}}
 	offer.Accepted.Accelerator, offer.Accepted.NodeSelector = &spec.Metric{K8sKey: key}, map[string]string{"case": name}
 	add(`{DRA, kind: DeviceClass, metadata: {name: NAME}, spec: {extendedResourceName: example.com/NAME, selectors: [{cel: {expression: "device.driver == 'NAME.example.com'%s"}}]}}`,

@@ -22,6 +22,7 @@ var workloadKinds = []workloadKind{
 	{"batch", "Job", "jobs", "spec.template", true},
 	{"batch", "CronJob", "cronjobs", "spec.jobTemplate.spec.template", true},
 	{"kubeflow.org", "PyTorchJob", "pytorchjobs", "spec.pytorchReplicaSpecs.Master.template spec.pytorchReplicaSpecs.Worker.template", true},
+	{"kubeflow.org", "MPIJob", "mpijobs", "spec.mpiReplicaSpecs.Launcher.template spec.mpiReplicaSpecs.Worker.template", false},
 	{"ray.io", "RayCluster", "rayclusters", rayTemplates("spec"), false},
 	{"ray.io", "RayJob", "rayjobs", rayTemplates("spec.rayClusterSpec") + " spec.submitterPodTemplate", false},
 	{"ray.io", "RayService", "rayservices", rayTemplates("spec.rayClusterConfig"), false},

@@ -11,6 +11,7 @@ import (
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cloud"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/reason"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
 )
 
@@ -83,15 +84,15 @@ func (o *Overview) WithInterventions(ctx context.Context, poolID string, source 
 		node := &source.Nodes[i]
 		switch found, isListed := listed[node.Name]; {
 		case !isListed && strangers != nil:
-			node.Unverified = "may be " + wording.Few(strangers) + " under another name, which AIHC lists as cordoned or tainted"
+			node.Unverified = reason.NodeUnclear{Fault: "may be " + wording.Few(strangers) + " under another name, which AIHC lists as cordoned or tainted"}
 		case !isListed:
 			unlisted = append(unlisted, node.Name)
 		case found.Intervention == "cordoned":
 			node.Cordoned = true
 		case found.Intervention == "tainted":
-			node.Unverified = "has a taint, and AIHC does not say which"
+			node.Unverified = reason.NodeUnclear{Fault: "has a taint, and AIHC does not say which"}
 		case found.Intervention != "unintervened" && found.Intervention != "":
-			node.Unverified = fmt.Sprintf("has the intervention %q, which AIHC does not document", found.Intervention)
+			node.Unverified = reason.NodeUnclear{Fault: fmt.Sprintf("has the intervention %q, which AIHC does not document", found.Intervention)}
 		}
 	}
 	if slices.Sort(unlisted); unlisted != nil {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cloud"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/reason"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
 
@@ -68,16 +69,16 @@ func millicoresOf(a amount) *int64 { return a.Millicores }
 func bytesOf(a amount) *int64      { return a.Bytes }
 
 // unverified says what the reply leaves open about the node, if anything.
-func (n node) unverified() string {
+func (n node) unverified() reason.Cause {
 	for _, of := range []func(amount) *int64{millicoresOf, bytesOf} {
 		if supply := n.supply(of); of(n.WorkloadAvailable) == nil && supply.Free < supply.Allocatable {
-			return "has no workloadAvailable in AIHC's reply, so what the system takes of it is not known"
+			return reason.NodeUnclear{Fault: "has no workloadAvailable in AIHC's reply, so what the system takes of it is not known"}
 		}
 	}
 	if _, ok := n.Allocated.listedCards(); !ok && n.Allocated.Cards == nil {
-		return "has an acceleratorCount in AIHC's reply that is not a number"
+		return reason.NodeUnclear{Fault: "has an acceleratorCount in AIHC's reply that is not a number"}
 	}
-	return ""
+	return nil
 }
 
 // supply takes all of allocatable as room where the reply has no workloadAvailable. The node is then unverified.

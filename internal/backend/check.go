@@ -20,10 +20,14 @@ func (c *Client) CheckOffer(ctx context.Context, cluster string, offer spec.Offe
 	if err != nil {
 		return nil, err
 	}
-	demand := offer.Demand()
-	result := nodes.CheckRequest(fit.Request{Demand: demand, MinInstances: offer.MinInstances, DryRuns: c.clusters[cluster].dryRun(ctx, demand)})
+	set := fit.PodSetOf(offer.Demand(), offer.MinInstances)
+	c.DryRun(ctx, cluster, set)
+	result := nodes.Count(set)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
+	}
+	if result.Status != fit.Fits && c.MayDependOnUnknownPool(cluster, result) {
+		return nil, ErrUnknown
 	}
 	tflog.Debug(ctx, "Verdict", map[string]any{
 		"cluster": cluster, "spec": offer.Accepted.Name, "status": result.Status,
@@ -35,16 +39,32 @@ func (c *Client) CheckOffer(ctx context.Context, cluster string, offer spec.Offe
 // FailOnVariable stands in for fail_on, with commas between the statuses.
 const FailOnVariable = "AIINFRA_FAIL_ON"
 
-// ParseFailOn accepts the statuses that can fail a run.
-func ParseFailOn(names []string) (statuses []fit.Status, err error) {
-	choices := []string{string(fit.NoFit), string(fit.Degraded), string(fit.Unverified), string(fit.Declared)}
+// ParseStatuses accepts any of the choices.
+func ParseStatuses(names []string, choices ...fit.Status) (statuses []fit.Status, err error) {
+	known := make([]string, len(choices))
+	for i, choice := range choices {
+		known[i] = string(choice)
+	}
 	for _, name := range names {
-		if !slices.Contains(choices, name) {
-			return nil, fmt.Errorf("%q is not a status to fail on; use any of %s", name, strings.Join(spec.Nearest(name, choices), ", "))
+		if !slices.Contains(known, name) {
+			return nil, fmt.Errorf("%q is not a status to fail on; use any of %s", name, strings.Join(spec.Nearest(name, known), ", "))
 		}
 		statuses = append(statuses, fit.Status(name))
 	}
 	return statuses, nil
+}
+
+// These can be failed on like a status, though no check gives them as one.
+const (
+	// Stranded is an offer that leaves cards idle.
+	Stranded fit.Status = "stranded"
+	// Shrunk is one that has lost more than a tenth of its max_instances since a baseline.
+	Shrunk fit.Status = "shrunk"
+)
+
+// ParseFailOn accepts what can fail a plan or a report.
+func ParseFailOn(names []string) ([]fit.Status, error) {
+	return ParseStatuses(names, fit.NoFit, fit.Degraded, fit.Unverified, fit.Declared, Stranded, Shrunk)
 }
 
 // RunningPods is the pods of a cluster whose label names each spec. It is nil where the cluster's pods are not known.
@@ -59,9 +79,9 @@ func (c *Client) RunningPods(ctx context.Context, cluster string) map[string][]*
 			return nil, err
 		}
 		bySpec := map[string][]*inventory.Pod{}
-		for i, pod := range objects.Pods.Items {
-			if pod.Spec != "" && pod.IsRunning() {
-				bySpec[pod.Spec] = append(bySpec[pod.Spec], &objects.Pods.Items[i])
+		for _, pod := range objects.Pods.Items {
+			if name := pod.Spec(); name != "" && pod.IsRunning() {
+				bySpec[name] = append(bySpec[name], pod)
 			}
 		}
 		return bySpec, nil

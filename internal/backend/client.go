@@ -3,7 +3,9 @@ package backend
 
 import (
 	"errors"
+	"slices"
 	"sync"
+	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -14,6 +16,7 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/kube"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/lazy"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/rules"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
 
 // ErrUnknown is returned for anything that needs a part of the configuration that is known only at apply.
@@ -54,6 +57,20 @@ type ClusterConfig struct {
 	ExcludeNodes  labels.Selector
 	NodeTemplates string
 	Settings      rules.Settings
+	// UnknownPools has the size of each node_pool that is not known until apply, or nil where that is not known either.
+	// They are not in Settings.
+	UnknownPools []spec.Amounts
+	// MaxSnapshotAge is 0 where any age will do.
+	MaxSnapshotAge time.Duration
+}
+
+// MayDependOnUnknownPool reports whether a node_pool that is not known until apply could change a result.
+func (c *Client) MayDependOnUnknownPool(cluster string, result *fit.Result) bool {
+	return c.HasUnknownPools(cluster) && slices.ContainsFunc(c.clusters[cluster].config.UnknownPools, func(size spec.Amounts) bool {
+		lacking := result.Pod.Requests.Minus(size)
+		delete(lacking, spec.EphemeralStorage) // A machine's size need not give its disk.
+		return size == nil || len(lacking) == 0
+	})
 }
 
 // Client lives as long as one provider process, which is one plan or one apply. It is safe for concurrent use.

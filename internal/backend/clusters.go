@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
@@ -27,6 +28,8 @@ type cluster struct {
 	api        *kube.Client       // nil for a snapshot, and while unknown
 	publisher  *publish.Publisher // nil where api is
 	objects    lazy.Value[*inventory.Inventory]
+	forJobs    lazy.Value[*inventory.Inventory]
+	templates  lazy.Value[*inventory.Inventory]
 	checker    lazy.Value[*fit.Cluster]
 	podsBySpec lazy.Value[map[string][]*inventory.Pod]
 	dryRuns    lazy.Map[string, fit.DryRun]
@@ -50,7 +53,9 @@ func (c *cluster) inventory(ctx context.Context) (*inventory.Inventory, error) {
 			objects = &inventory.Inventory{Planned: true}
 		case c.api == nil:
 			tflog.Debug(ctx, "Snapshot read", map[string]any{"cluster": c.config.Name, "path": c.config.Snapshot})
-			objects, err = snapshot.Read(c.config.Snapshot)
+			if objects, err = snapshot.Read(c.config.Snapshot); err == nil {
+				err = c.config.checkAge(objects.TakenAt)
+			}
 		default:
 			objects, err = live.Read(ctx, c.api)
 		}
@@ -61,23 +66,39 @@ func (c *cluster) inventory(ctx context.Context) (*inventory.Inventory, error) {
 	})
 }
 
+// checkAge refuses a snapshot that is too old, or that has no date to tell by.
+func (c ClusterConfig) checkAge(takenAt time.Time) error {
+	const again = "Save a new one with `terraform-provider-aiinfra snapshot`"
+	switch age := time.Since(takenAt); {
+	case c.MaxSnapshotAge == 0:
+	case takenAt.IsZero():
+		return fmt.Errorf("the dump %s has no date, and one of at most %s is required. %s", c.Snapshot, c.MaxSnapshotAge, again)
+	case age > c.MaxSnapshotAge:
+		return fmt.Errorf("the snapshot %s was taken at %s, and one of at most %s is required. %s", c.Snapshot, takenAt.Format(time.RFC3339), c.MaxSnapshotAge, again)
+	}
+	return nil
+}
+
 func (c *cluster) nodes(ctx context.Context) (*fit.Cluster, error) {
 	return c.checker.Get(ctx, func(ctx context.Context) (*fit.Cluster, error) {
 		objects, err := c.inventory(ctx)
 		if err != nil {
 			return nil, err
 		}
-		settings := c.config.Settings
-		if c.config.NodeTemplates != "" {
-			templates, err := snapshot.Read(c.config.NodeTemplates)
-			if err != nil {
-				return nil, fmt.Errorf("node_templates: %w", err)
-			}
-			settings.Templates = templates.NodesWithPods()
-		}
-		source := objects.Source()
-		return fit.NewCluster(c.config.Name, source, rules.Kubernetes(objects, source.Nodes, settings)), nil
+		return c.build(ctx, objects)
 	})
+}
+
+func (c *cluster) build(ctx context.Context, objects *inventory.Inventory) (*fit.Cluster, error) {
+	settings := c.config.Settings
+	if c.config.NodeTemplates != "" {
+		saved, err := c.templates.Get(ctx, func(context.Context) (*inventory.Inventory, error) { return snapshot.Read(c.config.NodeTemplates) })
+		if err != nil {
+			return nil, fmt.Errorf("node_templates: %w", err)
+		}
+		settings.Templates = saved.NodesWithPods()
+	}
+	return rules.NewCluster(c.config.Name, objects, settings), nil
 }
 
 // inParallel keeps one slow cluster from holding up the reading of the rest.
@@ -112,8 +133,11 @@ func (c *Client) clusterFor(ctx context.Context, name string, scope spec.Scope) 
 	case c.config.Unknown.ClusterNames:
 		return nil, ErrUnknown
 	}
-	return nil, c.notConfigured(name, read)
+	return nil, NotConfiguredError{c.notConfigured(name, read)}
 }
+
+// NotConfiguredError is for a cluster that has no source.
+type NotConfiguredError struct{ error }
 
 func (c *Client) notConfigured(name string, read accounts) error {
 	for _, overview := range read.overviews {

@@ -1,36 +1,48 @@
 package backend
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"regexp"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/kube"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/testjob"
 )
 
 const dryRunsAtOnce = 8
 
-// dryRun asks the API server what it would make of the pod in each of its namespaces. It is nil where the cluster is not to be asked.
-func (c *cluster) dryRun(ctx context.Context, demand spec.Demand) map[string]fit.DryRun {
-	if c == nil || !c.config.DryRun {
-		return nil
+// DryRun asks the API server what it would make of a set's pod in each of its namespaces, if the cluster is to be asked.
+func (c *Client) DryRun(ctx context.Context, cluster string, set *fit.PodSet) {
+	if block := c.clusters[cluster]; block != nil && block.config.DryRun {
+		set.DryRuns = block.dryRun(ctx, set)
 	}
-	pod := corev1.Pod{ObjectMeta: demand.QueueMetadata(), Spec: testjob.HarmlessPod(demand, testjob.DefaultImage)}
-	// A job has no deadline of its own, and some quotas go by that.
-	pod.GenerateName, pod.Spec.ActiveDeadlineSeconds = "aiinfra-dry-run-", nil
+}
+
+func (c *cluster) dryRun(ctx context.Context, set *fit.PodSet) map[string]fit.DryRun {
+	demand := set.Demand
+	pod := corev1.Pod{ObjectMeta: metav1.ObjectMeta{Labels: set.Template.Labels, Annotations: set.Template.Annotations}, Spec: *set.Template.Spec.DeepCopy()}
+	for container := range fit.Containers(&pod.Spec) {
+		container.Image = cmp.Or(container.Image, testjob.DefaultImage) // One that an operator adds has none.
+	}
+	if set.Source == nil {
+		pod = corev1.Pod{ObjectMeta: demand.QueueMetadata(), Spec: testjob.HarmlessPod(demand, testjob.DefaultImage)}
+		// A job has no deadline of its own, and some quotas go by that.
+		pod.Spec.ActiveDeadlineSeconds = nil
+	}
+	pod.GenerateName = "aiinfra-dry-run-"
 	encoded, runs := kube.Encode(pod), make([]fit.DryRun, len(demand.Namespaces))
 	var group errgroup.Group
 	group.SetLimit(dryRunsAtOnce)
 	for i, namespace := range demand.Namespaces {
 		group.Go(func() error {
 			runs[i], _ = c.dryRuns.Get(ctx, namespace+string(encoded), func(ctx context.Context) (fit.DryRun, error) {
-				run := fit.DryRun{Sent: demand.Requests, Selection: demand.Selection}
+				run := fit.DryRun{Sent: demand}
 				if c.api == nil {
 					run.Failure = "dry_run needs a live cluster, and this one is saved or only planned"
 					return run, nil

@@ -3,9 +3,13 @@ package backend
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
+	"time"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/inventory"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
 
@@ -20,19 +24,63 @@ type Surveyed struct {
 	RunningPods *int64
 }
 
-// Survey checks every offer, the clusters side by side. It keeps only what summarize makes of each, since a result holds much.
-func Survey[Row any](ctx context.Context, c *Client, contents catalog.Contents, summarize func(Surveyed) Row) []Row {
-	return ByCluster(contents.OfferIDs(), func(cluster string, ids []spec.OfferID) []Row {
-		rows, pods := make([]Row, len(ids)), c.RunningPods(ctx, cluster)
-		for i, id := range ids {
-			surveyed := Surveyed{OfferID: id, Offer: contents.Offers[id]}
-			if surveyed.Result, surveyed.Err = c.CheckOffer(ctx, cluster, surveyed.Offer); pods != nil {
-				surveyed.RunningPods = new(int64(len(pods[id.Spec])))
-			}
-			rows[i] = summarize(surveyed)
+// Survey checks a cluster's offers, one at a time, since a result holds much.
+func (c *Client) Survey(ctx context.Context, contents catalog.Contents, cluster string, visit func(Surveyed)) {
+	var pods map[string][]*inventory.Pod
+	for _, id := range contents.OfferIDs() {
+		if id.Cluster != cluster {
+			continue
 		}
-		return rows
-	})
+		if pods == nil {
+			pods = c.RunningPods(ctx, cluster)
+		}
+		surveyed := Surveyed{OfferID: id, Offer: contents.Offers[id]}
+		if surveyed.Result, surveyed.Err = c.CheckOffer(ctx, cluster, surveyed.Offer); pods != nil {
+			surveyed.RunningPods = new(int64(len(pods[id.Spec])))
+		}
+		visit(surveyed)
+	}
+}
+
+// ClusterNames lists the cluster blocks, and the AIHC pools that could be read.
+func (c *Client) ClusterNames(ctx context.Context) []string {
+	read, _ := c.readAccounts(ctx) // An offer on such a pool says why it could not.
+	return slices.AppendSeq(slices.Collect(maps.Keys(c.clusters)), maps.Keys(read.pools))
+}
+
+// Origin is where a cluster's figures come from.
+type Origin struct {
+	// Kind is live, snapshot, dump, planned or aihc.
+	Kind string
+	// TakenAt is zero where the source has no date, and for one that is read now.
+	TakenAt time.Time
+	Waiting []*fit.RunningPod
+}
+
+// OriginOf is for a cluster that could be read.
+func (c *Client) OriginOf(ctx context.Context, cluster string) Origin {
+	block := c.clusters[cluster]
+	if block == nil {
+		return Origin{Kind: "aihc"}
+	}
+	objects, err := block.inventory(ctx)
+	origin := Origin{Kind: "live"}
+	switch {
+	case err != nil:
+		return Origin{}
+	case objects.Planned:
+		origin.Kind = "planned"
+	case objects.Saved && objects.TakenAt.IsZero():
+		origin.Kind = "dump"
+	case objects.Saved:
+		origin.Kind, origin.TakenAt = "snapshot", objects.TakenAt
+	}
+	for _, pod := range objects.Pods.Waiting.Items {
+		if pod.Status.NominatedNodeName == "" { // That one is counted on its node.
+			origin.Waiting = append(origin.Waiting, pod.AsPod())
+		}
+	}
+	return origin
 }
 
 // CheckClusterNames refuses a cluster that the provider does not have. One that it has and cannot read is left to the survey.

@@ -51,7 +51,7 @@ type Collection[T any] struct {
 	pack   func(*T, *metadata)
 
 	listed  lazy.Value[map[string]Stored[*T]]
-	turns   lazy.Map[string, *sync.Mutex]
+	turns   lazy.Memo[string, *sync.Mutex]
 	mutex   sync.Mutex
 	written map[string]Stored[*T]
 }
@@ -165,7 +165,7 @@ func (c *Collection[T]) Latest(ctx context.Context, name string) (*T, error) {
 // its argument, and may be called more than once. Stored fields that T does not have are kept.
 func (c *Collection[T]) Modify(ctx context.Context, name string, change func(current *T) (*T, error)) error {
 	// Writes of one object take turns, so that the last to be stored is also the last to be noted.
-	turn := c.turns.Compute(name, func() *sync.Mutex { return new(sync.Mutex) })
+	turn := c.turns.Get(name, func() *sync.Mutex { return new(sync.Mutex) })
 	turn.Lock()
 	defer turn.Unlock()
 	var next *T

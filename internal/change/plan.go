@@ -13,6 +13,7 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/explain"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/finding"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/reason"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
 )
@@ -73,7 +74,7 @@ func (r *Runner) checkCluster(ctx context.Context, c Change, cluster string, ids
 }
 
 // failedReadError is a check that lacks a kind because its list failed. Unlike a list that is forbidden, it may pass next time.
-type failedReadError struct{ gap *fit.Gap }
+type failedReadError struct{ gap *reason.Gap }
 
 func (e failedReadError) Error() string { return e.gap.String() }
 
@@ -90,7 +91,8 @@ func (r *Runner) check(ctx context.Context, id spec.OfferID, offer spec.Offer) (
 
 // judge says what a result does to the plan. Capacity that a cluster has lost never blocks an unrelated change, except under fail_on.
 func (r *Runner) judge(c Change, id spec.OfferID, result *fit.Result) []outcome {
-	failsOn := slices.Contains(r.client.FailOn(), result.Status) && c.Next.Offers[id].Accepted.IsEnabled()
+	strands := result.StrandedCards > 0 && result.Status.Passes() && slices.Contains(r.client.FailOn(), backend.Stranded)
+	failsOn := (strands || slices.Contains(r.client.FailOn(), result.Status)) && c.Next.Offers[id].Accepted.IsEnabled()
 	switch {
 	case failsOn, c.mustFit(id) && result.Status == fit.NoFit:
 		return []outcome{{id: id, status: result.Status, isError: true}}

@@ -1,4 +1,4 @@
-// Package command is what the provider's binary does when a person starts it: snapshot, report and explain.
+// Package command is what the provider's binary does when a person starts it: snapshot, report, check and explain.
 package command
 
 import (
@@ -33,8 +33,9 @@ const program = "terraform-provider-aiinfra"
 const Usage = `Terraform starts this program itself. By hand, it has these commands:
 
   snapshot   Save a cluster, for checks that need no connection
-  report     Show every offer of a catalog against its clusters
-  explain    Say why a pod is Pending
+  report     Show where cards are idle, and every offer of a catalog against its clusters
+  check      Say whether the jobs of some manifests will run, together
+  explain    Say why a pod or a job does not run
 
 Each takes --help. The exit code is 0 for a pass, 1 where the command could not run,
 2 for bad usage, and 3 where what it checked did not pass.
@@ -43,6 +44,7 @@ Each takes --help. The exit code is 0 for a pass, 1 where the command could not 
 // Environment is all that a command has beside its arguments.
 type Environment struct {
 	Version        string
+	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 }
 
@@ -58,7 +60,7 @@ var (
 
 // Run runs the command that the first argument names, and returns the exit code.
 func (e Environment) Run(ctx context.Context, arguments []string) int {
-	commands := map[string]func(context.Context, []string) error{"snapshot": e.snapshot, "report": e.report, "explain": e.explain}
+	commands := map[string]func(context.Context, []string) error{"snapshot": e.snapshot, "report": e.report, "check": e.check, "explain": e.explain}
 	var err error
 	switch name := arguments[0]; {
 	case commands[name] != nil:
@@ -117,6 +119,7 @@ func connectionTo(kubeconfig, context string, timeout time.Duration) kube.Connec
 const (
 	kubeconfigHelp = "the kubeconfig `file` (default: those that kubectl reads)"
 	contextHelp    = "the `name` of the context (default: the current one)"
+	maxAgeHelp     = "refuse a snapshot that is older than this, or has no date"
 	timeoutHelp    = "the longest to wait for one page"
-	tolerateHelp   = "the cluster runs the ExtendedResourceToleration plugin, as EKS and AKS do"
+	tolerateHelp   = "the cluster runs the ExtendedResourceToleration plugin, as EKS, GKE and AKS do"
 )

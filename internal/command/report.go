@@ -22,16 +22,21 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/report"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/rules"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/textfile"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
 )
 
-const reportUsage = `report [--catalog DIR] (--snapshot [CLUSTER=]FILE | --context [CLUSTER=]NAME)... [--format FORMAT] [--fail-on STATUS,...]
+const reportUsage = `report [--catalog DIR] (--snapshot [CLUSTER=]FILE | --kubeconfig FILE | --context [CLUSTER=]NAME)... [--format FORMAT] [--fail-on STATUS,...]
 
-Checks every offer of a catalog. A source with no CLUSTER= stands for the cluster that it is named after, or
-else for the only one that has no other source. The exit code is 3 where an offer has a status of --fail-on.`
+Shows where cards are idle, and checks every offer of a catalog, if there is one. A source with no CLUSTER= stands for the cluster
+that it is named after, or else for the only one that has no other source. The exit code is 3 where an offer has a status of --fail-on.`
 
 var formats = map[string]func(*report.Report) string{
-	"text": (*report.Report).Text, "json": (*report.Report).JSON, "markdown": (*report.Report).Markdown, "html": (*report.Report).HTML,
+	"text":       (*report.Report).Text,
+	"json":       (*report.Report).JSON,
+	"markdown":   (*report.Report).Markdown,
+	"html":       (*report.Report).HTML,
+	"prometheus": (*report.Report).Prometheus,
 }
 
 func (e Environment) report(ctx context.Context, arguments []string) error {
@@ -43,7 +48,10 @@ func (e Environment) report(ctx context.Context, arguments []string) error {
 	pools := flags.StringArray("aihc-snapshot", nil, "a saved AIHC overview `file`; repeatable")
 	kubeconfig, contexts := flags.String("kubeconfig", "", kubeconfigHelp), flags.StringArray("context", nil, "a live cluster, as `[CLUSTER=]NAME` of a context; repeatable")
 	timeout, tolerate := flags.Duration("request-timeout", kube.DefaultTimeout, timeoutHelp), flags.Bool("tolerate-extended-resources", false, tolerateHelp)
-	format := flags.String("format", "text", "`one` of text, json, markdown and html")
+	format := flags.String("format", "text", "`one` of text, json, markdown, html and prometheus")
+	baseline := flags.String("baseline", "", "an earlier report's JSON `file`, to lead with what has changed")
+	cardKeys := flags.StringSlice("card-key", nil, "a resource `key` that counts cards, beside those that are known; repeatable")
+	maxAge := flags.Duration("max-snapshot-age", 0, maxAgeHelp)
 	failOn := flags.StringSlice("fail-on", strings.Fields(strings.ReplaceAll(os.Getenv(backend.FailOnVariable), ",", " ")), "the `statuses` that give exit code 3 (default: $"+backend.FailOnVariable+")")
 	if err := e.parse(flags, reportUsage, arguments); err != nil {
 		return err
@@ -55,6 +63,8 @@ func (e Environment) report(ctx context.Context, arguments []string) error {
 	switch {
 	case err != nil:
 		return usageError{err}
+	case slices.Contains(statuses, backend.Shrunk) && *baseline == "" && flags.Changed("fail-on"):
+		return badUsage("--fail-on shrunk needs --baseline")
 	case flags.NArg() > 0:
 		return badUsage("report takes only flags, and not %q", flags.Arg(0))
 	case formats[*format] == nil:
@@ -64,7 +74,8 @@ func (e Environment) report(ctx context.Context, arguments []string) error {
 	}
 	for i, text := range slices.Concat(*snapshots, *contexts) {
 		name, source := splitSource(text)
-		cluster := backend.ClusterConfig{Name: name, Snapshot: source, Settings: rules.Settings{TolerateExtendedResources: *tolerate}}
+		cluster := backend.ClusterConfig{Name: name, Snapshot: source, MaxSnapshotAge: *maxAge}
+		cluster.Settings = rules.Settings{TolerateExtendedResources: *tolerate, CardKeys: *cardKeys}
 		if i >= len(*snapshots) {
 			cluster.Snapshot, cluster.Connection = "", connectionTo(*kubeconfig, source, *timeout)
 		} else if source == "" {
@@ -75,21 +86,33 @@ func (e Environment) report(ctx context.Context, arguments []string) error {
 	for _, file := range *pools {
 		config.AIHC = append(config.AIHC, cloud.Config{Snapshot: file})
 	}
-	contents, err := readContents(ctx, &config)
+	for _, key := range *cardKeys {
+		if err := spec.CheckResourceKey(key); err != nil {
+			return usageError{err}
+		}
+	}
+	options, err := reportOptions(*baseline)
+	if err != nil {
+		return err
+	}
+	contents := catalog.NewContents()
+	if _, absent := os.Stat(config.CatalogPath); absent == nil || flags.Changed("catalog") || config.CatalogCluster != "" {
+		contents, err = readContents(ctx, &config)
+	}
 	if err == nil {
 		err = nameClusters(config.Clusters, contents)
 	}
 	if err != nil {
 		return err
 	}
-	checked := report.New(ctx, backend.New(config), contents)
+	checked := report.New(ctx, backend.New(config), contents, options)
 	if _, err := io.WriteString(e.Stdout, formats[*format](checked)); err != nil {
 		return err
 	}
 	// A source that was given and cannot be read is the command's failure. A cluster that was given none is only unverified.
-	for _, row := range checked.Rows {
-		if row.Unread && slices.ContainsFunc(config.Clusters, func(c backend.ClusterConfig) bool { return c.Name == row.Cluster }) {
-			return errors.New(row.Reasons[0])
+	for _, source := range checked.Sources {
+		if source.Kind == report.Unreadable {
+			return errors.New(source.Notes[0])
 		}
 	}
 	if failing := checked.Failing(statuses); len(failing) > 0 {
@@ -97,6 +120,18 @@ func (e Environment) report(ctx context.Context, arguments []string) error {
 		return errFindings
 	}
 	return nil
+}
+
+func reportOptions(baseline string) (report.Options, error) {
+	options := report.Options{HowToAddSource: "the cluster has no source. Give --snapshot %[1]s=FILE or --context %[1]s=NAME"}
+	if baseline == "" {
+		return options, nil
+	}
+	text, err := textfile.Read(baseline, report.MaxBaseline)
+	if err == nil {
+		options.Baseline, err = report.ParseBaseline(text)
+	}
+	return options, err
 }
 
 // splitSource leaves whole a file whose own name has an equals sign.
@@ -138,16 +173,21 @@ func nameClusters(sources []backend.ClusterConfig, contents catalog.Contents) er
 	left, unnamed := slices.Clone(all), []int{}
 	for i, source := range sources {
 		name := source.Name
-		if own := cmp.Or(source.Connection.ConfigContext, strings.TrimSuffix(filepath.Base(source.Snapshot), filepath.Ext(source.Snapshot))); name == "" && slices.Contains(left, own) {
-			name = own
+		own := cmp.Or(source.Connection.ConfigContext, "current context")
+		if source.Snapshot != "" {
+			own = strings.TrimSuffix(filepath.Base(source.Snapshot), filepath.Ext(source.Snapshot))
+		}
+		if name == "" && (slices.Contains(left, own) || len(all) == 0) {
+			name, sources[i].Name = own, own
+		}
+		if name != "" && slices.ContainsFunc(sources[:i], func(other backend.ClusterConfig) bool { return other.Name == name }) {
+			return badUsage("the cluster %q has two sources", name)
 		}
 		switch at := slices.Index(left, name); {
 		case name == "":
 			unnamed = append(unnamed, i)
 		case at >= 0:
 			sources[i].Name, left = name, slices.Delete(left, at, at+1)
-		case slices.Contains(all, name):
-			return badUsage("the cluster %q has two sources", name)
 		case source.Snapshot != "" && len(all) > 0:
 			return badUsage("the catalog offers nothing on a cluster %q. %s", name, wording.Nearest(name, all))
 		}

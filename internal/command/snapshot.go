@@ -33,7 +33,14 @@ func (e Environment) snapshot(ctx context.Context, arguments []string) error {
 	case flags.NArg() > 0:
 		return badUsage("snapshot takes only flags, and prints the file; redirect its output")
 	}
-	objects, err := live.Read(ctx, kube.NewClient(cmp.Or(*contextName, "current context"), connectionTo(*kubeconfig, *contextName, *timeout)))
+	client := kube.NewClient(cmp.Or(*contextName, "current context"), connectionTo(*kubeconfig, *contextName, *timeout))
+	objects, err := live.Read(ctx, client)
+	if err == nil {
+		objects, err = live.WithJobKinds(ctx, client, objects)
+	}
+	if err == nil {
+		err = live.AddRejected(ctx, client, objects)
+	}
 	if err != nil {
 		return err
 	}

@@ -2,29 +2,27 @@ package explain
 
 import (
 	"fmt"
-	"regexp"
-	"strings"
+	"maps"
+	"slices"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/reason"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/suggest"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
 )
 
-// describeFix is a sentence and then suffix, or nothing where the other demand is no fix.
-func (r explainer) describeFix(other explainer, suffix string) string {
-	changes := r.changesTo(other.Demand)
-	if len(changes) == 0 || !other.Status.Passes() {
-		return ""
+// describeFix promises this result's demand. It is empty where that is no fix.
+func (r explainer) describeFix() Paragraph {
+	if !r.Status.Passes() {
+		return Paragraph{}
 	}
-	candidates := other.Cluster.Where(func(node int) bool { return other.Filters[node].Eligible() && other.Resources.Exist(node) })
-	holding := len(candidates.Where(func(node int) bool {
-		return other.Filters[node].Usable() && other.Resources.PodsThatFit(node, fit.Empty) > 0
-	}))
+	candidates := r.Cluster.Where(func(node int) bool { return r.Filters[node].Eligible() && r.Resources.Exist(node) })
+	holding := len(candidates.Where(func(node int) bool { return r.Filters[node].Usable() && r.Resources.PodsThatFit(node, fit.Empty) > 0 }))
 	where := fmt.Sprintf(" %d of those nodes", holding)
 	switch {
-	case r.Request.MinInstances > 1:
-		where = " " + wording.Counted(r.Request.MinInstances, "instance")
+	case r.Wanted > 1:
+		where = " " + r.Pods(r.Wanted)
 	case len(candidates) == 1:
 		where = ""
 	case holding == 2 && len(candidates) == 2:
@@ -32,65 +30,80 @@ func (r explainer) describeFix(other explainer, suffix string) string {
 	case holding == len(candidates):
 		where = fmt.Sprintf(" all %d nodes", holding)
 	}
-	return other.promise(where, changes...) + suffix
+	return r.promise(where)
 }
 
-// promise is the sentence which says that the settings that led to this result fit.
-func (r explainer) promise(where string, settings ...string) string {
-	if r.Status == fit.Unverified {
-		return wording.Listed(settings) + " may fit: that passes what can be checked, and the rest is unverified."
+// promise says that the settings which led to this result fit. It is empty where they do not, or there are none.
+func (r explainer) promise(where string, more ...reason.Edit) Paragraph {
+	switch {
+	case !r.Status.Passes() || r.promisesNothing:
+		return Paragraph{}
+	case r.Status == fit.Unverified:
+		return r.settingsThat("may fit", "may fit", ": that passes what can be checked, and the rest is unverified.", more...)
 	}
-	return wording.Listed(settings) + wording.Agree(len(settings), " fits", " fit") + where + "."
+	return r.settingsThat("fits", "fit", where+".", more...)
 }
 
-// changesTo spells, as spec arguments, how another demand's amounts differ from this one's.
-func (r explainer) changesTo(other spec.Demand) []string {
-	var changes []string
-	for _, resource := range r.Resources {
-		amount := other.Requests[resource.Key]
-		if amount == r.Demand.Requests[resource.Key] {
-			continue
+// settingsThat is a sentence about the settings which led to this result. It is empty where there are none.
+func (r explainer) settingsThat(singular, plural, ending string, more ...reason.Edit) Paragraph {
+	edits := append(r.edits(), more...)
+	if edits == nil {
+		return Paragraph{}
+	}
+	text := r.Settings(edits...) + " " + wording.Agree(len(edits), singular, plural) + ending
+	return Paragraph{Text: text, Fix: text, Edits: edits}
+}
+
+// fewer promises a number of pods. It is empty where that does not pass.
+func (r explainer) fewer(count int64) Paragraph {
+	return r.of(r.RetryWith(count)).promise("", reason.Edit{Field: reason.Count, Amount: count})
+}
+
+func (r explainer) edits() []reason.Edit { return editsBetween(r.asked, r.Demand) }
+
+// editsBetween lists all that makes one demand into another.
+func editsBetween(from, to spec.Demand) (edits []reason.Edit) {
+	if to.CardKey != from.CardKey {
+		edits = append(edits, reason.Edit{Field: reason.CardKey, Key: to.CardKey})
+	}
+	for _, key := range fit.CardsFirst(to.Requests, to.CardKey) {
+		edit, was := reason.Edit{Field: reason.Request, Key: key, Amount: to.Requests[key]}, from.Requests[key]
+		if key == to.CardKey {
+			edit.Field, was = reason.Cards, from.Requests[from.CardKey]
 		}
-		argument := fmt.Sprintf("extra_resources[%q]", resource.Key)
-		switch resource.Key {
-		case r.Demand.CardKey:
-			argument = "accelerator_count"
-		case spec.CPU, spec.Memory, spec.EphemeralStorage:
-			argument = strings.ReplaceAll(resource.Key, "-", "_")
-		}
-		changes = append(changes, argument+" = "+wording.Literal(resource.Key, amount))
-	}
-	if other.SharedMemory != r.Demand.SharedMemory {
-		changes = append(changes, "shared_memory = "+wording.Literal(spec.Memory, other.SharedMemory))
-	}
-	return changes
-}
-
-var promised = regexp.MustCompile(`(?:[a-z_0-9]+(?:\["[^"]+"\])? = (?:\d+|"[^"]*"|\[[^\]]*\])(?:, | and )?)+ (?:fits?|uses?|may fit)\b[^.;\n]*`)
-
-// Fix is the one sentence of some reasons that says what to change: the settings that fit, or else the first reason's last sentence.
-// It is empty for a spec that needs no change.
-func Fix(result *fit.Result, reasons []string) string {
-	if result.Status.Schedules() && result.StrandedCards == 0 || len(reasons) == 0 {
-		return ""
-	}
-	if settings := promised.FindString(strings.Join(reasons, "\n")); settings != "" {
-		return settings + "."
-	}
-	last := reasons[0][strings.LastIndex(reasons[0], "\n")+1:]
-	for all := strings.SplitAfter(last, ". "); len(all) > 0; all = all[:len(all)-1] {
-		if last = strings.TrimSpace(all[len(all)-1]); !strings.HasPrefix(last, "That assumes") && last != scaledToZero {
-			break
+		if edit.Amount != was {
+			edits = append(edits, edit)
 		}
 	}
-	return last
+	if to.SharedMemory != from.SharedMemory {
+		edits = append(edits, reason.Edit{Field: reason.SharedMemory, Amount: to.SharedMemory})
+	}
+	if !slices.Equal(to.CardModels, from.CardModels) {
+		edits = append(edits, reason.Edit{Field: reason.CardModels, Key: to.CardLabel, Values: to.CardModels})
+	}
+	for _, key := range slices.Sorted(maps.Keys(to.NodeSelector)) {
+		if value, was := from.NodeSelector[key]; !was || value != to.NodeSelector[key] {
+			edits = append(edits, reason.Edit{Field: reason.NodeSelector, Key: key, Values: []string{to.NodeSelector[key]}})
+		}
+	}
+	if len(to.Tolerations) != len(from.Tolerations) {
+		var all []string
+		for _, toleration := range to.Tolerations {
+			// The API server gives every pod two for a node that is down.
+			if toleration.TolerationSeconds == nil {
+				all = append(all, spec.FormatToleration(toleration))
+			}
+		}
+		edits = append(edits, reason.Edit{Field: reason.Tolerations, Values: slices.Compact(slices.Sorted(slices.Values(all)))})
+	}
+	return edits
 }
 
-// SizeThatStartsNow is the sentence that gives it, for a spec that fits and has to wait. It may be empty.
+// SizeThatStartsNow is the sentence that gives it, for a pod that fits and has to wait. It may be empty.
 func SizeThatStartsNow(result *fit.Result) string {
 	smaller := suggest.StartingNow(result)
 	if smaller == nil {
 		return ""
 	}
-	return wording.Listed(explainer{result}.changesTo(smaller.Demand)) + " would start now."
+	return newExplainer(result).of(smaller).settingsThat("would", "would", " start now.").Text
 }

@@ -73,7 +73,7 @@ func newCluster(source fit.Source, objects *inventory.Inventory, settings rules.
 // mapping has a DeviceClass that serves key.
 func mapping(key string) *inventory.Inventory {
 	var objects inventory.Inventory
-	objects.DeviceClasses.Items = make([]inventory.DeviceClass, 1)
+	objects.DeviceClasses.Items = []*inventory.DeviceClass{{}}
 	objects.DeviceClasses.Items[0].Spec.ExtendedResourceName = key
 	return &objects
 }

@@ -13,10 +13,10 @@ import (
 
 // holders names the pods that take some resources on a node, the largest by the first resource first. It is empty where there are none.
 func (r explainer) holders(node int, permanent bool, keys ...string) string {
-	pods := slices.DeleteFunc(slices.Clone(r.Cluster.Nodes[node].Pods), func(pod *fit.Pod) bool {
+	pods := slices.DeleteFunc(slices.Clone(r.Cluster.Nodes[node].Pods), func(pod *fit.RunningPod) bool {
 		return pod.Permanent != permanent || !slices.ContainsFunc(keys, func(key string) bool { return pod.Takes(key) > 0 })
 	})
-	slices.SortFunc(pods, func(a, b *fit.Pod) int {
+	slices.SortFunc(pods, func(a, b *fit.RunningPod) int {
 		return cmp.Or(cmp.Compare(b.Takes(keys[0]), a.Takes(keys[0])), cmp.Compare(a.Name, b.Name))
 	})
 	names := make([]string, len(pods))
@@ -30,7 +30,7 @@ func (r explainer) holders(node int, permanent bool, keys ...string) string {
 		if pod.OwnerName != "" && pod.OwnerKind != "Node" {
 			details = append(details, "of the "+pod.OwnerKind+" "+pod.OwnerName)
 		}
-		if names[i] = strings.TrimPrefix(pod.Namespace+"/"+pod.Name, "/"); details != nil {
+		if names[i] = pod.Title(); details != nil {
 			names[i] += " (" + strings.Join(details, ", ") + ")"
 		}
 	}
@@ -39,7 +39,7 @@ func (r explainer) holders(node int, permanent bool, keys ...string) string {
 
 // explainTaken says, after a space, what jobs have taken on a node that would otherwise hold the pod. It may be empty.
 func (r explainer) explainTaken() string {
-	if r.OnNodes[fit.NowAtMost] >= r.Request.MinInstances {
+	if r.OnNodes[fit.NowAtMost] >= r.Wanted {
 		return ""
 	}
 	for node, filter := range r.Filters {

@@ -87,15 +87,15 @@ func applied(t *testing.T, s spec.Spec, minInstances int64, text string) (spec.S
 	return s, minInstances
 }
 
-var neededTolerations = regexp.MustCompile(`It needs (tolerations = \[[^\]]*\])`)
-
 func TestEveryValueThatAMessageSuggestsFits(t *testing.T) {
 	suggested := map[string]int{}
 	for seed := range uint64(5000) {
 		cluster, s, minInstances := generate(seed)
-		message := strings.Join(Reasons(cluster.Check(s.Demand(), minInstances)), "\n")
+		paragraphs := Explain(cluster.Check(s.Demand(), minInstances))
+		// A report shows the fix alone, so it has to stand alone too.
+		message := strings.Join(append(paragraphs.Texts(), paragraphs.Fix().Text), "\n")
 		for _, promise := range promisePattern.FindAllString(message, -1) {
-			fixed, fixedMin := applied(t, s, minInstances, neededTolerations.FindString(message)+" "+promise)
+			fixed, fixedMin := applied(t, s, minInstances, promise)
 			if err := fixed.Validate().Err(); err != nil || !cluster.Check(fixed.Demand(), fixedMin).Status.Schedules() {
 				t.Fatalf("seed %d: %q does not fit (%v), in:\n%s", seed, promise, err, message)
 			}

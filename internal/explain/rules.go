@@ -4,114 +4,115 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/reason"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/suggest"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
 )
 
-// unchecked has a sentence for each part of the demand that a rule could not answer for.
-func (r explainer) unchecked() []string {
-	var reasons []string
-	for _, verdict := range r.Verdicts {
-		if verdict.Unverified || r.Status == fit.Unverified && verdict.Doubts(r.Request.MinInstances) && r.OnNodes[fit.Scaled] >= r.Request.MinInstances {
-			reasons = append(reasons, verdict.Reason)
+// unchecked has a paragraph for each part of the pod that a rule could not answer for.
+func (r explainer) unchecked() (reasons Paragraphs) {
+	for _, doubt := range r.Pod.Doubts {
+		reasons = append(reasons, r.word(doubt))
+	}
+	for _, limit := range r.Pod.Limits {
+		if r.Status == fit.Unverified && limit.Cause != nil && limit.IsUnsure(r.Wanted) && r.OnNodes[fit.Scaled] >= r.Wanted {
+			reasons = append(reasons, r.word(limit.Cause))
 		}
 	}
 	return append(reasons, r.uncheckedNodes(r.Cluster.Where(func(node int) bool { return r.Filters[node].Usable() }))...)
 }
 
-func (r explainer) uncheckedNodes(nodes fit.Nodes) []string {
-	var reasons []string
+func (r explainer) uncheckedNodes(nodes fit.Nodes) (reasons Paragraphs) {
 	for _, resource := range r.Resources {
 		reasons = append(reasons, r.askAllocators(&resource, nodes.Where(resource.Unverified))...)
 	}
 	byCause := map[string][]string{}
 	for _, node := range nodes {
-		if cause := r.Cluster.Nodes[node].Unverified; cause != "" && r.Resources.PodsThatFit(node, fit.Empty) > 0 {
-			byCause[cause] = append(byCause[cause], r.nodeName(node))
+		if cause := r.Cluster.Nodes[node].Unverified; cause != nil && r.Resources.PodsThatFit(node, fit.IfHealthy) > 0 {
+			text := r.word(cause).Text
+			byCause[text] = append(byCause[text], r.nodeName(node))
 		}
 	}
 	for _, cause := range slices.Sorted(maps.Keys(byCause)) {
-		reasons = append(reasons, fmt.Sprintf("What %s %s is unverified: %s %s.", wording.Few(byCause[cause]), wording.Agree(len(byCause[cause]), "holds", "hold"),
-			wording.Agree(len(byCause[cause]), "it", "each"), cause))
+		names := byCause[cause]
+		reasons = append(reasons, plain(fmt.Sprintf("What %s %s is unverified. %s", wording.Few(names), wording.Agree(len(names), "holds", "hold"), cause)))
 	}
 	return reasons
 }
 
 // leftOut names the nodes that are in no count of a spec that fits, because they could not be checked.
-func (r explainer) leftOut() []string {
+func (r explainer) leftOut() Paragraphs {
 	if r.OnNodes[fit.Empty] == r.OnNodes[fit.EmptyAtMost] {
 		return nil
 	}
 	nodes := r.Cluster.Where(func(node int) bool { counts := r.CountsOn(node); return counts[fit.Empty] < counts[fit.EmptyAtMost] })
-	return append(r.uncheckedNodes(nodes), "The counts leave out "+wording.Counted(len(nodes), "such node")+".")
+	return append(r.uncheckedNodes(nodes), plain("The counts leave out "+wording.Counted(len(nodes), "such node")+"."))
 }
 
 // askAllocators has each allocator explain those of the nodes on which it owns the resource.
-func (r explainer) askAllocators(resource *fit.ResourceRequest, nodes fit.Nodes) []string {
-	var owners []fit.Allocator
-	owned := map[fit.Allocator][]*fit.Node{}
-	for _, node := range nodes {
-		if owner := resource.Owner(node); owner != nil {
-			if owned[owner] == nil {
-				owners = append(owners, owner)
-			}
-			owned[owner] = append(owned[owner], &r.Cluster.Nodes[node])
+func (r explainer) askAllocators(resource *fit.ResourceRequest, nodes fit.Nodes) (reasons Paragraphs) {
+	for _, owner := range resource.Owners() {
+		var owned []*fit.Node
+		for _, node := range nodes.Where(func(node int) bool { return resource.Owner(node) == owner }) {
+			owned = append(owned, &r.Cluster.Nodes[node])
 		}
-	}
-	reasons := make([]string, len(owners))
-	for i, owner := range owners {
-		reasons[i] = owner.Explain(owned[owner], resource.Key, &r.Request)
+		if owned != nil {
+			reasons = append(reasons, r.word(owner.Explain(owned, resource.Key, r.Pod)))
+		}
 	}
 	return reasons
 }
 
-// explainLimits gives the reason of each rule that refuses, with the size that would pass where there is one.
-func (r explainer) explainLimits() []string {
-	var reasons []string
-	for _, verdict := range r.Verdicts {
-		if !verdict.Refuses(r.Request.MinInstances) || verdict.Redundant {
+// explainRestrictions gives each restriction that keeps the pod off some of the nodes.
+func (r explainer) explainRestrictions(nodes fit.Nodes) (reasons Paragraphs) {
+	var restrictions []*fit.Restriction
+	barred := map[*fit.Restriction]fit.Nodes{}
+	for _, node := range nodes {
+		if restriction := r.Filters[node].Restriction; restriction != nil {
+			if barred[restriction] == nil {
+				restrictions = append(restrictions, restriction)
+			}
+			barred[restriction] = append(barred[restriction], node)
+		}
+	}
+	for _, restriction := range restrictions {
+		reasons = append(reasons, r.word(restriction.Cause(r.Cluster.Names(barred[restriction]))))
+	}
+	return reasons
+}
+
+// explainLimits gives the cause of each rule that refuses, with the size that would pass where there is one.
+func (r explainer) explainLimits() (reasons Paragraphs) {
+	for _, limit := range r.Pod.Limits {
+		if limit.Cause == nil || !limit.Refuses(r.Wanted) {
 			continue
 		}
-		var promise string
-		if len(verdict.Largest) > 0 && reasons == nil {
-			smaller := explainer{suggest.WithinLimits(r.Result)}
-			if changes := r.changesTo(smaller.Demand); len(changes) > 0 && smaller.Status.Passes() {
-				promise = smaller.promise("", changes...)
-			}
+		var checked Paragraph
+		if len(limit.Largest) > 0 && reasons == nil {
+			checked = r.of(suggest.WithinLimits(r.Result)).promise("")
 		}
-		// A rule with no step is part of the spec itself, so its advice is the same as the promise.
-		if promise != "" && verdict.Step == "" {
-			verdict.Advice = ""
+		// A rule of the nodes' step is part of the spec itself, so its own fix says the same.
+		if checked.Text != "" && limit.Step == fit.StepNodes {
+			reasons = append(reasons, plain(limit.Cause.Words(r.Voice).Finding).and(checked))
+		} else {
+			reasons = append(reasons, worded(limit.Cause, r.Voice, checked))
 		}
-		reasons = append(reasons, sentences(verdict.Reason, promise, verdict.Advice))
 	}
 	return reasons
-}
-
-// sentences joins texts, of which one may be empty or end a table.
-func sentences(texts ...string) (joined string) {
-	for _, text := range texts {
-		if text = strings.TrimLeft(text, " "); text != "" && joined != "" && !strings.HasSuffix(joined, "\n") {
-			joined += " "
-		}
-		joined += text
-	}
-	return joined
 }
 
 // explainLimit says what keeps a spec that fits below what the nodes hold.
-func (r explainer) explainLimit() (reasons []string) {
+func (r explainer) explainLimit() (reasons Paragraphs) {
 	scenarios := []fit.Scenario{fit.Empty, fit.Now}
 	if r.Status == fit.Declared {
 		scenarios = []fit.Scenario{fit.Scaled}
 	}
 	for _, scenario := range scenarios {
-		if limit := r.LimitIn(scenario); limit != nil {
-			reasons = append(reasons, limit.Reason)
+		if limit := r.LimitIn(scenario); limit != nil && limit.Cause != nil {
+			reasons = append(reasons, plain(limit.Cause.Words(r.Voice).Finding))
 		}
 	}
 	return reasons
@@ -119,44 +120,50 @@ func (r explainer) explainLimit() (reasons []string) {
 
 // isAllocated reports whether an allocator hands the resource out on any node, in place of its allocatable.
 func (r explainer) isAllocated(resource *fit.ResourceRequest) bool {
-	return resource.Owners() != nil && len(r.Cluster.Where(func(node int) bool { return resource.Owner(node) != nil && !resource.Supply[node].Exists() })) > 0
+	isInPlace := func(node int) bool { return resource.Owner(node) != nil && !resource.Supply[node].Exists() }
+	return resource.Owners() != nil && len(r.Cluster.Where(isInPlace)) > 0
 }
 
-// remarks gives the verdicts that are to be shown in one way.
-func (r explainer) remarks(show fit.Show) (reasons []string) {
-	for _, verdict := range r.Verdicts {
-		if verdict.Show == show {
-			reasons = append(reasons, verdict.Reason)
+func (r explainer) notes(when fit.When) Paragraphs { return notesOf(&r.Pod.Findings, when, r.Voice) }
+
+func notesOf(findings *fit.Findings, when fit.When, voice reason.Voice) (reasons Paragraphs) {
+	for _, note := range findings.Notes {
+		if note.When == when {
+			reasons = append(reasons, plain(note.Cause.Words(voice).String()))
 		}
 	}
 	return reasons
 }
 
 // warnings also names the nodes that the scheduler may pick, and where the pod would then fail.
-func (r explainer) warnings() []string {
-	reasons := r.remarks(fit.AsWarning)
+func (r explainer) warnings() Paragraphs {
+	reasons := r.notes(fit.AsWarning)
 	for _, other := range r.OtherNamespaces {
-		reasons = append(reasons, explainer{other}.remarks(fit.AsWarning)...)
+		reasons = append(reasons, r.of(other).notes(fit.AsWarning)...)
 	}
-	for _, resource := range r.Resources {
-		if resource.Owners() == nil || r.Status == fit.NoFit {
-			continue
-		}
-		traps := r.Cluster.Where(func(node int) bool {
-			return resource.Allocation(node).FailsAfterBinding && r.Filters[node].Usable() && !slices.ContainsFunc(r.Resources, func(other fit.ResourceRequest) bool {
-				return other.Supply[node].Room < other.Amount
-			})
-		})
-		for _, reason := range r.askAllocators(&resource, traps) {
-			reasons = append(reasons, "The scheduler may pick nodes where the pod would then fail. They are not counted. "+reason)
-		}
+	if r.Status == fit.NoFit {
+		return reasons
 	}
-	return reasons
+	hasRoom := func(node int) bool {
+		return !slices.ContainsFunc(r.Resources, func(resource fit.ResourceRequest) bool { return resource.Supply[node].Room < resource.Amount })
+	}
+	var traps Paragraphs
+	if r.Pod.Restrictions != nil {
+		traps = r.explainRestrictions(r.Cluster.Where(func(node int) bool { return r.Filters[node].Misleads() && hasRoom(node) }))
+	}
+	for _, resource := range r.Resources.Where(func(resource *fit.ResourceRequest) bool { return resource.Owners() != nil }) {
+		traps = append(traps, r.askAllocators(&resource, r.Cluster.Where(func(node int) bool {
+			return resource.Allocation(node).FailsAfterBinding && r.Filters[node].Usable() && hasRoom(node)
+		}))...)
+	}
+	for _, trap := range traps {
+		reasons = append(reasons, plain("The scheduler may pick nodes where the pod would then fail. They are not counted.").and(trap))
+	}
+	return append(reasons, r.explainBlocking()...)
 }
 
 // explainRefusals has the allocators say why they serve no pod on these nodes, with an amount that one would serve.
-func (r explainer) explainRefusals(nodes fit.Nodes) []string {
-	var reasons []string
+func (r explainer) explainRefusals(nodes fit.Nodes) (reasons Paragraphs) {
 	nearest := spec.Amounts{}
 	for _, resource := range r.Resources {
 		refused := nodes.Where(resource.Refused)
@@ -165,15 +172,14 @@ func (r explainer) explainRefusals(nodes fit.Nodes) []string {
 			nearest[resource.Key] = max(nearest[resource.Key], resource.Allocation(node).Nearest)
 		}
 	}
-	if reasons = distinct(reasons); reasons != nil {
-		changed := r.retry(func(d *spec.Demand) {
-			for key, amount := range nearest.Minus(nil) {
-				d.Requests[key] = amount * min(d.Requests[key], 1)
+	if reasons = reasons.distinct(); reasons != nil {
+		reasons[0] = reasons[0].and(r.retry(func(d *spec.Demand) {
+			for key, amount := range nearest.Positive() {
+				if d.Requests[key] > 0 {
+					d.Requests[key] = amount
+				}
 			}
-		})
-		if changes := r.changesTo(changed.Demand); len(changes) > 0 && changed.Status.Passes() {
-			reasons[0] += " " + changed.promise("", changes...)
-		}
+		}).promise(""))
 	}
 	return reasons
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // explainSize explains why nodes that the pod may use hold too few of it.
-func (r explainer) explainSize(nodes fit.Nodes) string {
+func (r explainer) explainSize(nodes fit.Nodes) Paragraph {
 	if slices.ContainsFunc(nodes, func(node int) bool { return r.Resources.PodsThatFit(node, fit.IfHealthy) > 0 }) {
 		return r.explainTooFew(nodes)
 	}
@@ -28,7 +28,7 @@ func (r explainer) explainSize(nodes fit.Nodes) string {
 		text += " Each resource is there in full on some node, but never all on the same one, and a pod cannot span nodes."
 	}
 	text += fmt.Sprintf(" The closest is %s:\n%s", r.nodeName(node), r.table(node, short))
-	advice := "Ask for less, or add a larger node."
+	otherwise := "Ask for less, or add a larger node."
 	if slices.ContainsFunc(short, func(resource fit.ResourceRequest) bool { return resource.Supply[node].Capacity >= resource.Amount }) {
 		text += "The system takes the rest. "
 	}
@@ -36,7 +36,7 @@ func (r explainer) explainSize(nodes fit.Nodes) string {
 	for _, resource := range short {
 		if r.holders(node, true, resource.Key) != "" {
 			if taken = append(taken, resource.Key); resource.Supply[node].Room <= 0 {
-				advice = "No smaller spec would help. Remove those pods, or keep them off these nodes."
+				otherwise = r.Say("No smaller {spec} would help: remove those pods, or keep them off these nodes.")
 			}
 		}
 	}
@@ -47,32 +47,32 @@ func (r explainer) explainSize(nodes fit.Nodes) string {
 		}
 		text += fmt.Sprintf("Pods that always run there take %s: %s. ", wording.Listed(names), r.holders(node, true, taken...))
 	}
-	return text + cmp.Or(r.smallerSizes(node), advice)
+	return plain(strings.TrimRight(text, " ")).and(r.smallerSizes(node).or(advice(otherwise)))
 }
 
-func (r explainer) explainTooFew(nodes fit.Nodes) string {
+func (r explainer) explainTooFew(nodes fit.Nodes) Paragraph {
 	if pools := r.GrowingPools(); len(pools) > 0 {
 		return r.explainBoundPools(pools)
 	}
-	text := fmt.Sprintf("%s Usable nodes hold %s, and min_instances is %d: %s runs out first. ",
-		r.describeCandidates(nodes), r.instancesHeld(), r.Request.MinInstances, describeKey(r.LimitingOnNodes()))
+	found := plain(r.Say("%s Usable nodes hold %s, and {min_instances} is %d: %s runs out first.",
+		r.describeCandidates(nodes), r.instancesHeld(), r.Wanted, describeKey(r.LimitingOnNodes())))
 	if ifHealthy := r.OnNodes[fit.IfHealthy]; ifHealthy > r.OnNodes[fit.EmptyAtMost] {
-		text += fmt.Sprintf("Even with every node Ready, uncordoned and healthy they would hold only %d. ", ifHealthy)
+		found = found.and(plain(fmt.Sprintf("Even with every node Ready, uncordoned and healthy they would hold only %d.", ifHealthy)))
 	}
 	if size, ok := suggest.LargestShare(r.Result); ok {
-		text += r.describeFix(r.resized(size), " ")
+		found = found.and(r.resized(size).describeFix())
 	}
-	if fewer := (explainer{r.RetryWith(max(r.MaxInstances, 1))}); r.MaxInstances > 0 && fewer.Status.Passes() {
-		return text + "As it is, " + strings.TrimSuffix(fewer.promise("", fmt.Sprint("min_instances = ", r.MaxInstances)), ".") + "; for more, add nodes."
+	if fewer := r.fewer(max(r.MaxInstances, 1)); r.MaxInstances > 0 && fewer.Text != "" {
+		return found.and(plain("As it is,"), fewer, plain("For more, add nodes."))
 	}
-	return text + "Lower min_instances, or add nodes."
+	return found.and(advice(r.Say("Lower {min_instances}, or add nodes.")))
 }
 
 // smallerSizes offers a size that fits, starting from what the closest node has of all but CPU and memory.
-func (r explainer) smallerSizes(closest int) string {
+func (r explainer) smallerSizes(closest int) Paragraph {
 	trimmed := r.retry(func(d *spec.Demand) {
 		for _, resource := range r.Resources {
-			room := resource.Supply[closest].Room - r.Request.Overhead[resource.Key]
+			room := resource.Supply[closest].Room - r.Pod.Overhead(resource.Key)
 			if resource.Owner(closest) != nil {
 				continue
 			}
@@ -84,21 +84,21 @@ func (r explainer) smallerSizes(closest int) string {
 	})
 	largest, ok := suggest.LargestShare(trimmed.Result)
 	if !ok {
-		return ""
+		return Paragraph{}
 	}
 	nearest := trimmed.resized(largest)
 	even, ok := suggest.EvenShare(trimmed.Result)
 	if !ok || trimmed.Cards() == nil {
-		return r.describeFix(nearest, "")
+		return nearest.describeFix()
 	}
 	frugal := trimmed.resized(even)
 	// On nodes of very different sizes, stranding nothing costs more than the author may want to give up.
 	for _, key := range []string{spec.CPU, spec.Memory} {
-		if kept := frugal.Demand.Requests[key]; nearest.Demand.Requests[key] > kept+kept/4 {
-			return strings.TrimSpace(r.describeFix(nearest, " ") + r.describeFix(frugal, " That size gives every card its share of a node."))
+		if kept := frugal.Demand.Requests[key]; nearest.Demand.Requests[key] > kept+kept/4 && frugal.Status.Passes() {
+			return nearest.describeFix().and(frugal.describeFix(), plain("That size gives every card its share of a node."))
 		}
 	}
-	return cmp.Or(r.describeFix(frugal, ""), r.describeFix(nearest, ""))
+	return frugal.describeFix().or(nearest.describeFix())
 }
 
 // describeCandidates says how many nodes are left once keys, labels and taints have had their say.
@@ -109,11 +109,11 @@ func (r explainer) describeCandidates(nodes fit.Nodes) string {
 			traits = append(traits, resource.Key)
 		}
 	}
-	if len(r.Request.NodeSelector) > 0 && !r.Cluster.CardsOnly || r.selectorNarrows() {
+	if len(r.Pod.Spec.NodeSelector) > 0 && !r.Cluster.CardsOnly || r.selectorNarrows() {
 		traits = append(traits, "the selected labels")
 	}
 	if len(r.Cluster.Where(func(node int) bool {
-		return r.Resources.Exist(node) && !r.Filters[node].Unselected && !r.Resources.Refused(node)
+		return r.Resources.Exist(node) && !r.Filters[node].Unselected && r.Filters[node].Restriction == nil && !r.Resources.Refused(node)
 	})) > len(nodes) {
 		traits = append(traits, "no taint in the way")
 	}
@@ -151,23 +151,16 @@ func (r explainer) closest(nodes fit.Nodes) int {
 	})
 }
 
-func (r explainer) nodeName(node int) string {
-	if pool := r.Cluster.Nodes[node].Pool; pool != nil && pool.Template {
-		return "the template " + pool.Node.Name
-	} else if pool != nil {
-		return "the node_pool " + pool.Node.Name
-	}
-	return r.Cluster.Nodes[node].Name
-}
+func (r explainer) nodeName(node int) string { return r.Cluster.Nodes[node].Title() }
 
 // table sets some of what a pod asks for beside what one node has.
 func (r explainer) table(node int, resources fit.ResourceRequests) string {
 	rows := [][]string{{"", "asked", "room", "capacity"}}
 	for _, resource := range resources {
-		supply, overhead := resource.Supply[node], r.Request.Overhead[resource.Key]
+		supply, overhead := resource.Supply[node], r.Pod.Overhead(resource.Key)
 		row := wording.Apart(resource.Key, resource.Amount-overhead, max(supply.Room, 0), supply.Capacity)
 		if overhead > 0 {
-			row[0] += " + " + wording.Exactly(resource.Key, overhead) + " overhead"
+			row[0] += " + " + wording.Exactly(resource.Key, overhead) + r.Either(" overhead", " for the rest of the pod")
 		}
 		rows = append(rows, append([]string{resource.Key}, row...))
 	}
@@ -176,7 +169,7 @@ func (r explainer) table(node int, resources fit.ResourceRequests) string {
 
 // resized is the result at a smaller size, lowered further where a quota or a queue needs that.
 func (r explainer) resized(size suggest.Size) explainer {
-	return explainer{suggest.WithinLimits(r.Retry(func(d *spec.Demand) { suggest.Shrink(d, size) }))}
+	return r.of(suggest.WithinLimits(r.Retry(func(d *spec.Demand) { suggest.Shrink(d, size) })))
 }
 
 func describeKey(key string) string {
@@ -196,7 +189,7 @@ func keysOf(resources fit.ResourceRequests) string {
 
 // instancesHeld says where the count is only an upper bound.
 func (r explainer) instancesHeld() string {
-	held := wording.Counted(r.OnNodes[fit.EmptyAtMost], "instance")
+	held := r.Pods(r.OnNodes[fit.EmptyAtMost])
 	if r.OnNodes[fit.Empty] < r.OnNodes[fit.EmptyAtMost] {
 		return "at most " + held
 	}

@@ -49,24 +49,19 @@ func (r explainer) bestTolerations(nodes fit.Nodes) ([]corev1.Taint, explainer) 
 	return groups[order[0]].taints, tolerate(groups[order[0]].taints)
 }
 
-func (r explainer) explainTaints(selected fit.Nodes, taints []corev1.Taint, tolerating explainer) string {
+func (r explainer) explainTaints(selected fit.Nodes, taints []corev1.Taint, tolerating explainer) Paragraph {
 	freed := selected.Where(func(node int) bool { return !r.Filters[node].Eligible() && tolerating.Filters[node].Eligible() })
-	texts := spec.FormatTaints(taints)
-	text := fmt.Sprintf("%s that it could use %s tainted %s, which it does not tolerate.",
-		wording.Counted(len(freed), "node"), wording.Agree(len(freed), "is", "are"), wording.Listed(texts))
-	all := make([]string, len(tolerating.Demand.Tolerations))
-	for i, toleration := range tolerating.Demand.Tolerations {
-		all[i] = spec.FormatToleration(toleration)
+	found := plain(fmt.Sprintf("%s that it could use %s tainted %s, which it does not tolerate.",
+		wording.Counted(len(freed), "node"), wording.Agree(len(freed), "is", "are"), wording.Listed(spec.FormatTaints(taints))))
+	if !tolerating.Status.Passes() || r.promisesNothing {
+		return found.and(advice("It needs " + r.Settings(tolerating.edits()...) + ", and that alone is not enough."))
 	}
-	setting := "tolerations = " + wording.QuotedList(slices.Compact(slices.Sorted(slices.Values(all))))
-	if !tolerating.Status.Passes() {
-		return text + " It needs " + setting + ", and that alone is not enough."
-	}
-	text += " " + tolerating.promise("", setting)
-	if !slices.ContainsFunc(taints, func(taint corev1.Taint) bool {
+	found = found.and(tolerating.promise(""))
+	if !r.Pod.Set.Exists && !slices.ContainsFunc(taints, func(taint corev1.Taint) bool {
 		return r.Demand.Requests[taint.Key] == 0 || !spec.IsExtended(taint.Key) || taint.Effect != corev1.TaintEffectNoSchedule
 	}) {
-		text += " If the cluster adds that toleration itself, as EKS and AKS do, set its tolerate_extended_resources instead."
+		setting := r.Either("set its tolerate_extended_resources", "say so with tolerate_extended_resources or --tolerate-extended-resources")
+		found = found.and(plain("If the cluster adds that toleration itself, as EKS, GKE and AKS do, " + setting + " instead."))
 	}
-	return text
+	return found
 }

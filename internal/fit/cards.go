@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/lazy"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
 
@@ -67,9 +68,16 @@ type CardCount struct {
 }
 
 // IsCardKey reports whether a key is that of a known kind of accelerator.
-func IsCardKey(key string) bool {
-	return slices.ContainsFunc(families, func(f family) bool { return f.key.MatchString(key) })
+func IsCardKey(key string) bool { return familyOf(key) >= 0 }
+
+// familyOf is an index, or negative. A cluster has few keys, and asks of them for each node and pod.
+func familyOf(key string) int {
+	return familyByKey.Get(key, func() int {
+		return slices.IndexFunc(families, func(f family) bool { return f.key.MatchString(key) })
+	})
 }
+
+var familyByKey lazy.Memo[string, int]
 
 // IsModelLabel reports whether a label names a card's model, and nothing else.
 func IsModelLabel(label string) bool {
@@ -84,12 +92,43 @@ func IsPartOfCard(key string) bool {
 // CardsOn lists the accelerators that a node has, by key, as the cluster's allocators see them.
 func (c *Cluster) CardsOn(node int) []Card {
 	cards := c.Nodes[node].ReportedCards()
+	for _, key := range c.CardKeys {
+		cards = c.Nodes[node].WithCard(cards, key)
+	}
 	for _, allocator := range c.rules.Allocators {
 		if lister, ok := allocator.(CardLister); ok {
 			cards = lister.Cards(&c.Nodes[node], cards)
 		}
 	}
 	return cards
+}
+
+// modelLabel matches what the vendors that are not known call a card's model.
+var modelLabel = regexp.MustCompile(`(card-model|[gnx]pu[.-](model|product))$`)
+
+// WithCard adds a key that is said to count cards, if the node has it and the list does not.
+func (n *Node) WithCard(cards []Card, key string) []Card {
+	if !n.Resources[key].Exists() || slices.ContainsFunc(cards, func(card Card) bool { return card.Key == key }) {
+		return cards
+	}
+	card, _ := n.Card(key)
+	for label, model := range n.Labels {
+		if modelLabel.MatchString(label) && (card.ModelLabel == "" || label < card.ModelLabel) {
+			card.Model, card.ModelLabel = model, label
+		}
+	}
+	return append(cards, card)
+}
+
+// Unit is what one of the key is: a card, a slice of one, or a share.
+func (c Card) Unit() string {
+	switch {
+	case strings.HasPrefix(c.Key, MIGPrefix) || c.Physical == 0 && strings.Contains(c.Model, "-MIG-"):
+		return "slice"
+	case IsPartOfCard(c.Key) || c.MaxPerPod > 0 || c.Physical > 0 && c.Physical < c.Supply.Capacity:
+		return "share"
+	}
+	return "card"
 }
 
 // ReportedCards lists the accelerators that the node's keys and labels show.
@@ -112,7 +151,7 @@ func (n *Node) ReportedCards() []Card {
 func (n *Node) Card(key string) (Card, bool) {
 	supply := n.Resources[key]
 	card := Card{Key: key, Model: n.CardModel, CardCount: CardCount{supply, supply.Capacity}}
-	i := slices.IndexFunc(families, func(f family) bool { return f.key.MatchString(key) })
+	i := familyOf(key)
 	if i < 0 {
 		return card, false
 	}
@@ -158,4 +197,34 @@ func (c *Cluster) Cards() []Card {
 		return cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.Model, b.Model), cmp.Compare(a.ModelLabel, b.ModelLabel), cmp.Compare(a.SelectorValue, b.SelectorValue))
 	})
 	return cards
+}
+
+// ClassKeyPrefix and the name of any DeviceClass make a key that DRA serves.
+const ClassKeyPrefix = "deviceclass.resource.kubernetes.io/"
+
+var acceleratorClass = regexp.MustCompile(`(?i)gpu|tpu|npu|neuron|\bmig\b|gaudi|accel`)
+
+// IsAcceleratorClass reports whether a key is that of a DeviceClass whose name speaks of accelerators.
+func IsAcceleratorClass(key string) bool {
+	class, isClass := strings.CutPrefix(key, ClassKeyPrefix)
+	return isClass && acceleratorClass.MatchString(class)
+}
+
+// NamesModelOf reports whether a label of the node names a model of the cards that a key counts.
+func (n *Node) NamesModelOf(key string) bool {
+	card, _ := n.Card(key)
+	return IsModelLabel(card.ModelLabel)
+}
+
+// CardsByNode is the number of real cards on each node, or else of its slices.
+func (c *Cluster) CardsByNode() []int64 {
+	return c.cards.Get(struct{}{}, func() []int64 {
+		counts := make([]int64, len(c.Nodes))
+		for node := range c.Nodes {
+			for _, card := range c.CardsOn(node) {
+				counts[node] = spec.Add(counts[node], cmp.Or(card.Physical, card.Supply.Capacity))
+			}
+		}
+		return counts
+	})
 }

@@ -2,9 +2,9 @@ package fit
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/reason"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
 
@@ -13,16 +13,18 @@ type Status string
 
 // The outcomes, best first.
 const (
-	Fits       Status = "fits"
-	Declared   Status = "declared"
-	Unverified Status = "unverified"
-	Degraded   Status = "degraded"
-	NoFit      Status = "no_fit"
+	Fits Status = "fits"
+	// OrderDependent is given only for whole jobs.
+	OrderDependent Status = "order_dependent"
+	Declared       Status = "declared"
+	Unverified     Status = "unverified"
+	Degraded       Status = "degraded"
+	NoFit          Status = "no_fit"
 )
 
 // Compare orders outcomes best first.
 func (s Status) Compare(other Status) int {
-	order := []Status{Fits, Declared, Unverified, Degraded, NoFit}
+	order := []Status{Fits, OrderDependent, Declared, Unverified, Degraded, NoFit}
 	return cmp.Compare(slices.Index(order, s), slices.Index(order, other))
 }
 
@@ -48,114 +50,16 @@ type Result struct {
 	// LimitedBy is the step that sets MaxInstances.
 	LimitedBy Step
 
-	// Demand is as it was asked. The placement has it as the rules changed it, in the tightest namespace.
+	// Demand and Wanted are as they were asked.
 	Demand spec.Demand
-	*Placement
+	Wanted int64
+	// Pod is as the rules changed it, in the tightest namespace.
+	Pod *Pod
+	*OnEachNode
 	// Counts is what the nodes hold within every limit.
 	Counts Counts
 	// OtherNamespaces has the result in each further namespace.
 	OtherNamespaces []*Result
-	asked           Request
-}
-
-// Check counts the pods of a valid demand that the cluster holds, and compares with minInstances.
-func (c *Cluster) Check(demand spec.Demand, minInstances int64) *Result {
-	return c.CheckRequest(Request{Demand: demand, MinInstances: minInstances})
-}
-
-// CheckRequest is Check for a request that has more than a demand. Each count is that of the namespace where it is lowest.
-func (c *Cluster) CheckRequest(asked Request) *Result {
-	// Most namespaces leave the pod alike, so the nodes are counted once for all of those.
-	placed := map[string]*OnEachNode{}
-	if len(asked.Namespaces) == 0 {
-		return c.checkIn("", asked, placed)
-	}
-	results := make([]*Result, len(asked.Namespaces))
-	for i, namespace := range asked.Namespaces {
-		results[i] = c.checkIn(namespace, asked, placed)
-	}
-	slices.SortStableFunc(results, func(a, b *Result) int {
-		return cmp.Or(b.Status.Compare(a.Status), cmp.Compare(a.MaxInstances, b.MaxInstances), cmp.Compare(a.AvailableInstances, b.AvailableInstances))
-	})
-	tightest := results[0]
-	tightest.OtherNamespaces = results[1:]
-	for _, other := range tightest.OtherNamespaces {
-		if other.Counted && (!tightest.Counted || other.MaxInstances < tightest.MaxInstances) {
-			tightest.MaxInstances, tightest.LimitedBy = other.MaxInstances, other.LimitedBy
-		}
-		if other.Counted {
-			if !tightest.Counted {
-				tightest.Counted, tightest.AvailableInstances = true, other.AvailableInstances
-			}
-			tightest.AvailableInstances = min(tightest.AvailableInstances, other.AvailableInstances)
-			tightest.ScaledInstances = min(tightest.ScaledInstances, other.ScaledInstances)
-		}
-	}
-	return tightest
-}
-
-func (c *Cluster) checkIn(namespace string, asked Request, placed map[string]*OnEachNode) *Result {
-	p := &Placement{Request: asked}
-	p.Request.Demand, p.Request.Namespace, p.Request.Submitted = asked.Clone(), namespace, asked.Selection
-	for _, adjust := range c.rules.Adjusters {
-		var verdicts []Verdict
-		p.Request, verdicts = adjust(p.Request)
-		p.Verdicts = append(p.Verdicts, verdicts...)
-	}
-	key := memoKey(p.Request.Total(), p.Request.Selection, p.Request.Alternatives)
-	if placed[key] == nil {
-		placed[key] = c.place(&p.Request)
-	}
-	p.OnEachNode = placed[key]
-	for _, limit := range c.rules.Limits {
-		p.Verdicts = append(p.Verdicts, limit(p)...)
-	}
-	r := &Result{Demand: asked.Demand, Placement: p, asked: asked}
-	r.Counts = r.within(false)
-	r.Status = r.status()
-	r.setCounts()
-	return r
-}
-
-// Retry checks a changed copy of the demand.
-func (r *Result) Retry(change func(*spec.Demand)) *Result {
-	asked := r.asked
-	asked.Demand = asked.Clone()
-	change(&asked.Demand)
-	return r.Cluster.CheckRequest(asked)
-}
-
-// RetryWith checks the demand for another number of instances.
-func (r *Result) RetryWith(minInstances int64) *Result {
-	asked := r.asked
-	asked.MinInstances = minInstances
-	return r.Cluster.CheckRequest(asked)
-}
-
-func (r *Result) within(forStatus bool) Counts {
-	counts := r.OnNodes
-	for _, verdict := range r.Verdicts {
-		if verdict.Allows != nil && (forStatus || !verdict.StatusOnly) {
-			counts.Cap(verdict.Allows)
-		}
-	}
-	return counts
-}
-
-func (r *Result) status() Status {
-	wanted, counts := r.Request.MinInstances, r.within(true)
-	verified := !r.Misleading && !slices.ContainsFunc(r.Verdicts, func(v Verdict) bool { return v.Unverified })
-	switch {
-	case verified && counts[Empty] >= wanted:
-		return Fits
-	case verified && counts[Scaled] >= wanted:
-		return Declared
-	case counts[ScaledAtMost] >= wanted:
-		return Unverified
-	case counts[IfHealthy] >= wanted:
-		return Degraded
-	}
-	return NoFit
 }
 
 func (r *Result) setCounts() {
@@ -165,17 +69,19 @@ func (r *Result) setCounts() {
 	}
 	r.LimitedBy = StepNodes
 	if limit := r.LimitIn(empty); limit != nil {
-		r.LimitedBy = cmp.Or(limit.Step, StepNodes)
+		r.LimitedBy = limit.Step
 	}
-	if r.ScaledInstances = r.Counts[scaled]; r.OnNodes[scaled] >= Unbounded && r.Counts[scaled] > 0 || r.UnlistedBound() > 0 {
+	r.ScaledInstances = r.Counts[scaled]
+	if r.OnNodes[scaled] >= Unbounded && r.Counts[scaled] > 0 || r.UnlistedBound() > 0 {
 		r.ScaledInstances = Unbounded
 	}
-	if r.Counted = (r.Status != Unverified || r.UnlistedBound() == 0) && r.Counts[empty] < Unbounded; !r.Counted {
+	r.Counted = (r.Status != Unverified || r.UnlistedBound() == 0) && r.Counts[empty] < Unbounded
+	if !r.Counted {
 		return
 	}
 	r.MaxInstances, r.AvailableInstances = r.Counts[empty], r.Counts[now]
 	if cards := r.Cards(); cards != nil {
-		r.StrandedCards = spec.Times(r.Counts[CardsAlone]-r.Counts[EmptyAtMost], cards.Amount)
+		r.StrandedCards = spec.Times(max(r.Counts[CardsAlone]-r.Counts[EmptyAtMost], 0), cards.Amount)
 	}
 	if r.Demand.CardKey != "" {
 		// At worst, each card in use on an unknown node blocks an instance of its own.
@@ -183,18 +89,134 @@ func (r *Result) setCounts() {
 	}
 }
 
-// LimitIn is the first verdict that sets the count in a scenario, or nil where the nodes do.
-func (r *Result) LimitIn(scenario Scenario) *Verdict {
-	for i, verdict := range r.Verdicts {
-		if verdict.Allows != nil && !verdict.StatusOnly && verdict.Allows[scenario] == r.Counts[scenario] && r.Counts[scenario] < r.OnNodes[scenario] {
-			return &r.Verdicts[i]
+// Check counts the pods of a valid demand that the cluster holds, and compares with minInstances.
+func (c *Cluster) Check(demand spec.Demand, minInstances int64) *Result {
+	return c.Count(PodSetOf(demand, minInstances))
+}
+
+// Count is the copies of a set's pod that the cluster holds. Each count is that of the namespace where it is lowest.
+func (c *Cluster) Count(set *PodSet) *Result {
+	// Most namespaces leave the pod alike, so the nodes are counted once for all of those.
+	evaluated := evaluations{}
+	if len(set.Demand.Namespaces) == 0 {
+		return c.countIn("", set, evaluated)
+	}
+	results := make([]*Result, len(set.Demand.Namespaces))
+	for i, namespace := range set.Demand.Namespaces {
+		results[i] = c.countIn(namespace, set, evaluated)
+	}
+	slices.SortStableFunc(results, func(a, b *Result) int {
+		return cmp.Or(b.Status.Compare(a.Status), cmp.Compare(a.MaxInstances, b.MaxInstances), cmp.Compare(a.AvailableInstances, b.AvailableInstances))
+	})
+	tightest := results[0]
+	tightest.OtherNamespaces = results[1:]
+	for _, other := range tightest.OtherNamespaces {
+		if other.Counted {
+			tightest.lowerTo(other)
+		}
+	}
+	return tightest
+}
+
+func (r *Result) lowerTo(other *Result) {
+	if !r.Counted || other.MaxInstances < r.MaxInstances {
+		r.MaxInstances, r.LimitedBy = other.MaxInstances, other.LimitedBy
+	}
+	if !r.Counted {
+		r.Counted, r.AvailableInstances = true, other.AvailableInstances
+	}
+	r.AvailableInstances = min(r.AvailableInstances, other.AvailableInstances)
+	r.ScaledInstances = min(r.ScaledInstances, other.ScaledInstances)
+}
+
+// evaluations has how the nodes take each pod of one question, by keyOnNodes.
+type evaluations map[string]*OnEachNode
+
+// follow takes one pod of a set through the rules, up to the nodes.
+func (c *Cluster) follow(set *PodSet, namespace string, evaluated evaluations) (*Pod, *OnEachNode) {
+	pod := newPod(set, namespace)
+	pod.cardKeys = c.CardKeys
+	for _, rule := range c.rules.Admission {
+		rule(pod)
+	}
+	pod.Requests, pod.Own = pod.TemplateRequests().Plus(pod.Injected).Plus(pod.Claimed), spec.AmountsOf(pod.Main().Resources.Requests)
+	for _, rule := range c.rules.Scheduling {
+		rule(pod)
+	}
+	pod.chooseRoutes()
+	key := pod.keyOnNodes()
+	if evaluated[key] == nil {
+		evaluated[key] = c.evaluate(pod)
+	}
+	for _, rule := range c.rules.OnNodes {
+		rule(pod, evaluated[key])
+	}
+	return pod, evaluated[key]
+}
+
+func (c *Cluster) countIn(namespace string, set *PodSet, evaluated evaluations) *Result {
+	r := &Result{Demand: set.Demand, Wanted: set.Count}
+	r.Pod, r.OnEachNode = c.follow(set, namespace, evaluated)
+	r.addUp()
+	for _, review := range c.rules.Reviews {
+		review(r.Pod)
+	}
+	allowed := r.OnNodes
+	r.Counts = r.OnNodes
+	for _, limit := range r.Pod.Limits {
+		allowed.Cap(limit.Allows)
+		r.Counts.Cap(limit.Counts)
+	}
+	r.Status = r.statusOf(allowed)
+	r.setCounts()
+	return r
+}
+
+func (r *Result) statusOf(allowed Counts) Status {
+	verified := !r.Misleading && r.Pod.Doubts == nil
+	switch {
+	case verified && allowed[Empty] >= r.Wanted:
+		return Fits
+	case verified && allowed[Scaled] >= r.Wanted:
+		return Declared
+	case allowed[ScaledAtMost] >= r.Wanted:
+		return Unverified
+	case allowed[IfHealthy] >= r.Wanted:
+		return Degraded
+	}
+	return NoFit
+}
+
+// Retry checks a changed copy of the demand.
+func (r *Result) Retry(change func(*spec.Demand)) *Result {
+	return r.Cluster.Count(r.Pod.Set.With(change))
+}
+
+// RetryWith checks the demand for another number of pods.
+func (r *Result) RetryWith(count int64) *Result {
+	set := *r.Pod.Set
+	set.Count = count
+	return r.Cluster.Count(&set)
+}
+
+// LimitIn is the first limit that sets the count in a scenario, or nil where the nodes do.
+func (r *Result) LimitIn(scenario Scenario) *Limit {
+	for i, limit := range r.Pod.Limits {
+		if limit.Counts[scenario] == r.Counts[scenario] && r.Counts[scenario] < r.OnNodes[scenario] {
+			return &r.Pod.Limits[i]
 		}
 	}
 	return nil
 }
 
-// memoKey is equal for equal values.
-func memoKey(values ...any) string {
-	key, _ := json.Marshal(values)
-	return string(key)
+// FailedRead is the gap that a failed read left in the check, or nil.
+func (r *Result) FailedRead() *reason.Gap {
+	for _, result := range append([]*Result{r}, r.OtherNamespaces...) {
+		for _, gap := range result.Pod.Gaps {
+			if gap.Why == reason.ReadFailed {
+				return gap
+			}
+		}
+	}
+	return nil
 }

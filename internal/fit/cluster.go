@@ -1,4 +1,4 @@
-// Package fit counts the pods of a demand that a cluster holds. It does no I/O and counts in integers.
+// Package fit is the one engine that answers for specs, jobs and mixes of jobs. It does no I/O and counts in integers.
 // Package rules has what a cluster applies to a pod, and package explain puts a result into words.
 package fit
 
@@ -18,6 +18,8 @@ type Source struct {
 	Unlisted  Unlisted
 	// UnplacedCards are in use, on nodes that the source does not name.
 	UnplacedCards int64
+	// CardKeys count cards, beside the keys that are known to.
+	CardKeys []string
 	// Caveats are sentences about what the source left out. They end every explanation.
 	Caveats []string
 	// Incomplete is set where the source refused something that it has, so a pass deserves a warning.
@@ -34,7 +36,7 @@ type Unlisted struct {
 // AnyCard is the key of accelerators in Unlisted.Totals, which does not tell one kind from another.
 const AnyCard = "cards"
 
-// Cluster checks demands against a source. It is safe for concurrent use, and nothing may change its fields.
+// Cluster checks pods against a source. It is safe for concurrent use, and nothing may change its fields.
 type Cluster struct {
 	Name string
 	// Source has the real nodes by name, then one for each pool. A node is known by its index there.
@@ -42,8 +44,9 @@ type Cluster struct {
 	rules Rules
 
 	// Specs differ mostly in amounts, so these make a check a pass over a few flat slices.
-	columns lazy.Map[string, column]
-	filters lazy.Map[string, []NodeFilter]
+	columns lazy.Memo[string, column]
+	filters lazy.Memo[string, []NodeFilter]
+	cards   lazy.Memo[struct{}, []int64]
 }
 
 // NewCluster takes ownership of its arguments.
@@ -76,7 +79,7 @@ type column struct {
 }
 
 func (c *Cluster) column(key string) column {
-	return c.columns.Compute(key, func() column {
+	return c.columns.Get(key, func() column {
 		found := column{supply: make([]Supply, len(c.Nodes))}
 		for i := range c.Nodes {
 			node := &c.Nodes[i]
@@ -122,4 +125,13 @@ func (n Nodes) Preferring(keep func(node int) bool) Nodes {
 		return kept
 	}
 	return n
+}
+
+// Names lists the nodes' names.
+func (c *Cluster) Names(nodes Nodes) []string {
+	names := make([]string, len(nodes))
+	for i, node := range nodes {
+		names[i] = c.Nodes[node].Title()
+	}
+	return names
 }

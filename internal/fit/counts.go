@@ -31,32 +31,46 @@ const (
 type Counts [scenarios]int64
 
 // Ceiling is a limit that does not depend on the nodes.
-func Ceiling(empty, now int64) *Counts {
+func Ceiling(empty, now int64) Counts {
 	var counts Counts
 	for scenario := range counts {
 		counts[scenario] = empty
 	}
 	counts[Now], counts[NowAtMost] = min(empty, now), min(empty, now)
-	return &counts
+	return counts
 }
 
 // Add counts the pods of more nodes.
-func (c *Counts) Add(more *Counts) {
+func (c *Counts) Add(more Counts) {
 	for scenario := range c {
 		c[scenario] = spec.Add(c[scenario], more[scenario])
 	}
 }
 
 // Cap lowers each count to that of limit.
-func (c *Counts) Cap(limit *Counts) {
+func (c *Counts) Cap(limit Counts) {
 	for scenario := range c {
 		c[scenario] = min(c[scenario], limit[scenario])
 	}
 }
 
 // Raise lifts each count to that of other.
-func (c *Counts) Raise(other *Counts) {
+func (c *Counts) Raise(other Counts) {
 	for scenario := range c {
 		c[scenario] = max(c[scenario], other[scenario])
 	}
+}
+
+// isSure reports whether the scenario leaves out the nodes that could not be fully checked.
+func (s Scenario) isSure() bool { return s <= Scaled }
+
+// onNodes is the state of each node in the scenario: Empty, Now or IfHealthy.
+func (s Scenario) onNodes() Scenario {
+	switch s {
+	case Now, NowAtMost:
+		return Now
+	case IfHealthy:
+		return IfHealthy
+	}
+	return Empty
 }

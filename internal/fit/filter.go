@@ -17,12 +17,16 @@ type NodeFilter struct {
 	Unselected bool
 	// Taints are there to stay: only a toleration gets past them.
 	Taints []corev1.Taint
+	// Restriction is the first of the pod's that does not allow the node.
+	Restriction *Restriction
 	// UnhealthyReason passes with a repair, as in "is cordoned".
 	UnhealthyReason string
 }
 
 // Eligible reports whether the pod could use the node, were the node healthy.
-func (f *NodeFilter) Eligible() bool { return !f.Unselected && len(f.Taints) == 0 }
+func (f *NodeFilter) Eligible() bool {
+	return !f.Unselected && len(f.Taints) == 0 && f.Restriction == nil
+}
 
 // Usable reports whether the pod can use the node as it is.
 func (f *NodeFilter) Usable() bool { return f.Eligible() && f.UnhealthyReason == "" }
@@ -76,7 +80,7 @@ func mostOpen(alternatives [][]NodeFilter) []NodeFilter {
 }
 
 func (c *Cluster) filter(selection spec.Selection) []NodeFilter {
-	return c.filters.Compute(memoKey(selection), func() []NodeFilter {
+	return c.filters.Get(keyOf(selection), func() []NodeFilter {
 		selects := c.selector(selection)
 		filters := make([]NodeFilter, len(c.Nodes))
 		for i := range c.Nodes {
@@ -96,7 +100,7 @@ func (c *Cluster) selector(selection spec.Selection) func(*Node) bool {
 	required := nodeaffinity.NewRequiredNodeAffinity(selection.NodeSelector, selection.Affinity())
 	var labelled corev1.Node
 	return func(node *Node) bool {
-		labelled.Name, labelled.Labels = node.Name, node.Labels
+		labelled.Name, labelled.Labels = node.Name, node.LabelsFor(selection)
 		matches, err := required.Match(&labelled)
 		return matches && err == nil
 	}
@@ -128,4 +132,32 @@ func filterByTaints(node *Node, tolerations []corev1.Toleration) NodeFilter {
 // Tolerates reports whether a pod with these tolerations can be scheduled in spite of a taint.
 func Tolerates(tolerations []corev1.Toleration, taint corev1.Taint) bool {
 	return taint.Effect == corev1.TaintEffectPreferNoSchedule || scheduling.TolerationsTolerateTaint(klog.Background(), tolerations, &taint, false)
+}
+
+// Misleads reports whether the scheduler may pick the node, though a restriction makes the pod fail there.
+func (f *NodeFilter) Misleads() bool {
+	return f.Restriction != nil && f.Restriction.IsUnseen && !f.Unselected && len(f.Taints) == 0 && f.UnhealthyReason == ""
+}
+
+// restricted is the filters of a selection, with a pod's restrictions. One that the scheduler knows of comes before one that it does not.
+func (c *Cluster) restricted(selection spec.Selection, restrictions []*Restriction) []NodeFilter {
+	filters := c.filter(selection)
+	if len(restrictions) == 0 {
+		return filters
+	}
+	filters = slices.Clone(filters)
+	for node := range filters {
+		for _, restriction := range restrictions {
+			if found := filters[node].Restriction; (found == nil || found.IsUnseen && !restriction.IsUnseen) && !restriction.Allows(&c.Nodes[node]) {
+				filters[node].Restriction = restriction
+			}
+		}
+	}
+	return filters
+}
+
+// Selected lists the nodes that exist, and that a pod with this selection can use as they are.
+func (c *Cluster) Selected(selection spec.Selection) Nodes {
+	filters := c.filter(selection)
+	return c.Where(func(node int) bool { return filters[node].Usable() && c.Nodes[node].Pool == nil })
 }

@@ -2,9 +2,9 @@ package fit
 
 // LimitingResource is the key that runs out first, or "" where the pod gets to no node.
 func (r *Result) LimitingResource() string {
-	for _, verdict := range r.Verdicts {
-		if verdict.Refuses(r.Request.MinInstances) && len(verdict.Largest) > 0 {
-			return CardsFirst(verdict.Largest, r.Demand.CardKey)[0]
+	for _, limit := range r.Pod.Limits {
+		if limit.Refuses(r.Wanted) && len(limit.Largest) > 0 {
+			return CardsFirst(limit.Largest, r.Demand.CardKey)[0]
 		}
 	}
 	if limit := r.LimitIn(EmptyAtMost); limit != nil && limit.Key != "" {

@@ -3,9 +3,11 @@ package fit
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/reason"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
 
@@ -17,10 +19,12 @@ type Supply struct {
 	Room int64
 	// Free is Allocatable less all that runs on the node now.
 	Free int64
+	// Margin is what a node that is not there yet may have beyond Room.
+	Margin int64
 }
 
 // Exists reports whether the node has some of the resource, healthy or not.
-func (s Supply) Exists() bool { return s.Capacity > 0 || s.Allocatable > 0 }
+func (s Supply) Exists() bool { return s.Capacity > 0 || s.Allocatable > 0 || s.Margin > 0 }
 
 // Node is one machine.
 type Node struct {
@@ -34,26 +38,35 @@ type Node struct {
 	Annotations map[string]string
 	// StartupTaints go once the node has started.
 	StartupTaints []corev1.Taint
-	Pods          []*Pod
-	// Unverified says, after the node's name, why what it holds is only an upper bound.
-	Unverified string
+	Pods          []*RunningPod
+	// Unverified is why what the node holds is only an upper bound. It is nil where that is exact.
+	Unverified reason.Cause
 	// CardModel stands in for labels in a source that is CardsOnly.
 	CardModel string
 	// Pool is set on a node that is not there yet.
 	Pool *Pool
 }
 
-// Pod is what a running pod takes from its node.
-type Pod struct {
-	Name, Namespace      string
+// RunningPod is a pod that holds room on a node.
+type RunningPod struct {
+	Name string
+	Traits
 	OwnerKind, OwnerName string
 	// Permanent marks a pod that is no job: it is there whatever jobs run.
 	Permanent bool
-	// Requests is a slice, which takes a fraction of a map's memory.
+	// Terminating marks one that is being deleted.
+	Terminating bool
+	// Restarts marks one whose containers start again when they exit, so that it does not end on its own.
+	Restarts bool
+	Priority int32
+	// Requests is a slice, which takes a fraction of a map's memory. Pods of one size share it.
 	Requests []Amount
 	// SharedCards is the annotation in which HAMi or Volcano lists the parts of cards that it holds.
 	SharedCards string
 }
+
+// Title is how a message names the pod.
+func (p *RunningPod) Title() string { return strings.TrimPrefix(p.Namespace+"/"+p.Name, "/") }
 
 // Amount is some of one resource.
 type Amount struct {
@@ -62,7 +75,7 @@ type Amount struct {
 }
 
 // Takes is how much of a resource the pod takes.
-func (p *Pod) Takes(key string) int64 {
+func (p *RunningPod) Takes(key string) int64 {
 	if key == spec.Pods {
 		return 1
 	}
@@ -75,7 +88,7 @@ func (p *Pod) Takes(key string) int64 {
 }
 
 // Add puts a pod on the node.
-func (n *Node) Add(pod *Pod) {
+func (n *Node) Add(pod *RunningPod) {
 	take := func(taken Amount) {
 		supply := n.Resources[taken.Key]
 		supply.Free = max(supply.Free-taken.Amount, -spec.MaxAmount)
@@ -121,8 +134,47 @@ func (n *Node) ByAllocatable(key string, amount int64) Allocation {
 }
 
 // AtMost is ByAllocatable as an upper bound.
-func (n *Node) AtMost(key string, request *Request) Allocation {
-	allocation := n.ByAllocatable(key, request.Requests[key]+request.Overhead[key])
+func (n *Node) AtMost(key string, pod *Pod) Allocation {
+	allocation := n.ByAllocatable(key, pod.Requests[key])
 	allocation.Unverified = true
 	return allocation
+}
+
+// Title is how a message names the node.
+func (n *Node) Title() string {
+	switch {
+	case n.Pool == nil:
+		return n.Name
+	case n.Pool.Template:
+		return "the template " + n.Name
+	}
+	return "the node_pool " + n.Name
+}
+
+// Amounts is the pod's requests, by key.
+func (p *RunningPod) Amounts() spec.Amounts {
+	amounts := make(spec.Amounts, len(p.Requests))
+	for _, request := range p.Requests {
+		amounts[request.Key] = request.Amount
+	}
+	return amounts
+}
+
+// IsHealthy is false for a node that is down, cordoned, or under pressure.
+func (n *Node) IsHealthy() bool { return filterByTaints(n, nil).UnhealthyReason == "" }
+
+// FreeFor is how many more pods with these requests the node holds now, by its allocatable.
+func (n *Node) FreeFor(requests []Amount) int64 {
+	pods := n.Resources[spec.Pods].Free
+	for _, request := range requests {
+		if request.Amount > 0 {
+			pods = min(pods, n.Resources[request.Key].Free/request.Amount)
+		}
+	}
+	return max(pods, 0)
+}
+
+// HasRoomFor reports whether a pod that has these tolerations could move to the node.
+func (n *Node) HasRoomFor(pod *RunningPod, tolerations []corev1.Toleration) bool {
+	return n.FreeFor(pod.Requests) > 0 && n.IsHealthy() && filterByTaints(n, tolerations).Taints == nil
 }

@@ -16,7 +16,7 @@ type ResourceRequest struct {
 }
 
 // newResourceRequest asks no allocator about a node that the pod does not select: counting there can be slow.
-func (c *Cluster) newResourceRequest(key string, amount int64, request *Request, filters []NodeFilter) ResourceRequest {
+func (c *Cluster) newResourceRequest(key string, amount int64, pod *Pod, filters []NodeFilter) ResourceRequest {
 	column := c.column(key)
 	r := ResourceRequest{Key: key, Amount: amount, Supply: column.supply, isDevice: spec.IsExtended(key), owners: column.owners, distinct: column.distinct}
 	if r.owners != nil {
@@ -24,7 +24,7 @@ func (c *Cluster) newResourceRequest(key string, amount int64, request *Request,
 	}
 	for node, owner := range r.owners {
 		if owner != nil && !filters[node].Unselected {
-			r.allocations[node] = owner.Count(&c.Nodes[node], key, request)
+			r.allocations[node] = owner.Count(&c.Nodes[node], key, pod)
 		}
 	}
 	return r
@@ -72,30 +72,23 @@ func (r *ResourceRequest) Unhealthy(node int) int64 {
 	return max(r.Supply[node].Capacity-r.Supply[node].Allocatable, 0)
 }
 
-// RoomIfHealthy is the room that the node would have with all its devices healthy.
+// RoomIfHealthy is the room that the node would have with all its devices healthy, and with all its margin.
 func (r *ResourceRequest) RoomIfHealthy(node int) int64 {
-	return r.Supply[node].Room + r.Unhealthy(node)
+	return r.Supply[node].Room + r.Unhealthy(node) + r.Supply[node].Margin
 }
 
 // PodsThatFit counts the pods that this resource alone allows on a node, in Empty, Now or IfHealthy.
 func (r *ResourceRequest) PodsThatFit(node int, scenario Scenario) int64 {
-	if r.Owner(node) != nil {
-		switch allocation := &r.allocations[node]; scenario {
-		case Now:
-			return allocation.Now
-		case IfHealthy:
-			return allocation.IfHealthy
-		default:
-			return allocation.Empty
-		}
+	if r.Owner(node) == nil {
+		return max(r.On(node, scenario), 0) / r.Amount
 	}
-	switch scenario {
+	switch allocation := &r.allocations[node]; scenario {
 	case Now:
-		return max(r.Supply[node].Free, 0) / r.Amount
+		return allocation.Now
 	case IfHealthy:
-		return max(r.RoomIfHealthy(node), 0) / r.Amount
+		return allocation.IfHealthy
 	default:
-		return max(r.Supply[node].Room, 0) / r.Amount
+		return allocation.Empty
 	}
 }
 
@@ -154,4 +147,15 @@ func (all ResourceRequests) any(node int, holds func(Allocation) bool) bool {
 		}
 	}
 	return false
+}
+
+// On is what a node has of the resource in Empty, Now or IfHealthy.
+func (r *ResourceRequest) On(node int, scenario Scenario) int64 {
+	switch scenario {
+	case Now:
+		return r.Supply[node].Free
+	case IfHealthy:
+		return r.RoomIfHealthy(node)
+	}
+	return r.Supply[node].Room
 }

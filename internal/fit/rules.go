@@ -1,30 +1,63 @@
 package fit
 
 import (
-	"cmp"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/reason"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/search"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
 
-// Rules is all that a cluster applies to a pod, beyond comparing it with each node's allocatable.
-// A check runs the adjusters in order, counts on the nodes, and takes the tightest limit.
+// Rules is all that a cluster applies to a pod, beyond comparing it with each node's allocatable. The stages run in the order of the fields.
 type Rules struct {
-	Adjusters []Adjuster
-	// Allocators are asked in order. The first that owns a key on a node counts it there.
+	// Admission changes or refuses the pod, in the order of the API server's plugins.
+	Admission []Rule
+	// Scheduling sees the pod as it was admitted. It restricts it to some nodes, ties it to other pods, charges it, or gives it a queue.
+	Scheduling []Rule
+	// Allocators count on each node. The first that owns a key there counts it.
 	Allocators []Allocator
 	Pools      []Pool
-	Limits     []Limit
+	// OnNodes sees how each node takes the pod.
+	OnNodes []func(*Pod, *OnEachNode)
+	// Reviews see all that the others have found.
+	Reviews []Rule
 }
 
-// An Adjuster changes the pod before the nodes see it, as an admission plugin does. It owns the request that it is given.
-type Adjuster func(Request) (Request, []Verdict)
+// A Rule changes a pod, or records on it what it finds.
+type Rule func(*Pod)
+
+// A Restriction keeps a pod off some nodes, whatever its size and whatever else is placed.
+type Restriction struct {
+	// ID is equal only for restrictions that allow the same nodes.
+	ID     string
+	Allows func(*Node) bool
+	// Cause is for the nodes that it does not allow.
+	Cause func(nodes []string) reason.Cause
+	// IsUnseen is set where the scheduler does not know of it. It may bind the pod to such a node, where the pod then fails.
+	IsUnseen bool
+}
+
+// Restrict adds a restriction.
+func (p *Pod) Restrict(restriction Restriction) {
+	p.Restrictions = append(p.Restrictions, &restriction)
+}
 
 // An Allocator hands out a resource by rules of its own, so that a node's allocatable does not give the count.
 type Allocator interface {
 	Owns(node *Node, key string) bool
-	Count(node *Node, key string, request *Request) Allocation
+	Count(node *Node, key string, pod *Pod) Allocation
 	// Explain says why Count could not count on these nodes, or allowed no pod on them.
-	Explain(nodes []*Node, key string, request *Request) string
+	Explain(nodes []*Node, key string, pod *Pod) reason.Cause
+}
+
+// A Divider is an Allocator that can reserve for pods of different sizes. It divides a node into bins, such as its cards.
+type Divider interface {
+	// Bins has the room in each, in Empty, Now or IfHealthy. It is nil where the node cannot be divided.
+	Bins(node *Node, scenario Scenario) [][]int64
+	// BinRequest is what a pod takes from them. It is nil where that is not known.
+	BinRequest(node *Node, pod *Pod) *search.BinRequest
 }
 
 // A CardLister is an Allocator that knows more of a node's cards than their keys show.
@@ -53,40 +86,18 @@ func NotCounted() Allocation {
 	return Allocation{Empty: Unbounded, Now: Unbounded, IfHealthy: Unbounded, Unverified: true}
 }
 
-// NewHostname is the hostname label of a node that is not there yet. It is no valid label value.
-const NewHostname = "(a new node)"
-
-// A Pool stands for nodes that are not there yet.
-type Pool struct {
-	// Node is what each of them will look like.
-	Node Node
-	// Template is set for a saved node, and not for a node_pool.
-	Template bool
-	// MaxNew is how many can be added, or Unbounded.
-	MaxNew int64
-	// Budget may be shared with other pools. Each new node takes its Cost from it.
-	Budget *Budget
-	Cost   spec.Amounts
-	// Bound says, in whole sentences, what sets MaxNew and Budget.
-	Bound string
-}
-
-// Budget is what new nodes may have in all.
-type Budget struct{ Left spec.Amounts }
-
-// NewNodes is how many nodes the pool can add, given what is left of its budget.
-func (p *Pool) NewNodes(left spec.Amounts) int64 {
-	count := p.MaxNew
-	for key, amount := range left {
-		if p.Cost[key] > 0 {
-			count = min(count, max(amount, 0)/p.Cost[key])
-		}
+// WithinReach keeps a pod to the nodes that a claim's volume or devices are on, as the object by says.
+func WithinReach(claim, by reason.Ref, allowed *corev1.NodeSelector) Restriction {
+	selector := nodeaffinity.NewLazyErrorNodeSelector(allowed)
+	return Restriction{
+		ID: claim.String() + reason.DescribeSelector(allowed),
+		Allows: func(node *Node) bool {
+			labels := node.LabelsFor(spec.Selection{NodeAffinity: allowed})
+			matches, _ := selector.Match(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: node.Name, Labels: labels}})
+			return matches
+		},
+		Cause: func(nodes []string) reason.Cause {
+			return reason.OutOfReach{Claim: claim, By: by, Allowed: allowed, Nodes: nodes}
+		},
 	}
-	return count
 }
-
-// MostNew is how many nodes the pool can add if no other pool grows.
-func (p *Pool) MostNew() int64 { return p.NewNodes(cmp.Or(p.Budget, &Budget{}).Left) }
-
-// A Limit caps the number of pods, whatever room the nodes have.
-type Limit func(*Placement) []Verdict

@@ -14,17 +14,18 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/textfile"
 )
 
-var decoding = json.JoinOptions(
+// Decoding is the options for any Kubernetes object.
+var Decoding = json.JoinOptions(
 	// Neither check bears on what is read, and a file saved in a Windows code page would fail the second.
 	jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true),
 	json.WithUnmarshalers(json.UnmarshalFromFunc(decodeQuantity)),
 )
 
 // NewDecoder reads JSON as a stream.
-func NewDecoder(r io.Reader) *jsontext.Decoder { return jsontext.NewDecoder(r, decoding) }
+func NewDecoder(r io.Reader) *jsontext.Decoder { return jsontext.NewDecoder(r, Decoding) }
 
 // Unmarshal decodes one object. It skips all that T does not have, so environment values never reach a snapshot.
-func Unmarshal[T any](object []byte, into *T) error { return json.Unmarshal(object, into, decoding) }
+func Unmarshal[T any](object []byte, into *T) error { return json.Unmarshal(object, into, Decoding) }
 
 // The API server lets anyone ask for 1e200 cores. Such a pod must not make the cluster unreadable.
 var vastQuantity = regexp.MustCompile(`^[1-9]\d*e[1-9]\d{2,}$`)

@@ -3,6 +3,7 @@ package inventory
 import (
 	"bytes"
 
+	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 )
 
@@ -28,7 +29,7 @@ type ResourceSlice struct {
 }
 
 // SliceList also takes a dump's slices of v1beta1, which keeps all of a device but its name under "basic".
-type SliceList struct{ List[ResourceSlice] }
+type SliceList struct{ List[*ResourceSlice] }
 
 // Add decodes a slice from JSON.
 func (l *SliceList) Add(object []byte) error {
@@ -42,7 +43,7 @@ func (l *SliceList) Add(object []byte) error {
 			} `json:"devices"`
 		} `json:"spec"`
 	}
-	slice := &l.Items[len(l.Items)-1]
+	slice := l.Items[len(l.Items)-1]
 	if err := Unmarshal(object, &older); err != nil {
 		slice.Unreadable = describe("", err).Error()
 	}
@@ -58,9 +59,11 @@ func (l *SliceList) Add(object []byte) error {
 // ResourceClaim is which devices one holds, and for which pods.
 type ResourceClaim struct {
 	Meta   `json:"metadata"`
+	Spec   ClaimSpec `json:"spec,omitzero"`
 	Status struct {
 		Allocation struct {
-			Devices struct {
+			NodeSelector *corev1.NodeSelector `json:"nodeSelector,omitzero"`
+			Devices      struct {
 				Results []resourcev1.DeviceRequestAllocationResult `json:"results"`
 			} `json:"devices"`
 		} `json:"allocation,omitzero"`
@@ -74,4 +77,20 @@ type ResourceClaim struct {
 type DeviceTaintRule struct {
 	Meta `json:"metadata"`
 	Spec resourcev1.DeviceTaintRuleSpec `json:"spec"`
+}
+
+// ClaimSpec leaves out the driver's configuration, which can hold anything.
+type ClaimSpec struct {
+	Devices struct {
+		Requests    []resourcev1.DeviceRequest    `json:"requests,omitempty"`
+		Constraints []resourcev1.DeviceConstraint `json:"constraints,omitempty"`
+	} `json:"devices,omitzero"`
+}
+
+// ClaimTemplate is what the check reads of a ResourceClaimTemplate.
+type ClaimTemplate struct {
+	Meta `json:"metadata"`
+	Spec struct {
+		Spec ClaimSpec `json:"spec"`
+	} `json:"spec"`
 }

@@ -9,13 +9,16 @@ const NodePoolLabel = "karpenter.sh/nodepool"
 
 // NodePool is what the check reads of one of Karpenter's.
 type NodePool struct {
-	Meta `json:"metadata"`
-	Spec struct {
+	DeletableMeta `json:"metadata"`
+	Spec          struct {
 		Template struct {
 			Metadata struct {
 				Labels map[string]string `json:"labels,omitempty"`
 			} `json:"metadata,omitzero"`
 			Spec struct {
+				NodeClassRef struct {
+					Group string `json:"group,omitzero"`
+				} `json:"nodeClassRef,omitzero"`
 				Requirements  []corev1.NodeSelectorRequirement `json:"requirements,omitempty"`
 				Taints        Taints                           `json:"taints,omitempty"`
 				StartupTaints Taints                           `json:"startupTaints,omitempty"`
@@ -25,6 +28,7 @@ type NodePool struct {
 		Replicas *int64              `json:"replicas,omitzero"`
 	} `json:"spec"`
 	Status struct {
-		Resources corev1.ResourceList `json:"resources,omitempty"`
+		Resources  corev1.ResourceList `json:"resources,omitempty"`
+		Conditions Conditions          `json:"conditions,omitempty"`
 	} `json:"status,omitzero"`
 }

@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"iter"
 	"slices"
-	"strings"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/reason"
 )
 
 // Coverage says whether a source gave a kind.
@@ -35,16 +33,22 @@ type Meta struct {
 }
 
 // ID is namespace/name, or the name of an object that is in no namespace.
-func (m Meta) ID() string { return strings.TrimPrefix(m.Namespace+"/"+m.Name, "/") }
+func (m Meta) ID() string { return m.Ref("").ID() }
 
-// NotRead is the verdict on an object that is Unreadable.
-func (m Meta) NotRead(kind string) fit.Verdict {
-	return fit.NotChecked("The %s %s was not checked, because it cannot be read: %s.", kind, m.ID(), m.Unreadable)
+// Ref names the object as one of a kind.
+func (m Meta) Ref(kind string) reason.Ref {
+	return reason.Ref{Kind: kind, Namespace: m.Namespace, Name: m.Name}
+}
+
+// NotRead is the cause for an object that is Unreadable.
+func (m Meta) NotRead(kind string) reason.Cause {
+	return reason.Unreadable{Object: m.Ref(kind), Fault: m.Unreadable}
 }
 
 func (m Meta) meta() Meta { return m }
 
-// Object is one of the types of this package. Each marshals to what a snapshot keeps of it.
+// Object is a pointer to one of the types of this package. Each marshals to what a snapshot keeps of it.
+// They are pointers so that the compiler makes one copy of List's code, and not one for each kind.
 type Object interface{ meta() Meta }
 
 // Collection is a List of any type.
@@ -56,9 +60,10 @@ type Collection interface {
 	Deduplicate()
 	Len() int
 	// Sorted is by namespace and name.
-	Sorted() iter.Seq[Object]
+	Sorted() []Object
 	Coverage() Coverage
 	SetCoverage(Coverage)
+	detach()
 }
 
 // List is the objects of one kind.
@@ -75,15 +80,29 @@ const (
 
 var errTooMany = fmt.Errorf("it is past the limit of %d nodes or %d objects of another kind", maxNodes, maxPods)
 
-// Add decodes an object from JSON.
+// Add decodes an object from JSON. One that does not parse keeps its name, and spoils only the checks that rest on it.
 func (l *List[T]) Add(object []byte) error {
-	var decoded T
+	var decoded, named T
 	if err := Unmarshal(object, &decoded); err != nil {
-		if decoded, err = unreadable[T](object, err); err != nil {
+		if object = nameOnly(object, err); object == nil || Unmarshal(object, &named) != nil {
 			return err
 		}
+		decoded = named
 	}
 	return l.append(decoded, maxPods)
+}
+
+// nameOnly is nil where not even the name parses.
+func nameOnly(object []byte, cause error) []byte {
+	var partial struct {
+		Meta `json:"metadata"`
+	}
+	if Unmarshal(object, &partial) != nil {
+		return nil
+	}
+	partial.Unreadable = describe("", cause).Error()
+	object, _ = json.Marshal(partial)
+	return object
 }
 
 func (l *List[T]) append(item T, limit int) error {
@@ -93,20 +112,8 @@ func (l *List[T]) append(item T, limit int) error {
 	return nil
 }
 
-// unreadable keeps the name of an object that does not parse. It then spoils only the checks that rest on it.
-func unreadable[T Object](object []byte, cause error) (named T, err error) {
-	var partial struct {
-		Meta `json:"metadata"`
-	}
-	if Unmarshal(object, &partial) != nil {
-		return named, cause
-	}
-	partial.Unreadable = describe("", cause).Error()
-	if object, err = json.Marshal(partial); err == nil {
-		err = Unmarshal(object, &named)
-	}
-	return named, err
-}
+// detach keeps what is added from here on out of the list that this one was copied from.
+func (l *List[T]) detach() { l.Items = l.Items[:len(l.Items):len(l.Items)] }
 
 // Names lists the objects' names.
 func Names[T Object](items []T) []string {
@@ -117,19 +124,19 @@ func Names[T Object](items []T) []string {
 	return names
 }
 
-// ByName indexes objects that are in no namespace.
-func (l *List[T]) ByName() map[string]*T {
-	byName := make(map[string]*T, len(l.Items))
-	for i, item := range l.Items {
-		byName[item.meta().Name] = &l.Items[i]
+// ByID indexes the objects by Meta.ID.
+func (l *List[T]) ByID() map[string]T {
+	byID := make(map[string]T, len(l.Items))
+	for _, item := range l.Items {
+		byID[item.meta().ID()] = item
 	}
-	return byName
+	return byID
 }
 
 // ByNamespace has each namespace's objects in order of name.
 func (l *List[T]) ByNamespace() map[string][]T {
 	byNamespace := map[string][]T{}
-	for object := range l.Sorted() {
+	for _, object := range l.Sorted() {
 		byNamespace[object.meta().Namespace] = append(byNamespace[object.meta().Namespace], object.(T))
 	}
 	return byNamespace
@@ -142,20 +149,19 @@ func (l *List[T]) Clear() { *l = List[T]{} }
 func (l *List[T]) Len() int { return len(l.Items) }
 
 // Sorted is by namespace and name.
-func (l *List[T]) Sorted() iter.Seq[Object] {
-	return sorted(l.Items, func(a, b T) int {
-		return cmp.Or(cmp.Compare(a.meta().Namespace, b.meta().Namespace), cmp.Compare(a.meta().Name, b.meta().Name))
-	})
+func (l *List[T]) Sorted() []Object {
+	objects := make([]Object, len(l.Items))
+	for i, item := range l.Items {
+		objects[i] = item
+	}
+	sortByName(objects)
+	return objects
 }
 
-func sorted[T Object](items []T, compare func(a, b T) int) iter.Seq[Object] {
-	return func(yield func(Object) bool) {
-		for _, item := range slices.SortedFunc(slices.Values(items), compare) {
-			if !yield(item) {
-				return
-			}
-		}
-	}
+func sortByName(objects []Object) {
+	slices.SortStableFunc(objects, func(a, b Object) int {
+		return cmp.Or(cmp.Compare(a.meta().Namespace, b.meta().Namespace), cmp.Compare(a.meta().Name, b.meta().Name))
+	})
 }
 
 // Coverage says whether the source gave the kind.
@@ -170,12 +176,11 @@ func (l *List[T]) Deduplicate() {
 }
 
 // keepLast compares by an identity that starts with the name.
-func keepLast[T any](items []T, identity func(T) [3]string) []T {
+func keepLast[T Object](items []T, identity func(T) [3]string) (kept []T) {
 	last := make(map[[3]string]int, len(items))
 	for i, item := range items {
 		last[identity(item)] = i
 	}
-	kept := items[:0]
 	for i, item := range items {
 		if id := identity(item); id[0] == "" || last[id] == i {
 			kept = append(kept, item)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
@@ -33,7 +34,7 @@ type NodeMeta struct {
 }
 
 // NodeList refuses a node that does not parse, since every count rests on the nodes.
-type NodeList struct{ List[Node] }
+type NodeList struct{ List[*Node] }
 
 // Add decodes a node from JSON.
 func (l *NodeList) Add(object []byte) error {
@@ -48,7 +49,7 @@ func (l *NodeList) Add(object []byte) error {
 			node.Annotations[key] = "" // It is a time, which would change every snapshot.
 		}
 	}
-	return l.append(node, maxNodes)
+	return l.append(&node, maxNodes)
 }
 
 // Taints leaves out the time of each, which would change every snapshot.
@@ -68,9 +69,21 @@ func (t Taints) Typed() (taints []corev1.Taint) {
 
 // Condition is one of an object's conditions, without its times.
 type Condition struct {
-	Type   string                 `json:"type"`
-	Status corev1.ConditionStatus `json:"status"`
-	Reason string                 `json:"reason,omitzero"`
+	Type    string                 `json:"type"`
+	Status  corev1.ConditionStatus `json:"status"`
+	Reason  string                 `json:"reason,omitzero"`
+	Message string                 `json:"message,omitzero"`
+}
+
+// Conditions is all of an object's.
+type Conditions []Condition
+
+// Find is the condition of a type if it has that status, and else nil.
+func (all Conditions) Find(conditionType string, status corev1.ConditionStatus) *Condition {
+	if i := slices.IndexFunc(all, func(c Condition) bool { return c.Type == conditionType && c.Status == status }); i >= 0 {
+		return &all[i]
+	}
+	return nil
 }
 
 // readiness is a node's conditions, of which a snapshot keeps only Ready.
@@ -115,7 +128,7 @@ func (n Node) empty() fit.Node {
 // NodesWithPods gives each node with what its pods leave of it.
 func (i *Inventory) NodesWithPods() []fit.Node {
 	nodes := make([]fit.Node, len(i.Nodes.Items))
-	byName, pools := make(map[string]*fit.Node, len(nodes)), i.NodePools.ByName()
+	byName, pools := make(map[string]*fit.Node, len(nodes)), i.NodePools.ByID()
 	for n, node := range i.Nodes.Items {
 		nodes[n] = node.empty()
 		byName[node.Name] = &nodes[n]
@@ -123,10 +136,58 @@ func (i *Inventory) NodesWithPods() []fit.Node {
 			nodes[n].StartupTaints = pool.Spec.Template.Spec.StartupTaints.Typed()
 		}
 	}
-	for p := range i.Pods.Items {
-		if node := byName[i.Pods.Items[p].Node]; node != nil {
-			node.Add(&i.Pods.Items[p].Pod)
+	for _, pod := range i.Pods.Items {
+		if node := byName[pod.Node]; node != nil {
+			node.Add(&pod.RunningPod)
 		}
 	}
+	for n := range nodes {
+		holdKAICards(&nodes[n])
+	}
 	return nodes
+}
+
+// kaiGroupLabel has one value on all the pods that KAI has given shares of one card.
+const kaiGroupLabel = "runai-gpu-group"
+
+// holdKAICards takes each card that KAI shares out, since it serves no pod that wants a whole one.
+// KAI holds it with a pod of its own, which a dump of some namespaces lacks.
+func holdKAICards(node *fit.Node) {
+	holders := map[string]*fit.RunningPod{}
+	for _, pod := range node.Pods {
+		if !strings.Contains(string(pod.Labels), kaiGroupLabel) {
+			continue
+		}
+		for key, group := range pod.Labels.Map() {
+			if strings.HasPrefix(key, kaiGroupLabel) && (holders[group] == nil || pod.Takes(fit.NVIDIACard) > 0) {
+				holders[group] = pod
+			}
+		}
+	}
+	for _, pod := range holders {
+		if cards, reported := node.Resources[fit.NVIDIACard]; reported && pod.Takes(fit.NVIDIACard) == 0 {
+			cards.Free--
+			node.Resources[fit.NVIDIACard] = cards
+		}
+	}
+}
+
+// NodeResourceTopology is a node's NUMA zones, as an exporter publishes them.
+type NodeResourceTopology struct {
+	Meta       `json:"metadata"`
+	Policies   []string `json:"topologyPolicies,omitempty"`
+	Attributes []struct {
+		Name  string `json:"name"`
+		Value string `json:"value"`
+	} `json:"attributes,omitempty"`
+	Zones []struct {
+		Name      string `json:"name"`
+		Type      string `json:"type"`
+		Resources []struct {
+			Name        string            `json:"name"`
+			Capacity    resource.Quantity `json:"capacity"`
+			Allocatable resource.Quantity `json:"allocatable"`
+			Available   resource.Quantity `json:"available"`
+		} `json:"resources,omitempty"`
+	} `json:"zones"`
 }

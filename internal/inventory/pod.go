@@ -3,10 +3,14 @@ package inventory
 import (
 	"cmp"
 	"encoding/json"
-	"iter"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	podresource "k8s.io/component-helpers/resource"
+	"k8s.io/utils/ptr"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
@@ -23,10 +27,8 @@ const criticalPriority = 2_000_000_000
 
 // Pod is a pod that holds resources on a node.
 type Pod struct {
-	fit.Pod
+	fit.RunningPod
 	Node string
-	// Spec is the one that its label names.
-	Spec string
 	// Charge is set for a permanent pod, which takes from its namespace's quota whatever jobs run.
 	Charge *Charge
 	// nominated marks a waiting pod that the scheduler holds room for.
@@ -39,12 +41,17 @@ type Charge struct {
 	PriorityClass string
 }
 
-func (p Pod) meta() Meta { return Meta{Name: p.Name, Namespace: p.Namespace} }
+func (p *Pod) meta() Meta { return Meta{Name: p.Name, Namespace: p.Namespace} }
 
-// PodList keeps only the pods that have not finished.
+// Spec is the one that its label names.
+func (p *Pod) Spec() string { return p.Labels.Get(spec.NameLabel) }
+
+// PodList keeps the pods that have not finished, and those that their node rejected.
 type PodList struct {
-	List[Pod]
-	Waiting List[WaitingPod]
+	List[*Pod]
+	Waiting, Rejected List[*StoppedPod]
+	// sizes lets pods of one size share their requests.
+	sizes map[string][]fit.Amount
 }
 
 // Add decodes a pod from JSON.
@@ -53,23 +60,26 @@ func (l *PodList) Add(object []byte) error {
 	if err := Unmarshal(object, &decoded); err != nil {
 		return err
 	}
-	return l.add(decoded.typed(), func() ([]byte, error) { return object, nil })
+	return l.add(decoded.typed(), fit.Labels(decoded.Metadata.Labels), func() ([]byte, error) { return object, nil })
 }
 
 // AddTyped may change its argument.
 func (l *PodList) AddTyped(p *corev1.Pod) error {
-	return l.add(p, func() ([]byte, error) { return json.Marshal(p) })
+	return l.add(p, fit.LabelsOf(p.Labels), func() ([]byte, error) { return json.Marshal(p) })
 }
 
-func (l *PodList) add(p *corev1.Pod, asJSON func() ([]byte, error)) error {
-	if p.Status.Phase == corev1.PodSucceeded || p.Status.Phase == corev1.PodFailed {
+func (l *PodList) add(p *corev1.Pod, labels fit.Labels, asJSON func() ([]byte, error)) error {
+	boundRequests(p)
+	stopped := &l.Waiting
+	switch {
+	case p.Status.Phase == corev1.PodFailed && isRejection(&p.Status):
+		stopped = &l.Rejected
+	case p.Status.Phase == corev1.PodSucceeded || p.Status.Phase == corev1.PodFailed:
 		return nil
-	}
-	if boundRequests(p); p.Spec.NodeName != "" {
-		return l.append(newPod(p), maxPods)
-	}
-	if p.Status.NominatedNodeName != "" {
-		held := newPod(p)
+	case p.Spec.NodeName != "":
+		return l.append(l.sharingSize(newPod(p, labels)), maxPods)
+	case p.Status.NominatedNodeName != "":
+		held := newPod(p, labels)
 		held.Node, held.nominated = p.Status.NominatedNodeName, true
 		l.Items = append(l.Items, held)
 	}
@@ -77,48 +87,84 @@ func (l *PodList) add(p *corev1.Pod, asJSON func() ([]byte, error)) error {
 	if err != nil {
 		return err
 	}
-	return l.Waiting.Add(object)
+	return stopped.Add(object)
+}
+
+var rejectionReason = regexp.MustCompile(
+	`^(OutOf.*|UnexpectedAdmissionError|TopologyAffinityError|SMTAlignmentError|NodeAffinity|NodePorts|PodOSNotSupported)$`)
+
+// isRejection reports whether a kubelet failed the pod before it started it.
+func isRejection(status *corev1.PodStatus) bool {
+	return strings.HasPrefix(status.Message, "Pod was rejected") || rejectionReason.MatchString(status.Reason)
+}
+
+func (l *PodList) sharingSize(pod *Pod) *Pod {
+	if l.sizes == nil {
+		l.sizes = map[string][]fit.Amount{}
+	}
+	key := make([]byte, 0, 128)
+	for _, request := range pod.Requests {
+		key = strconv.AppendInt(append(append(key, request.Key...), '='), request.Amount, 10)
+	}
+	if known, ok := l.sizes[string(key)]; ok {
+		pod.Requests = known
+	} else {
+		l.sizes[string(key)] = pod.Requests
+	}
+	return pod
 }
 
 // Clear forgets the pods.
 func (l *PodList) Clear() { *l = PodList{} }
 
-// Sorted is by node first. The pods that have none come last.
-func (l *PodList) Sorted() iter.Seq[Object] {
-	return func(yield func(Object) bool) {
-		for pod := range sorted(l.Items, ComparePods) {
-			if !pod.(Pod).nominated && !yield(pod) {
-				return
-			}
+func (l *PodList) detach() {
+	l.List.detach()
+	l.Waiting.detach()
+	l.Rejected.detach()
+	l.sizes = nil
+}
+
+// Sorted is by node first. The pods that hold no room come last.
+func (l *PodList) Sorted() (objects []Object) {
+	for _, pod := range slices.SortedFunc(slices.Values(l.Items), ComparePods) {
+		if !pod.nominated {
+			objects = append(objects, pod)
 		}
-		l.Waiting.Sorted()(yield)
 	}
+	return slices.Concat(objects, l.Waiting.Sorted(), l.Rejected.Sorted())
 }
 
 // IsRunning is false for a pod that only has room held for it.
-func (p Pod) IsRunning() bool { return !p.nominated }
+func (p *Pod) IsRunning() bool { return !p.nominated }
 
 // ComparePods orders by node, namespace and name.
-func ComparePods(a, b Pod) int {
+func ComparePods(a, b *Pod) int {
 	return cmp.Or(cmp.Compare(a.Node, b.Node), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 }
 
-func newPod(p *corev1.Pod) Pod {
+func newPod(p *corev1.Pod, labels fit.Labels) *Pod {
 	options := podresource.PodResourcesOptions{UseStatusResources: true, InPlacePodLevelResourcesVerticalScalingEnabled: true}
 	effective := podresource.PodRequests(p, options)
-	pod := Pod{Node: p.Spec.NodeName, Spec: p.Labels[spec.NameLabel], Pod: fit.Pod{
-		Name: p.Name, Namespace: p.Namespace, Requests: make([]fit.Amount, 0, len(effective)),
-		SharedCards: cmp.Or(p.Annotations[hamiAnnotation], p.Annotations[volcanoAnnotation]),
+	pod := &Pod{Node: p.Spec.NodeName, RunningPod: fit.RunningPod{
+		Name:        p.Name,
+		Traits:      fit.Traits{Namespace: p.Namespace, Labels: labels, Holdings: fit.HoldingsOf(&p.Spec)},
+		Terminating: p.DeletionTimestamp != nil,
+		Restarts:    p.Spec.RestartPolicy == corev1.RestartPolicyAlways,
+		Priority:    ptr.Deref(p.Spec.Priority, 0),
+		Requests:    make([]fit.Amount, 0, len(effective)),
+		SharedCards: sharedCardsOf(p),
 	}}
 	for _, owner := range p.OwnerReferences {
 		if !pod.Permanent {
-			pod.OwnerKind, pod.OwnerName, pod.Permanent = owner.Kind, owner.Name, owner.Kind == DaemonSetKind.Name || owner.Kind == NodeKind.Name
+			pod.OwnerKind, pod.OwnerName = owner.Kind, owner.Name
+			pod.Permanent = owner.Kind == DaemonSetKind.Name || owner.Kind == NodeKind.Name
 		}
 	}
 	if _, isStatic := p.Annotations[corev1.MirrorPodAnnotationKey]; isStatic {
 		pod.OwnerKind, pod.Permanent = NodeKind.Name, true
 	}
-	if pod.Permanent = pod.Permanent || IsCriticalClass(p.Spec.PriorityClassName) || p.Spec.Priority != nil && *p.Spec.Priority >= criticalPriority; pod.Permanent {
+	pod.Permanent = pod.Permanent || IsCriticalClass(p.Spec.PriorityClassName) || pod.Priority >= criticalPriority
+	if pod.Permanent {
 		pod.Charge = &Charge{spec.AmountsOf(podresource.PodLimits(p, options)), p.Spec.PriorityClassName}
 	}
 	for key, quantity := range effective {
@@ -126,7 +172,26 @@ func newPod(p *corev1.Pod) Pod {
 			pod.Requests = append(pod.Requests, fit.Amount{Key: string(key), Amount: spec.AmountOf(string(key), quantity)})
 		}
 	}
+	slices.SortFunc(pod.Requests, func(a, b fit.Amount) int { return cmp.Compare(a.Key, b.Key) })
 	return pod
+}
+
+// sharedCardsOf leaves out the entries of init containers, which HAMi lists first since v2.9.
+// It counts those only until the others start. Older releases do not list them.
+func sharedCardsOf(p *corev1.Pod) string {
+	text := p.Annotations[hamiAnnotation]
+	if text == "" {
+		return p.Annotations[volcanoAnnotation]
+	}
+	inits := len(p.Spec.InitContainers)
+	if inits == 0 || strings.Count(text, ";") != inits+len(p.Spec.Containers) {
+		return text
+	}
+	running := strings.Join(strings.SplitAfter(text, ";")[inits:], "")
+	if p.Status.Phase == corev1.PodPending || !strings.Contains(running, ",") {
+		return text
+	}
+	return running
 }
 
 // IsCriticalClass reports whether a PriorityClass is one of the two that every cluster has.
@@ -157,6 +222,7 @@ func boundRequests(p *corev1.Pod) {
 
 // Deduplicate also tells pods apart by their node, since dumps written by hand repeat a DaemonSet's name on each.
 func (l *PodList) Deduplicate() {
-	l.Items = keepLast(l.Items, func(p Pod) [3]string { return [3]string{p.Name, p.Namespace, p.Node} })
+	l.Items = keepLast(l.Items, func(p *Pod) [3]string { return [3]string{p.Name, p.Namespace, p.Node} })
 	l.Waiting.Deduplicate()
+	l.Rejected.Deduplicate()
 }

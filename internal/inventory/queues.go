@@ -33,7 +33,7 @@ type ClusterQueue struct {
 		} `json:"flavorFungibility,omitzero"`
 	} `json:"spec"`
 	Status struct {
-		Conditions         []Condition `json:"conditions,omitempty"`
+		Conditions         Conditions `json:"conditions,omitempty"`
 		FlavorsReservation []struct {
 			Name      string `json:"name"`
 			Resources []struct {
@@ -98,4 +98,62 @@ type VolcanoQueue struct {
 		State     string              `json:"state,omitzero"`
 		Allocated corev1.ResourceList `json:"allocated,omitempty"`
 	} `json:"status,omitzero"`
+}
+
+// Topology is the levels of one of Kueue's, the widest first.
+type Topology struct {
+	Meta `json:"metadata"`
+	Spec struct {
+		Levels []struct {
+			NodeLabel string `json:"nodeLabel"`
+		} `json:"levels"`
+	} `json:"spec"`
+}
+
+// Workload is what Kueue has said of a job.
+type Workload struct {
+	OwnedMeta `json:"metadata"`
+	Spec      struct {
+		Active *bool `json:"active,omitzero"`
+	} `json:"spec,omitzero"`
+	Status struct {
+		Conditions Conditions `json:"conditions,omitempty"`
+	} `json:"status,omitzero"`
+}
+
+// PodGroup is one of Volcano's gangs.
+type PodGroup struct {
+	OwnedMeta `json:"metadata"`
+	Spec      struct {
+		MinMember    int64               `json:"minMember,omitzero"`
+		MinResources corev1.ResourceList `json:"minResources,omitempty"`
+		Queue        string              `json:"queue,omitzero"`
+	} `json:"spec"`
+	Status struct {
+		Phase      string     `json:"phase,omitzero"`
+		Conditions Conditions `json:"conditions,omitempty"`
+	} `json:"status,omitzero"`
+}
+
+// KAIQueue is what the check reads of one.
+type KAIQueue struct {
+	Meta `json:"metadata"`
+	Spec struct {
+		ParentQueue string `json:"parentQueue,omitzero"`
+		Resources   struct {
+			GPU    KAIResource `json:"gpu"`
+			CPU    KAIResource `json:"cpu"`
+			Memory KAIResource `json:"memory"`
+		} `json:"resources"`
+	} `json:"spec"`
+	Status struct {
+		Allocated               corev1.ResourceList `json:"allocated,omitempty"`
+		AllocatedNonPreemptible corev1.ResourceList `json:"allocatedNonPreemptible,omitempty"`
+	} `json:"status,omitzero"`
+}
+
+// KAIResource is in cards, millicores or megabytes. -1 means no bound, and one that is left out is 0.
+type KAIResource struct {
+	Quota float64 `json:"quota"`
+	Limit float64 `json:"limit"`
 }

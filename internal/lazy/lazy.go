@@ -42,8 +42,14 @@ func (m *Map[K, T]) Get(ctx context.Context, key K, load func(context.Context) (
 	return value.(*Value[T]).Get(ctx, load)
 }
 
-// Compute is Get for a value that takes no I/O and cannot fail.
-func (m *Map[K, T]) Compute(key K, compute func() T) T {
-	value, _ := m.Get(context.Background(), key, func(context.Context) (T, error) { return compute(), nil })
-	return value
+// Memo is a value for each key that takes no I/O and cannot fail. The zero Memo is ready for use.
+type Memo[K comparable, T any] struct{ values sync.Map }
+
+// Get computes a key's value once.
+func (m *Memo[K, T]) Get(key K, compute func() T) T {
+	once, known := m.values.Load(key)
+	if !known {
+		once, _ = m.values.LoadOrStore(key, sync.OnceValue(compute))
+	}
+	return once.(func() T)()
 }

@@ -16,40 +16,73 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/kube"
 )
 
-// Read lists every kind. Only the nodes must be readable.
+// Read lists the kinds that bear on a spec. Only the nodes must be readable.
 func Read(ctx context.Context, client *kube.Client) (*inventory.Inventory, error) {
 	objects := &inventory.Inventory{TakenAt: time.Now().UTC().Truncate(time.Second)}
+	var first, rest []*inventory.Kind
+	for _, kind := range inventory.SpecKinds {
+		if kind.Role == inventory.ReaderRole {
+			first = append(first, kind)
+		} else {
+			rest = append(rest, kind)
+		}
+	}
 	// The first kind's error is the one that says most, whichever came first.
-	if err := cmp.Or(readKinds(ctx, objects, inventory.ReaderRole, func() *kube.Client { return client })...); err != nil {
+	if err := cmp.Or(readKinds(ctx, objects, first, func() *kube.Client { return client })...); err != nil {
 		return nil, err
 	}
 	// One of the others can fail on its own, as when Kueue's webhook is down. That spoils only the checks that need it.
-	readKinds(ctx, objects, inventory.PathReaderRole, client.Reconnected)
+	readKinds(ctx, objects, rest, client.Reconnected)
 	return objects, ctx.Err()
 }
 
-// readKinds lists the kinds of one role side by side.
-func readKinds(ctx context.Context, into *inventory.Inventory, role string, client func() *kube.Client) []error {
-	errs := make([]error, len(inventory.Kinds))
+// WithJobKinds is a copy of what Read gave, with the kinds that bear only on a job.
+func WithJobKinds(ctx context.Context, client *kube.Client, objects *inventory.Inventory) (*inventory.Inventory, error) {
+	objects = objects.Copy()
+	readKinds(ctx, objects, inventory.JobKinds, client.Reconnected)
+	return objects, ctx.Err()
+}
+
+// AddRejected lists the pods that their nodes rejected, which Read leaves out with all that have finished.
+func AddRejected(ctx context.Context, client *kube.Client, objects *inventory.Inventory) error {
+	failed := &inventory.Inventory{}
+	err := ReadSome(ctx, client, inventory.PodKind, Filter{Fields: "status.phase=Failed"}, failed)
+	objects.Pods.Rejected = failed.Pods.Rejected
+	return err
+}
+
+// readKinds lists some kinds side by side.
+func readKinds(ctx context.Context, into *inventory.Inventory, kinds []*inventory.Kind, client func() *kube.Client) []error {
+	errs := make([]error, len(kinds))
 	var group sync.WaitGroup
-	for i, kind := range inventory.Kinds {
-		if kind.Role == role {
-			group.Go(func() { errs[i] = readKind(ctx, client(), kind, into) })
+	for i, kind := range kinds {
+		var filter Filter
+		if kind == inventory.PodKind {
+			filter.Fields = unfinished
 		}
+		group.Go(func() { errs[i] = ReadSome(ctx, client(), kind, filter, into) })
 	}
 	group.Wait()
 	return errs
 }
 
-func readKind(ctx context.Context, client *kube.Client, kind *inventory.Kind, into *inventory.Inventory) error {
+// Filter picks some of a kind's objects. The zero Filter picks all.
+type Filter struct{ Namespace, Fields string }
+
+// ReadSome lists one kind, and records whether it could.
+func ReadSome(ctx context.Context, client *kube.Client, kind *inventory.Kind, filter Filter, into *inventory.Inventory) error {
 	collection := kind.In(into)
-	pages := kube.Pages{Query: kube.AllAsJSON, Restart: collection.Clear, Read: func(reply io.Reader) (string, error) { return jsonPage(collection, reply) }}
+	pages := kube.Pages{Query: kube.AllAsJSON, Restart: collection.Clear}
+	pages.Read = func(reply io.Reader) (string, error) { return jsonPage(collection, reply) }
 	if kind == inventory.PodKind {
-		pages.Query, pages.Read = unfinishedPods, func(reply io.Reader) (string, error) { return podPage(&into.Pods, reply) }
+		pages.Query = podsQuery
+		pages.Read = func(reply io.Reader) (string, error) { return podPage(&into.Pods, reply) }
 	}
+	pages.Query.FieldSelector = filter.Fields
 	var err error
 	for _, version := range kind.GroupVersions {
-		if err = client.ListPages(ctx, kube.Resource{GroupVersion: version, Plural: kind.Plural, Role: kind.Role}, pages); !apierrors.IsNotFound(err) {
+		resource := kube.Resource{GroupVersion: version, Plural: kind.Plural, Namespace: filter.Namespace, Role: kind.Role}
+		if err = client.ListPages(ctx, resource, pages); !apierrors.IsNotFound(err) {
 			break
 		}
 	}

@@ -16,8 +16,9 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/kube"
 )
 
-var unfinishedPods = kube.ListQuery{
-	FieldSelector: "status.phase!=Succeeded,status.phase!=Failed",
+const unfinished = "status.phase!=Succeeded,status.phase!=Failed"
+
+var podsQuery = kube.ListQuery{
 	// For each page the API server walks all that is left of the list, so pods, which are many, take larger ones.
 	PageSize: 5000,
 	// Protobuf saves the API server a fifth of what listing pods costs it.

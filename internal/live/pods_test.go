@@ -49,12 +49,12 @@ func TestPodsReadAlikeInBothEncodings(t *testing.T) {
 			next, err := podPage(&gathered, bytes.NewReader(reply))
 			Must(t, err)
 			Equal(t, "the paging token in "+name, next, "more")
-			var running []fit.Pod
+			var running []fit.RunningPod
 			for _, pod := range gathered.Items {
-				running = append(running, pod.Pod)
+				running = append(running, pod.RunningPod)
 			}
-			Equal(t, "pods in "+name, running, []fit.Pod{
-				{Name: "agent", Namespace: "system", OwnerKind: "DaemonSet", Permanent: true, Requests: []fit.Amount{{Key: "cpu", Amount: amount}}},
+			Equal(t, "pods in "+name, running, []fit.RunningPod{
+				{Name: "agent", Traits: fit.Traits{Namespace: "system"}, OwnerKind: "DaemonSet", Permanent: true, Requests: []fit.Amount{{Key: "cpu", Amount: amount}}},
 				{Name: "static", OwnerKind: "Node", Permanent: true, Requests: []fit.Amount{{Key: "cpu", Amount: amount}}},
 				{Name: "shrinking", Requests: []fit.Amount{{Key: "cpu", Amount: max(amount, 3000)}}},
 			})

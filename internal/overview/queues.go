@@ -1,6 +1,7 @@
 package overview
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -31,7 +32,7 @@ func plain(key string, quantity resource.Quantity) *float64 {
 	return inPlainUnits(key, spec.AmountOf(key, quantity))
 }
 
-func describeClusterQueue(queue inventory.ClusterQueue) pool.Queue {
+func describeClusterQueue(queue *inventory.ClusterQueue) pool.Queue {
 	described := pool.Queue{Name: queue.Name, Type: "kueue"}
 	if queue.Unreadable != "" {
 		return described
@@ -54,12 +55,12 @@ func describeClusterQueue(queue inventory.ClusterQueue) pool.Queue {
 	return described
 }
 
-func describeVolcanoQueue(queue inventory.VolcanoQueue) pool.Queue {
+func describeVolcanoQueue(queue *inventory.VolcanoQueue) pool.Queue {
 	described := pool.Queue{Name: queue.Name, Type: "volcano"}
 	if queue.Unreadable != "" {
 		return described
 	}
-	described.Open, described.Quotas = new(queue.Status.State == "Open"), []pool.QueueQuota{}
+	described.Open, described.Quotas = new(cmp.Or(queue.Status.State, "Open") == "Open"), []pool.QueueQuota{}
 	for _, key := range spec.AmountsOf(queue.Spec.Capability).Plus(spec.AmountsOf(queue.Status.Allocated)).Keys() {
 		quota := pool.QueueQuota{Resource: key, Used: *plain(key, queue.Status.Allocated[corev1.ResourceName(key)])}
 		if capability, set := queue.Spec.Capability[corev1.ResourceName(key)]; set && (!capability.IsZero() || key != spec.CPU && key != spec.Memory) {

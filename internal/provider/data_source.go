@@ -70,3 +70,11 @@ func setResults[Model any](ctx context.Context, resp *datasource.ReadResponse, r
 func setResult[T any](ctx context.Context, resp *datasource.ReadResponse, name string, result T) {
 	resp.Diagnostics.Append(resp.State.SetAttribute(ctx, path.Root(name), result)...)
 }
+
+func computedText(about string) schema.Attribute {
+	return schema.StringAttribute{Computed: true, MarkdownDescription: about}
+}
+
+func computedCount(about string) schema.Attribute {
+	return schema.Int64Attribute{Computed: true, MarkdownDescription: about}
+}

@@ -114,10 +114,16 @@ var specKeys = sync.OnceValue(func() []string {
 
 func readFit(ctx context.Context, client *backend.Client, query fitQuery, resp *datasource.ReadResponse) error {
 	result, err := client.CheckOffer(ctx, query.cluster, query.offer)
-	if err == nil {
-		setResults(ctx, resp, fitAttributes(), report.NewFit(result))
+	if err != nil {
+		return err
 	}
-	return err
+	found := report.NewFit(result)
+	if client.MayDependOnUnknownPool(query.cluster, result) {
+		found.MaxInstancesScaled = nil
+		found.Reasons = append(found.Reasons, "A node_pool is not known until apply, so max_instances_scaled was not counted.")
+	}
+	setResults(ctx, resp, fitAttributes(), found)
+	return nil
 }
 
 func ifCounted(result *fit.Result, count int64) *int64 {

@@ -2,7 +2,12 @@ package provider
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
@@ -10,29 +15,55 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/suggest"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
 )
 
 type suggestionQuery struct {
 	cluster string
 	counts  []int64
+	// maxSpecs is 0 where the specs come from the nodes alone. demand is nil for the cluster's own pods.
+	maxSpecs int64
+	demand   []givenNeed
+}
+
+type givenNeed struct {
+	suggest.Need
+	accelerator string
+}
+
+// The most specs that can be asked for, and the most entries of a demand.
+const mostSuggested, mostNeeds = 200, 200_000
+
+func coverageAttributes() dataSourceAttributes {
+	return dataSourceAttributes{
+		"covered": schema.Float64Attribute{Computed: true, MarkdownDescription: "The part of the pods that some spec holds, from 0 to 1. Null where there are no pods to go by."},
+		"padding": schema.Float64Attribute{Computed: true, MarkdownDescription: "How much more the specs take than the covered pods ask for, as a part of that. " +
+			"A size counts its cards, CPU and memory, each as a part of the cluster's."},
+	}
 }
 
 func newSuggestedSpecsDataSource() datasource.DataSource {
 	return &dataSource[suggestionQuery]{
 		name: "suggested_specs",
 		description: "Derives a catalog from a cluster's nodes, ready for `for_each`. " +
-			"Running jobs, cordons and sick cards do not change it; new nodes and DaemonSets can.",
+			"With `max_specs`, it chooses the specs for a demand. Otherwise running jobs, cordons and sick cards do not change it; new nodes and DaemonSets can.",
 		arguments: dataSourceAttributes{
 			"cluster":            clusterAttribute,
 			"accelerator_counts": schema.SetAttribute{Optional: true, ElementType: types.NumberType, MarkdownDescription: "The numbers of cards to make specs for. 1, 2, 4 and 8 by default. A count that no node has is left out."},
+			"max_specs":          schema.NumberAttribute{Optional: true, MarkdownDescription: "Choose at most this many specs for `demand`, in place of `accelerator_counts`. At most 200."},
+			"demand": schema.DynamicAttribute{Optional: true, MarkdownDescription: "A list of objects with `cpu`, `memory`, `accelerator_count`, `count` (1 by default) and " +
+				"`accelerator` (a key of `metrics`; any card by default). The cluster's job pods by default, running or waiting. It needs `max_specs`."},
 		},
-		results: dataSourceAttributes{
+		results: merged(coverageAttributes(), dataSourceAttributes{
+			"reasons": schema.ListAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: "Which pods no spec holds, and what made a spec smaller or left it out."},
 			"metrics": schema.MapNestedAttribute{Computed: true, MarkdownDescription: "A metric for each kind of accelerator, by name.",
 				NestedObject: schema.NestedAttributeObject{Attributes: asResults(metricAttributes())}},
 			"specs": schema.MapNestedAttribute{Computed: true, MarkdownDescription: "For each metric and count, the largest spec that fits and strands nothing, by name.",
 				NestedObject: schema.NestedAttributeObject{Attributes: asResults(draftAttributes())}},
-		},
+		}),
 		parse: func(config input) suggestionQuery {
 			query := suggestionQuery{cluster: readClusterName(config)}
 			counts := config.get("accelerator_counts")
@@ -40,6 +71,7 @@ func newSuggestedSpecsDataSource() datasource.DataSource {
 			if !counts.present() {
 				query.counts = []int64{1, 2, 4, 8}
 			}
+			readMenuQuery(config, &query)
 			return query
 		},
 		read: readSuggestions,
@@ -51,7 +83,14 @@ func readSuggestions(ctx context.Context, client *backend.Client, query suggesti
 	if err != nil {
 		return err
 	}
-	derived := suggest.Derive(nodes, query.counts)
+	var derived suggest.Menu
+	if query.maxSpecs == 0 {
+		derived.Catalog = suggest.Derive(nodes, query.counts)
+	} else if derived, err = chooseMenu(ctx, client, nodes, query); err != nil {
+		return err
+	}
+	setResults(ctx, resp, coverageAttributes(), derived.Coverage)
+	setResult(ctx, resp, "reasons", asList(slices.Concat(derived.Notes, derived.Remarks)))
 	metrics, specs := map[string]metricModel{}, map[string]draftModel{}
 	for _, metric := range derived.Metrics {
 		metrics[metric.Name] = newMetricModel(metric)
@@ -61,8 +100,86 @@ func readSuggestions(ctx context.Context, client *backend.Client, query suggesti
 	}
 	setResult(ctx, resp, "metrics", metrics)
 	setResult(ctx, resp, "specs", specs)
-	if derived.Notes != nil {
+	if derived.Notes != nil && query.maxSpecs == 0 {
 		resp.Diagnostics.AddWarning(fmt.Sprintf("Check the specs suggested for cluster %q", query.cluster), strings.Join(derived.Notes, "\n\n"))
 	}
 	return nil
+}
+
+func readMenuQuery(config input, query *suggestionQuery) {
+	most, demand := config.get("max_specs"), config.get("demand")
+	query.maxSpecs = most.count()
+	switch entries := demand.blocks(); {
+	case query.maxSpecs > mostSuggested:
+		most.reject(fmt.Errorf("it is past the limit of %d", mostSuggested))
+	case most.present() && config.get("accelerator_counts").present():
+		most.reject(errors.New("the demand decides the numbers of cards; remove accelerator_counts"))
+	case demand.present() && most.value.IsNull():
+		demand.reject(errors.New("it needs max_specs, the number of specs to choose"))
+	case len(entries) > mostNeeds:
+		demand.reject(fmt.Errorf("it is past the limit of %d entries; add up those of one size with count", mostNeeds))
+	case demand.present():
+		query.demand = []givenNeed{}
+		for i, entry := range entries {
+			// A spreadsheet's fault is in every row, so the first stands for them all.
+			own := newInput(entry.value)
+			query.demand = append(query.demand, readNeed(own))
+			if len(own.problems) > 0 {
+				demand.reject(fmt.Errorf("in entry %d, %s: %w", i+1, own.problems[0].Field, own.problems[0].Err))
+				return
+			}
+		}
+	}
+}
+
+// readNeed takes an empty cell for one that is left out, and spaces around a cell for none.
+func readNeed(in input) (need givenNeed) {
+	in.onlyKeys([]string{"cpu", "memory", "accelerator_count", "accelerator", "count"})
+	read := func(name string, otherwise int64, parse func(string) (int64, error)) int64 {
+		text := strings.TrimSpace(in.get(name).text())
+		if text == "" {
+			return otherwise
+		}
+		if number, err := strconv.ParseFloat(text, 64); err == nil && number == 0 {
+			return 0
+		}
+		amount, err := parse(text)
+		in.get(name).reject(err)
+		return amount
+	}
+	whole := func(text string) (int64, error) {
+		number, err := strconv.ParseFloat(text, 64)
+		if err != nil || number != math.Trunc(number) || number < 0 || number > math.MaxInt32 {
+			return 0, fmt.Errorf("%q is not a whole number of 0 or more", text)
+		}
+		return int64(number), nil
+	}
+	need.CPU = read("cpu", 0, func(text string) (int64, error) { return spec.Quantity(text).Amount(spec.CPU) })
+	need.Memory = read("memory", 0, func(text string) (int64, error) { return spec.Quantity(text).Amount(spec.Memory) })
+	need.Cards, need.Count = read("accelerator_count", 0, whole), read("count", 1, whole)
+	need.accelerator = strings.TrimSpace(in.get("accelerator").text())
+	return need
+}
+
+func chooseMenu(ctx context.Context, client *backend.Client, nodes *fit.Cluster, query suggestionQuery) (suggest.Menu, error) {
+	var needs []suggest.Need
+	if query.demand == nil {
+		needs = suggest.DemandOf(nodes, client.OriginOf(ctx, query.cluster).Waiting, nil)
+	}
+	metrics := map[string]spec.Metric{}
+	for _, metric := range suggest.Metrics(nodes) {
+		metrics[metric.Name] = metric
+	}
+	for _, given := range query.demand {
+		if metric, known := metrics[given.accelerator]; known && given.Cards > 0 {
+			given.Key, given.Model = metric.K8sKey, metric.Model
+		} else if given.accelerator != "" && given.Cards > 0 {
+			return suggest.Menu{}, fmt.Errorf("the demand names the accelerator %q, which is not among the cluster's metrics. %s",
+				given.accelerator, wording.Nearest(given.accelerator, slices.Collect(maps.Keys(metrics))))
+		}
+		if given.Count > 0 {
+			needs = append(needs, given.Need)
+		}
+	}
+	return suggest.Choose(nodes, needs, int(query.maxSpecs)), nil
 }

@@ -113,7 +113,7 @@ func readCatalog(in input, config *backend.Config) {
 
 func readCluster(in input) backend.ClusterConfig {
 	cluster := backend.ClusterConfig{
-		Name: in.get("name").checked(spec.CheckClusterName), Unknown: !in.value.IsFullyKnown(),
+		Name: in.get("name").checked(spec.CheckClusterName), Unknown: isUnknownBeyondPools(in),
 		Snapshot: in.get("snapshot").checked(notEmpty), NodeTemplates: in.get("node_templates").checked(notEmpty),
 		Connection: readConnection(in), Publish: in.get("publish").flagOr(true),
 		Settings: rules.Settings{TolerateExtendedResources: in.get("tolerate_extended_resources").flagOr(false), PodOverhead: spec.Amounts{}},
@@ -122,10 +122,14 @@ func readCluster(in input) backend.ClusterConfig {
 		cluster.Settings.UnreportedKeys = append(cluster.Settings.UnreportedKeys, key.checked(spec.CheckResourceKey))
 	})
 	cluster.DryRun, cluster.ExcludeNodes = in.get("dry_run").flagOr(false), parsed(in.get("exclude_nodes"), parseSelector)
-	cluster.Settings.NodePools = readNodePools(in.get("node_pool"))
+	cluster.Settings.NodePools, cluster.UnknownPools = readNodePools(in.get("node_pool"))
+	cluster.MaxSnapshotAge = in.get("max_snapshot_age").duration()
+	in.get("card_keys").each(func(key input) {
+		cluster.Settings.CardKeys = append(cluster.Settings.CardKeys, key.checked(spec.CheckResourceKey))
+	})
 	connection := cluster.Connection
 	connection.Timeout = 0
-	cluster.Planned = cluster.Snapshot == "" && cluster.Settings.NodePools != nil && reflect.ValueOf(connection).IsZero() && !setsAny(in, "host", "config_path", "config_paths")
+	cluster.Planned = cluster.Snapshot == "" && len(in.get("node_pool").blocks()) > 0 && reflect.ValueOf(connection).IsZero() && !setsAny(in, "host", "config_path", "config_paths")
 	overhead := in.get("pod_overhead")
 	quantities := textMap[spec.Quantity](overhead)
 	for _, key := range slices.Sorted(maps.Keys(quantities)) {
@@ -137,6 +141,16 @@ func readCluster(in input) backend.ClusterConfig {
 		in.reject(checkSource(cluster))
 	}
 	return cluster
+}
+
+// isUnknownBeyondPools is false where only some arguments of node_pool blocks are unknown. That defers only what depends on them.
+func isUnknownBeyondPools(in input) bool {
+	for name, value := range in.entries() {
+		if !value.IsKnown() || name != "node_pool" && !value.IsFullyKnown() {
+			return true
+		}
+	}
+	return !in.value.IsKnown()
 }
 
 func readConnection(in input) kube.Connection {

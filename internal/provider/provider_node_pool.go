@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -8,11 +9,13 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/machine"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/rules"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
 
-func readNodePools(in input) (pools []rules.NodePool) {
+// readNodePools gives apart the size of each pool that is not known until apply. It is nil where not even that is.
+func readNodePools(in input) (pools []rules.NodePool, unknown []spec.Amounts) {
 	for _, block := range in.blocks() {
 		pool := rules.NodePool{
 			Name: block.get("name").checked(notEmpty), Labels: textMap[string](block.get("labels")),
@@ -28,9 +31,28 @@ func readNodePools(in input) (pools []rules.NodePool) {
 		if pool.Name != "" && slices.ContainsFunc(pools, func(other rules.NodePool) bool { return other.Name == pool.Name }) {
 			block.get("name").reject(fmt.Errorf("another node_pool of the cluster is also named %q; rename one", pool.Name))
 		}
-		pools = append(pools, pool)
+		pool.Platform = block.get("platform").checked(oneOf(machine.Platforms...))
+		switch {
+		case block.value.IsFullyKnown():
+			checkPoolSize(block, pool)
+			pools = append(pools, pool)
+		case block.get("allocatable").value.IsFullyKnown() && block.get("capacity").value.IsFullyKnown() && block.value.IsKnown():
+			unknown = append(unknown, pool.Allocatable.Max(pool.Capacity))
+		default:
+			unknown = append(unknown, nil)
+		}
 	}
-	return pools
+	return pools, unknown
+}
+
+func checkPoolSize(block input, pool rules.NodePool) {
+	switch _, hasCPU := pool.Capacity[spec.CPU]; {
+	case block.get("allocatable").present():
+	case !block.get("platform").present():
+		block.reject(errors.New("it needs allocatable, or else platform and capacity"))
+	case !hasCPU || pool.Capacity[spec.Memory] == 0:
+		block.get("capacity").reject(errors.New("with platform and no allocatable, it needs the machine's cpu and memory"))
+	}
 }
 
 // readNodeAmounts takes what a node can report, which includes pod slots and amounts of 0.

@@ -14,7 +14,7 @@ func providerSchema() schema.Schema {
 			"catalog_path":    schema.StringAttribute{Optional: true, MarkdownDescription: "The directory that holds the catalog. `" + defaultCatalogPath + "` by default."},
 			"catalog_cluster": schema.StringAttribute{Optional: true, MarkdownDescription: "The name of a live `cluster` that holds the catalog as custom resources, in place of `catalog_path`."},
 			"fail_on": schema.SetAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "The statuses that fail a plan on any enabled offer, new or unchanged: any of " +
-				"`no_fit`, `degraded`, `unverified` and `declared`. With any, a cluster that cannot be read fails it too. For nightly runs. `" + backend.FailOnVariable + "` by default, with commas."},
+				"`no_fit`, `degraded`, `unverified`, `declared` and `stranded`, and `shrunk` for a report with a `baseline`. With any, a cluster that cannot be read fails it too. For nightly runs. `" + backend.FailOnVariable + "` by default, with commas."},
 			"strict": schema.BoolAttribute{Optional: true, MarkdownDescription: "Adds `no_fit` to `fail_on`. `" + strictVariable + "` by default, or else false."},
 		},
 		Blocks: map[string]schema.Block{
@@ -65,24 +65,27 @@ func clusterAttributes() map[string]schema.Attribute {
 		"in_cluster":                  schema.BoolAttribute{Optional: true, MarkdownDescription: "Use the service account of the pod that Terraform runs in."},
 		"request_timeout":             schema.StringAttribute{Optional: true, MarkdownDescription: "The longest to wait for one request, such as `45s`. `20s` by default."},
 		"publish":                     schema.BoolAttribute{Optional: true, MarkdownDescription: "Whether associations write a `PublishedSpec` to the cluster. True by default; set it to false for read-only credentials."},
-		"tolerate_extended_resources": schema.BoolAttribute{Optional: true, MarkdownDescription: "Whether the cluster runs the ExtendedResourceToleration admission plugin, as EKS and AKS do. False by default."},
+		"tolerate_extended_resources": schema.BoolAttribute{Optional: true, MarkdownDescription: "Whether the cluster runs the ExtendedResourceToleration admission plugin, as EKS, GKE and AKS do. False by default."},
 		"unreported_keys":             schema.SetAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "Exact resource keys that another scheduler handles, and that the provider does not count itself. A spec that asks for one is `unverified`."},
 		"pod_overhead":                schema.MapAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "What sidecars add to each pod, as a quantity by Kubernetes key."},
 		"dry_run":                     schema.BoolAttribute{Optional: true, MarkdownDescription: "Also ask the API server, by a dry run of the pod in each of an association's `namespaces`, what webhooks and policies add or refuse."},
-		"exclude_nodes":               schema.StringAttribute{Optional: true, MarkdownDescription: "A label selector, such as `pool=old`. Plan as if the nodes that it matches were gone."},
+		"max_snapshot_age":            schema.StringAttribute{Optional: true, MarkdownDescription: "Refuse a `snapshot` that is older than this, such as `24h`, or that has no date."},
+		"card_keys":                   schema.SetAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "Resource keys that count cards, beside those that the provider knows and those that a metric names."},
+		"exclude_nodes":               schema.StringAttribute{Optional: true, MarkdownDescription: "A label selector, such as `pool=old`. Plan as if the nodes that it matches were gone, and their jobs had moved to the others."},
 		"node_templates":              schema.StringAttribute{Optional: true, MarkdownDescription: "A saved dump for pools that are scaled to zero. Each node in it stands for any number of its kind."},
 	}
 }
 
 func nodePoolAttributes() map[string]schema.Attribute {
 	return map[string]schema.Attribute{
-		"name":   schema.StringAttribute{Required: true, MarkdownDescription: "What messages call the pool."},
-		"labels": schema.MapAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "Each node's labels. With `karpenter.sh/nodepool`, the pool takes that NodePool's taints and limits."},
-		"taints": schema.SetAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "Each node's taints, as `key[=value]:effect`."},
-		"allocatable": schema.MapAttribute{Required: true, ElementType: types.StringType,
+		"name":     schema.StringAttribute{Required: true, MarkdownDescription: "What messages call the pool."},
+		"labels":   schema.MapAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "Each node's labels. With `karpenter.sh/nodepool`, the pool takes that NodePool's taints and limits."},
+		"taints":   schema.SetAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "Each node's taints, as `key[=value]:effect`."},
+		"platform": schema.StringAttribute{Optional: true, MarkdownDescription: "`eks`, `gke` or `aks`. With no `allocatable`, that is worked out from `capacity` by the platform's rules."},
+		"allocatable": schema.MapAttribute{Optional: true, ElementType: types.StringType,
 			MarkdownDescription: "Each node's allocatable, as a quantity by Kubernetes key. `pods` is 110 by default. The cluster's DaemonSets come off it."},
 		"capacity": schema.MapAttribute{Optional: true, ElementType: types.StringType,
-			MarkdownDescription: "What Karpenter charges each node against its limits. By default, the capacity of a live node of the pool, or else `allocatable`."},
+			MarkdownDescription: "The machine as advertised, which may also give `pods`, huge pages and the disk. It is what Karpenter charges against its limits. By default, the capacity of a live node of the pool, or else `allocatable`."},
 		"max_nodes": schema.NumberAttribute{Optional: true, MarkdownDescription: "The most nodes that the pool can have, counting those that exist and carry its labels."},
 	}
 }

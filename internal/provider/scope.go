@@ -12,6 +12,7 @@ type scopeModel struct {
 	Namespaces   []string `tfsdk:"namespaces"`
 	KueueQueue   *string  `tfsdk:"kueue_queue"`
 	VolcanoQueue *string  `tfsdk:"volcano_queue"`
+	KAIQueue     *string  `tfsdk:"kai_queue"`
 	AIHCQueue    *string  `tfsdk:"aihc_queue"`
 	TopologyKey  *string  `tfsdk:"topology_key"`
 }
@@ -22,6 +23,7 @@ func scopeAttributes() resourceAttributes {
 			MarkdownDescription: "The namespaces to check in, with their quotas and limit ranges. The pods must fit in each, on its own. It does not say who may use the spec."},
 		"kueue_queue":   schema.StringAttribute{Optional: true, MarkdownDescription: "The Kueue LocalQueue of this name in each of `namespaces`. A job that names no queue gets it."},
 		"volcano_queue": schema.StringAttribute{Optional: true, MarkdownDescription: "A Volcano queue. It implies `scheduler_name = \"volcano\"`. A job that names no queue gets it."},
+		"kai_queue":     schema.StringAttribute{Optional: true, MarkdownDescription: "A queue of KAI. It implies `scheduler_name = \"kai-scheduler\"`. A job that names no queue gets it."},
 		"aihc_queue":    schema.StringAttribute{Optional: true, MarkdownDescription: "The name or ID of a queue of the AIHC pool."},
 		"topology_key": schema.StringAttribute{Optional: true,
 			MarkdownDescription: "A node label, such as `topology.kubernetes.io/zone`. The pods must fit within one value of it."},
@@ -29,14 +31,14 @@ func scopeAttributes() resourceAttributes {
 }
 
 func newScopeModel(s spec.Scope) scopeModel {
-	return scopeModel{asSet(s.Namespaces), orNull(s.KueueQueue), orNull(s.VolcanoQueue), orNull(s.AIHCQueue), orNull(s.TopologyKey)}
+	return scopeModel{asSet(s.Namespaces), orNull(s.KueueQueue), orNull(s.VolcanoQueue), orNull(s.KAIQueue), orNull(s.AIHCQueue), orNull(s.TopologyKey)}
 }
 
 func readScope(in input) spec.Scope {
 	name := func(argument string) string { return in.get(argument).checked(notEmpty) }
 	return spec.Scope{
 		Namespaces: in.get("namespaces").set(), KueueQueue: name("kueue_queue"), VolcanoQueue: name("volcano_queue"),
-		AIHCQueue: name("aihc_queue"), TopologyKey: name("topology_key"),
+		KAIQueue: name("kai_queue"), AIHCQueue: name("aihc_queue"), TopologyKey: name("topology_key"),
 	}
 }
 

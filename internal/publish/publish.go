@@ -42,6 +42,7 @@ type publishedSpec struct {
 		SchedulerName    string                           `json:"schedulerName,omitempty"`
 		KueueQueue       string                           `json:"kueueQueue,omitempty"`
 		VolcanoQueue     string                           `json:"volcanoQueue,omitempty"`
+		KAIQueue         string                           `json:"kaiQueue,omitempty"`
 		SharedMemory     string                           `json:"sharedMemory,omitempty"`
 		NodeSelector     map[string]string                `json:"nodeSelector,omitempty"`
 		NodeAffinity     []corev1.NodeSelectorRequirement `json:"nodeAffinity,omitempty"`
@@ -67,6 +68,7 @@ func newPublishedSpec(catalogID string, offer spec.Offer) publishedSpec {
 	}
 	body.Limits, body.RuntimeClass, body.PriorityClass = otherLimits(demand), demand.RuntimeClass, demand.PriorityClass
 	body.SchedulerName, body.KueueQueue, body.VolcanoQueue = demand.SchedulerName, demand.KueueQueue, demand.VolcanoQueue
+	body.KAIQueue = demand.KAIQueue
 	body.Stamp = stampOf(s.Name, demand)
 	return published
 }
@@ -100,7 +102,7 @@ func stampOf(name string, demand spec.Demand) string {
 	}
 	for _, word := range []string{
 		"runtime:" + demand.RuntimeClass, "priority:" + demand.PriorityClass, "scheduler:" + demand.SchedulerName,
-		"kueue:" + demand.KueueQueue, "volcano:" + demand.VolcanoQueue,
+		"kueue:" + demand.KueueQueue, "volcano:" + demand.VolcanoQueue, "kai:" + demand.KAIQueue,
 	} {
 		if !strings.HasSuffix(word, ":") {
 			words = append(words, word)
@@ -183,7 +185,7 @@ func (p *Publisher) Offered(ctx context.Context) (map[string]spec.Demand, error)
 		body := published.Spec
 		demand := spec.Demand{
 			Requests: amounts(body.Requests), Limits: amounts(body.Limits), RuntimeClass: body.RuntimeClass, PriorityClass: body.PriorityClass, SchedulerName: body.SchedulerName,
-			Selection: spec.Selection{NodeSelector: body.NodeSelector, Tolerations: body.Tolerations}, Scope: spec.Scope{KueueQueue: body.KueueQueue, VolcanoQueue: body.VolcanoQueue},
+			Selection: spec.Selection{NodeSelector: body.NodeSelector, Tolerations: body.Tolerations}, Scope: spec.Scope{KueueQueue: body.KueueQueue, VolcanoQueue: body.VolcanoQueue, KAIQueue: body.KAIQueue},
 		}
 		for _, requirement := range body.NodeAffinity {
 			demand.CardLabel, demand.CardModels = requirement.Key, requirement.Values

@@ -2,11 +2,14 @@ package report
 
 import (
 	"embed"
+	"encoding/hex"
 	"html/template"
 	"path"
+	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/explain"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
@@ -25,13 +28,27 @@ var page = template.Must(template.New("page.html").Funcs(template.FuncMap{
 }).ParseFS(assets, "page.html"))
 
 func label(status fit.Status) string {
-	return map[fit.Status]string{fit.Fits: "Fits", fit.Declared: "Declared", fit.Unverified: "Unverified", fit.Degraded: "Degraded", fit.NoFit: "No fit"}[status]
+	return map[fit.Status]string{
+		fit.Fits: "Fits", fit.Declared: "Declared", fit.Unverified: "Unverified", fit.Degraded: "Degraded", fit.NoFit: "No fit", disabled: "Disabled",
+	}[status]
 }
 
-// cell is a row with the number that links the grid to its details.
-type cell struct {
-	*Row
-	Number int
+// cell is a row on the page.
+type cell struct{ *Row }
+
+var notInID = regexp.MustCompile(`[^A-Za-z0-9.-]`)
+
+// ID links the grid to the offer's details. It stays the same whatever else is in the catalog.
+func (c cell) ID() string {
+	return c.Spec + "~" + notInID.ReplaceAllStringFunc(c.Cluster, func(text string) string { return "_" + hex.EncodeToString([]byte(text)) })
+}
+
+// HeldBack names the step that lets fewer pods through than the nodes hold. It may be empty.
+func (c cell) HeldBack() string {
+	if !c.Status.Passes() || c.LimitedBy == nil || *c.LimitedBy == fit.StepNodes {
+		return ""
+	}
+	return explain.DescribeStep(*c.LimitedBy)
 }
 
 const mostKinds = 3
@@ -42,6 +59,14 @@ func (c cell) Kinds() []Packing { return c.Packing[:min(len(c.Packing), mostKind
 // MoreKinds is the number of those that are not.
 func (c cell) MoreKinds() int { return len(c.Packing) - len(c.Kinds()) }
 
+// MoreIdle is the cards that are idle on all their nodes.
+func (c cell) MoreIdle() (cards int64) {
+	for _, packing := range c.Packing[len(c.Kinds()):] {
+		cards += packing.Idle() * int64(packing.Nodes)
+	}
+	return cards
+}
+
 // Segments is how many cards the bar tells apart. More than 32 would blur.
 func (p Packing) Segments() int64 { return map[bool]int64{true: p.Cards, false: 1}[p.Cards <= 32] }
 
@@ -51,7 +76,7 @@ func (p Packing) CardsPercent() string {
 }
 
 type gridRow struct {
-	Spec, Size string
+	Spec, DisplayName, Size string
 	// Cells has one for each cluster, with no Row where the spec is not offered.
 	Cells []cell
 }
@@ -60,21 +85,21 @@ type gridRow struct {
 func (r *Report) HTML() string {
 	view := struct {
 		*Report
-		Grid    []gridRow
-		Details []cell
-	}{Report: r}
+		Since, Origins table
+		Tables         []table
+		Grid           []gridRow
+		Details        []cell
+		HasFigures     bool
+	}{Report: r, Since: r.changes(), Origins: r.sources(), Tables: r.fleetTables()}
 	cells := map[spec.OfferID]cell{}
-	for i := range r.Rows {
-		view.Details = append(view.Details, cell{&r.Rows[i], i})
-		cells[spec.OfferID{Cluster: r.Rows[i].Cluster, Spec: r.Rows[i].Spec}] = view.Details[i]
+	for i, row := range r.Rows {
+		view.Details, view.HasFigures = append(view.Details, cell{&r.Rows[i]}), view.HasFigures || !row.Unread
+		cells[spec.OfferID{Cluster: row.Cluster, Spec: row.Spec}] = view.Details[i]
 	}
-	for _, name := range r.Specs {
-		line := gridRow{Spec: name}
+	for _, s := range r.Specs {
+		line := gridRow{Spec: s.Name, DisplayName: s.DisplayName, Size: describeSize(s)}
 		for _, cluster := range r.Clusters {
-			found := cells[spec.OfferID{Cluster: cluster, Spec: name}]
-			if line.Cells = append(line.Cells, found); found.Row != nil && line.Size == "" {
-				line.Size = found.Size
-			}
+			line.Cells = append(line.Cells, cells[spec.OfferID{Cluster: cluster, Spec: s.Name}])
 		}
 		view.Grid = append(view.Grid, line)
 	}

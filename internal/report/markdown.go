@@ -13,8 +13,9 @@ import (
 const (
 	mostRows      = 40
 	mostExplained = 10
+	mostOtherRows = 12
 	longestCell   = 260
-	longestBlock  = 1800
+	longestBlock  = 1500
 )
 
 var backticks = regexp.MustCompile("`+")
@@ -53,7 +54,8 @@ func block(text string) string {
 // Markdown is for a pull request: the worst first, and short enough to post.
 func (r *Report) Markdown() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "### Catalog report\n\n%s\n", r.headline())
+	fmt.Fprintf(&text, "### Catalog report\n\n%s\n", strings.TrimSpace(r.fleetHeadline()+"\n\n"+r.headline()))
+	r.changes().writeMarkdown(&text)
 	if len(r.Rows) > 0 {
 		text.WriteString("\n| Status | Spec | Cluster | Max | Now | Stranded | Running | Fix |\n|---|---|---|--:|--:|--:|--:|---|\n")
 	}
@@ -72,6 +74,9 @@ func (r *Report) Markdown() string {
 		attention := len(slices.DeleteFunc(slices.Clone(rest), func(row Row) bool { return !row.NeedsAttention() }))
 		fmt.Fprintf(&text, "\nNot shown: %s, of which %d %s attention. The HTML report has them all.\n", wording.Counted(len(rest), "more offer"), attention, wording.Agree(attention, "needs", "need"))
 	}
+	for _, t := range append(r.fleetTables(), r.sources()) {
+		t.writeMarkdown(&text)
+	}
 	var explained string
 	for _, row := range r.Rows[:min(len(r.Rows), mostExplained)] {
 		if row.NeedsAttention() {
@@ -85,4 +90,25 @@ func (r *Report) Markdown() string {
 		text.WriteString("\n<details><summary>Reasons</summary>\n" + explained + "\n</details>\n")
 	}
 	return text.String()
+}
+
+func (t table) writeMarkdown(text *strings.Builder) {
+	if t.Rows == nil {
+		return
+	}
+	t, rest := t.shortened(mostOtherRows)
+	rule := strings.Repeat("|---", t.Texts) + strings.Repeat("|--:", len(t.Header)-t.Texts)
+	fmt.Fprintf(text, "\n#### %s\n\n| %s |\n%s|\n", t.Title, strings.Join(t.Header, " | "), rule)
+	for _, row := range t.Rows {
+		cells := slices.Clone(row)
+		for i, cell := range cells[:t.Texts] {
+			if cell != "" {
+				cells[i] = code(cell)
+			}
+		}
+		fmt.Fprintf(text, "| %s |\n", strings.Join(cells, " | "))
+	}
+	if rest != "" {
+		text.WriteString("\n" + rest + "\n")
+	}
 }

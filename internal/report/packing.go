@@ -14,60 +14,85 @@ import (
 
 // Packing is how a spec fills one kind of node, with no jobs running.
 type Packing struct {
-	Kind  string
+	Kind string
+	// Nodes is 0 for a pool, whose nodes are not there yet.
 	Nodes int
 	Pods  int64
-	// Cards is those of one node, of which Used serve pods.
+	// Cards is those of one node, of which Used serve pods. Unit says whether they are cards, slices or shares.
 	Cards, Used int64
+	Unit        string
 	// CPU and Memory are the percentages of the node's room that the pods take.
 	CPU, Memory int64
+	// The resources that leave no room for one more pod.
+	CardsRunOut, CPURunsOut, MemoryRunsOut bool
 }
 
 // Idle is the cards of one node that serve no pod.
 func (p Packing) Idle() int64 { return p.Cards - p.Used }
 
 // packingOf has the kinds that leave most cards idle first.
-func packingOf(r *fit.Result) []Packing {
-	type kind struct {
-		model                  string
-		isPool                 bool
-		cores, gi              int64
-		pods, cards, cardsUsed int64
+// It is nil for a spec that does not run, and where something other than the nodes sets the count.
+func packingOf(r *fit.Result) (packings []Packing) {
+	if !r.Status.Passes() || r.LimitedBy != fit.StepNodes {
+		return nil
 	}
-	var packings []Packing
-	index := map[kind]int{}
-	cpu, memory, total, cards := r.Cluster.Supply(spec.CPU), r.Cluster.Supply(spec.Memory), r.Request.Total(), r.Cards()
+	type likeness struct {
+		model              string
+		pool               *fit.Pool
+		cores, gi          int64
+		pods, cards, inUse int64
+	}
+	index := map[likeness]int{}
+	cpu, memory, cards := r.Cluster.Supply(spec.CPU), r.Cluster.Supply(spec.Memory), r.Cards()
 	for node, filter := range r.Filters {
 		if !filter.Usable() || !r.Resources.Exist(node) || r.Resources.Unverified(node) || r.Resources.Refused(node) {
 			continue
 		}
 		n := &r.Cluster.Nodes[node]
-		k := kind{model: cmp.Or(n.Labels[corev1.LabelInstanceTypeStable], n.CardModel), isPool: n.Pool != nil, pods: r.Resources.PodsThatFit(node, fit.Empty),
-			cores: (cpu[node].Capacity + 500) / 1000, gi: (memory[node].Capacity + spec.Gi/2) / spec.Gi}
+		k := likeness{model: cmp.Or(n.Labels[corev1.LabelInstanceTypeStable], n.CardModel), pool: n.Pool, pods: r.Resources.PodsThatFit(node, fit.Empty)}
+		k.cores, k.gi = (cpu[node].Capacity+500)/1000, (memory[node].Capacity+spec.Gi/2)/spec.Gi
 		if cards != nil {
 			card, _ := n.Card(cards.Key)
-			k.model = cmp.Or(k.model, card.Model)
-			k.cards, k.cardsUsed = max(cards.Supply[node].Room, 0), spec.Times(k.pods, cards.Amount)
-			if cards.Owner(node) != nil {
+			k.model, k.inUse = cmp.Or(k.model, card.Model), spec.Times(k.pods, cards.Amount)
+			if k.cards = max(cards.Supply[node].Room, 0); cards.Owner(node) != nil {
 				k.cards = spec.Times(cards.PodsThatFit(node, fit.Empty), cards.Amount)
 			}
 		}
 		if _, known := index[k]; !known {
-			percent := func(key string, room int64) int64 {
-				return int64(100 * float64(k.pods) * float64(total[key]) / float64(max(room, 1)))
+			packing := newPacking(r, node, k.pods)
+			packing.Kind, packing.Cards, packing.Used = strings.TrimPrefix(fmt.Sprintf("%s, %d CPU, %dGi", k.model, k.cores, k.gi), ", "), k.cards, k.inUse
+			if n.Pool != nil {
+				packing.Kind = n.Title() + " (" + packing.Kind + ")"
 			}
-			name := strings.TrimPrefix(fmt.Sprintf("%s, %d CPU, %dGi", k.model, k.cores, k.gi), ", ")
-			if k.isPool {
-				name += ", not there yet"
-			}
-			index[k], packings = len(packings), append(packings, Packing{
-				Kind: name, Pods: k.pods, Cards: k.cards, Used: k.cardsUsed, CPU: percent(spec.CPU, cpu[node].Room), Memory: percent(spec.Memory, memory[node].Room),
-			})
+			index[k], packings = len(packings), append(packings, packing)
 		}
-		packings[index[k]].Nodes++
+		if n.Pool == nil {
+			packings[index[k]].Nodes++
+		}
 	}
 	slices.SortStableFunc(packings, func(a, b Packing) int {
 		return cmp.Or(cmp.Compare(b.Idle()*int64(b.Nodes), a.Idle()*int64(a.Nodes)), cmp.Compare(b.Nodes, a.Nodes))
 	})
 	return packings
+}
+
+func newPacking(r *fit.Result, node int, pods int64) Packing {
+	packing := Packing{Pods: pods, Unit: "card"}
+	for _, card := range r.Cluster.CardsOn(node) {
+		if card.Key == r.Demand.CardKey {
+			packing.Unit = card.Unit()
+		}
+	}
+	for _, resource := range r.Resources {
+		percent := int64(100 * float64(pods) * float64(resource.Amount) / float64(max(resource.Supply[node].Room, 1)))
+		switch runsOut := r.RunsOut(&resource, node); resource.Key {
+		case spec.CPU:
+			packing.CPU, packing.CPURunsOut = percent, runsOut
+		case spec.Memory:
+			packing.Memory, packing.MemoryRunsOut = percent, runsOut
+		case r.Demand.CardKey:
+			packing.CardsRunOut = runsOut
+		}
+	}
+	return packing
 }

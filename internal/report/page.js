@@ -1,10 +1,10 @@
 
 const words = document.getElementById("words");
 const statusChoice = document.getElementById("status");
-const table = document.querySelector("table");
+const table = document.getElementById("grid");
 const offers = [...table.querySelectorAll("td a")].map(link => {
   const details = document.getElementById(link.hash.slice(1));
-  link.addEventListener("click", () => { details.hidden = false; details.open = true; });
+  link.addEventListener("click", () => reveal(details));
   return { link, details, name: details.querySelector(".name").textContent.replace(" on ", " ").toLowerCase() };
 });
 
@@ -28,11 +28,37 @@ function filter() {
     [...row.cells].forEach((cell, column) => { cell.hidden = !all && !columns.has(column); });
   }
   document.getElementById("shown").value = all ? "" : `${shown} of ${offers.length} offers`;
+  const by = [words.value, statusChoice.value && statusChoice.selectedOptions[0].text].filter(Boolean).join(", ");
+  document.getElementById("filtered").textContent = all ? "" : `Filtered by ${by}: ${shown} of ${offers.length} offers.`;
 }
 words.addEventListener("input", filter);
 statusChoice.addEventListener("change", filter);
 document.querySelector(".filter").hidden = false;
 
+// An offer that the filter hides clears the filter, so that the two never disagree.
+function reveal(details) {
+  if (details.hidden) {
+    words.value = statusChoice.value = "";
+    filter();
+  }
+  details.open = true;
+}
+
+function followLink() {
+  const details = document.querySelector("details:target");
+  if (details) {
+    reveal(details);
+    details.scrollIntoView();
+  }
+}
+addEventListener("hashchange", followLink);
+
+// After Back, the browser fills the form in again, later than this script runs and with no event.
+addEventListener("pageshow", () => setTimeout(filter));
+addEventListener("load", followLink);
+if (!location.hash) {
+  document.querySelector("details.attention")?.setAttribute("open", "");
+}
+
 // Paper cannot be clicked.
 addEventListener("beforeprint", () => document.querySelectorAll("details.attention").forEach(details => { details.open = true; }));
-document.querySelector("details:target, details.attention")?.setAttribute("open", "");

@@ -1,21 +1,25 @@
-// Package report shows every offer of a catalog against the fleet, as text, JSON, Markdown or HTML.
+// Package report shows a fleet as it is used, and every offer of a catalog against it, as text, JSON, Markdown, HTML or gauges.
 package report
 
 import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/explain"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/finding"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/fleet"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/suggest"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
@@ -36,8 +40,10 @@ type Fit struct {
 }
 
 // NewFit copies the figures, so that the result need not be kept.
-func NewFit(result *fit.Result) Fit {
-	f := Fit{Status: result.Status, LimitedBy: new(result.LimitedBy), Reasons: append([]string{}, explain.Reasons(result)...)}
+func NewFit(result *fit.Result) Fit { return newFit(result, explain.Explain(result)) }
+
+func newFit(result *fit.Result, reasons explain.Paragraphs) Fit {
+	f := Fit{Status: result.Status, LimitedBy: new(result.LimitedBy), Reasons: reasons.Texts()}
 	if result.Counted {
 		f.MaxInstances, f.AvailableInstances, f.StrandedAccelerators = new(result.MaxInstances), new(result.AvailableInstances), new(result.StrandedCards)
 	}
@@ -63,8 +69,11 @@ type Row struct {
 	Fix         *string `json:"fix" tfsdk:"fix"`
 
 	// Unread is set where the cluster could not be read at all.
-	Unread  bool      `json:"-" tfsdk:"-"`
-	Size    string    `json:"-" tfsdk:"-"`
+	Unread      bool   `json:"-" tfsdk:"-"`
+	Size        string `json:"-" tfsdk:"-"`
+	DisplayName string `json:"-" tfsdk:"-"`
+	// Shrunk is set where it has lost more than a tenth of its instances since the baseline.
+	Shrunk  bool      `json:"-" tfsdk:"-"`
 	Caveats []string  `json:"-" tfsdk:"-"`
 	Packing []Packing `json:"-" tfsdk:"-"`
 }
@@ -77,43 +86,164 @@ func (r Row) Stranded() int64 {
 	return *cmp.Or(r.StrandedAccelerators, new(int64))
 }
 
-// NeedsAttention is false only for an offer that fits and strands nothing.
-func (r Row) NeedsAttention() bool { return r.Status != fit.Fits || r.Stranded() > 0 }
-
-// Report is all the offers of a catalog.
-type Report struct {
-	// Rows has the worst first.
-	Rows []Row
-	// Specs is by kind of card, the smallest first, and Clusters is by name.
-	Specs, Clusters []string
+// NeedsAttention is false for an offer that is disabled, and for one that fits, strands nothing and has not shrunk.
+func (r Row) NeedsAttention() bool {
+	return r.Enabled && (r.Status != fit.Fits || r.Stranded() > 0 || r.Shrunk)
 }
 
-// New checks every offer. One on a cluster that cannot be read is unverified, and says why.
-func New(ctx context.Context, client *backend.Client, contents catalog.Contents) *Report {
-	r := &Report{Rows: append([]Row{}, backend.Survey(ctx, client, contents, newRow)...)}
-	for _, row := range r.Rows {
-		r.Clusters = append(r.Clusters, row.Cluster)
+// Report is a fleet, and all the offers of a catalog.
+type Report struct {
+	// Changes is nil where there is no baseline.
+	Changes []Change `json:"changes"`
+	Sources []Source `json:"sources"`
+	fleet.Fleet
+	// Demand is how well each cluster's offers serve its pods.
+	Demand map[string]suggest.Coverage `json:"demand"`
+	// Stranded is the cards left idle if each empty node fills up with the enabled spec that wastes most of it.
+	Stranded int64 `json:"stranded_accelerators"`
+	// Rows has the worst first, and the disabled last.
+	Rows []Row `json:"rows"`
+	// Specs is by kind of card, the smallest first. Clusters has those with offers, by name.
+	Specs    []spec.Spec `json:"-"`
+	Clusters []string    `json:"-"`
+}
+
+// Source is where one cluster's figures come from.
+type Source struct {
+	Cluster string `json:"cluster"`
+	// Kind is live, snapshot, dump, planned or aihc. It is none or unreadable where there are no figures.
+	Kind string `json:"kind"`
+	// TakenAt is nil but for a snapshot.
+	TakenAt *time.Time `json:"taken_at"`
+	// Notes say what the source left out, or why it could not be read.
+	Notes []string `json:"notes"`
+}
+
+// The kinds of source that give no figures.
+const (
+	NoSource   = "none"
+	Unreadable = "unreadable"
+)
+
+func (s Source) String() string {
+	switch {
+	case s.TakenAt != nil:
+		return "a snapshot of " + s.TakenAt.Format(time.RFC3339)
+	case s.Kind == "dump":
+		return "a dump with no date"
+	}
+	return map[string]string{"live": "read live", "planned": "only planned", "aihc": "an AIHC pool", NoSource: "no source", Unreadable: "could not be read"}[s.Kind]
+}
+
+// Options are what a report takes beside its catalog.
+type Options struct {
+	// Baseline may be nil.
+	Baseline *Report
+	// HowToAddSource replaces the advice for a cluster that has none. It is a format for the cluster's name.
+	HowToAddSource string
+}
+
+// New checks every offer, and counts every cluster. An offer on a cluster that cannot be read is unverified, and says why.
+func New(ctx context.Context, client *backend.Client, contents catalog.Contents, options Options) *Report {
+	r := &Report{Rows: []Row{}, Sources: []Source{}, Fleet: fleet.New(), Demand: map[string]suggest.Coverage{}}
+	for _, id := range contents.OfferIDs() {
+		r.Clusters = append(r.Clusters, id.Cluster)
 	}
 	r.Clusters = slices.Compact(r.Clusters)
-	card := func(s spec.Spec) string { return cmp.Or(s.Accelerator, &spec.Metric{}).Name }
-	for _, s := range slices.SortedFunc(maps.Values(contents.Specs), func(a, b spec.Spec) int { return cmp.Or(cmp.Compare(card(a), card(b)), spec.CompareSize(a, b)) }) {
-		r.Specs = append(r.Specs, s.Name)
+	names := slices.Compact(slices.Sorted(slices.Values(append(client.ClusterNames(ctx), r.Clusters...))))
+	parts := make([]*Report, len(names))
+	var clusters sync.WaitGroup
+	for i, name := range names {
+		clusters.Go(func() { parts[i] = newPart(ctx, client, contents, name, options) })
 	}
-	slices.SortStableFunc(r.Rows, func(a, b Row) int { return cmp.Or(b.Status.Compare(a.Status), cmp.Compare(b.Stranded(), a.Stranded())) })
+	clusters.Wait()
+	for _, part := range parts {
+		r.Rows, r.Sources, r.Stranded = append(r.Rows, part.Rows...), append(r.Sources, part.Sources...), r.Stranded+part.Stranded
+		r.Add(part.Fleet)
+		maps.Copy(r.Demand, part.Demand)
+	}
+	card := func(s spec.Spec) string { return cmp.Or(s.Accelerator, &spec.Metric{}).Name }
+	r.Specs = slices.SortedFunc(maps.Values(contents.Specs), func(a, b spec.Spec) int { return cmp.Or(cmp.Compare(card(a), card(b)), spec.CompareSize(a, b)) })
+	slices.SortStableFunc(r.Rows, func(a, b Row) int {
+		return cmp.Or(cmp.Compare(a.rank(), b.rank()), b.Status.Compare(a.Status), cmp.Compare(b.Stranded(), a.Stranded()))
+	})
+	if options.Baseline != nil {
+		r.compareWith(options.Baseline)
+	}
 	return r
 }
 
-func newRow(surveyed backend.Surveyed) Row {
+func (r Row) rank() int {
+	if r.Enabled {
+		return 0
+	}
+	return 1
+}
+
+// newPart is the report of one cluster.
+func newPart(ctx context.Context, client *backend.Client, contents catalog.Contents, name string, options Options) *Report {
+	part, source := &Report{}, Source{Cluster: name, Kind: Unreadable}
+	cluster, err := client.Cluster(ctx, name)
+	fix := "Make the cluster readable: nothing was checked."
+	if _, hasNone := errors.AsType[backend.NotConfiguredError](err); hasNone {
+		source.Kind, fix = NoSource, "Give the cluster a source: nothing was checked."
+		if options.HowToAddSource != "" {
+			err = fmt.Errorf(options.HowToAddSource, name)
+		}
+	}
+	var offers fleet.Offers
+	var served []suggest.Shape
+	client.Survey(ctx, contents, name, func(surveyed backend.Surveyed) {
+		surveyed.Err = cmp.Or(err, surveyed.Err)
+		row := newRow(surveyed, fix)
+		part.Rows = append(part.Rows, row)
+		if row.Enabled && !row.Unread {
+			offers.Add(surveyed.Result)
+		}
+		if row.Enabled && !row.Unread && row.Status.Passes() {
+			served = append(served, suggest.ShapeOf(surveyed.Result.Demand))
+		}
+	})
+	if err != nil {
+		source.Notes = []string{finding.Sentence(err)}
+		part.Sources = []Source{source}
+		return part
+	}
+	var cardKeys []string
+	for _, metric := range contents.Metrics {
+		cardKeys = append(cardKeys, metric.K8sKey)
+	}
+	for _, shape := range served {
+		cardKeys = append(cardKeys, shape.Key)
+	}
+	cardKeys = slices.Compact(slices.Sorted(slices.Values(cardKeys)))
+	origin := client.OriginOf(ctx, name)
+	source.Kind, source.Notes = origin.Kind, append([]string{}, cluster.Caveats...)
+	if !origin.TakenAt.IsZero() {
+		source.TakenAt = &origin.TakenAt
+	}
+	if cluster.Unlisted.Nodes > 0 {
+		source.Notes = append(source.Notes, "The pool gives only totals for "+wording.Counted(cluster.Unlisted.Nodes, "node")+", whose cards are not in the fleet.")
+	}
+	part.Sources, part.Stranded, part.Fleet = []Source{source}, offers.Stranded(), fleet.Count(cluster, &offers, cardKeys, origin.Waiting)
+	if part.Rows != nil {
+		part.Demand = map[string]suggest.Coverage{name: suggest.Cover(cluster, served, suggest.DemandOf(cluster, origin.Waiting, cardKeys))}
+	}
+	return part
+}
+
+// newRow takes the fix for an offer that could not be checked.
+func newRow(surveyed backend.Surveyed, ifUnread string) Row {
 	s := surveyed.Offer.Effective()
-	row := Row{Spec: surveyed.Spec, Cluster: surveyed.Cluster, Enabled: s.IsEnabled(), RunningPods: surveyed.RunningPods, Size: describeSize(s)}
+	row := Row{Spec: surveyed.Spec, Cluster: surveyed.Cluster, Enabled: s.IsEnabled(), RunningPods: surveyed.RunningPods}
+	row.Size, row.DisplayName = describeSize(s), s.DisplayName
 	if surveyed.Err != nil {
-		row.Status, row.Unread, row.Reasons = fit.Unverified, true, []string{finding.Sentence(surveyed.Err)}
-		row.Fix = new("Make the cluster readable: nothing was checked.")
+		row.Status, row.Unread, row.Reasons, row.Fix = fit.Unverified, true, []string{finding.Sentence(surveyed.Err)}, &ifUnread
 		return row
 	}
-	row.Fit, row.Packing = NewFit(surveyed.Result), packingOf(surveyed.Result)
-	row.Caveats = explain.Caveats(surveyed.Result)
-	if fix := explain.Fix(surveyed.Result, row.Reasons); fix != "" {
+	reasons := explain.Explain(surveyed.Result)
+	row.Fit, row.Packing, row.Caveats = newFit(surveyed.Result, reasons), packingOf(surveyed.Result), explain.Caveats(surveyed.Result)
+	if fix := reasons.Fix().Text; fix != "" && explain.NeedsChange(surveyed.Result) {
 		row.Fix = &fix
 	}
 	return row
@@ -134,62 +264,81 @@ func describeSize(s spec.Spec) string {
 	return strings.Join(parts, ", ")
 }
 
-// Stranded sums, over the clusters, the most cards that any one enabled spec leaves idle. Specs compete for the same cards, so theirs do not add up.
-func (r *Report) Stranded() (cards int64) {
-	worst := map[string]int64{}
-	for _, row := range r.Rows {
-		if row.Enabled {
-			worst[row.Cluster] = max(worst[row.Cluster], row.Stranded())
-		}
-	}
-	for _, stranded := range worst {
-		cards += stranded
-	}
-	return cards
-}
-
 // Tally is the number of offers that have one status.
 type Tally struct {
 	Status fit.Status
 	Offers int
 }
 
+// disabled stands for the status of an offer that no job may ask for.
+const disabled fit.Status = "disabled"
+
+// Standing is the offer's status, unless it is disabled.
+func (r Row) Standing() fit.Status {
+	if !r.Enabled {
+		return disabled
+	}
+	return r.Status
+}
+
 // Tallies has the worst first, and only the statuses that occur.
 func (r *Report) Tallies() (tallies []Tally) {
 	for i, row := range r.Rows {
-		if i == 0 || row.Status != r.Rows[i-1].Status {
-			tallies = append(tallies, Tally{Status: row.Status})
+		if i == 0 || row.Standing() != r.Rows[i-1].Standing() {
+			tallies = append(tallies, Tally{Status: row.Standing()})
 		}
 		tallies[len(tallies)-1].Offers++
 	}
 	return tallies
 }
 
+// Cards adds up the whole cards of the fleet. Slices and shares are left out.
+func (r *Report) Cards() (sum fleet.Counts) {
+	for _, row := range r.Fleet.Rows {
+		if row.Unit == "card" {
+			sum.Add(row.Counts)
+		}
+	}
+	return sum
+}
+
+// fleetHeadline is empty where no whole card was seen.
+func (r *Report) fleetHeadline() string {
+	cards := r.Cards()
+	if cards.Total == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s: %d in use, %d unhealthy, %d free. Of the free, %d %s blocked.",
+		wording.Counted(cards.Total, "card"), cards.Used, cards.Unhealthy, cards.Free, cards.Blocked, wording.Agree(cards.Blocked, "is", "are"))
+}
+
 func (r *Report) headline() string {
-	parts := make([]string, 0, 5)
+	if len(r.Rows) == 0 {
+		return "The catalog has no offers, so none was checked."
+	}
+	var parts []string
 	for _, tally := range r.Tallies() {
 		parts = append(parts, fmt.Sprintf("%d %s", tally.Offers, tally.Status))
 	}
-	text := fmt.Sprintf("%s on %s: %s.", wording.Counted(len(r.Rows), "offer"), wording.Counted(len(r.Clusters), "cluster"), cmp.Or(strings.Join(parts, ", "), "nothing was checked"))
-	if stranded := r.Stranded(); stranded > 0 {
-		text += fmt.Sprintf(" Up to %s stranded.", wording.Counted(stranded, "card"))
+	text := fmt.Sprintf("%s on %s: %s.", wording.Counted(len(r.Rows), "offer"), wording.Counted(len(r.Clusters), "cluster"), strings.Join(parts, ", "))
+	if r.Stranded > 0 {
+		text += fmt.Sprintf(" On empty nodes, the most wasteful specs would strand %s.", wording.Counted(r.Stranded, "card"))
 	}
 	return text
 }
 
 // Failing lists the enabled offers that have one of the statuses. With any status given, a cluster that could not be read fails too.
 func (r *Report) Failing(statuses []fit.Status) []Row {
+	has := func(status fit.Status) bool { return slices.Contains(statuses, status) }
 	return slices.DeleteFunc(slices.Clone(r.Rows), func(row Row) bool {
-		return !row.Enabled || !slices.Contains(statuses, row.Status) && (!row.Unread || len(statuses) == 0)
+		fails := has(row.Status) || row.Unread && len(statuses) > 0 || row.Stranded() > 0 && has(backend.Stranded) || row.Shrunk && has(backend.Shrunk)
+		return !row.Enabled || !fails
 	})
 }
 
-// JSON has the rows as aiinfra_catalog_report does.
+// JSON has the rows and the fleet as aiinfra_catalog_report does. It serves as a later report's baseline.
 func (r *Report) JSON() string {
-	text, _ := json.MarshalIndent(struct {
-		Stranded int64 `json:"stranded_accelerators"`
-		Rows     []Row `json:"rows"`
-	}{r.Stranded(), r.Rows}, "", "  ")
+	text, _ := json.MarshalIndent(r, "", "  ")
 	return string(text) + "\n"
 }
 

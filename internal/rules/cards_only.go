@@ -1,43 +1,56 @@
 package rules
 
 import (
-	"maps"
-	"slices"
+	"cmp"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/reason"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
 
 // cardsOnly names what a pool cannot answer for, since its nodes report only CPU, memory and cards with their model.
-func cardsOnly(nodes []fit.Node) fit.Adjuster {
+func cardsOnly(nodes []fit.Node) fit.Rule {
 	reported := map[string]bool{spec.CPU: true, spec.Memory: true}
 	for _, node := range nodes {
 		for key, supply := range node.Resources {
 			reported[key] = reported[key] || supply.Exists()
 		}
 	}
-	return func(request fit.Request) (_ fit.Request, verdicts []fit.Verdict) {
-		request.Uncounted = append(request.Uncounted, spec.Pods)
-		for _, key := range slices.Sorted(maps.Keys(request.Requests)) {
-			if !reported[key] && key != request.CardKey {
-				request.Uncounted = append(request.Uncounted, key)
-				verdicts = append(verdicts, fit.NotChecked("The pool does not report %s.", key))
+	return func(pod *fit.Pod) {
+		demand := &pod.Set.Demand
+		pod.Uncounted = append(pod.Uncounted, spec.Pods)
+		for _, key := range pod.TemplateRequests().Keys() {
+			if !reported[key] && key != demand.CardKey {
+				pod.Uncounted = append(pod.Uncounted, key)
+				pod.Doubt(reason.PoolLacksKey{Key: key})
 			}
 		}
-		if len(request.NodeSelector) > 0 {
-			verdicts = append(verdicts, fit.NotChecked("The pool reports no labels to compare node_selector with."))
+		if len(demand.NodeSelector) > 0 || demand.NodeAffinity != nil {
+			pod.Doubt(reason.PoolLacksLabels{})
 		}
-		if request.CardLabel != "" && len(request.CardModels) == 0 {
-			verdicts = append(verdicts, fit.NotChecked("The pool reports no labels to look for %s in. Set selector_values to the card model.", request.CardLabel))
+		if demand.CardLabel != "" && len(demand.CardModels) == 0 {
+			pod.Doubt(reason.PoolLacksLabels{CardLabel: demand.CardLabel})
 		}
-		for _, argument := range [][2]string{
-			{"namespaces", request.Namespace}, {"runtime_class", request.RuntimeClass}, {"priority_class", request.PriorityClass},
-			{"kueue_queue", request.KueueQueue}, {"volcano_queue", request.VolcanoQueue}, {"topology_key", request.TopologyKey},
+		affinity := cmp.Or(pod.Spec.Affinity, &corev1.Affinity{})
+		for _, setting := range []struct {
+			name  string
+			isSet bool
+		}{
+			{"namespaces", pod.Namespace != ""},
+			{"runtime_class", pod.Spec.RuntimeClassName != nil},
+			{"priority_class", pod.Spec.PriorityClassName != ""},
+			{"kueue_queue", demand.KueueQueue != ""},
+			{"volcano_queue", demand.VolcanoQueue != ""},
+			{"kai_queue", demand.KAIQueue != ""},
+			{"topology_key", demand.TopologyKey != ""},
+			{"ports, volumes or claims", fit.HoldingsOf(&pod.Spec) != nil || pod.Spec.ResourceClaims != nil},
+			{"affinity or spread", affinity.PodAffinity != nil || pod.Spec.TopologySpreadConstraints != nil},
 		} {
-			if argument[1] != "" {
-				verdicts = append(verdicts, fit.NotChecked("The pool reports nothing to check %s against. Give the provider a cluster block for it, with its kubeconfig.", argument[0]))
+			if setting.isSet {
+				pod.Doubt(reason.PoolLacksObjects{Setting: setting.name})
 			}
 		}
-		return request, verdicts
 	}
 }

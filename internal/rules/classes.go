@@ -2,69 +2,77 @@ package rules
 
 import (
 	"cmp"
+	"math"
 
-	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/inventory"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/reason"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
 )
 
 // priorityClass refuses a class that is not there, and gives a pod with none the cluster's default.
-func priorityClass(objects *inventory.Inventory) fit.Adjuster {
-	byName, missing := objects.PriorityClasses.ByName(), objects.Missing(inventory.PriorityClassKind)
+func priorityClass(objects *inventory.Inventory) fit.Rule {
+	byName, missing := objects.PriorityClasses.ByID(), objects.Missing(inventory.PriorityClassKind)
 	var fallback *inventory.PriorityClass
 	for _, class := range byName {
 		if class.GlobalDefault && (fallback == nil || cmp.Or(cmp.Compare(class.Value, fallback.Value), cmp.Compare(class.Name, fallback.Name)) < 0) {
 			fallback = class
 		}
 	}
-	return func(request fit.Request) (fit.Request, []fit.Verdict) {
-		switch name := request.PriorityClass; {
-		case request.Admitted || byName[name] != nil || inventory.IsCriticalClass(name):
-		case name == "" && fallback != nil:
-			request.PriorityClass = fallback.Name
+	return func(pod *fit.Pod) {
+		name := pod.Spec.PriorityClassName
+		class, object := byName[name], reason.Ref{Kind: "PriorityClass", Name: name}
+		if name == "" {
+			class = fallback
+		}
+		switch {
+		case pod.Set.Exists || inventory.IsCriticalClass(name):
+		case class != nil:
+			pod.Spec.PriorityClassName, pod.Spec.Priority = class.Name, new(int32(min(class.Value, math.MaxInt32)))
 		case name == "":
 		case missing != nil:
-			return request, []fit.Verdict{missing.Unseen("The PriorityClass %s was not checked.", name)}
+			pod.Lack(object, missing)
 		default:
-			return request, []fit.Verdict{fit.Refusal(fit.StepPriorityClass, "There is no PriorityClass %s. %s Correct priority_class, or create it.",
-				name, wording.Nearest(name, inventory.Names(objects.PriorityClasses.Items)))}
+			pod.Refuse(fit.StepPriorityClass, reason.NotFound{Object: object, Existing: inventory.Names(objects.PriorityClasses.Items)})
 		}
-		return request, nil
 	}
 }
 
 // runtimeClass adds the class's overhead, node selector and tolerations.
-func runtimeClass(objects *inventory.Inventory) fit.Adjuster {
-	byName, missing := objects.RuntimeClasses.ByName(), objects.Missing(inventory.RuntimeClassKind)
-	return func(request fit.Request) (_ fit.Request, verdicts []fit.Verdict) {
-		name := request.RuntimeClass
-		class := byName[name]
-		switch {
-		case name == "" || request.Admitted:
-			return request, nil
+func runtimeClass(objects *inventory.Inventory) fit.Rule {
+	byName, missing := objects.RuntimeClasses.ByID(), objects.Missing(inventory.RuntimeClassKind)
+	return func(pod *fit.Pod) {
+		object := reason.Ref{Kind: "RuntimeClass", Name: ptr.Deref(pod.Spec.RuntimeClassName, "")}
+		switch class := byName[object.Name]; {
+		case object.Name == "" || pod.Set.Exists:
 		case class == nil && missing != nil:
-			return request, []fit.Verdict{missing.Unseen("The RuntimeClass %s was not checked.", name)}
+			pod.Lack(object, missing)
 		case class == nil:
-			return request, []fit.Verdict{fit.Refusal(fit.StepRuntimeClass, "There is no RuntimeClass %s. %s Correct runtime_class, or create it.",
-				name, wording.Nearest(name, inventory.Names(objects.RuntimeClasses.Items)))}
+			pod.Refuse(fit.StepRuntimeClass, reason.NotFound{Object: object, Existing: inventory.Names(objects.RuntimeClasses.Items)})
 		case class.Unreadable != "":
-			return request, []fit.Verdict{class.NotRead("RuntimeClass")}
+			pod.Doubt(class.NotRead(object.Kind))
+		case addSelector(pod, fit.StepRuntimeClass, reason.AddsSelector{Object: object, Selector: class.Scheduling.NodeSelector}):
+			pod.Spec.Tolerations = append(pod.Spec.Tolerations, class.Scheduling.Tolerations...)
+			if overhead := spec.AmountsOf(class.Overhead.PodFixed).Positive(); len(overhead) > 0 {
+				pod.Spec.Overhead = overhead.ResourceList()
+				pod.Note(fit.WithRefusal, reason.AddsOverhead{Object: object, Amounts: overhead})
+			}
 		}
-		selector, overhead := labels.Set(class.Scheduling.NodeSelector), spec.AmountsOf(class.Overhead.PodFixed).Minus(nil)
-		if key := fit.Select(&request.Selection, selector); key != "" {
-			return request, []fit.Verdict{fit.Refusal(fit.StepRuntimeClass, "The RuntimeClass %s selects nodes with %s=%s, and refuses a pod that selects %[2]s=%[4]s. "+
-				"Drop that selector, or choose another class.", name, key, selector[key], request.NodeSelector[key])}
-		}
-		request.Overhead, request.Tolerations = request.Overhead.Plus(overhead), append(request.Tolerations, class.Scheduling.Tolerations...)
-		if len(selector) > 0 {
-			verdicts = append(verdicts, fit.Remark(fit.WithRefusal, "The RuntimeClass %s adds the node selector %s.", name, selector))
-		}
-		if len(overhead) > 0 {
-			verdicts = append(verdicts, fit.Remark(fit.WithRefusal, "The RuntimeClass %s adds an overhead of %s.", name, wording.Amounts(overhead)))
-		}
-		return request, verdicts
 	}
+}
+
+// addSelector refuses a pod that selects another value of one of the labels. It reports whether the pod passes.
+func addSelector(pod *fit.Pod, step fit.Step, added reason.AddsSelector) bool {
+	if key := pod.Select(added.Selector); key != "" {
+		pod.Refuse(step, reason.SelectorConflict{
+			Object: added.Object, Key: key, Theirs: added.Selector[key], Own: pod.Spec.NodeSelector[key], Assumes: added.Assumes,
+		})
+		return false
+	}
+	if len(added.Selector) > 0 {
+		pod.Note(fit.WithRefusal, added)
+	}
+	return true
 }

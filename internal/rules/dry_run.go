@@ -1,75 +1,95 @@
 package rules
 
 import (
+	"cmp"
 	"maps"
+	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/labels"
 	podresource "k8s.io/component-helpers/resource"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/reason"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
 )
 
 // dryRun counts what the cluster's webhooks and policies added to the pod, beyond what the rules before it did.
-func dryRun(request fit.Request) (_ fit.Request, verdicts []fit.Verdict) {
-	run := request.DryRuns[request.Namespace]
+// A fix changes the pod that was sent, so only what admission added to that is taken over.
+func dryRun(pod *fit.Pod) {
+	run := pod.Set.DryRuns[pod.Namespace]
 	if run.Admitted == nil {
-		return request, nil
+		return
 	}
-	pod, expected := run.Admitted, request.Total()
-	for key, amount := range run.Sent {
-		expected[key] = amount + request.Overhead[key]
+	admitted, options := run.Admitted, podresource.PodResourcesOptions{}
+	asSent := pod.DeepCopy()
+	maps.Copy(asSent.Spec.Containers[pod.Set.Main].Resources.Requests, run.Sent.Requests.ResourceList())
+	maps.Copy(asSent.Spec.Containers[pod.Set.Main].Resources.Limits, run.Sent.ContainerLimits().ResourceList())
+	beyondRequests := func(pod *corev1.Pod) spec.Amounts {
+		return spec.AmountsOf(podresource.PodLimits(pod, options)).Minus(spec.AmountsOf(podresource.PodRequests(pod, options)))
 	}
-	requests := spec.AmountsOf(podresource.PodRequests(pod, podresource.PodResourcesOptions{}))
-	limits := spec.AmountsOf(podresource.PodLimits(pod, podresource.PodResourcesOptions{}))
-	if added := requests.Minus(expected); len(added) > 0 {
-		request.Overhead, request.Injected = request.Overhead.Plus(added), request.Injected.Plus(added)
-		verdicts = append(verdicts, fit.Remark(fit.Always, "In a dry run in %s, admission added %s to the pod.", request.Namespace, wording.Amounts(added)))
+	pod.Injected = spec.AmountsOf(podresource.PodRequests(admitted, options)).Minus(spec.AmountsOf(podresource.PodRequests(asSent, options)))
+	pod.InjectedLimits = beyondRequests(admitted).Minus(beyondRequests(asSent))
+	if len(pod.Injected) > 0 {
+		pod.Note(fit.Always, reason.DryRunChanged{Namespace: pod.Namespace, Added: pod.Injected})
 	}
-	request.ExtraLimits = limits.Minus(requests).Minus(request.ContainerLimits().Minus(request.Requests))
-
-	// A retry changes the spec's own selection, so only what admission added to that is taken over.
-	added := labels.Merge(pod.Spec.NodeSelector, nil)
-	maps.DeleteFunc(added, func(key, value string) bool {
-		own, sent := run.Selection.NodeSelector[key]
+	changed := reason.DryRunChanged{Namespace: pod.Namespace, Selector: labels.Merge(admitted.Spec.NodeSelector, nil)}
+	maps.DeleteFunc(changed.Selector, func(key, value string) bool {
+		own, sent := run.Sent.NodeSelector[key]
 		return sent && own == value
 	})
-	if request.NodeSelector = labels.Merge(request.NodeSelector, added); len(added) > 0 {
-		verdicts = append(verdicts, fit.Remark(fit.WithRefusal, "In a dry run in %s, admission added the node selector %s.", request.Namespace, added))
+	pod.Spec.NodeSelector = labels.Merge(pod.Spec.NodeSelector, changed.Selector)
+	changed.Fields = takePlacementFields(pod, run)
+	if len(changed.Selector)+len(changed.Fields) > 0 {
+		pod.Note(fit.WithRefusal, changed)
 	}
-	for _, toleration := range pod.Spec.Tolerations {
+	for _, toleration := range admitted.Spec.Tolerations {
 		// Every pod gets two for a node that is down, which would not run there.
 		if toleration.TolerationSeconds == nil {
-			request.Tolerations = append(request.Tolerations, toleration)
+			pod.Spec.Tolerations = append(pod.Spec.Tolerations, toleration)
 		}
 	}
-	if affinity := pod.Spec.Affinity; affinity != nil && affinity.NodeAffinity != nil && !equality.Semantic.DeepEqual(affinity, run.Selection.Affinity()) {
-		request.NodeAffinity = affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
-		verdicts = append(verdicts, fit.Remark(fit.WithRefusal, "In a dry run in %s, admission changed the pod's node affinity.", request.Namespace))
-	}
-	request.PriorityClass, request.SchedulerName = pod.Spec.PriorityClassName, pod.Spec.SchedulerName
-	return request, verdicts
+	pod.Labels = labels.Merge(pod.Labels, admitted.Labels)
+	pod.Spec.PriorityClassName, pod.Spec.SchedulerName = admitted.Spec.PriorityClassName, admitted.Spec.SchedulerName
 }
 
-// dryRunFailure reports a refusal that no rule explains. It has to be the last limit.
-func dryRunFailure(placement *fit.Placement) []fit.Verdict {
-	namespace := placement.Request.Namespace
-	run := placement.Request.DryRuns[namespace]
-	if run.Failure == "" {
-		return nil
+// takePlacementFields gives the pod the affinity, spread and ports that admission did, and names those that differ.
+func takePlacementFields(pod *fit.Pod, run fit.DryRun) (fields []string) {
+	admitted, same := &run.Admitted.Spec, equality.Semantic.DeepEqual
+	own, theirs := cmp.Or(pod.Spec.Affinity, &corev1.Affinity{}), cmp.Or(admitted.Affinity, &corev1.Affinity{})
+	if !same(theirs.NodeAffinity, cmp.Or(run.Sent.Affinity(), &corev1.Affinity{}).NodeAffinity) && theirs.NodeAffinity != nil {
+		own.NodeAffinity, fields = theirs.NodeAffinity, append(fields, "node affinity")
 	}
-	for _, verdict := range placement.Verdicts {
-		refusesNow := verdict.Allows != nil && verdict.Allows[fit.NowAtMost] == 0
+	if !same(own.PodAffinity, theirs.PodAffinity) || !same(own.PodAntiAffinity, theirs.PodAntiAffinity) {
+		own.PodAffinity, own.PodAntiAffinity, fields = theirs.PodAffinity, theirs.PodAntiAffinity, append(fields, "affinity to other pods")
+	}
+	pod.Spec.Affinity = own
+	if !same(pod.Spec.TopologySpreadConstraints, admitted.TopologySpreadConstraints) {
+		pod.Spec.TopologySpreadConstraints, fields = admitted.TopologySpreadConstraints, append(fields, "topology spread")
+	}
+	if held := fit.HoldingsOf(admitted); held != nil && len(held.Ports) > len(cmp.Or(fit.HoldingsOf(&pod.Spec), &fit.Holdings{}).Ports) {
+		pod.Main().Ports, fields = held.Ports, append(fields, "host ports")
+	}
+	return fields
+}
+
+// dryRunFailure reports a refusal that no rule explains.
+func dryRunFailure(pod *fit.Pod) {
+	failure := pod.Set.DryRuns[pod.Namespace].Failure
+	if failure == "" {
+		return
+	}
+	for _, limit := range pod.AllLimits() {
 		switch {
-		case !refusesNow || verdict.Step == "" || verdict.Step == fit.StepQueue || verdict.Step == fit.StepTopology:
-		case verdict.Allows[fit.EmptyAtMost] == 0:
-			return nil
-		case strings.Contains(run.Failure, "quota"):
-			return []fit.Verdict{fit.Remark(fit.Always, "The quota of %s is used up for now, so the dry run could not show what webhooks add to the pod.", namespace)}
+		case limit.Allows[fit.NowAtMost] > 0 || slices.Contains([]fit.Step{fit.StepNodes, fit.StepQueue, fit.StepTopology}, limit.Step):
+		case limit.Allows[fit.EmptyAtMost] == 0:
+			return
+		case strings.Contains(failure, "quota"):
+			pod.Note(fit.Always, reason.DryRunOverQuota{Namespace: pod.Namespace})
+			return
 		}
 	}
-	return []fit.Verdict{fit.NotChecked("A dry run of the pod in %s failed: %s.", namespace, strings.TrimSuffix(run.Failure, "."))}
+	pod.Doubt(reason.DryRunFailed{Namespace: pod.Namespace, Failure: failure})
 }

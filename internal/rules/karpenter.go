@@ -1,8 +1,6 @@
 package rules
 
 import (
-	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -13,43 +11,52 @@ import (
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/inventory"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/reason"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
 )
 
 // karpenter gives a pool the taints, labels and limits of the NodePool that its label names.
 type karpenter struct {
 	objects *inventory.Inventory
 	byName  map[string]*inventory.NodePool
-	budgets map[string]*fit.Budget
+	budgets map[string]*fit.PoolBudget
+	// hasPools is set once a pool has such a NodePool.
+	hasPools bool
 }
 
 // nodesKey is how a NodePool limits the number of its nodes.
 const nodesKey = "nodes"
 
 func newKarpenter(objects *inventory.Inventory) *karpenter {
-	return &karpenter{objects, objects.NodePools.ByName(), map[string]*fit.Budget{}}
+	return &karpenter{objects: objects, byName: objects.NodePools.ByID(), budgets: map[string]*fit.PoolBudget{}}
 }
 
 func (k *karpenter) apply(pool *fit.Pool) {
 	node := &pool.Node
-	name := node.Labels[inventory.NodePoolLabel]
-	found := k.byName[name]
-	switch {
-	case name == "":
-		return
+	object := reason.Ref{Kind: "NodePool", Name: node.Labels[inventory.NodePoolLabel]}
+	switch found, missing := k.byName[object.Name], k.objects.Missing(inventory.NodePoolKind); {
+	case object.Name == "":
+	case found == nil && missing != nil:
+		node.Unverified = reason.NotRead{Object: object, Gap: missing}
 	case found == nil:
-		node.Unverified = "belongs to the NodePool " + name + ", whose taints and limits were not seen. " + strings.TrimSuffix(cmp.Or(k.objects.Missing(inventory.NodePoolKind).String(),
-			"There is no such NodePool yet. "+wording.Nearest(name, inventory.Names(k.objects.NodePools.Items))), ".")
-		return
+		node.Unverified = reason.NotFound{Object: object, Existing: inventory.Names(k.objects.NodePools.Items)}
 	case found.Unreadable != "":
-		node.Unverified = "belongs to the NodePool " + name + ", which cannot be read: " + found.Unreadable
-		return
+		node.Unverified = found.NotRead(object.Kind)
+	default:
+		k.hasPools = true
+		if refusal := launch(pool, found); refusal != nil {
+			pool.MaxNew, pool.Bound = 0, refusal
+			return
+		}
+		k.limit(pool, found)
 	}
-	template := found.Spec.Template
+}
+
+// launch makes the pool's node what the NodePool would. It says why the NodePool launches no such node, or is nil.
+func launch(pool *fit.Pool, from *inventory.NodePool) reason.Cause {
+	node, template := &pool.Node, from.Spec.Template
 	if labels.Conflicts(template.Metadata.Labels, node.Labels) {
-		pool.MaxNew, pool.Bound = 0, fmt.Sprintf("The NodePool %s gives its nodes the labels %s, and this pool has other values. Correct its labels.", name, labels.Set(template.Metadata.Labels))
-		return
+		return reason.NodePoolDisallows{NodePool: from.Name, Gives: template.Metadata.Labels}
 	}
 	node.Labels, node.StartupTaints = labels.Merge(template.Metadata.Labels, node.Labels), template.Spec.StartupTaints.Typed()
 	for _, taint := range template.Spec.Taints.Typed() {
@@ -63,24 +70,34 @@ func (k *karpenter) apply(pool *fit.Pool) {
 		if !labelled && requirement.Operator == corev1.NodeSelectorOpIn && len(requirement.Values) == 1 {
 			node.Labels[requirement.Key] = requirement.Values[0]
 		} else if labelled && !allows(requirement, value) {
-			pool.MaxNew, pool.Bound = 0, fmt.Sprintf("The requirements of the NodePool %s do not allow %s=%s. Add it to them.", name, requirement.Key, value)
-			return
+			return reason.NodePoolDisallows{NodePool: from.Name, Key: requirement.Key, Value: value}
 		}
 	}
-	if found.Spec.Replicas != nil {
-		pool.MaxNew, pool.Bound = 0, fmt.Sprintf("The NodePool %s has a fixed number of replicas, so pods do not grow it.", name)
-		return
+	pool.Choose = func(asked []corev1.NodeSelectorRequirement) map[string]string { return chooseLabels(from, asked) }
+	if from.Spec.Replicas != nil {
+		return reason.NodePoolFixed{NodePool: from.Name}
 	}
-	pool.Budget, pool.Cost[nodesKey] = k.budget(found), 1
+	return nil
+}
+
+func (k *karpenter) limit(pool *fit.Pool, from *inventory.NodePool) {
+	pool.Budget, pool.Cost[nodesKey] = k.budget(from), 1
+	left := pool.Budget.Left
 	var tightest string
-	for _, key := range pool.Budget.Left.Keys() {
-		if pool.Cost[key] > 0 && (tightest == "" || pool.Budget.Left[key]/pool.Cost[key] < pool.Budget.Left[tightest]/pool.Cost[tightest]) {
+	for _, key := range left.Keys() {
+		if pool.Cost[key] > 0 && (tightest == "" || left[key]/pool.Cost[key] < left[tightest]/pool.Cost[tightest]) {
 			tightest = key
 		}
 	}
 	if tightest != "" && pool.MostNew() < pool.MaxNew {
-		pool.Bound = fmt.Sprintf("The limits of the NodePool %s leave %s of %s, and each new node takes %s. For more nodes, raise spec.limits[%[3]q].",
-			name, wording.Exactly(tightest, max(pool.Budget.Left[tightest], 0)), tightest, wording.Exactly(tightest, pool.Cost[tightest]))
+		pool.Bound = reason.NodePoolLimit{NodePool: from.Name, Key: tightest, Left: left[tightest], Cost: pool.Cost[tightest]}
+	}
+	// One with no conditions has not been applied yet.
+	switch conditions := from.Status.Conditions; {
+	case from.Deleted != "":
+		pool.MaxNew, pool.Bound = 0, reason.NodePoolNotReady{NodePool: from.Name, State: "being deleted"}
+	case len(conditions) > 0 && conditions.Find("Ready", corev1.ConditionTrue) == nil:
+		pool.Node.NotReady, pool.Bound = true, reason.NodePoolNotReady{NodePool: from.Name, State: "not Ready"}
 	}
 }
 
@@ -96,8 +113,8 @@ func allows(requirement corev1.NodeSelectorRequirement, value string) bool {
 }
 
 // budget is the NodePool's limits, less the capacity of its nodes.
-func (k *karpenter) budget(pool *inventory.NodePool) *fit.Budget {
-	capacity := func(nodes []inventory.Node) (sum spec.Amounts) {
+func (k *karpenter) budget(pool *inventory.NodePool) *fit.PoolBudget {
+	capacity := func(nodes []*inventory.Node) (sum spec.Amounts) {
 		for _, node := range nodes {
 			if node.Labels[inventory.NodePoolLabel] == pool.Name {
 				own := spec.AmountsOf(node.Allocatable())
@@ -113,38 +130,7 @@ func (k *karpenter) budget(pool *inventory.NodePool) *fit.Budget {
 		for key := range left {
 			left[key] -= max(listed[key], reported[key])
 		}
-		k.budgets[pool.Name] = &fit.Budget{Left: left}
+		k.budgets[pool.Name] = &fit.PoolBudget{Left: left}
 	}
 	return k.budgets[pool.Name]
-}
-
-// karpenterKeys is for the resources that no instance type lists. Karpenter launches no node for a pod that asks for one.
-type karpenterKeys struct{ hami fit.Allocator }
-
-var instanceTypeKeys = []string{
-	spec.CPU, spec.Memory, spec.Pods, spec.EphemeralStorage, fit.NVIDIACard, "amd.com/gpu", "aws.amazon.com/neuron", neuronCores,
-	"habana.ai/gaudi", "vpc.amazonaws.com/efa", "vpc.amazonaws.com/pod-eni", "vpc.amazonaws.com/PrivateIPv4Address",
-}
-
-func (k karpenterKeys) Owns(node *fit.Node, key string) bool {
-	if node.Pool == nil || node.Labels[inventory.NodePoolLabel] == "" || !node.Resources[key].Exists() && !k.hami.Owns(node, key) {
-		return false
-	}
-	card, _ := node.Card(key)
-	return !slices.Contains(instanceTypeKeys, key) || card.MaxPerPod > 0
-}
-
-func (karpenterKeys) Count(node *fit.Node, key string, request *fit.Request) fit.Allocation {
-	if !node.Resources[key].Exists() {
-		return fit.NotCounted()
-	}
-	allocation := node.AtMost(key, request)
-	allocation.ByAllocatable = allocation.IfHealthy == 0
-	allocation.Unverified = !allocation.ByAllocatable
-	return allocation
-}
-
-func (karpenterKeys) Explain(nodes []*fit.Node, key string, _ *fit.Request) string {
-	return fmt.Sprintf("Karpenter launches nodes by what their instance type lists, which leaves out %s as %s has it. It may launch none for this pod, unless a NodeOverlay adds the key.",
-		key, wording.Few(fit.NamesOf(nodes)))
 }

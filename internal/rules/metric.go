@@ -1,31 +1,43 @@
 package rules
 
 import (
-	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/reason"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
 
 // modelWithoutLabel catches a metric that was written for AIHC, whose nodes report their model.
-func modelWithoutLabel(request fit.Request) (fit.Request, []fit.Verdict) {
-	if request.CardLabel != "" || len(request.CardModels) == 0 {
-		return request, nil
+func modelWithoutLabel(pod *fit.Pod) {
+	if demand := &pod.Set.Demand; demand.CardLabel == "" && len(demand.CardModels) > 0 {
+		pod.Doubt(reason.ModelWithoutLabel{})
 	}
-	return request, []fit.Verdict{fit.NotChecked("Kubernetes nodes name their card model only in labels, and the metric has selector_values " +
-		"but no selector_key. Jobs will take any model; set selector_key.")}
 }
 
 // maxPerPod refuses more shares than the metric says that a pod can get.
-func maxPerPod(placement *fit.Placement) []fit.Verdict {
-	request := placement.Request
-	asked := request.Requests[request.CardKey]
-	if request.MaxPerPod == 0 || asked <= request.MaxPerPod {
-		return nil
+func maxPerPod(pod *fit.Pod) {
+	key, most := pod.CardKey(), pod.Set.Demand.MaxPerPod
+	if most > 0 && pod.Own[key] > most {
+		pod.Refuse(fit.StepNodes, reason.OverMaxPerPod{Key: key, Asked: pod.Own[key], Most: most}).Largest = spec.Amounts{key: most}
 	}
-	return []fit.Verdict{{
-		Allows: fit.Ceiling(0, 0), Largest: spec.Amounts{request.CardKey: request.MaxPerPod}, Advice: "Lower accelerator_count.",
-		Reason: fmt.Sprintf("It asks for %d of %s, and the metric's max_per_pod is %d: nodes advertise each shared card "+
-			"many times, but a pod gets each only once.", asked, request.CardKey, request.MaxPerPod),
-	}}
+}
+
+// cardsOfOtherContainers names a further container with cards whose rules go container by container.
+// The allocators that are given take the pod as a whole.
+func cardsOfOtherContainers(byPod ...fit.Allocator) func(*fit.Pod, *fit.OnEachNode) {
+	byContainer := func(owner fit.Allocator) bool { return !slices.Contains(byPod, owner) }
+	return func(pod *fit.Pod, on *fit.OnEachNode) {
+		for container := range fit.Containers(&pod.Spec) {
+			for _, resource := range on.Resources {
+				_, asks := container.Resources.Requests[corev1.ResourceName(resource.Key)]
+				if asks && container != pod.Main() && spec.IsExtended(resource.Key) && slices.ContainsFunc(resource.Owners(), byContainer) {
+					pod.Doubt(reason.CardsInOtherContainer{Container: container.Name, Key: resource.Key})
+					break
+				}
+			}
+		}
+	}
 }

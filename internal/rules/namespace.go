@@ -2,62 +2,56 @@ package rules
 
 import (
 	"slices"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/inventory"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/reason"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/rules/vgpu"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
 )
 
 // namespace refuses a pod whose namespace is not there, and adds the namespace's node selector.
-func namespace(objects *inventory.Inventory) fit.Adjuster {
-	byName, missing := objects.Namespaces.ByName(), objects.Missing(inventory.NamespaceKind, inventory.ResourceQuotaKind, inventory.LimitRangeKind)
-	return func(request fit.Request) (_ fit.Request, verdicts []fit.Verdict) {
-		name := request.Namespace
-		if name == "" || request.Admitted {
-			return request, nil
+func namespace(objects *inventory.Inventory) fit.Rule {
+	byName := objects.Namespaces.ByID()
+	names := sync.OnceValue(func() []string { return inventory.Names(objects.Namespaces.Items) })
+	missing := objects.Missing(inventory.NamespaceKind, inventory.ResourceQuotaKind, inventory.LimitRangeKind)
+	return func(pod *fit.Pod) {
+		if pod.Namespace == "" || pod.Set.Exists {
+			return
 		}
 		if missing != nil {
-			verdicts = append(verdicts, missing.Unseen("The namespaces were not checked."))
+			pod.Lack(reason.Ref{Kind: "namespaces"}, missing)
 		}
-		switch found := byName[name]; {
+		object := reason.Ref{Kind: "namespace", Name: pod.Namespace}
+		switch found := byName[pod.Namespace]; {
 		case found == nil && objects.Namespaces.Coverage() == inventory.Given:
-			verdicts = append(verdicts, fit.Refusal(fit.StepNamespace, "There is no namespace %s. %s Correct namespaces, or create it.",
-				name, wording.Nearest(name, inventory.Names(objects.Namespaces.Items))))
+			pod.Refuse(fit.StepNamespace, reason.NotFound{Object: object, Existing: names()})
 		case found == nil:
 		case found.Unreadable != "":
-			verdicts = append(verdicts, found.NotRead("namespace"))
+			pod.Doubt(found.NotRead(object.Kind))
 		case found.Status.Phase == corev1.NamespaceTerminating:
-			verdicts = append(verdicts, fit.Refusal(fit.StepNamespace, "The namespace %s is being deleted, and takes no new pod. Take it out of namespaces.", name))
-		case request.DryRuns[name].Admitted == nil: // A dry run shows what the annotations really do.
-			verdicts = append(verdicts, applyAnnotations(found, &request)...)
+			pod.Refuse(fit.StepNamespace, reason.BeingDeleted{Object: object})
+		case pod.Set.DryRuns[pod.Namespace].Admitted == nil: // A dry run shows what the annotations really do.
+			applyAnnotations(pod, found, object)
 		}
-		return request, verdicts
 	}
 }
 
-func applyAnnotations(namespace *inventory.Namespace, request *fit.Request) (verdicts []fit.Verdict) {
-	const assumed = "That assumes the PodNodeSelector admission plugin, which is off by default; the cluster's dry_run would show whether it runs."
+func applyAnnotations(pod *fit.Pod, namespace *inventory.Namespace, object reason.Ref) {
 	if namespace.Annotations.DefaultTolerations+namespace.Annotations.AllowedTolerations != "" {
-		verdicts = append(verdicts, fit.Remark(fit.Always, "The namespace %s has annotations for tolerations. They were left out, because their "+
-			"admission plugin is off by default; the cluster's dry_run would show whether it runs.", namespace.Name))
+		pod.Note(fit.Always, reason.TolerationsLeftOut{Namespace: namespace.Name})
 	}
 	selector, err := labels.ConvertSelectorToLabelsMap(namespace.Annotations.NodeSelector)
 	if err != nil {
-		return append(verdicts, fit.NotChecked("The node selector of the namespace %s cannot be read: %v. Correct its annotation.", namespace.Name, err))
+		pod.Doubt(reason.Unreadable{Object: object, Fault: "its node selector is not valid: " + err.Error()})
+		return
 	}
-	if key := fit.Select(&request.Selection, selector); key != "" {
-		return append(verdicts, fit.Refusal(fit.StepNamespace, "The namespace %s selects nodes with %s=%s, and refuses a pod that selects %[2]s=%[4]s. "+
-			"Drop it from node_selector. %s", namespace.Name, key, selector[key], request.NodeSelector[key], assumed))
-	}
-	if len(selector) > 0 {
-		verdicts = append(verdicts, fit.Remark(fit.WithRefusal, "The namespace %s adds the node selector %s. %s", namespace.Name, selector, assumed))
-	}
-	return verdicts
+	addSelector(pod, fit.StepNamespace, reason.AddsSelector{Object: object, Selector: selector, Assumes: reason.AssumesNodeSelectorPlugin})
 }
 
 // UncheckedSteps names the kinds of object that could stop a job, and that a scope with no namespace leaves out.
@@ -65,7 +59,9 @@ func UncheckedSteps(objects *inventory.Inventory, scope spec.Scope) string {
 	var kinds []string
 	for kind, present := range map[string]bool{
 		"quotas": objects.Quotas.Len() > 0, "limit ranges": objects.LimitRanges.Len() > 0,
-		"queues": objects.ClusterQueues.Len()+objects.LocalQueues.Len() > 0 || objects.VolcanoQueues.Len() > 0 && scope.VolcanoQueue == "",
+		"queues": objects.ClusterQueues.Len()+objects.LocalQueues.Len() > 0 ||
+			objects.VolcanoQueues.Len() > 0 && scope.VolcanoQueue == "" ||
+			objects.KAIQueues.Len() > 0 && scope.KAIQueue == "",
 	} {
 		if present && len(scope.Namespaces) == 0 {
 			kinds = append(kinds, kind)
@@ -75,18 +71,22 @@ func UncheckedSteps(objects *inventory.Inventory, scope spec.Scope) string {
 	return wording.Listed(kinds)
 }
 
-// skippedSteps names what the request does not let the check see.
-func skippedSteps(objects *inventory.Inventory) fit.Adjuster {
-	return func(request fit.Request) (_ fit.Request, verdicts []fit.Verdict) {
-		if kinds := UncheckedSteps(objects, request.Scope); kinds != "" {
-			verdicts = append(verdicts, fit.Remark(fit.Always, "The cluster has %s, which were not checked. Set namespaces to those that will run the spec.", kinds))
+// KnowsScheduler reports whether there are rules for the scheduler of that name.
+func KnowsScheduler(name string) bool {
+	return slices.Contains([]string{"", corev1.DefaultSchedulerName, spec.VolcanoScheduler, spec.KAIScheduler, vgpu.HAMiScheduler}, name)
+}
+
+// skippedSteps names what the question does not let the check see.
+func skippedSteps(objects *inventory.Inventory) fit.Rule {
+	return func(pod *fit.Pod) {
+		if kinds := UncheckedSteps(objects, pod.Set.Demand.Scope); kinds != "" {
+			pod.Note(fit.Always, reason.StepsLeftOut{Kinds: kinds})
 		}
-		if name := request.SchedulerName; !slices.Contains([]string{"", corev1.DefaultSchedulerName, spec.VolcanoScheduler, vgpu.HAMiScheduler}, name) {
-			verdicts = append(verdicts, fit.Remark(fit.Always, "No object shows whether the scheduler %s runs. It was taken to place pods as kube-scheduler does.", name))
+		if !KnowsScheduler(pod.Spec.SchedulerName) {
+			pod.Note(fit.Always, reason.SchedulerUnseen{Name: pod.Spec.SchedulerName})
 		}
-		if request.AIHCQueue != "" {
-			verdicts = append(verdicts, fit.NotChecked("aihc_queue was not checked: the cluster is not read as an AIHC pool. Use volcano_queue, or the pool's ID as the cluster."))
+		if pod.Set.Demand.AIHCQueue != "" {
+			pod.Doubt(reason.NotAnAIHCPool{})
 		}
-		return request, verdicts
 	}
 }

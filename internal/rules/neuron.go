@@ -1,12 +1,13 @@
 package rules
 
 import (
-	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/reason"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/search"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
 
@@ -25,11 +26,11 @@ func (neuron) Owns(node *fit.Node, key string) bool {
 	return slices.Contains(neuronKeys, key) && node.Resources[key].Exists()
 }
 
-func (neuron) Count(node *fit.Node, key string, request *fit.Request) fit.Allocation {
-	asked, own := max(request.Requests[key], 1), node.Resources[key]
+func (neuron) Count(node *fit.Node, key string, pod *fit.Pod) fit.Allocation {
+	asked, own := max(pod.Own[key], 1), node.Resources[key]
 	if machine := node.Labels[corev1.LabelInstanceTypeStable]; machine == "trn1.32xlarge" || machine == "trn1n.32xlarge" {
 		if key == neuronCores && !slices.Contains(trn1Groups, (asked+1)/2) {
-			return node.AtMost(key, request)
+			return node.AtMost(key, pod)
 		} else if key != neuronCores && !slices.Contains(trn1Groups, asked) {
 			above, _ := slices.BinarySearch(trn1Groups, asked)
 			return fit.Allocation{Nearest: trn1Groups[above-1]}
@@ -51,14 +52,42 @@ func (neuron) Count(node *fit.Node, key string, request *fit.Request) fit.Alloca
 	return allocation
 }
 
-func (neuron) Explain(nodes []*fit.Node, key string, request *fit.Request) string {
-	asked := request.Requests[key]
-	switch {
-	case key == neuronCores && !slices.Contains(trn1Groups, (asked+1)/2):
-		return fmt.Sprintf("A 16-device Trn1 such as %s gives a container 1, 4, 8 or 16 devices. AWS does not say whether it gives %d of %s.", nodes[0].Name, asked, key)
-	case key != neuronCores && !slices.Contains(trn1Groups, asked):
-		return fmt.Sprintf("The pod asks for %d of %s, and a 16-device Trn1 such as %s gives a container 1, 4, 8 or 16. "+
-			"That assumes Neuron's scheduler extension.", asked, key, nodes[0].Name)
+func (neuron) Explain(nodes []*fit.Node, key string, pod *fit.Pod) reason.Cause {
+	group := reason.Trn1Group{Node: nodes[0].Name, Key: key, Asked: pod.Own[key], IsCores: key == neuronCores}
+	if group.IsCores && !slices.Contains(trn1Groups, (group.Asked+1)/2) || !group.IsCores && !slices.Contains(trn1Groups, group.Asked) {
+		return group
 	}
-	return fmt.Sprintf("Pods that always run on %s hold the chips of %s under another of Neuron's keys.", nodes[0].Name, key)
+	return reason.HeldUnderOtherKey{Node: nodes[0].Name, Key: key}
+}
+
+// Bins has one, of all the chips, in the units of the finest key.
+func (neuron) Bins(node *fit.Node, scenario fit.Scenario) [][]int64 {
+	room := inFinestUnits(node, func(key string) int64 {
+		supply := node.Resources[key]
+		if scenario == fit.Now {
+			return supply.Allocatable - supply.Free
+		}
+		return supply.Allocatable - supply.Room
+	})
+	return [][]int64{{finestCapacity(node) - room}}
+}
+
+func (neuron) BinRequest(node *fit.Node, pod *fit.Pod) *search.BinRequest {
+	return &search.BinRequest{Count: 1, Takes: [][]int64{{inFinestUnits(node, func(key string) int64 { return pod.Requests[key] })}}}
+}
+
+func finestCapacity(node *fit.Node) (most int64) {
+	for _, key := range neuronKeys {
+		most = max(most, node.Resources[key].Capacity)
+	}
+	return most
+}
+
+func inFinestUnits(node *fit.Node, amountOf func(key string) int64) (sum int64) {
+	for _, key := range neuronKeys {
+		if capacity := node.Resources[key].Capacity; capacity > 0 {
+			sum = spec.Add(sum, spec.Times(amountOf(key), finestCapacity(node)/capacity))
+		}
+	}
+	return sum
 }

@@ -2,25 +2,25 @@ package rules
 
 import (
 	"maps"
-	"slices"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/reason"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
 )
 
-// podOverhead adds what the cluster's sidecars take to each pod.
-func podOverhead(overhead spec.Amounts) fit.Adjuster {
-	return func(request fit.Request) (_ fit.Request, verdicts []fit.Verdict) {
-		// A message's table shows the overhead beside each amount that the spec asks for itself.
-		for _, key := range slices.Sorted(maps.Keys(overhead)) {
-			if request.Requests[key] == 0 {
-				verdicts = append(verdicts, fit.Remark(fit.WithRefusal, "The cluster's pod_overhead adds %s of %s to each pod.", wording.Exactly(key, overhead[key]), key))
-			}
+// podOverhead adds what the cluster's sidecars take to each pod that does not have them yet.
+func podOverhead(overhead spec.Amounts) fit.Rule {
+	return func(pod *fit.Pod) {
+		if len(overhead) == 0 || pod.Set.Exists {
+			return
 		}
 		// A dry run may have seen the same sidecars.
-		added := overhead.Minus(request.Injected)
-		request.Overhead, request.Injected = request.Overhead.Plus(added), request.Injected.Plus(added)
-		return request, verdicts
+		pod.Injected = pod.Injected.Max(overhead)
+		// A message's table shows the overhead beside each amount that the pod asks for itself.
+		unasked := overhead.Clone()
+		maps.DeleteFunc(unasked, func(key string, _ int64) bool { return pod.Set.Demand.Requests[key] > 0 })
+		if len(unasked) > 0 {
+			pod.Note(fit.WithRefusal, reason.SidecarOverhead{Amounts: unasked})
+		}
 	}
 }

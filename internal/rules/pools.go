@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -13,8 +12,9 @@ import (
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/inventory"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/machine"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/reason"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
 )
 
 // NodePool is a node_pool block.
@@ -23,6 +23,8 @@ type NodePool struct {
 	Labels                map[string]string
 	Taints                []corev1.Taint
 	Allocatable, Capacity spec.Amounts
+	// Platform lets Allocatable be worked out from Capacity.
+	Platform string
 	// MaxNodes counts the nodes that exist. It can be fit.Unbounded.
 	MaxNodes int64
 }
@@ -30,7 +32,7 @@ type NodePool struct {
 const defaultPodSlots = 110
 
 // newPools gives each declared pool and each template as the nodes that an autoscaler would add.
-func newPools(objects *inventory.Inventory, settings Settings) (pools []fit.Pool) {
+func newPools(objects *inventory.Inventory, settings Settings, autoscaler *karpenter) (pools []fit.Pool) {
 	for _, template := range settings.Templates {
 		pool := fit.Pool{Node: template.AsNew(), Template: true, MaxNew: fit.Unbounded, Cost: spec.Amounts{}}
 		for key, supply := range template.Resources {
@@ -41,18 +43,22 @@ func newPools(objects *inventory.Inventory, settings Settings) (pools []fit.Pool
 	for _, declared := range settings.NodePools {
 		pools = append(pools, declared.pool(objects.Nodes.Items))
 	}
-	autoscaler := newKarpenter(objects)
 	for i := range pools {
 		node := &pools[i].Node
 		node.Labels = labels.Merge(labels.Merge(labels.Set{corev1.LabelOSStable: string(corev1.Linux)}, node.Labels), labels.Set{corev1.LabelHostname: fit.NewHostname})
 		autoscaler.apply(&pools[i])
-		addDaemonSets(node, objects.DaemonSets.Items)
+		addDaemonSets(&pools[i], objects.DaemonSets.Items)
 	}
 	return pools
 }
 
-func (p NodePool) pool(nodes []inventory.Node) fit.Pool {
-	pool := fit.Pool{Node: fit.Node{Name: p.Name, Labels: p.Labels, Taints: p.Taints, Resources: map[string]fit.Supply{}}, MaxNew: p.MaxNodes, Cost: p.Allocatable.Plus(nil)}
+func (p NodePool) pool(nodes []*inventory.Node) fit.Pool {
+	var size machine.Size
+	if p.Platform != "" && len(p.Allocatable) == 0 {
+		size = machine.SizeOf(p.Platform, p.Capacity)
+		p.Allocatable = size.Safe
+	}
+	pool := fit.Pool{Node: fit.Node{Name: p.Name, Labels: p.Labels, Taints: p.Taints, Resources: map[string]fit.Supply{}}, MaxNew: p.MaxNodes, Cost: p.Allocatable.Clone()}
 	var existing int64
 	for _, node := range nodes {
 		if len(p.Labels) > 0 && labels.SelectorFromSet(p.Labels).Matches(labels.Set(node.Labels)) {
@@ -66,10 +72,11 @@ func (p NodePool) pool(nodes []inventory.Node) fit.Pool {
 		}
 	}
 	maps.Copy(pool.Cost, p.Capacity)
+	pool.Advertised = p.Capacity
 	allocatable := spec.Amounts{spec.Pods: defaultPodSlots}
 	maps.Copy(allocatable, p.Allocatable)
 	for key, amount := range allocatable {
-		supply := fit.Supply{Capacity: amount, Allocatable: amount, Room: amount, Free: amount}
+		supply := fit.Supply{Capacity: amount, Allocatable: amount, Room: amount, Free: amount, Margin: size.Margin[key]}
 		if !spec.IsExtended(key) {
 			supply.Capacity = max(amount, pool.Cost[key])
 		}
@@ -78,13 +85,19 @@ func (p NodePool) pool(nodes []inventory.Node) fit.Pool {
 	pool.Node = pool.Node.AsNew()
 	if p.MaxNodes < fit.Unbounded {
 		pool.MaxNew = max(p.MaxNodes-existing, 0)
-		pool.Bound = fmt.Sprintf("Its max_nodes is %d, of which %d %s.", p.MaxNodes, existing, wording.Agree(existing, "exists", "exist"))
+		pool.Bound = reason.MaxNodes{Most: p.MaxNodes, Existing: existing}
+	}
+	if size.Safe != nil {
+		pool.Sizing = reason.Sized{Pool: p.Name, Platform: p.Platform, Advertised: p.Capacity, Taken: p.Capacity.Minus(size.Safe), Assumed: size.Assumed}
+	}
+	if size.IsTooSmall {
+		pool.Node.Unverified = reason.Unsupported{Object: reason.Ref{Kind: "node_pool", Name: p.Name}, Setting: "a machine of less than 8Gi"}
 	}
 	return pool
 }
 
 // takeSharing makes a new node share its cards as a live node of its pool does, if the two report as many.
-func (p NodePool) takeSharing(declared *fit.Node, live inventory.Node) {
+func (p NodePool) takeSharing(declared *fit.Node, live *inventory.Node) {
 	reported := spec.AmountsOf(live.Allocatable())
 	if slices.ContainsFunc(p.Allocatable.Keys(), func(key string) bool { return fit.IsCardKey(key) && reported[key] != p.Allocatable[key] }) {
 		return
@@ -100,36 +113,39 @@ func (p NodePool) takeSharing(declared *fit.Node, live inventory.Node) {
 }
 
 // addDaemonSets leaves out those whose pods a template was saved with.
-func addDaemonSets(node *fit.Node, daemonSets []inventory.DaemonSet) {
-	saved := node.Pods
-	// A DaemonSet may well select the architecture, which a node_pool seldom states.
-	candidate := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: labels.Merge(labels.Set{corev1.LabelArchStable: "amd64"}, node.Labels)}}
+func addDaemonSets(pool *fit.Pool, daemonSets []*inventory.DaemonSet) {
+	node := &pool.Node
+	saved, launched := node.Pods, fit.Node{Labels: node.Labels, Pool: pool}
 	for _, daemonSet := range daemonSets {
-		template := &daemonSet.Spec.Template.Spec
-		selection := template.Selection()
+		template := daemonSet.Spec.Template
+		selection := fit.SelectionOf((*corev1.PodSpec)(&template.Spec))
+		// A DaemonSet may well select the architecture, which a node_pool seldom states.
+		candidate := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: labels.Merge(labels.Set{corev1.LabelArchStable: "amd64"}, launched.LabelsFor(selection))}}
 		selected, _ := nodeaffinity.NewRequiredNodeAffinity(selection.NodeSelector, selection.Affinity()).Match(candidate)
 		keptOff := slices.ContainsFunc(node.Taints, func(taint corev1.Taint) bool { return !fit.Tolerates(selection.Tolerations, taint) })
-		isSaved := slices.ContainsFunc(saved, func(pod *fit.Pod) bool {
+		isSaved := slices.ContainsFunc(saved, func(pod *fit.RunningPod) bool {
 			// A snapshot of 0.1.0 names no owners.
 			return pod.OwnerKind == inventory.DaemonSetKind.Name && (pod.OwnerName == daemonSet.Name || pod.OwnerName == "" && strings.HasPrefix(pod.Name, daemonSet.Name))
 		})
 		if daemonSet.Unreadable != "" {
-			node.Unverified = "may run the DaemonSet " + daemonSet.ID() + ", which cannot be read: " + daemonSet.Unreadable
+			node.Unverified = daemonSet.NotRead(inventory.DaemonSetKind.Name)
 		} else if selected && !keptOff && !isSaved {
 			pod := template.AsPod()
-			pod.Name, pod.Namespace, pod.OwnerKind, pod.OwnerName, pod.Permanent = daemonSet.Name, daemonSet.Namespace, inventory.DaemonSetKind.Name, daemonSet.Name, true
+			pod.Name, pod.Namespace, pod.Permanent = daemonSet.Name, daemonSet.Namespace, true
+			pod.OwnerKind, pod.OwnerName = inventory.DaemonSetKind.Name, daemonSet.Name
 			node.Add(&pod)
 		}
 	}
 }
 
 // daemonSetsOfPools says where a count rests on pools whose DaemonSets were not seen.
-func daemonSetsOfPools(objects *inventory.Inventory) fit.Limit {
+func daemonSetsOfPools(objects *inventory.Inventory) func(*fit.Pod, *fit.OnEachNode) {
 	missing := objects.Missing(inventory.DaemonSetKind)
-	return func(placement *fit.Placement) []fit.Verdict {
-		if missing == nil || objects.Planned || !slices.ContainsFunc(placement.GrowingPools(), func(node int) bool { return !placement.Cluster.Nodes[node].Pool.Template }) {
-			return nil
+	return func(pod *fit.Pod, on *fit.OnEachNode) {
+		isDeclared := func(node int) bool { return !on.Cluster.Nodes[node].Pool.Template }
+		if missing != nil && !objects.Planned && slices.ContainsFunc(on.GrowingPools(), isDeclared) {
+			pod.Note(fit.Always, reason.DaemonSetsUnseen{Gap: missing})
+			pod.Gaps = append(pod.Gaps, missing)
 		}
-		return []fit.Verdict{missing.Remark(fit.Always, "No DaemonSet overhead was counted on new nodes.")}
 	}
 }

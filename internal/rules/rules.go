@@ -1,5 +1,5 @@
 // Package rules is what a cluster applies to a pod on its way to a node. Each rule is one file or package,
-// with its own reasons, and one line in a list here.
+// and one line in a list here. It filters, reserves or charges; package fit adds up, and package reason has the words.
 package rules
 
 import (
@@ -7,6 +7,7 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/inventory"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/rules/dra"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/rules/kueue"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/rules/numa"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/rules/vgpu"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
@@ -16,54 +17,79 @@ type Settings struct {
 	TolerateExtendedResources bool
 	UnreportedKeys            []string
 	PodOverhead               spec.Amounts
+	// CardKeys count cards, beside the keys that are known to.
+	CardKeys []string
 	// Templates is saved nodes, each of which stands for any number that an autoscaler can add.
 	Templates []fit.Node
 	NodePools []NodePool
 }
 
-// Kubernetes lists the rules of a Kubernetes cluster, whose nodes those are. Adjusters are in the order of admission.
+// NewCluster is a Kubernetes cluster with its rules.
+func NewCluster(name string, objects *inventory.Inventory, settings Settings) *fit.Cluster {
+	source := objects.Source()
+	source.CardKeys = settings.CardKeys
+	return fit.NewCluster(name, source, Kubernetes(objects, source.Nodes, settings))
+}
+
+// Kubernetes lists the rules of a Kubernetes cluster, whose nodes those are.
 func Kubernetes(objects *inventory.Inventory, nodes []fit.Node, settings Settings) fit.Rules {
-	pools := newPools(objects, settings)
-	devices, queues, quotas := dra.New(objects, nodes), kueue.New(objects), newQuotas(objects)
+	autoscaler := newKarpenter(objects)
+	pools := newPools(objects, settings, autoscaler)
+	devices, quotas := dra.New(objects, nodes), newQuotas(objects)
+	hami, zones := vgpu.HAMi(), numa.New(objects)
 	return fit.Rules{
-		Adjusters: []fit.Adjuster{
+		Admission: []fit.Rule{
 			namespace(objects),
 			limitRanges(objects),
 			priorityClass(objects),
 			runtimeClass(objects),
-			otherContainers,
-			dryRun,
 			extendedResourceToleration(settings.TolerateExtendedResources),
+			hamiWebhook(objects, nodes),
+			dryRun,
 			podOverhead(settings.PodOverhead),
+			devices.Claim,
+		},
+		Scheduling: []fit.Rule{
 			modelWithoutLabel,
+			maxPerPod,
 			skippedSteps(objects),
-			queues.ChooseFlavors,
+			quotas.chargePod,
+			nodeName,
+			onEveryNode,
+			windows(nodes, pools),
+			hamiNodes(nodes),
+			autoscaler.knownLabels,
+			hostPorts(objects),
+			podAffinity(objects),
+			topologySpread(objects),
+			volumes(objects),
+			kueue.New(objects).Enqueue,
+			newVolcano(objects, pools).charge,
+			newKAI(objects).charge,
 		},
 		Allocators: []fit.Allocator{
-			windows{},
-			karpenterKeys{vgpu.HAMi()},
-			vgpu.HAMi(),
+			karpenterKeys{hami},
+			autoscaler,
+			hami,
 			vgpu.Volcano(),
 			unreadableSharing{},
-			slicedCards{},
+			partsOfCards{},
 			sharesPerPod{},
 			tpu{},
 			neuron{},
+			zones,
 			devices,
 			&unreportedKeys{settings.UnreportedKeys},
 		},
 		Pools: pools,
-		Limits: []fit.Limit{
-			maxPerPod,
+		OnNodes: []func(*fit.Pod, *fit.OnEachNode){
 			devices.UnservedKeys,
-			cardsOfOtherContainers(devices),
+			cardsOfOtherContainers(devices, zones),
 			daemonSetsOfPools(objects),
-			quotas.onPods,
-			quotas.onClaims(devices),
-			quotas.onSharedCards,
-			topology,
-			queues.Limit,
-			volcanoQueue(objects, pools),
+			quotas.chargeClaims(devices),
+			quotas.chargeSharedCards(hami),
+		},
+		Reviews: []fit.Rule{
 			dryRunFailure,
 		},
 	}
@@ -72,12 +98,8 @@ func Kubernetes(objects *inventory.Inventory, nodes []fit.Node, settings Setting
 // AIHC lists the rules of a pool of Baidu AIHC.
 func AIHC(pool fit.Source, queues AIHCQueues) fit.Rules {
 	return fit.Rules{
-		Adjusters: []fit.Adjuster{
-			cardsOnly(pool.Nodes),
-		},
-		Limits: []fit.Limit{
-			maxPerPod,
-			queues.limit,
-		},
+		Admission:  []fit.Rule{cardsOnly(pool.Nodes)},
+		Scheduling: []fit.Rule{maxPerPod},
+		OnNodes:    []func(*fit.Pod, *fit.OnEachNode){queues.charge},
 	}
 }

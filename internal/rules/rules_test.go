@@ -39,8 +39,7 @@ func check(t *testing.T, r row) *fit.Result {
 	offer := spec.Offer{MinInstances: 1, OnMismatch: spec.MismatchError, Accepted: spec.Spec{CPU: "1", PerCluster: spec.PerCluster{Accelerator: &spec.Metric{K8sKey: fit.NVIDIACard}}}}
 	Must(t, json.Unmarshal(FromYAML[json.RawMessage](t, "{"+r.offer+"}"), &offer))
 	Must(t, offer.Validate().Err())
-	source := objects.Source()
-	return fit.NewCluster("c", source, rules.Kubernetes(objects, source.Nodes, r.settings)).Check(offer.Demand(), offer.MinInstances)
+	return rules.NewCluster("c", objects, r.settings).Check(offer.Demand(), offer.MinInstances)
 }
 
 func run(t *testing.T, rows map[string]row) {
@@ -144,18 +143,19 @@ func TestKueue(t *testing.T) {
 	}
 	const queued = inTeam + ", kueueQueue: gpu"
 	run(t, map[string]row{
-		"v1beta1 borrows":              {objects: with(clusterQueue("main", "v1beta1", "cohort: c", "any=1"), clusterQueue("other", "v1beta1", "cohort: c", "any=2")), offer: queued, want: "fits 3 3 queue"},
-		"a queue that is not there":    {objects: with(main("", "any=1")), offer: inTeam + ", kueueQueue: gpus", want: "no_fit 0 0 queue", mentions: list("nearest is gpu")},
-		"the default queue is taken":   {objects: with(main("", "any=1"), `{kind: LocalQueue, metadata: {name: default, namespace: team}, spec: {clusterQueue: main}}`), offer: inTeam, want: "fits 1 1 queue"},
-		"a held queue":                 {objects: with(main("stopPolicy: HoldAndDrain", "any=4")), offer: queued, want: "degraded 0 0 queue", mentions: list("HoldAndDrain"), avoids: list("Repair")},
-		"a first flavor with no nodes": {objects: with(main("", "none=2", "b=4")), offer: queued, want: "no_fit 4 4 nodes", mentions: list("flavor none", "stopped by its queue")},
-		"only across flavors":          {objects: with(main("", "a=3", "b=3")), offer: queued + ", minInstances: 5", want: "fits 6 6 queue", mentions: list("One job of 5 pods would not")},
-		"one job takes one flavor":     {objects: with(main("", "a=3", "b=3")), offer: queued + ", minInstances: 5, topologyKey: zone", want: "no_fit 3 3 queue"},
-		"no node counts twice":         {objects: with(main("", "any=6", "a=6")), offer: queued, want: "fits 8 8 nodes"},
-		"an admission check":           {objects: with(main("admissionChecksStrategy: {admissionChecks: [{name: provision}]}", "any=4")), offer: queued, want: "unverified 4 4 queue", mentions: list("provision")},
-		"a flavor's topology":          {objects: with(main("", "racked=4")), offer: queued, want: "unverified 4 4 queue", mentions: list("racks")},
-		"a loop of cohorts":            {objects: with(main("cohortName: x", "any=4"), cohort("x", "y"), cohort("y", "x")), offer: queued, want: "unverified 8 8 nodes", mentions: list("x and y are in a loop")},
-		"a queue that does not parse":  {objects: with(main("", "any=many")), offer: queued, want: "unverified 8 8 nodes", mentions: list("ClusterQueue main")},
+		"v1beta1 borrows":                              {objects: with(clusterQueue("main", "v1beta1", "cohort: c", "any=1"), clusterQueue("other", "v1beta1", "cohort: c", "any=2")), offer: queued, want: "fits 3 3 queue"},
+		"a queue that is not there":                    {objects: with(main("", "any=1")), offer: inTeam + ", kueueQueue: gpus", want: "no_fit 0 0 queue", mentions: list("nearest is gpu")},
+		"the default queue is taken":                   {objects: with(main("", "any=1"), `{kind: LocalQueue, metadata: {name: default, namespace: team}, spec: {clusterQueue: main}}`), offer: inTeam, want: "fits 1 1 queue"},
+		"a held queue":                                 {objects: with(main("stopPolicy: HoldAndDrain", "any=4")), offer: queued, want: "degraded 0 0 queue", mentions: list("HoldAndDrain"), avoids: list("Repair")},
+		"a first flavor with no nodes":                 {objects: with(main("", "none=2", "b=4")), offer: queued, want: "no_fit 4 4 nodes", mentions: list("flavor none", "stopped by its queue")},
+		"only across flavors":                          {objects: with(main("", "a=3", "b=3")), offer: queued + ", minInstances: 5", want: "fits 6 6 queue", mentions: list("One job of 5 pods would not")},
+		"one job takes one flavor":                     {objects: with(main("", "a=3", "b=3")), offer: queued + ", minInstances: 5, topologyKey: zone", want: "no_fit 3 3 queue"},
+		"flavors that overlap count what always holds": {objects: with(main("", "any=6", "a=6")), offer: queued, want: "fits 6 6 queue", mentions: list("Up to 8 may run")},
+		"and more than that is unverified":             {objects: with(main("", "any=6", "a=6")), offer: queued + ", minInstances: 7", want: "unverified 6 6 queue"},
+		"an admission check":                           {objects: with(main("admissionChecksStrategy: {admissionChecks: [{name: provision}]}", "any=4")), offer: queued, want: "unverified 4 4 queue", mentions: list("provision")},
+		"a flavor's topology":                          {objects: with(main("", "racked=4")), offer: queued, want: "unverified 4 4 queue", mentions: list("racks")},
+		"a loop of cohorts":                            {objects: with(main("cohortName: x", "any=4"), cohort("x", "y"), cohort("y", "x")), offer: queued, want: "unverified 8 8 nodes", mentions: list("x and y are in a loop")},
+		"a queue that does not parse":                  {objects: with(main("", "any=many")), offer: queued, want: "unverified 8 8 nodes", mentions: list("ClusterQueue main")},
 	})
 }
 
@@ -207,7 +207,7 @@ func TestCards(t *testing.T) {
 			`{kind: ResourceFlavor, metadata: {name: a}, spec: {nodeLabels: {cloud.google.com/gke-tpu-topology: 1x1}}}`, `{kind: ResourceFlavor, metadata: {name: b}, spec: {nodeLabels: {pool: b}}}`,
 			strings.ReplaceAll(clusterQueue("q", "v1beta2", "", "a=1", "b=1"), fit.NVIDIACard, "google.com/tpu")), offer: inTeam + ", accepted: {accelerator: {k8sKey: google.com/tpu}}", want: "fits 1 1 nodes"},
 		"an unhealthy card":                 {objects: list(hami("c0,10,16000,100,T4,0,false:")), want: "degraded 0 0 nodes", mentions: list("a has cards that are unhealthy")},
-		"an annotation that does not parse": {objects: list(hami("[{"), node("b", "nvidia.com/gpu: 1", "")), want: "unverified 21 21 nodes", mentions: list("On a, its annotation hami.io/node-nvidia-register")},
+		"an annotation that does not parse": {objects: list(hami("[{"), node("b", "nvidia.com/gpu: 1", "")), want: "unverified 20 20 nodes", mentions: list("On a, its annotation hami.io/node-nvidia-register")},
 		"a vGPU key with no annotation":     {objects: list(node("a", "volcano.sh/vgpu-number: 10", "")), offer: "accepted: {accelerator: {k8sKey: volcano.sh/vgpu-number}}", want: "unverified 10 10 nodes"},
 		"time-slices":                       {objects: labelled("nvidia.com/gpu: 8", "nvidia.com/gpu.sharing-strategy: time-slicing, nvidia.com/gpu.replicas: '4'"), offer: two, want: "fits 4 4 nodes"},
 		"GKE's time-sharing":                {objects: labelled("nvidia.com/gpu: 8", "cloud.google.com/gke-gpu-sharing-strategy: time-sharing"), offer: two, want: "no_fit 0 0 nodes", mentions: list("accelerator_count = 1 fits")},

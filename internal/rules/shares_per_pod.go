@@ -1,12 +1,11 @@
 package rules
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/reason"
 )
 
 // GKE's labels.
@@ -38,19 +37,14 @@ func strategyOf(node *fit.Node, key string) (label string) {
 
 func (sharesPerPod) Owns(node *fit.Node, key string) bool { return strategyOf(node, key) != "" }
 
-func (sharesPerPod) Count(_ *fit.Node, key string, request *fit.Request) fit.Allocation {
-	several := request.Requests[key] > 1
+func (sharesPerPod) Count(_ *fit.Node, key string, pod *fit.Pod) fit.Allocation {
+	several := pod.Own[key] > 1
 	return fit.Allocation{ByAllocatable: !several, FailsAfterBinding: several, Nearest: 1}
 }
 
-func (sharesPerPod) Explain(nodes []*fit.Node, key string, request *fit.Request) string {
+func (sharesPerPod) Explain(nodes []*fit.Node, key string, pod *fit.Pod) reason.Cause {
 	label := strategyOf(nodes[0], key)
-	keepOff := fmt.Sprintf("node_selector = { %q = \"none\" } keeps pods off such nodes.", label)
-	if label == gkeStrategyLabel {
-		keepOff = "A node_selector on cloud.google.com/gke-nodepool keeps pods off such nodes."
-	}
-	return fmt.Sprintf("The pod asks for %d of %s. %s %s cards by %s, so the device plugin refuses more than 1 once the pod is bound, as it does by default. %s",
-		request.Requests[key], key, wording.Few(fit.NamesOf(nodes)), wording.Agree(len(nodes), "shares", "share"), nodes[0].Labels[label], keepOff)
+	return reason.OneShareOnly{Nodes: fit.NamesOf(nodes), Key: key, Asked: pod.Own[key], Label: label, Strategy: nodes[0].Labels[label]}
 }
 
 // Cards finds the real cards behind GKE's shares, which keep the key of whole ones.

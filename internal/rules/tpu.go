@@ -1,11 +1,10 @@
 package rules
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/reason"
 )
 
 const (
@@ -21,26 +20,27 @@ func (tpu) Owns(node *fit.Node, key string) bool {
 	return key == tpuKey && node.Resources[key].Exists() && node.Labels[tpuModelLabel]+node.Labels[tpuTopologyLabel] != ""
 }
 
-func unselectedTPULabels(node *fit.Node, request *fit.Request) []string {
+func unselectedTPULabels(node *fit.Node, pod *fit.Pod) []string {
 	return slices.DeleteFunc([]string{tpuModelLabel, tpuTopologyLabel}, func(label string) bool {
-		return node.Labels[label] == "" || request.Selects(node, label) || request.CardLabel == label || request.NodeAffinity != nil && strings.Contains(request.NodeAffinity.String(), label)
+		return node.Labels[label] == "" || pod.Selects(node, label)
 	})
 }
 
-func (tpu) Count(node *fit.Node, key string, request *fit.Request) fit.Allocation {
+func (tpu) Count(node *fit.Node, key string, pod *fit.Pod) fit.Allocation {
 	chips := node.Resources[key].Capacity
-	return fit.Allocation{ByAllocatable: request.Requests[key] == chips && len(unselectedTPULabels(node, request)) == 0, Nearest: chips}
+	return fit.Allocation{ByAllocatable: pod.Own[key] == chips && len(unselectedTPULabels(node, pod)) == 0, Nearest: chips}
 }
 
-func (tpu) Explain(nodes []*fit.Node, key string, request *fit.Request) string {
-	var faults []string
-	if node := nodes[0]; request.Requests[key] != node.Resources[key].Capacity {
-		faults = append(faults, fmt.Sprintf("A pod must take all the chips of a TPU node. It asks for %d of %s, and %s has %d.", request.Requests[key], key, node.Name, node.Resources[key].Capacity))
+func (tpu) Explain(nodes []*fit.Node, key string, pod *fit.Pod) reason.Cause {
+	var faults reason.Several
+	node := nodes[0]
+	if chips := node.Resources[key].Capacity; pod.Own[key] != chips {
+		faults = append(faults, reason.PartOfTPUNode{Node: node.Name, Key: key, Asked: pod.Own[key], Chips: chips})
 	}
-	for _, label := range unselectedTPULabels(nodes[0], request) {
-		faults = append(faults, fmt.Sprintf("GKE refuses a pod with %s that does not select %s. Add %[2]q = %q to node_selector.", key, label, nodes[0].Labels[label]))
+	for _, label := range unselectedTPULabels(node, pod) {
+		faults = append(faults, reason.MustSelectTPU{Key: key, Label: label, Value: node.Labels[label]})
 	}
-	return strings.Join(faults, " ") + " That assumes GKE's rules for TPUs."
+	return faults
 }
 
 func (t tpu) Cards(node *fit.Node, cards []fit.Card) []fit.Card {

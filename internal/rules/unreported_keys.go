@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/reason"
 )
 
 // unreportedKeys leaves to another scheduler the keys that the operator says it handles, where no rule before it counts them.
@@ -11,8 +12,8 @@ type unreportedKeys struct{ keys []string }
 
 func (u *unreportedKeys) Owns(_ *fit.Node, key string) bool { return slices.Contains(u.keys, key) }
 
-func (*unreportedKeys) Count(*fit.Node, string, *fit.Request) fit.Allocation { return fit.NotCounted() }
+func (*unreportedKeys) Count(*fit.Node, string, *fit.Pod) fit.Allocation { return fit.NotCounted() }
 
-func (*unreportedKeys) Explain(_ []*fit.Node, key string, _ *fit.Request) string {
-	return key + " is in the cluster's unreported_keys, so another scheduler decides on it."
+func (*unreportedKeys) Explain(_ []*fit.Node, key string, _ *fit.Pod) reason.Cause {
+	return reason.LeftToOtherScheduler{Key: key}
 }

@@ -1,7 +1,6 @@
 package search
 
 import (
-	"cmp"
 	"encoding/binary"
 	"fmt"
 	"slices"
@@ -153,11 +152,7 @@ func (p *Problem) dependsOnOrder() bool {
 
 func (s *state) packExhaustively() Proof {
 	e, everyOrder := s.newExplorer(), s.dependsOnOrder()
-	order, totals := indexes(len(s.Sets)), make([]int64, len(s.Sets))
-	for set := range s.Sets {
-		totals[set] = sum(s.byNode(set, s.usefulSlots))
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(totals[a], totals[b]) })
+	order := s.newPacker().byFewestSlots()
 	var visit func() bool
 	visit = func() bool {
 		if s.remaining == 0 {

@@ -35,12 +35,7 @@ func (s *state) newPacker() *packer {
 // It leaves the state as it found it, unless that completes the run.
 func (s *state) packGreedily() Proof {
 	p, start := s.newPacker(), len(s.moves)
-	byFewestSlots, byPressure := indexes(len(s.Sets)), indexes(len(s.Sets))
-	totals := make([]int64, len(s.Sets))
-	for set, slots := range p.slots {
-		totals[set] = sum(slots)
-	}
-	slices.SortStableFunc(byFewestSlots, func(a, b int) int { return cmp.Compare(totals[a], totals[b]) })
+	byFewestSlots, byPressure := p.byFewestSlots(), indexes(len(s.Sets))
 	slices.SortStableFunc(byPressure, func(a, b int) int { return cmp.Compare(p.pressure[b], p.pressure[a]) })
 	for _, attempt := range []struct {
 		order      []int
@@ -52,6 +47,15 @@ func (s *state) packGreedily() Proof {
 		s.rewind(start)
 	}
 	return Unknown
+}
+
+func (p *packer) byFewestSlots() []int {
+	order, totals := indexes(len(p.Sets)), make([]int64, len(p.Sets))
+	for set, slots := range p.slots {
+		totals[set] = sum(slots)
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(totals[a], totals[b]) })
+	return order
 }
 
 // pack goes round the sets until none gains a pod, since one pod can open a domain for another.

@@ -1,6 +1,9 @@
 package search
 
-import "math"
+import (
+	"math"
+	"sort"
+)
 
 // Proof is the answer to a question of existence.
 type Proof uint8
@@ -95,4 +98,25 @@ func (e Ending) Obstacle(set, node int) (found Obstacle) {
 	request := pods.binsOn(node)
 	found.Bins = request != nil && !e.s.binsServe(request, node)
 	return found
+}
+
+// Pack places greedily as many pods as will work.
+func Pack(p *Problem) []Move {
+	s := newState(p, DefaultSteps)
+	packer := s.newPacker()
+	packer.pack(packer.byFewestSlots(), math.MaxInt64)
+	return s.moves
+}
+
+// CountCopies bounds the pods of a problem's only set, up to its Count: those that every run places, and the most that any does.
+func CountCopies(p *Problem) (sure, most int64) {
+	s := newState(p, math.MaxInt64)
+	asked := p.Sets[0].Count
+	most = min(s.mostOf(0, s.byNode(0, s.usefulSlots)), asked)
+	sure = int64(sort.Search(int(most), func(count int) bool {
+		p.Sets[0].Count = int64(count) + 1
+		return (&blocker{state: s, isSafe: make([]bool, 1)}).proveByCounting() != None
+	}))
+	p.Sets[0].Count = asked
+	return sure, most
 }

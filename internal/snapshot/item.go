@@ -2,10 +2,10 @@ package snapshot
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 
 	"github.com/go-json-experiment/json/jsontext"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/inventory"
 )
@@ -52,17 +52,22 @@ func kindByShape(item []byte) string {
 	return ""
 }
 
-// add takes one item, or one object on its own. orElse stands for the kind of one that has none.
-func (d *dumpReader) add(item []byte, orElse string) error {
+// add takes one item, or one object on its own. orElse stands for the type of one that has none.
+func (d *dumpReader) add(item []byte, orElse metav1.TypeMeta) error {
 	apiVersion, name := d.typeOf(item)
 	if name == "" {
-		name = cmp.Or(kindByShape(item), orElse)
+		if name = kindByShape(item); name == "" {
+			apiVersion, name = orElse.APIVersion, orElse.Kind
+		}
 	}
 	if name == "" {
 		d.kindless = append(d.kindless, bytes.Clone(item))
 		return nil
 	}
 	kind := inventory.FindKind(apiVersion, name)
+	if (kind == nil || kind == inventory.DaemonSetKind) && mayMakePods(item, name) {
+		d.objects.Jobs = append(d.objects.Jobs, bytes.Clone(item))
+	}
 	if kind == nil {
 		d.otherKind = name
 		return checkOtherKind(item, apiVersion, name)
@@ -77,15 +82,20 @@ func (d *dumpReader) add(item []byte, orElse string) error {
 	return collection.Add(item)
 }
 
+// mayMakePods is for an object that the command explain may be asked about.
+func mayMakePods(item []byte, kind string) bool {
+	return kind == "TrainJob" || bytes.Contains(item, []byte(`"containers"`))
+}
+
 // addKindless takes the items that were set aside as those of a typed list, such as a NodeList.
-func (d *dumpReader) addKindless(kind string) error {
+func (d *dumpReader) addKindless(of metav1.TypeMeta) error {
 	items := d.kindless
 	d.kindless = nil
-	if kind == "" && len(items) > 0 {
+	if of.Kind == "" && len(items) > 0 {
 		return errors.New("an item has no kind, and neither its fields nor its list say what it is; add its kind")
 	}
 	for _, item := range items {
-		if err := d.add(item, kind); err != nil {
+		if err := d.add(item, of); err != nil {
 			return inventory.DescribeDecodeError(err)
 		}
 	}

@@ -51,7 +51,7 @@ func checkOtherKind(item []byte, apiVersion, name string) error {
 	group, _, _ := strings.Cut(apiVersion, "/")
 	// The group of a custom resource has a dot. It may have a Node of its own, or look like one.
 	builtIn, shape := !strings.Contains(group, "."), kindByShape(item)
-	for _, kind := range inventory.Kinds {
+	for _, kind := range inventory.SpecKinds {
 		_, nearName := spec.Misspelt(name, []string{kind.Name, kind.Plural})
 		_, nearGroup := spec.Misspelt(group, []string{kind.Group()})
 		if nearName && (builtIn || nearGroup) || builtIn && shape == kind.Name {

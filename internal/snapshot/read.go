@@ -14,6 +14,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/inventory"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
@@ -89,7 +90,7 @@ type dumpReader struct {
 func (d *dumpReader) readJSON(r io.Reader) error {
 	decoder := inventory.NewDecoder(r)
 	for {
-		doc := document{Items: inventory.ItemStream{Add: func(item []byte) error { return d.add(item, "") }}}
+		doc := document{Items: inventory.ItemStream{Add: func(item []byte) error { return d.add(item, metav1.TypeMeta{}) }}}
 		err := json.UnmarshalDecode(decoder, &doc)
 		switch {
 		case errors.Is(err, io.ErrUnexpectedEOF):
@@ -108,7 +109,7 @@ func (d *dumpReader) readJSON(r io.Reader) error {
 func (d *dumpReader) finish(doc *document) error {
 	d.documents++
 	d.header = cmp.Or(doc.Snapshot, d.header)
-	_, kind := d.typeOf(doc.Rest)
+	apiVersion, kind := d.typeOf(doc.Rest)
 	isList := strings.HasSuffix(kind, "List")
 	var list struct {
 		Metadata struct {
@@ -123,16 +124,16 @@ func (d *dumpReader) finish(doc *document) error {
 	case !doc.Items.Present && isList:
 		return errCutShort
 	case !doc.Items.Present:
-		return inventory.DescribeDecodeError(d.add(doc.Rest, notKubernetes))
+		return inventory.DescribeDecodeError(d.add(doc.Rest, metav1.TypeMeta{Kind: notKubernetes}))
 	case d.needsKind && !isList:
 		return fmt.Errorf("%w: its items are not followed by `kind: List`", errCutShort)
 	case inventory.Unmarshal(doc.Rest, &list) == nil && list.Metadata.Continue != "":
 		return fmt.Errorf("%w: it is one page of a longer list", errCutShort)
 	}
-	if err := d.addKindless(strings.TrimSuffix(kind, "List")); err != nil {
+	if err := d.addKindless(metav1.TypeMeta{APIVersion: apiVersion, Kind: strings.TrimSuffix(kind, "List")}); err != nil {
 		return err
 	}
-	if of := inventory.FindKind("", strings.TrimSuffix(kind, "List")); of != nil {
+	if of := inventory.FindKind(apiVersion, strings.TrimSuffix(kind, "List")); of != nil {
 		of.In(&d.objects).SetCoverage(inventory.Given)
 	} else if kind != "" && kind != "List" {
 		d.otherKind = kind
@@ -152,6 +153,7 @@ func (d *dumpReader) inventory() (*inventory.Inventory, error) {
 	}
 	if d.header != nil {
 		objects.TakenAt, objects.LacksPodLabels = d.header.TakenAt, d.header.Kinds == nil
+		objects.LacksPodTraits = d.header.Revision < podTraitsRevision
 		for _, kind := range inventory.Kinds {
 			// A dump may have been appended to the snapshot.
 			if kind.In(objects).Len() == 0 {
@@ -159,9 +161,11 @@ func (d *dumpReader) inventory() (*inventory.Inventory, error) {
 			}
 		}
 	} else if objects.Namespaces.Len() > 0 {
-		// Only the documented command saves namespaces, and it saves every kind that the cluster serves.
+		// Only the documented command saves namespaces. That of 0.2.0 saved every kind of the first two roles.
 		for _, kind := range inventory.Kinds {
-			kind.In(objects).SetCoverage(inventory.Given)
+			if kind.Role != inventory.WorkloadReaderRole {
+				kind.In(objects).SetCoverage(inventory.Given)
+			}
 		}
 	}
 	return objects, nil
@@ -182,8 +186,8 @@ func (d *dumpReader) checkNotEmpty() error {
 	return nil
 }
 
-func checkNodes(nodes []inventory.Node) error {
-	if len(nodes) > 0 && !slices.ContainsFunc(nodes, func(node inventory.Node) bool { return len(node.Allocatable()) > 0 }) {
+func checkNodes(nodes []*inventory.Node) error {
+	if len(nodes) > 0 && !slices.ContainsFunc(nodes, func(node *inventory.Node) bool { return len(node.Allocatable()) > 0 }) {
 		return fmt.Errorf("%w, or was edited: no node has status.allocatable", errCutShort)
 	}
 	names := map[string]bool{}

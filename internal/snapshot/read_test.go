@@ -151,7 +151,7 @@ func FuzzDump(f *testing.F) {
 				}
 			}
 		}
-		result := fit.NewCluster("c", source, rules.Kubernetes(objects, source.Nodes, rules.Settings{})).Check(spec.Spec{CPU: "1"}.Demand(), 1)
+		result := rules.NewCluster("c", objects, rules.Settings{}).Check(spec.Spec{CPU: "1"}.Demand(), 1)
 		if explain.Reasons(result); result.AvailableInstances < 0 || result.AvailableInstances > result.MaxInstances {
 			t.Fatalf("counts have overflowed: %+v", result)
 		}

@@ -18,13 +18,18 @@ type header struct {
 	Denied []string `json:"denied,omitempty"`
 	// Kinds names those that were read. Release 0.1.0 did not write it.
 	Kinds []string `json:"kinds,omitempty"`
+	// Revision says what is kept of each object. Releases before 0.3.0 did not write it.
+	Revision int `json:"revision,omitzero"`
 }
 
+// podTraitsRevision is the first that keeps pods' labels, ports, volumes, affinity and conditions.
+const podTraitsRevision = 3
+
 func (h *header) coverage(kind *inventory.Kind) inventory.Coverage {
-	if slices.Contains(h.Denied, kind.Plural) {
+	if slices.Contains(h.Denied, kind.ID()) {
 		return inventory.Denied
 	}
-	if slices.Contains(h.Kinds, kind.Plural) || h.Kinds == nil && kind.Role == inventory.ReaderRole {
+	if slices.Contains(h.Kinds, kind.ID()) || h.Kinds == nil && kind.Role == inventory.ReaderRole {
 		return inventory.Given
 	}
 	return inventory.NotGiven
@@ -32,7 +37,12 @@ func (h *header) coverage(kind *inventory.Kind) inventory.Coverage {
 
 // Write writes only what the check reads, sorted and an item to a line, so that it diffs well.
 func Write(w io.Writer, objects *inventory.Inventory) error {
-	encoded, err := json.Marshal(header{TakenAt: objects.TakenAt, Denied: objects.With(inventory.Denied), Kinds: objects.With(inventory.Given)})
+	encoded, err := json.Marshal(header{
+		TakenAt:  objects.TakenAt,
+		Denied:   objects.With(inventory.Denied),
+		Kinds:    objects.With(inventory.Given),
+		Revision: podTraitsRevision,
+	})
 	if err != nil {
 		return err
 	}
@@ -40,7 +50,7 @@ func Write(w io.Writer, objects *inventory.Inventory) error {
 	_, _ = fmt.Fprintf(out, `{"apiVersion":"v1","kind":"List","aiinfra":%s,"items":[`, encoded)
 	separator := "\n"
 	for _, kind := range inventory.Kinds {
-		for object := range kind.In(objects).Sorted() {
+		for _, object := range kind.In(objects).Sorted() {
 			if encoded, err = json.Marshal(object); err != nil {
 				return err
 			}

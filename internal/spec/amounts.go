@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 )
 
 // Amounts maps a resource key to an amount, in the units of Quantity.Amount.
@@ -33,9 +32,28 @@ func (a Amounts) Quantities() map[string]string {
 func (a Amounts) ResourceList() corev1.ResourceList {
 	list := make(corev1.ResourceList, len(a))
 	for key, amount := range a {
-		list[corev1.ResourceName(key)] = resource.MustParse(Format(key, amount))
+		list[corev1.ResourceName(key)] = QuantityOf(key, amount)
 	}
 	return list
+}
+
+// Clone is a copy that is never nil.
+func (a Amounts) Clone() Amounts {
+	clone := make(Amounts, len(a))
+	maps.Copy(clone, a)
+	return clone
+}
+
+// Positive leaves out the keys with nothing.
+func (a Amounts) Positive() Amounts { return a.Minus(nil) }
+
+// Max has the greater amount of each key.
+func (a Amounts) Max(b Amounts) Amounts {
+	most := a.Clone()
+	for key, amount := range b {
+		most[key] = max(most[key], amount)
+	}
+	return most
 }
 
 // Plus returns the sum of a and b.

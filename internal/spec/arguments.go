@@ -79,6 +79,7 @@ var scopeArguments = []argument[Scope]{
 	{"namespaces", InDemand, func(a, b Scope) bool { return sameSet(a.Namespaces, b.Namespaces) }},
 	{"kueue_queue", InDemand, func(a, b Scope) bool { return a.KueueQueue == b.KueueQueue }},
 	{"volcano_queue", InDemand, func(a, b Scope) bool { return a.VolcanoQueue == b.VolcanoQueue }},
+	{"kai_queue", InDemand, func(a, b Scope) bool { return a.KAIQueue == b.KAIQueue }},
 	{"aihc_queue", InDemand, func(a, b Scope) bool { return a.AIHCQueue == b.AIHCQueue }},
 	{"topology_key", InDemand, func(a, b Scope) bool { return a.TopologyKey == b.TopologyKey }},
 }

@@ -40,8 +40,8 @@ type Selection struct {
 
 // Clone is a copy whose maps and tolerations can be changed. Its maps are never nil.
 func (d Demand) Clone() Demand {
-	d.Requests, d.Tolerations = d.Requests.Plus(nil), slices.Clone(d.Tolerations)
-	d.Limits = d.Limits.Plus(nil)
+	d.Requests, d.Tolerations = d.Requests.Clone(), slices.Clone(d.Tolerations)
+	d.Limits = d.Limits.Clone()
 	d.NodeSelector = labels.Merge(d.NodeSelector, nil)
 	return d
 }
@@ -88,9 +88,10 @@ func (s Spec) Demand() Demand {
 
 // ContainerLimits is each request, unless the demand has another limit. Kubernetes requires that for cards and huge pages.
 func (d Demand) ContainerLimits() Amounts {
-	limits := d.Requests.Plus(nil)
+	limits := d.Requests.Clone()
 	for key, limit := range d.Limits {
-		if limits[key] = max(limit, limits[key]); limit == 0 {
+		limits[key] = max(limit, limits[key])
+		if limit == 0 {
 			delete(limits, key)
 		}
 	}

@@ -29,13 +29,17 @@ type Scope struct {
 	Namespaces   []string `json:"namespaces,omitzero"`
 	KueueQueue   string   `json:"kueueQueue,omitempty"`
 	VolcanoQueue string   `json:"volcanoQueue,omitempty"`
+	KAIQueue     string   `json:"kaiQueue,omitempty"`
 	AIHCQueue    string   `json:"aihcQueue,omitempty"`
 	// TopologyKey is a node label, one value of which must hold MinInstances.
 	TopologyKey string `json:"topologyKey,omitempty"`
 }
 
-// VolcanoScheduler is the scheduler that a Volcano queue implies.
-const VolcanoScheduler = "volcano"
+// The schedulers that a Volcano queue and a KAI queue imply.
+const (
+	VolcanoScheduler = "volcano"
+	KAIScheduler     = "kai-scheduler"
+)
 
 // Effective is the spec as jobs get it on the offer's cluster.
 func (o Offer) Effective() Spec { return o.Accepted.With(o.Overrides) }
@@ -46,6 +50,9 @@ func (o Offer) Demand() Demand {
 	demand.Scope, demand.Namespaces = o.Scope, sortedSet(o.Namespaces)
 	if o.VolcanoQueue != "" {
 		demand.SchedulerName = cmp.Or(demand.SchedulerName, VolcanoScheduler)
+	}
+	if o.KAIQueue != "" {
+		demand.SchedulerName = cmp.Or(demand.SchedulerName, KAIScheduler)
 	}
 	return demand
 }
@@ -64,8 +71,9 @@ func (o Offer) WithScope(scope Scope) Offer {
 	if scope.Namespaces != nil {
 		o.Namespaces = scope.Namespaces
 	}
-	if scope.KueueQueue+scope.VolcanoQueue+scope.AIHCQueue != "" {
-		o.KueueQueue, o.VolcanoQueue, o.AIHCQueue = scope.KueueQueue, scope.VolcanoQueue, scope.AIHCQueue
+	if scope.KueueQueue+scope.VolcanoQueue+scope.KAIQueue+scope.AIHCQueue != "" {
+		o.KueueQueue, o.VolcanoQueue = scope.KueueQueue, scope.VolcanoQueue
+		o.KAIQueue, o.AIHCQueue = scope.KAIQueue, scope.AIHCQueue
 	}
 	return o
 }

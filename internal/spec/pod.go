@@ -38,6 +38,7 @@ func (d Demand) PodSpec(container corev1.Container) corev1.PodSpec {
 const (
 	NameLabel              = "aiinfra.internal/spec"
 	KueueQueueLabel        = "kueue.x-k8s.io/queue-name"
+	KAIQueueLabel          = "kai.scheduler/queue"
 	VolcanoQueueAnnotation = "scheduling.volcano.sh/queue-name"
 )
 
@@ -45,6 +46,9 @@ const (
 func (d Demand) QueueMetadata() (metadata metav1.ObjectMeta) {
 	if d.KueueQueue != "" {
 		metav1.SetMetaDataLabel(&metadata, KueueQueueLabel, d.KueueQueue)
+	}
+	if d.KAIQueue != "" {
+		metav1.SetMetaDataLabel(&metadata, KAIQueueLabel, d.KAIQueue)
 	}
 	if d.VolcanoQueue != "" {
 		metav1.SetMetaDataAnnotation(&metadata, VolcanoQueueAnnotation, d.VolcanoQueue)

@@ -205,14 +205,17 @@ func exampleOf(key string) string {
 }
 
 // Format spells an amount of key exactly, as the API server would store it.
-func Format(key string, amount int64) string {
+func Format(key string, amount int64) string { return new(QuantityOf(key, amount)).String() }
+
+// QuantityOf is the inverse of AmountOf.
+func QuantityOf(key string, amount int64) resource.Quantity {
 	switch {
 	case key == CPU:
-		return resource.NewMilliQuantity(amount, resource.DecimalSI).String()
+		return *resource.NewMilliQuantity(amount, resource.DecimalSI)
 	case IsBytes(key):
-		return resource.NewQuantity(amount, formatOf(amount)).String()
+		return *resource.NewQuantity(amount, formatOf(amount))
 	}
-	return resource.NewQuantity(amount, resource.DecimalSI).String()
+	return *resource.NewQuantity(amount, resource.DecimalSI)
 }
 
 // formatOf picks the shorter spelling: 128G is also 125000000Ki.

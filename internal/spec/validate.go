@@ -235,7 +235,14 @@ func (s Scope) Validate() Problems {
 		problems.add("kueue_queue", fmt.Errorf("a job names its queue in a label, which holds at most %d characters", maxNameLength))
 	}
 	problems.add("volcano_queue", checkObjectName(s.VolcanoQueue))
-	const oneQueue = "a job waits in one queue; keep one of kueue_queue, volcano_queue and aihc_queue"
+	problems.add("kai_queue", checkObjectName(s.KAIQueue))
+	if len(s.KAIQueue) > maxNameLength {
+		problems.add("kai_queue", fmt.Errorf("a job names its queue in a label, which holds at most %d characters", maxNameLength))
+	}
+	const oneQueue = "a job waits in one queue; keep one of kueue_queue, volcano_queue, kai_queue and aihc_queue"
+	if s.KAIQueue != "" && s.KueueQueue+s.VolcanoQueue+s.AIHCQueue != "" {
+		problems.add("kai_queue", errors.New(oneQueue))
+	}
 	if s.VolcanoQueue != "" && s.KueueQueue != "" {
 		problems.add("volcano_queue", errors.New(oneQueue))
 	}

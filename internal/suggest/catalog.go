@@ -11,6 +11,7 @@ import (
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
 )
 
 // Catalog is what Derive makes of a cluster.
@@ -19,6 +20,8 @@ type Catalog struct {
 	Specs   []spec.Spec
 	// Notes has a sentence for each reason that the catalog is smaller than its reader may expect.
 	Notes []string
+	// Remarks are about the sizes, and deserve no warning.
+	Remarks []string
 }
 
 // Derive gives a metric for each kind of card, and for each count the largest spec that fits and strands nothing.
@@ -28,28 +31,22 @@ func Derive(c *fit.Cluster, counts []int64) Catalog {
 	var catalog Catalog
 	taken := map[string]bool{}
 	for _, card := range healthy.Cards() {
-		metric := spec.Metric{
-			Name: uniqueName(metricName(card), taken), K8sKey: card.Key, SelectorKey: card.ModelLabel,
-			MaxPerPod: card.MaxPerPod, Vendor: card.Vendor, Model: card.Model,
-		}
-		if card.Model != "" {
-			metric.SelectorValues = []string{card.Model}
-		}
+		template := templateOf(card, taken)
+		metric := *template.Accelerator
 		catalog.Metrics = append(catalog.Metrics, metric)
 		for _, count := range counts {
-			derived := spec.Spec{Name: fmt.Sprintf("%s-%dx", metric.Name, count), AcceleratorCount: spec.Times(count, max(card.Whole, 1))}
-			if derived.Accelerator = &metric; card.Scheduler != "" {
-				derived.SchedulerName = &card.Scheduler
-			}
-			if card.SelectorKey != "" {
-				derived.NodeSelector = map[string]string{card.SelectorKey: card.SelectorValue}
-			}
+			derived := template
+			derived.Name, derived.AcceleratorCount = fmt.Sprintf("%s-%dx", metric.Name, count), spec.Times(count, max(card.Whole, 1))
 			nodes := nodesWithCards(healthy, derived.Demand())
 			if len(nodes) == 0 || derived.AcceleratorCount > spec.MaxCount {
 				continue
 			}
 			derived.Tolerations = leastTolerations(healthy, nodes)
-			size, note := sizeFor(healthy.Check(derived.Demand(), 1))
+			result := healthy.Check(derived.Demand(), 1)
+			size, note := sizeFor(result)
+			if shrunk := shrunkBy(result); note == "" && shrunk != "" && !slices.Contains(catalog.Remarks, metric.Name+shrunk) {
+				catalog.Remarks = append(catalog.Remarks, metric.Name+shrunk)
+			}
 			if note != "" {
 				catalog.Notes = append(catalog.Notes, derived.Name+" "+note)
 			}
@@ -68,6 +65,40 @@ func Derive(c *fit.Cluster, counts []int64) Catalog {
 		catalog.Notes = append(catalog.Notes, c.Caveats...)
 	}
 	return catalog
+}
+
+// templateOf is a spec of one such card, with a new metric, and no size.
+func templateOf(card fit.Card, taken map[string]bool) spec.Spec {
+	metric := &spec.Metric{
+		Name: uniqueName(metricName(card), taken), K8sKey: card.Key, SelectorKey: card.ModelLabel,
+		MaxPerPod: card.MaxPerPod, Vendor: card.Vendor, Model: card.Model,
+	}
+	if card.Model != "" {
+		metric.SelectorValues = []string{card.Model}
+	}
+	template := spec.Spec{Name: metric.Name, AcceleratorCount: max(card.Whole, 1)}
+	if template.Accelerator = metric; card.Scheduler != "" {
+		template.SchedulerName = &card.Scheduler
+	}
+	if card.SelectorKey != "" {
+		template.NodeSelector = map[string]string{card.SelectorKey: card.SelectorValue}
+	}
+	return template
+}
+
+// shrunkBy names the nodes that give each card less than three quarters of what the median node does. It may be empty.
+func shrunkBy(r *fit.Result) string {
+	pods := slots(r)
+	nodes := r.Cluster.Where(func(node int) bool { return pods[node] > 0 })
+	for _, key := range []string{spec.CPU, spec.Memory} {
+		share := func(node int) int64 { return r.Cluster.Supply(key)[node].Room / pods[node] }
+		sorted := slices.SortedFunc(slices.Values(nodes), func(a, b int) int { return cmp.Compare(share(a), share(b)) })
+		if small := nodes.Where(func(node int) bool { return share(node) < share(sorted[len(sorted)/2])/4*3 }); len(small) > 0 {
+			return fmt.Sprintf(" has smaller specs because of %s, with much less %s for each card than most of its nodes. "+
+				"Leave such nodes out with exclude_nodes, or set max_specs.", wording.Few(r.Cluster.Names(small)), key)
+		}
+	}
+	return ""
 }
 
 // sizeFor is zero where the note says that there is no size.
@@ -96,7 +127,7 @@ func sizeFor(r *fit.Result) (size Size, note string) {
 		}
 		if part := own / all / float64(pods); pods > 0 && own > 0 && own < all {
 			within := func(key string, room, asked int64) int64 {
-				return min(asked, max(spec.RoundedDown(key, int64(float64(room)*part)-r.Request.Overhead[key]), map[string]int64{spec.CPU: 1, spec.Memory: spec.Mi}[key]))
+				return min(asked, max(spec.RoundedDown(key, int64(float64(room)*part)-r.Pod.Overhead(key)), map[string]int64{spec.CPU: 1, spec.Memory: spec.Mi}[key]))
 			}
 			size = Size{within(spec.CPU, cpu[node].Room, size.CPU), within(spec.Memory, memory[node].Room, size.Memory)}
 		}

@@ -45,9 +45,9 @@ func WithinLimits(r *fit.Result) *fit.Result {
 	for range 8 {
 		lowered := r.Demand.Clone()
 		for _, result := range append([]*fit.Result{r}, r.OtherNamespaces...) {
-			for _, verdict := range result.Verdicts {
-				if verdict.Refuses(r.Request.MinInstances) {
-					ShrinkTo(&lowered, verdict.Largest)
+			for _, limit := range result.Pod.Limits {
+				if limit.Refuses(r.Wanted) {
+					ShrinkTo(&lowered, limit.Largest)
 				}
 			}
 		}
@@ -82,7 +82,7 @@ func LargestShare(r *fit.Result) (Size, bool) {
 	if shape == (Size{}) {
 		shape = Size{1000, spec.Gi}
 	}
-	slots, overhead := slots(r), r.Request.Overhead
+	slots, overhead := slots(r), r.Pod.Requests.Minus(r.Pod.Own)
 	cpu, memory := r.Cluster.Supply(spec.CPU), r.Cluster.Supply(spec.Memory)
 	copies := func(node int) int64 {
 		if pool := r.Cluster.Nodes[node].Pool; pool != nil {
@@ -103,7 +103,7 @@ func LargestShare(r *fit.Result) (Size, bool) {
 			pods[node] = min(slots[node], within(cpu[node].Room, shape.CPU, overhead[spec.CPU], 1),
 				within(memory[node].Room, shape.Memory, overhead[spec.Memory], spec.Mi))
 			total = spec.Add(total, spec.Times(pods[node], copies(node)))
-			enough = enough || total >= r.Request.MinInstances
+			enough = enough || total >= r.Wanted
 		}
 		return pods, enough
 	}
@@ -117,7 +117,7 @@ func LargestShare(r *fit.Result) (Size, bool) {
 // share is the largest round size of which each node holds its number of pods.
 // A node that has no CPU or memory to share is left out.
 func share(r *fit.Result, pods []int64) (Size, bool) {
-	overhead := r.Request.Overhead
+	overhead := r.Pod.Requests.Minus(r.Pod.Own)
 	cpu, memory := r.Cluster.Supply(spec.CPU), r.Cluster.Supply(spec.Memory)
 	size, found := Size{spec.MaxAmount, spec.MaxAmount}, false
 	for node, count := range pods {
@@ -165,14 +165,14 @@ func StartingNow(r *fit.Result) *fit.Result {
 				share *= float64(min(resource.PodsThatFit(node, fit.Now), 1))
 				continue
 			}
-			free[resource.Key] = spec.RoundedDown(resource.Key, max(resource.Supply[node].Free-r.Request.Overhead[resource.Key], 0))
-			share *= min(float64(free[resource.Key]+r.Request.Overhead[resource.Key])/float64(resource.Amount), 1)
+			free[resource.Key] = spec.RoundedDown(resource.Key, max(resource.Supply[node].Free-r.Pod.Overhead(resource.Key), 0))
+			share *= min(float64(free[resource.Key]+r.Pod.Overhead(resource.Key))/float64(resource.Amount), 1)
 		}
 		if filter.Usable() && share > bestShare {
 			best, bestShare = free, share
 		}
 	}
-	if smaller := r.Retry(func(d *spec.Demand) { ShrinkTo(d, best) }); smaller.Status.Passes() && smaller.AvailableInstances >= r.Request.MinInstances {
+	if smaller := r.Retry(func(d *spec.Demand) { ShrinkTo(d, best) }); smaller.Status.Passes() && smaller.AvailableInstances >= r.Wanted {
 		return smaller
 	}
 	return nil

@@ -23,28 +23,35 @@ func hasTooManyValues(text []byte) bool {
 
 // YAMLDocuments converts each document in text that is not empty to JSON.
 // It refuses documents that aliases would expand past limit bytes in all.
-func YAMLDocuments(text []byte, limit int64) ([][]byte, error) {
+func YAMLDocuments(text []byte, limit int64) (documents [][]byte, err error) {
+	err = EachYAML(text, limit, func(root *yaml.Node) error {
+		document, err := AsJSON(root)
+		if document != nil {
+			documents = append(documents, document)
+		}
+		return err
+	})
+	return documents, err
+}
+
+// EachYAML is YAMLDocuments for a reader that needs the lines.
+func EachYAML(text []byte, limit int64, visit func(root *yaml.Node) error) error {
 	if hasTooManyValues(text) {
-		return nil, fmt.Errorf("it has more than the limit of %d values for YAML that is parsed whole; save it as JSON", maxYAMLValues)
+		return fmt.Errorf("it has more than the limit of %d values for YAML that is parsed whole; save it as JSON", maxYAMLValues)
 	}
-	var documents [][]byte
 	decoder, remaining := yaml.NewDecoder(bytes.NewReader(text)), limit
 	for {
 		var root yaml.Node
 		if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
-			return documents, nil
+			return nil
 		} else if err != nil {
-			return nil, err
+			return err
 		}
 		if remaining -= expandedSize(&root, map[*yaml.Node]int64{}, limit); remaining < 0 {
-			return nil, fmt.Errorf("with its YAML aliases expanded, %w", &TooLargeError{Limit: limit})
+			return fmt.Errorf("with its YAML aliases expanded, %w", &TooLargeError{Limit: limit})
 		}
-		document, err := asJSON(&root)
-		if err != nil {
-			return nil, err
-		}
-		if document != nil {
-			documents = append(documents, document)
+		if err := visit(&root); err != nil {
+			return err
 		}
 	}
 }
@@ -60,12 +67,12 @@ func IndependentYAML(part []byte) []byte {
 	if expandedSize(&root, anchors, int64(len(part))); len(anchors) > 0 {
 		return nil
 	}
-	converted, _ := asJSON(&root) // Parsing the whole document will report it.
+	converted, _ := AsJSON(&root) // Parsing the whole document will report it.
 	return converted
 }
 
-// asJSON is nil for an empty document.
-func asJSON(root *yaml.Node) ([]byte, error) {
+// AsJSON is nil for an empty document.
+func AsJSON(root *yaml.Node) ([]byte, error) {
 	var value any
 	if err := root.Decode(&value); err != nil || value == nil {
 		return nil, err

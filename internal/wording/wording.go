@@ -164,3 +164,14 @@ func inOneUnit(key string, amount int64, all []int64) string {
 	}
 	return fmt.Sprint(amount/spec.Mi, "Mi")
 }
+
+// Sentences joins texts, of which one may be empty or end a table.
+func Sentences(texts ...string) (joined string) {
+	for _, text := range texts {
+		if text = strings.TrimLeft(text, " "); text != "" && joined != "" && !strings.HasSuffix(joined, "\n") {
+			joined += " "
+		}
+		joined += text
+	}
+	return joined
+}

@@ -2,9 +2,8 @@ package dra
 
 import (
 	"cmp"
-	"fmt"
+	"errors"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,8 +13,8 @@ import (
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/inventory"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/reason"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
 )
 
 // Owns mirrors kube-scheduler, which leaves a mapped key to DRA on each node that reports none.
@@ -32,10 +31,13 @@ func (d *Devices) isUnseen(node *fit.Node) bool {
 	return d.missing != nil || d.unreadable != nil
 }
 
+// mostStalls is the nodes on which one question's search may run out of steps. The rest are then not searched.
+const mostStalls = 2
+
 // Count is the number of claims for the pod's amount of key that the node serves.
-func (d *Devices) Count(node *fit.Node, key string, request *fit.Request) fit.Allocation {
-	class, amount := d.classes[key], request.Requests[key]+request.Overhead[key]
-	if amount > resourcev1.AllocationResultsMaxSize {
+func (d *Devices) Count(node *fit.Node, key string, pod *fit.Pod) fit.Allocation {
+	class, amount := d.classes[key], pod.Requests[key]
+	if amount > resourcev1.AllocationResultsMaxSize && pod.Claimed[key] == 0 {
 		return fit.Allocation{Nearest: resourcev1.AllocationResultsMaxSize}
 	}
 	if d.isUnseen(node) {
@@ -43,10 +45,15 @@ func (d *Devices) Count(node *fit.Node, key string, request *fit.Request) fit.Al
 	}
 	v := d.viewOf(node, class)
 	found := count{err: v.err}
-	if found.err == nil {
-		found = d.count(v, class, amount)
+	if pod.Stalls >= mostStalls {
+		found.err = errOutOfSteps
+	} else if found.err == nil {
+		found = d.count(v, class, amount, false)
 	}
 	if found.err != nil {
+		if errors.Is(found.err, errOutOfSteps) {
+			pod.Stalls++
+		}
 		allocation := fit.NotCounted()
 		if allocation.Misleading = true; v.err == nil && !v.reusable {
 			most := int64(len(v.matching)) / amount
@@ -54,21 +61,24 @@ func (d *Devices) Count(node *fit.Node, key string, request *fit.Request) fit.Al
 		}
 		return allocation
 	}
-	allocation := fit.Allocation{Empty: found.empty, Now: found.now, IfHealthy: found.empty, Nearest: int64(len(v.matching) - max(v.tainted, v.incomplete))}
+	// A search beside running jobs that stalls has still found so many.
+	allocation := fit.Allocation{Empty: found.claims, Now: d.count(v, class, amount, true).claims, IfHealthy: found.claims}
+	allocation.Nearest = int64(len(v.matching) - max(v.tainted, v.incomplete))
 	if d.missingClaims != nil {
 		// The pods that ask by this key are all that shows what is in use.
-		allocation.Now = max(found.empty-(amount-1-node.Resources[key].Free)/amount, 0)
+		allocation.Now = max(found.claims-(amount-1-node.Resources[key].Free)/amount, 0)
 	}
-	if found.empty > 0 && (v.sharedWithNodes || d.rivalKey(v, key, request) != "") {
+	if found.claims > 0 && (v.sharedWithNodes || d.rivalKey(v, key, pod) != "") {
 		allocation.Unverified, allocation.Misleading = true, true
 	}
 	return allocation
 }
 
-// rivalKey is another key of the request that the same devices serve.
-func (d *Devices) rivalKey(v *view, key string, request *fit.Request) string {
-	for other := range request.Requests {
-		if other != key && d.Owns(v.node, other) && slices.ContainsFunc(d.viewOf(v.node, d.classes[other]).matching, func(id structured.DeviceID) bool { return slices.Contains(v.matching, id) }) {
+// rivalKey is another of the pod's keys that the same devices serve.
+func (d *Devices) rivalKey(v *view, key string, pod *fit.Pod) string {
+	isShared := func(id structured.DeviceID) bool { return slices.Contains(v.matching, id) }
+	for other := range pod.Requests {
+		if other != key && d.Owns(v.node, other) && slices.ContainsFunc(d.viewOf(v.node, d.classes[other]).matching, isShared) {
 			return other
 		}
 	}
@@ -76,80 +86,86 @@ func (d *Devices) rivalKey(v *view, key string, request *fit.Request) string {
 }
 
 // Explain says why the nodes' devices were not counted, or serve no claim.
-func (d *Devices) Explain(nodes []*fit.Node, key string, request *fit.Request) string {
-	class, amount := d.classes[key], request.Requests[key]+request.Overhead[key]
-	if amount > resourcev1.AllocationResultsMaxSize {
-		return fmt.Sprintf("The pod asks for %d of %s, which DRA serves, and one claim holds at most %d devices.", amount, key, resourcev1.AllocationResultsMaxSize)
+func (d *Devices) Explain(nodes []*fit.Node, key string, pod *fit.Pod) reason.Cause {
+	class, amount := d.classes[key], pod.Requests[key]
+	if amount > resourcev1.AllocationResultsMaxSize && pod.Claimed[key] == 0 {
+		return reason.ClaimTooLarge{Key: key, Asked: amount, Most: resourcev1.AllocationResultsMaxSize}
 	}
 	if slices.ContainsFunc(nodes, d.isUnseen) {
-		return strings.TrimSpace(fmt.Sprintf("A DRA DeviceClass serves %s on nodes that do not report it (%d here), and its devices were not counted. %s%s",
-			key, len(nodes), d.missing, strings.Join(d.unreadable, " ")))
+		return reason.DevicesUnseen{Key: key, Nodes: len(nodes), Gap: d.missing, Unreadable: d.unreadable}
 	}
 	v := d.viewOf(slices.MaxFunc(nodes, func(a, b *fit.Node) int {
 		return cmp.Compare(len(d.viewOf(a, class).matching), len(d.viewOf(b, class).matching))
 	}), class)
-	subject := fmt.Sprintf("The DeviceClass %s serves %s on %s", class.Name, key, wording.Few(fit.NamesOf(nodes)))
+	served := reason.Served{Class: class.Name, Key: key, Nodes: fit.NamesOf(nodes)}
 	if v.err != nil {
-		return fmt.Sprintf("%s, and its selector fails: %v.", subject, v.err)
+		return reason.DevicesNotCounted{Served: served, SelectorFault: v.err}
 	}
-	switch found := d.count(v, class, amount); {
+	switch found := d.count(v, class, amount, false); {
 	case found.err != nil:
-		return fmt.Sprintf("%s, and its devices were not counted: %v.", subject, found.err)
-	case found.empty > 0 && v.sharedWithNodes:
-		return subject + ", with devices that several nodes can reach. They were counted on each, so the sum is an upper bound."
-	case found.empty > 0:
-		return fmt.Sprintf("%s, with the same devices as %s. The two were counted apart.", subject, d.rivalKey(v, key, request))
+		return reason.DevicesNotCounted{Served: served, SearchFault: found.err}
+	case found.claims > 0 && v.sharedWithNodes:
+		return reason.DevicesNotCounted{Served: served}
+	case found.claims > 0 && d.rivalKey(v, key, pod) == "":
+		return reason.DevicesNotCounted{Served: served, SearchFault: errOutOfSteps}
+	case found.claims > 0:
+		return reason.DevicesNotCounted{Served: served, Rival: d.rivalKey(v, key, pod)}
 	}
-	text := fmt.Sprintf("%s. The pod needs %d on one node, and the most is %s, on %s.", subject, amount, wording.Counted(len(v.matching), "device"), v.node.Name)
-	if v.tainted > 0 {
-		text += fmt.Sprintf(" Device taints keep pods off %d of them.", v.tainted)
-	}
-	if v.incomplete > 0 {
-		text += " Their pool lacks some of its ResourceSlices, so the scheduler skips it; check the driver."
-	}
-	if int64(len(v.matching)-v.tainted-v.incomplete) >= amount {
-		text += " Their shared counters, or pods that always run, leave too few."
-	}
-	return text + " That assumes DRA as in Kubernetes 1.37."
+	return reason.DevicesTooFew{Served: served, Node: v.node.Name, Asked: amount, Devices: len(v.matching), Tainted: v.tainted, Incomplete: v.incomplete}
 }
 
 // UnservedKeys names the class that is the cause, where no node has a key that the pod asks for.
 // It also says where what is in use was not seen.
-func (d *Devices) UnservedKeys(placement *fit.Placement) (verdicts []fit.Verdict) {
-	if len(d.classes) == 0 {
-		return nil
+func (d *Devices) UnservedKeys(pod *fit.Pod, on *fit.OnEachNode) {
+	if len(d.classes)+len(d.byNode) == 0 {
+		return
 	}
-	for _, resource := range placement.Resources {
-		key, class := resource.Key, d.classes[resource.Key]
-		if slices.Contains(resource.Owners(), fit.Allocator(d)) && d.missing == nil && d.missingClaims != nil {
-			verdicts = append(verdicts, d.missingClaims.Remark(fit.Always, "What is available now leaves out devices that pods claim by name."))
-		}
-		if slices.Contains(resource.Owners(), fit.Allocator(d)) && d.missing != nil {
-			verdicts = append(verdicts, fit.Verdict{Gap: d.missing})
-		}
-		if !spec.IsExtended(key) || resource.Owners() != nil || slices.ContainsFunc(resource.Supply, fit.Supply.Exists) {
-			continue
-		}
-		if class != nil {
-			verdicts = append(verdicts, fit.Refusal("", "The DeviceClass %s serves %s, and no node has a device that it selects. Check its selectors, and that its DRA driver runs.", class.Name, key))
-		} else if likely := d.likelyClass(placement, key); likely != nil && d.classes[likely.Spec.ExtendedResourceName] == likely {
-			verdicts = append(verdicts, fit.Refusal("", "No node has %s. The DeviceClass %s serves its devices as %s; ask for that key.", key, likely.Name, likely.Spec.ExtendedResourceName))
-		} else if likely != nil {
-			verdicts = append(verdicts, fit.Refusal("", "No node has %s. A DRA driver serves devices of the DeviceClass %s, which maps no key. "+
-				"Set its spec.extendedResourceName to %[1]s, or ask for %[3]s%[2]s.", key, likely.Name, ClassKeyPrefix))
+	for _, resource := range on.Resources {
+		isOwn := slices.Contains(resource.Owners(), fit.Allocator(d))
+		switch {
+		case isOwn && d.missing != nil:
+			pod.Gaps = append(pod.Gaps, d.missing)
+		case isOwn && d.missingClaims != nil:
+			pod.Note(fit.Always, reason.ClaimsUnseen{Gap: d.missingClaims})
+			pod.Gaps = append(pod.Gaps, d.missingClaims)
+		case spec.IsExtended(resource.Key) && resource.Owners() == nil && !slices.ContainsFunc(resource.Supply, fit.Supply.Exists):
+			if cause := d.whyUnserved(pod, on.Cluster.Nodes, resource.Key); cause != nil {
+				pod.Refuse(fit.StepNodes, cause)
+			}
 		}
 	}
-	return verdicts
+}
+
+// whyUnserved is nil where DRA has no part in it.
+func (d *Devices) whyUnserved(pod *fit.Pod, nodes []fit.Node, key string) reason.Cause {
+	if class := d.classes[key]; class != nil {
+		return reason.ClassSelectsNothing{Class: class.Name, Key: key}
+	}
+	if class := d.likelyClass(pod, nodes, key); class != nil {
+		cause := reason.KeyNotMapped{Key: key, Class: class.Name, ClassKey: fit.ClassKeyPrefix + class.Name}
+		if mapped := class.Spec.ExtendedResourceName; d.classes[mapped] == class {
+			cause.MappedAs = mapped
+		}
+		return cause
+	}
+	vendor, _, _ := strings.Cut(key, "/")
+	for _, node := range nodes {
+		for _, s := range d.byNode[node.Name] {
+			if strings.HasSuffix(s.Spec.Driver, vendor) && fit.IsCardKey(key) {
+				return reason.KeyNotMapped{Key: key, Driver: s.Spec.Driver}
+			}
+		}
+	}
+	return nil
 }
 
 // likelyClass is one that has devices and is of the key's vendor, or for a card where the nodes report none.
-func (d *Devices) likelyClass(placement *fit.Placement, key string) *inventory.DeviceClass {
-	nodes := placement.Cluster.Nodes
+func (d *Devices) likelyClass(pod *fit.Pod, nodes []fit.Node, key string) *inventory.DeviceClass {
 	reportsCards := slices.ContainsFunc(nodes, func(node fit.Node) bool { return node.ReportedCards() != nil })
 	vendor, _, _ := strings.Cut(key, "/")
-	for _, classKey := range spec.Nearest(ClassKeyPrefix+"gpu."+vendor, slices.Collect(maps.Keys(d.classes))) {
+	for _, classKey := range spec.Nearest(fit.ClassKeyPrefix+"gpu."+vendor, slices.Collect(maps.Keys(d.classes))) {
 		class := d.classes[classKey]
-		if !reportsCards && (strings.HasSuffix(class.Name, vendor) || key == placement.Request.CardKey) || strings.HasPrefix(key, ClassKeyPrefix) {
+		if !reportsCards && (strings.HasSuffix(class.Name, vendor) || key == pod.CardKey()) || strings.HasPrefix(key, fit.ClassKeyPrefix) {
 			for i := range nodes {
 				if d.viewOf(&nodes[i], class) != nil {
 					return class
@@ -160,8 +176,6 @@ func (d *Devices) likelyClass(placement *fit.Placement, key string) *inventory.D
 	return nil
 }
 
-var acceleratorClass = regexp.MustCompile(`(?i)gpu|tpu|npu|neuron|\bmig\b|gaudi|accel`)
-
 // Cards adds the devices of each class that serves accelerators. A device is listed under one class, a mapped one first.
 func (d *Devices) Cards(node *fit.Node, cards []fit.Card) []fit.Card {
 	if d.missing != nil || d.byNode[node.Name] == nil {
@@ -169,10 +183,13 @@ func (d *Devices) Cards(node *fit.Node, cards []fit.Card) []fit.Card {
 	}
 	listed := sets.New[structured.DeviceID]()
 	for _, key := range slices.SortedFunc(maps.Keys(d.classes), func(a, b string) int {
-		return cmp.Or(cmp.Compare(bit(strings.HasPrefix(a, ClassKeyPrefix)), bit(strings.HasPrefix(b, ClassKeyPrefix))), cmp.Compare(a, b))
+		return cmp.Or(cmp.Compare(bit(strings.HasPrefix(a, fit.ClassKeyPrefix)), bit(strings.HasPrefix(b, fit.ClassKeyPrefix))), cmp.Compare(a, b))
 	}) {
+		if strings.Contains(key, narrowedBy) {
+			continue
+		}
 		v := d.viewOf(node, d.classes[key])
-		if v == nil || v.err != nil || !fit.IsCardKey(key) && !acceleratorClass.MatchString(key+" "+d.classes[key].Name) || listed.HasAll(v.matching...) {
+		if v == nil || v.err != nil || !fit.IsCardKey(key) && !fit.IsAcceleratorClass(fit.ClassKeyPrefix+key+" "+d.classes[key].Name) || listed.HasAll(v.matching...) {
 			continue
 		}
 		listed.Insert(v.matching...)
@@ -180,9 +197,10 @@ func (d *Devices) Cards(node *fit.Node, cards []fit.Card) []fit.Card {
 			continue // The device plugin serves them.
 		}
 		card, _ := node.Card(key)
-		devices, free := int64(len(v.matching)), d.count(v, d.classes[key], 1)
-		card.Supply, card.Physical = fit.Supply{Capacity: devices, Allocatable: devices, Room: min(free.empty, devices), Free: min(free.now, devices)}, devices
-		if strings.Contains(d.classes[key].Name, "mig") || free.empty+int64(v.tainted+v.incomplete) < devices && v.partitioned {
+		devices := int64(len(v.matching))
+		empty, now := d.count(v, d.classes[key], 1, false).claims, d.count(v, d.classes[key], 1, true).claims
+		card.Supply, card.Physical = fit.Supply{Capacity: devices, Allocatable: devices, Room: min(empty, devices), Free: min(now, devices)}, devices
+		if strings.Contains(d.classes[key].Name, "mig") || empty+int64(v.tainted+v.incomplete) < devices && v.partitioned {
 			card.Physical = 0
 		}
 		cards = append(slices.DeleteFunc(cards, func(reported fit.Card) bool { return reported.Key == key }), card)

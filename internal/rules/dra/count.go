@@ -3,9 +3,7 @@ package dra
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"time"
 
 	resourcev1 "k8s.io/api/resource/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,38 +16,49 @@ import (
 // mostClaims bounds the count on a node whose devices serve any number of claims. No node runs that many pods.
 const mostClaims = 1024
 
+// defaultSteps is what a search takes in about a second, where every step is a dead end.
+const defaultSteps = 100_000
+
+var errOutOfSteps = errors.New("the search for an allocation ran out of steps")
+
 type countKey struct {
 	shape  string
 	amount int64
 }
 
+// count is the claims that were allocated before the search ended, or failed.
 type count struct {
-	empty, now int64
-	err        error
+	claims int64
+	err    error
+}
+
+// stepCounter ends after so many calls of Err, which the allocator makes once for each step. No clock has a say.
+type stepCounter struct {
+	context.Context //nolint:containedctx // It is one.
+	left            int64
+}
+
+func (c *stepCounter) Err() error {
+	if c.left--; c.left < 0 {
+		return errOutOfSteps
+	}
+	return nil
 }
 
 // count asks Kubernetes' own allocator, once for all the nodes that look alike to it.
-func (d *Devices) count(v *view, class *inventory.DeviceClass, amount int64) count {
+func (d *Devices) count(v *view, class *inventory.DeviceClass, amount int64, now bool) count {
 	key := countKey{v.shape, amount}
-	if known, ok := d.counts.Load(key); ok {
-		return known.(count)
+	if now {
+		key.shape += v.heldNow
 	}
-	start := time.Now()
-	ctx, cancel := context.WithTimeout(context.Background(), d.Deadline-time.Duration(d.searched.Load()))
-	defer cancel()
-	var found count
-	if found.empty, found.err = d.fill(ctx, v, class, amount, func(held holding) bool { return held.permanent }); found.err == nil {
-		found.now, found.err = d.fill(ctx, v, class, amount, func(holding) bool { return true })
-	}
-	if ctx.Err() != nil {
-		found.err = fmt.Errorf("the search for an allocation passed its deadline of %s", d.Deadline)
-	}
-	// Only a search that stalls uses up the deadline, so that a large cluster does not.
-	if spent := time.Since(start); spent > d.Deadline/100 {
-		d.searched.Add(int64(spent))
-	}
-	d.counts.Store(key, found)
-	return found
+	return d.counts.Get(key, func() (found count) {
+		steps := &stepCounter{context.Background(), d.Steps}
+		found.claims, found.err = d.fill(steps, v, class, amount, func(held holding) bool { return now || held.permanent })
+		if steps.left < 0 {
+			found.err = errOutOfSteps
+		}
+		return found
+	})
 }
 
 // fill allocates one claim after another, beside the holdings that stay.

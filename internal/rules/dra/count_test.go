@@ -6,19 +6,24 @@ import (
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/expect"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/inventory"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/reason"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
 
-func TestADeadlineThatPassesIsNoAnswer(t *testing.T) {
+func TestASearchThatRunsOutOfStepsSpoilsOnlyItsOwnQuestion(t *testing.T) {
 	var objects inventory.Inventory
 	Must(t, objects.DeviceClasses.Add([]byte(`{"metadata": {"name": "gpu"}}`)))
-	Must(t, objects.ResourceSlices.Add([]byte(`{"spec": {"driver": "d.io", "nodeName": "a", "pool": {"name": "p", "resourceSliceCount": 1}, "devices": [{"name": "x"}]}}`)))
+	Must(t, objects.ResourceSlices.Add([]byte(`{"spec": {"driver": "d.io", "nodeName": "a", "pool": {"name": "p", "resourceSliceCount": 1},
+		"devices": [{"name": "x"}, {"name": "y"}]}}`)))
 	objects.ResourceSlices.SetCoverage(inventory.Given)
-	const key = ClassKeyPrefix + "gpu"
-	node, request := &fit.Node{Name: "a"}, &fit.Request{Demand: spec.Demand{Requests: spec.Amounts{key: 1}}}
-	Equal(t, "in time", New(&objects, []fit.Node{*node}).Count(node, key, request), fit.Allocation{Empty: 1, Now: 1, IfHealthy: 1, Nearest: 1})
-	late := New(&objects, []fit.Node{*node})
-	late.Deadline = 0
-	Equal(t, "unverified", late.Count(node, key, request).Unverified, true)
-	Contains(t, late.Explain([]*fit.Node{node}, key, request), "deadline")
+	const key = fit.ClassKeyPrefix + "gpu"
+	node := &fit.Node{Name: "a"}
+	devices, two := New(&objects, []fit.Node{*node}), &fit.Pod{Requests: spec.Amounts{key: 2}}
+
+	devices.Steps = 0
+	Equal(t, "unverified", devices.Count(node, key, two).Unverified, true)
+	Contains(t, devices.Explain([]*fit.Node{node}, key, two).Words(reason.Voice{}).Finding, "ran out of steps")
+
+	devices.Steps = defaultSteps
+	Equal(t, "another question", devices.Count(node, key, &fit.Pod{Requests: spec.Amounts{key: 1}}), fit.Allocation{Empty: 2, Now: 2, IfHealthy: 2, Nearest: 2})
 }

@@ -6,8 +6,6 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"sync/atomic"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
@@ -18,10 +16,9 @@ import (
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/inventory"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/lazy"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/reason"
 )
-
-// ClassKeyPrefix and the name of any DeviceClass make a key that DRA serves.
-const ClassKeyPrefix = "deviceclass.resource.kubernetes.io/"
 
 // features are those that are on by default in 1.37.
 var features = structured.Features{
@@ -33,21 +30,20 @@ var features = structured.Features{
 type Devices struct {
 	classes map[string]*inventory.DeviceClass
 	// missing and missingClaims say what the source left out.
-	missing, missingClaims *fit.Gap
-	unreadable             []string
+	missing, missingClaims *reason.Gap
+	unreadable             reason.Several
 	byNode                 map[string][]*slice
 	// holders has what claims hold of each device.
 	holders map[structured.DeviceID][]holding
 	cel     *cel.Cache
 
-	// Deadline bounds the search for all the counts together.
-	Deadline time.Duration
-	searched atomic.Int64
+	// Steps bounds the search for one count.
+	Steps int64
 
 	// views has each class's by node.
-	views map[*inventory.DeviceClass]func() map[string]*view
-	// counts is by countKey.
-	counts sync.Map
+	views  map[*inventory.DeviceClass]func() map[string]*view
+	counts lazy.Memo[countKey, count]
+	claims
 }
 
 // slice is a ResourceSlice of its pool's latest generation.
@@ -67,29 +63,33 @@ type holding struct {
 // New indexes the objects. It matches and counts only when it is asked.
 func New(objects *inventory.Inventory, nodes []fit.Node) *Devices {
 	d := &Devices{
-		classes: map[string]*inventory.DeviceClass{}, holders: map[structured.DeviceID][]holding{}, Deadline: 10 * time.Second,
+		classes: map[string]*inventory.DeviceClass{}, holders: map[structured.DeviceID][]holding{}, Steps: defaultSteps,
 		missing: objects.Missing(inventory.ResourceSliceKind), missingClaims: objects.Missing(inventory.ResourceClaimKind),
 		views: map[*inventory.DeviceClass]func() map[string]*view{},
 		cel:   cel.NewCache(100, cel.Features{EnableConsumableCapacity: true}),
 	}
-	for i, class := range objects.DeviceClasses.Items {
-		d.classes[ClassKeyPrefix+class.Name] = &objects.DeviceClasses.Items[i]
-		d.views[&objects.DeviceClasses.Items[i]] = sync.OnceValue(func() map[string]*view { return d.newViews(nodes, &class) })
+	for _, class := range objects.DeviceClasses.Items {
+		d.addClass(fit.ClassKeyPrefix+class.Name, class, nodes)
 		d.noteUnreadable("DeviceClass", class.Meta)
 		// Of the classes that map a key, the newest serves it, and then the first by name.
 		key := class.Spec.ExtendedResourceName
 		if other := d.classes[key]; key != "" && (other == nil || cmp.Or(cmp.Compare(other.Created, class.Created), cmp.Compare(class.Name, other.Name)) < 0) {
-			d.classes[key] = &objects.DeviceClasses.Items[i]
+			d.classes[key] = class
 		}
 	}
 	d.indexSlices(objects, nodes)
 	d.indexClaims(objects)
+	d.indexRequests(objects, nodes)
 	return d
+}
+
+func (d *Devices) addClass(key string, class *inventory.DeviceClass, nodes []fit.Node) {
+	d.classes[key], d.views[class] = class, sync.OnceValue(func() map[string]*view { return d.newViews(nodes, class) })
 }
 
 func (d *Devices) noteUnreadable(kind string, meta inventory.Meta) {
 	if meta.Unreadable != "" {
-		d.unreadable = append(d.unreadable, meta.NotRead(kind).Reason)
+		d.unreadable = append(d.unreadable, meta.NotRead(kind))
 	}
 }
 
@@ -147,7 +147,7 @@ func reaches(node *fit.Node, s *slice, device *resourcev1.Device) bool {
 }
 
 // withTaints adds the taints of the rules that select each device.
-func withTaints(slice resourcev1.ResourceSliceSpec, rules []inventory.DeviceTaintRule) resourcev1.ResourceSliceSpec {
+func withTaints(slice resourcev1.ResourceSliceSpec, rules []*inventory.DeviceTaintRule) resourcev1.ResourceSliceSpec {
 	for _, rule := range rules {
 		selector := rule.Spec.DeviceSelector
 		if selector == nil || ptr.Deref(selector.Driver, slice.Driver) != slice.Driver || ptr.Deref(selector.Pool, slice.Pool.Name) != slice.Pool.Name {

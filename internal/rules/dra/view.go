@@ -32,9 +32,9 @@ type view struct {
 	reusable bool
 	// partitioned is set where one draws on shared counters.
 	partitioned bool
-	// shape is equal for two views that the allocator cannot tell apart.
-	shape string
-	err   error
+	// shape is equal for two views that the allocator cannot tell apart with no jobs running. heldNow has what jobs hold.
+	shape, heldNow string
+	err            error
 }
 
 // viewOf is nil where the class has no device on the node.
@@ -66,7 +66,7 @@ func (d *Devices) newViews(nodes []fit.Node, class *inventory.DeviceClass) map[s
 
 func (d *Devices) newView(node *fit.Node, class *inventory.DeviceClass) *view {
 	v := &view{node: node, slices: d.byNode[node.Name]}
-	var shape strings.Builder
+	var shape, heldNow strings.Builder
 	describe := json.NewEncoder(&shape)
 	for _, s := range v.slices {
 		fmt.Fprint(&shape, "|", s.complete, s.Spec.Pool.Name == v.slices[0].Spec.Pool.Name, s.Spec.Driver)
@@ -88,9 +88,13 @@ func (d *Devices) newView(node *fit.Node, class *inventory.DeviceClass) *view {
 				_ = describe.Encode(device.Capacity)
 			}
 			for _, held := range d.holders[id] {
-				shape.WriteByte('A' + bit(held.permanent) + 2*bit(held.ShareID != nil))
+				into := &heldNow
+				if held.permanent {
+					into = &shape
+				}
+				fmt.Fprint(into, "@", shape.Len(), held.ShareID != nil)
 				if held.ConsumedCapacity != nil {
-					_ = describe.Encode(held.ConsumedCapacity)
+					_ = json.NewEncoder(into).Encode(held.ConsumedCapacity)
 				}
 			}
 			if matches {
@@ -101,7 +105,7 @@ func (d *Devices) newView(node *fit.Node, class *inventory.DeviceClass) *view {
 			}
 		}
 	}
-	if v.shape = shape.String(); v.matching == nil && v.err == nil {
+	if v.shape, v.heldNow = shape.String(), heldNow.String(); v.matching == nil && v.err == nil {
 		return nil
 	}
 	return v

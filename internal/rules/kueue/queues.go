@@ -1,4 +1,4 @@
-// Package kueue applies Kueue's queues, flavors and cohorts to a pod, as Kueue v0.17 does with its default configuration.
+// Package kueue gives a pod the queue, flavors and quotas that Kueue v0.17 would, with its default configuration.
 package kueue
 
 import (
@@ -12,32 +12,42 @@ import (
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/inventory"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/reason"
 )
 
-const assumed = "That assumes Kueue's default configuration, which excludes and transforms no resource."
+const (
+	localKind   = "LocalQueue"
+	clusterKind = "ClusterQueue"
+	flavorKind  = "ResourceFlavor"
+)
 
 // Queues is a cluster's Kueue objects.
 type Queues struct {
 	objects    *inventory.Inventory
-	local      map[string][]inventory.LocalQueue
+	local      map[string][]*inventory.LocalQueue
 	cluster    map[string]*inventory.ClusterQueue
 	flavors    map[string]*inventory.ResourceFlavor
+	topologies map[string]*inventory.Topology
 	namespaces map[string]*inventory.Namespace
 	tree       map[string]*member
 	// unreadable has the objects that may belong to any cohort.
-	unreadable []fit.Verdict
+	unreadable []reason.Cause
 }
 
 // New indexes the objects.
 func New(objects *inventory.Inventory) *Queues {
 	q := &Queues{
-		objects: objects, local: objects.LocalQueues.ByNamespace(), cluster: objects.ClusterQueues.ByName(),
-		flavors: objects.Flavors.ByName(), namespaces: objects.Namespaces.ByName(), tree: newTree(objects),
+		objects:    objects,
+		local:      objects.LocalQueues.ByNamespace(),
+		cluster:    objects.ClusterQueues.ByID(),
+		flavors:    objects.Flavors.ByID(),
+		topologies: objects.Topologies.ByID(),
+		namespaces: objects.Namespaces.ByID(),
+		tree:       newTree(objects),
 	}
 	for _, queue := range objects.ClusterQueues.Items {
 		if queue.Unreadable != "" {
-			q.unreadable = append(q.unreadable, queue.NotRead("ClusterQueue"))
+			q.unreadable = append(q.unreadable, queue.NotRead(clusterKind))
 		}
 	}
 	for _, cohort := range objects.Cohorts.Items {
@@ -48,96 +58,112 @@ func New(objects *inventory.Inventory) *Queues {
 	return q
 }
 
-// find gives the ClusterQueue whose quota decides, or nil where the verdicts say it all.
-func (q *Queues) find(request *fit.Request) (_ *inventory.ClusterQueue, verdicts []fit.Verdict) {
-	if request.Namespace == "" || request.Dequeued {
-		return nil, nil
+// Enqueue gives the pod its queue, unless what it finds on the way says it all.
+func (q *Queues) Enqueue(pod *fit.Pod) {
+	if pod.Namespace == "" || pod.Set.IsDequeued {
+		return
 	}
-	name, inNamespace := cmp.Or(request.KueueQueue, "default"), q.local[request.Namespace]
-	i := slices.IndexFunc(inNamespace, func(queue inventory.LocalQueue) bool { return queue.Name == name })
-	missing := q.objects.Missing(inventory.LocalQueueKind, inventory.ClusterQueueKind, inventory.ResourceFlavorKind)
-	switch {
-	case i < 0 && request.KueueQueue == "" && inNamespace != nil:
-		return nil, append(verdicts, fit.Remark(fit.Always, "The namespace %s has LocalQueues, which were not checked. Set kueue_queue if jobs will use one.", request.Namespace))
-	case i < 0 && request.KueueQueue == "" && q.objects.LocalQueues.Coverage() != inventory.Failed:
-		return nil, nil
-	case missing != nil:
-		return nil, append(verdicts, missing.Unseen("The LocalQueue %s was not checked.", name))
-	case i < 0:
-		return nil, append(verdicts, fit.Refusal(fit.StepQueue, "The namespace %s has no LocalQueue %s. %s Correct kueue_queue, or create it.", request.Namespace, name, wording.Nearest(name, inventory.Names(inNamespace))))
-	case inNamespace[i].Unreadable != "":
-		return nil, append(verdicts, inNamespace[i].NotRead("LocalQueue"))
-	case request.KueueQueue == "":
-		verdicts = append(verdicts, fit.Remark(fit.WithRefusal, "A job that names no queue takes the LocalQueue %s.", inNamespace[i].ID()))
+	if local := q.findLocal(pod); local != nil {
+		if queue := q.findCluster(pod, local); queue != nil && q.knowsQuota(pod, queue) {
+			pod.Queue = q.offerFlavors(pod, queue)
+		}
 	}
-	local := inNamespace[i]
-	queue := q.cluster[local.Spec.ClusterQueue]
-	switch {
-	case queue == nil:
-		return nil, append(verdicts, fit.Refusal(fit.StepQueue, "The LocalQueue %s points to the ClusterQueue %s, which does not exist. %s Correct its spec.clusterQueue.",
-			local.ID(), local.Spec.ClusterQueue, wording.Nearest(local.Spec.ClusterQueue, inventory.Names(q.objects.ClusterQueues.Items))))
-	case queue.Unreadable != "":
-		return nil, append(verdicts, queue.NotRead("ClusterQueue"))
-	}
-	if fault := q.checkFlavors(queue); fault != nil {
-		return nil, append(verdicts, *fault)
-	}
-	verdicts = append(verdicts, q.checkNamespace(queue, request.Namespace)...)
-	if loop := q.tree[queue.Name].loop(); loop != nil {
-		return nil, append(verdicts, fit.NotChecked("The quota of the ClusterQueue %s was not checked: the cohorts %s are in a loop, and Kueue admits nothing from one. Remove a parentName.", queue.Name, wording.Listed(loop)))
-	}
-	verdicts = append(verdicts, checkActive(local, queue)...)
-	if q.tree[queue.Name].parent == nil {
-		return queue, verdicts
-	}
-	// Quota that was not seen could make room, so what was seen gives no bound.
-	if missing := q.objects.Missing(inventory.CohortKind); missing != nil {
-		return nil, append(verdicts, missing.Unseen("The quota of the ClusterQueue %s was not checked, because it is in a cohort.", queue.Name))
-	}
-	if q.unreadable != nil {
-		return nil, append(verdicts, q.unreadable...)
-	}
-	return queue, verdicts
 }
 
-func (q *Queues) checkFlavors(queue *inventory.ClusterQueue) *fit.Verdict {
+func (q *Queues) findLocal(pod *fit.Pod) *inventory.LocalQueue {
+	named, inNamespace := pod.Set.Demand.KueueQueue, q.local[pod.Namespace]
+	object := reason.Ref{Kind: localKind, Namespace: pod.Namespace, Name: cmp.Or(named, "default")}
+	i := slices.IndexFunc(inNamespace, func(queue *inventory.LocalQueue) bool { return queue.Name == object.Name })
+	switch missing := q.objects.Missing(inventory.LocalQueueKind, inventory.ClusterQueueKind, inventory.ResourceFlavorKind); {
+	case i < 0 && named == "" && inNamespace != nil:
+		pod.Note(fit.Always, reason.LocalQueuesLeftOut{Namespace: pod.Namespace})
+	case i < 0 && named == "" && q.objects.LocalQueues.Coverage() != inventory.Failed:
+	case missing != nil:
+		pod.Lack(object, missing)
+	case i < 0:
+		pod.Refuse(fit.StepQueue, reason.NotFound{Object: object, Existing: inventory.Names(inNamespace)})
+	case inNamespace[i].Unreadable != "":
+		pod.Doubt(inNamespace[i].NotRead(localKind))
+	case named == "":
+		pod.Note(fit.WithRefusal, reason.TakesDefaultQueue{Object: object})
+		return inNamespace[i]
+	default:
+		return inNamespace[i]
+	}
+	return nil
+}
+
+func (q *Queues) findCluster(pod *fit.Pod, local *inventory.LocalQueue) *inventory.ClusterQueue {
+	object := reason.Ref{Kind: clusterKind, Name: local.Spec.ClusterQueue}
+	switch queue := q.cluster[object.Name]; {
+	case queue == nil:
+		pod.Refuse(fit.StepQueue, reason.NotFound{Object: object, NamedBy: local.Ref(localKind), Existing: inventory.Names(q.objects.ClusterQueues.Items)})
+	case queue.Unreadable != "":
+		pod.Doubt(queue.NotRead(clusterKind))
+	case q.hasItsFlavors(pod, queue):
+		q.checkNamespace(pod, queue)
+		if loop := q.tree[queue.Name].loop(); loop != nil {
+			pod.Doubt(reason.ParentLoop{Object: object, Names: loop})
+			return nil
+		}
+		checkActive(pod, local, queue)
+		return queue
+	}
+	return nil
+}
+
+// knowsQuota is false where quota that was not seen could make room, so that what was seen gives no bound.
+func (q *Queues) knowsQuota(pod *fit.Pod, queue *inventory.ClusterQueue) bool {
+	if q.tree[queue.Name].parent == nil {
+		return true
+	}
+	if missing := q.objects.Missing(inventory.CohortKind); missing != nil {
+		pod.Lack(reason.Ref{Kind: "cohort of the " + clusterKind, Name: queue.Name}, missing)
+		return false
+	}
+	pod.Doubts = append(pod.Doubts, q.unreadable...)
+	return q.unreadable == nil
+}
+
+func (q *Queues) hasItsFlavors(pod *fit.Pod, queue *inventory.ClusterQueue) bool {
 	for _, group := range queue.Spec.ResourceGroups {
 		for _, listed := range group.Flavors {
 			if flavor := q.flavors[listed.Name]; flavor == nil {
-				return new(fit.Refusal(fit.StepQueue, "The ClusterQueue %s lists the ResourceFlavor %s, which does not exist, so the queue admits nothing. %s Create it, or take it out of the queue.",
-					queue.Name, listed.Name, wording.Nearest(listed.Name, inventory.Names(q.objects.Flavors.Items))))
+				pod.Refuse(fit.StepQueue, reason.NotFound{
+					Object: reason.Ref{Kind: flavorKind, Name: listed.Name}, NamedBy: queue.Ref(clusterKind), Existing: inventory.Names(q.objects.Flavors.Items),
+				})
+				return false
 			} else if flavor.Unreadable != "" {
-				return new(flavor.NotRead("ResourceFlavor"))
+				pod.Doubt(flavor.NotRead(flavorKind))
+				return false
 			}
 		}
 	}
-	return nil
+	return true
 }
 
-func (q *Queues) checkNamespace(queue *inventory.ClusterQueue, name string) []fit.Verdict {
+func (q *Queues) checkNamespace(pod *fit.Pod, queue *inventory.ClusterQueue) {
 	selector, err := metav1.LabelSelectorAsSelector(queue.Spec.NamespaceSelector)
-	switch namespace := q.namespaces[name]; {
+	refusal := reason.NamespaceNotAdmitted{Object: queue.Ref(clusterKind), Namespace: pod.Namespace}
+	switch namespace := q.namespaces[pod.Namespace]; {
 	case err != nil:
-		return []fit.Verdict{fit.NotChecked("The namespaceSelector of the ClusterQueue %s cannot be read: %v.", queue.Name, err)}
+		pod.Doubt(reason.Unreadable{Object: refusal.Object, Fault: "its namespaceSelector is not valid: " + err.Error()})
 	case queue.Spec.NamespaceSelector == nil:
-		return []fit.Verdict{fit.Refusal(fit.StepQueue, "The ClusterQueue %s has no namespaceSelector, so it admits from no namespace. Set it to {} for all.", queue.Name)}
-	case namespace != nil && namespace.Unreadable == "" && !selector.Matches(labels.Merge(namespace.Labels, labels.Set{corev1.LabelMetadataName: name})):
-		return []fit.Verdict{fit.Refusal(fit.StepQueue, "The ClusterQueue %s admits only from namespaces with %s, and %s is not one. Label it, or widen the namespaceSelector.", queue.Name, selector, name)}
+		pod.Refuse(fit.StepQueue, refusal)
+	case namespace == nil || namespace.Unreadable != "":
+	case !selector.Matches(labels.Merge(namespace.Labels, labels.Set{corev1.LabelMetadataName: pod.Namespace})):
+		refusal.Selector = selector.String()
+		pod.Refuse(fit.StepQueue, refusal)
 	}
-	return nil
 }
 
-func checkActive(local inventory.LocalQueue, queue *inventory.ClusterQueue) []fit.Verdict {
-	const held = "The %s %s has the stopPolicy %s, so it admits nothing. Set it to None."
-	inactive := slices.IndexFunc(queue.Status.Conditions, func(c inventory.Condition) bool { return c.Type == "Active" && c.Status == corev1.ConditionFalse })
-	switch {
+func checkActive(pod *fit.Pod, local *inventory.LocalQueue, queue *inventory.ClusterQueue) {
+	switch inactive := queue.Status.Conditions.Find("Active", corev1.ConditionFalse); {
 	case strings.HasPrefix(local.Spec.StopPolicy, "Hold"):
-		return []fit.Verdict{fit.Held(fit.StepQueue, held, "LocalQueue", local.ID(), local.Spec.StopPolicy)}
+		pod.Hold(fit.StepQueue, reason.Closed{Object: local.Ref(localKind), StopPolicy: local.Spec.StopPolicy})
 	case strings.HasPrefix(queue.Spec.StopPolicy, "Hold"):
-		return []fit.Verdict{fit.Held(fit.StepQueue, held, "ClusterQueue", queue.Name, queue.Spec.StopPolicy)}
-	case inactive >= 0:
-		return []fit.Verdict{fit.Held(fit.StepQueue, "The ClusterQueue %s is not active (%s), so it admits nothing. See `kubectl describe clusterqueue %[1]s`.",
-			queue.Name, queue.Status.Conditions[inactive].Reason)}
+		pod.Hold(fit.StepQueue, reason.Closed{Object: queue.Ref(clusterKind), StopPolicy: queue.Spec.StopPolicy})
+	case inactive != nil:
+		pod.Hold(fit.StepQueue, reason.Closed{Object: queue.Ref(clusterKind), State: inactive.Reason})
 	}
-	return nil
 }

@@ -2,10 +2,11 @@ package kueue
 
 import (
 	"cmp"
-	"slices"
+	"fmt"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/inventory"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/lazy"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
@@ -17,11 +18,13 @@ type flavorResource struct{ flavor, key string }
 // member is a ClusterQueue or a cohort, in the tree that shares quota.
 type member struct {
 	name     string
+	isCohort bool
 	parent   *member
 	children []*member
 	quotas   map[flavorResource]quota
 	used     map[flavorResource]int64
-	balances lazy.Map[flavorResource, balance]
+	balances lazy.Memo[flavorResource, balance]
+	budgets  lazy.Memo[flavorResource, *fit.Budget]
 }
 
 type quota struct {
@@ -52,12 +55,12 @@ func newTree(objects *inventory.Inventory) map[string]*member {
 	queues, cohorts := map[string]*member{}, map[string]*member{}
 	join := func(child *member, cohort string) {
 		if cohort != "" {
-			cohorts[cohort] = cmp.Or(cohorts[cohort], &member{name: cohort})
+			cohorts[cohort] = cmp.Or(cohorts[cohort], &member{name: cohort, isCohort: true})
 			child.parent, cohorts[cohort].children = cohorts[cohort], append(cohorts[cohort].children, child)
 		}
 	}
 	for _, cohort := range objects.Cohorts.Items {
-		cohorts[cohort.Name] = &member{name: cohort.Name, quotas: quotasOf(cohort.Spec.ResourceGroups)}
+		cohorts[cohort.Name] = &member{name: cohort.Name, isCohort: true, quotas: quotasOf(cohort.Spec.ResourceGroups)}
 	}
 	for _, cohort := range objects.Cohorts.Items {
 		join(cohorts[cohort.Name], cohort.Spec.ParentName)
@@ -77,15 +80,12 @@ func newTree(objects *inventory.Inventory) map[string]*member {
 
 // loop lists the cohorts above a queue that are their own ancestors. Nothing else may be asked of a queue that has any.
 func (m *member) loop() (names []string) {
-	var above []*member
+	depths := map[*member]int{}
 	for cohort := m.parent; cohort != nil; cohort = cohort.parent {
-		if start := slices.Index(above, cohort); start >= 0 {
-			for _, member := range above[start:] {
-				names = append(names, member.name)
-			}
-			return names
+		if depth, seen := depths[cohort]; seen {
+			return names[depth:]
 		}
-		above = append(above, cohort)
+		depths[cohort], names = len(names), append(names, cohort.name)
 	}
 	return nil
 }
@@ -94,7 +94,7 @@ func (m *member) loop() (names []string) {
 type balance struct{ total, keeps, used int64 }
 
 func (m *member) balance(of flavorResource) balance {
-	return m.balances.Compute(of, func() balance {
+	return m.balances.Get(of, func() balance {
 		b := balance{total: m.quotas[of].nominal, used: m.used[of]}
 		for _, child := range m.children {
 			theirs := child.balance(of)
@@ -107,16 +107,36 @@ func (m *member) balance(of flavorResource) balance {
 	})
 }
 
-// room is what the member can take with no jobs running, and now. The second can be negative.
-func (m *member) room(of flavorResource) (empty, now int64) {
-	b := m.balance(of)
-	if m.parent == nil {
-		return b.total, b.total - b.used
-	}
-	empty, now = m.parent.room(of)
-	empty, now = spec.Add(empty, b.keeps), spec.Add(now, max(b.keeps-b.used, 0))
-	if limit := m.quotas[of].borrowing; limit != nil {
-		empty, now = min(empty, b.total+*limit), min(now, b.total+*limit-b.used)
-	}
-	return empty, now
+// budget is what the member can take, its own and borrowed.
+func (m *member) budget(of flavorResource) *fit.Budget {
+	return m.budgets.Get(of, func() *fit.Budget {
+		budget, b := m.newBudget("all", of), m.balance(of)
+		quota, isListed := m.quotas[of]
+		switch {
+		case !isListed && !m.isCohort:
+			return budget
+		case m.parent == nil:
+			budget.Room = fit.RoomOf(b.total, b.total-b.used)
+			return budget
+		case quota.borrowing != nil:
+			most := spec.Add(b.total, *quota.borrowing)
+			budget.Room = fit.RoomOf(most, most-b.used)
+		default:
+			budget.Room = fit.RoomOf(fit.Unbounded, fit.Unbounded)
+		}
+		budget.Parent, budget.Keeps = m.parent.budget(of), fit.RoomOf(b.keeps, max(b.keeps-b.used, 0))
+		return budget
+	})
+}
+
+// ownBudget is what a queue can take without borrowing.
+func (m *member) ownBudget(of flavorResource) *fit.Budget {
+	budget, nominal := m.newBudget("own", of), m.quotas[of].nominal
+	budget.Room = fit.RoomOf(nominal, nominal-m.used[of])
+	return budget
+}
+
+func (m *member) newBudget(part string, of flavorResource) *fit.Budget {
+	name := of.key + " in the flavor " + of.flavor
+	return &fit.Budget{ID: fmt.Sprint("kueue ", part, " ", m.isCohort, " ", m.name, " ", name), Name: name, Key: of.key, Setting: "its nominalQuota for " + name}
 }

@@ -5,65 +5,69 @@ package vgpu
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
-	"sync"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/lazy"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/reason"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/search"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
 )
 
 // HAMiScheduler is the scheduler that HAMi's webhook gives a pod.
 const HAMiScheduler = "hami-scheduler"
 
 const (
-	hamiMemory = "nvidia.com/gpumem"
-	hamiCores  = "nvidia.com/gpucores"
+	hamiPercentage = "nvidia.com/gpumem-percentage"
+	hamiMemory     = "nvidia.com/gpumem"
+	hamiCores      = "nvidia.com/gpucores"
 )
+
+// The annotations in which each lists a node's cards.
+const (
+	HAMiRegister    = "hami.io/node-nvidia-register"
+	VolcanoRegister = "volcano.sh/node-vgpu-register"
+)
+
+// AsksHAMi reports whether some requests have one of HAMi's keys.
+func AsksHAMi(requests spec.Amounts) bool {
+	return requests[fit.NVIDIACard]+requests[hamiMemory]+requests[hamiPercentage]+requests[hamiCores] > 0
+}
 
 // wholeCard is 100 percent, of cores or of memory.
 const wholeCard = 100
 
-// scheduler is one of the two.
-type scheduler struct {
+// Scheduler is one of the two. It is a fit.Divider.
+type Scheduler struct {
 	name, annotation                             string
 	countKey, memoryKey, percentageKey, coresKey string
 	parse                                        func(string) ([]card, error)
-	// schedulerNames has the names of the schedulers whose pods it places.
-	schedulerNames []string
-	isVolcano      bool
+	schedulerName                                string
+	isVolcano                                    bool
 
 	// A node that is changed for a what-if is a copy, so its address tells them apart.
-	nodes sync.Map
+	nodes lazy.Memo[*fit.Node, *nodeCards]
 }
 
 // HAMi is the allocator for nodes that have its register of NVIDIA cards.
-func HAMi() fit.Allocator {
-	return &scheduler{
-		name: "HAMi", annotation: "hami.io/node-nvidia-register", parse: parseHAMi, schedulerNames: []string{"", corev1.DefaultSchedulerName, HAMiScheduler},
-		countKey: fit.NVIDIACard, memoryKey: hamiMemory, percentageKey: "nvidia.com/gpumem-percentage", coresKey: hamiCores,
+func HAMi() *Scheduler {
+	return &Scheduler{
+		name: "HAMi", annotation: HAMiRegister, parse: parseHAMi, schedulerName: HAMiScheduler,
+		countKey: fit.NVIDIACard, memoryKey: hamiMemory, percentageKey: hamiPercentage, coresKey: hamiCores,
 	}
 }
 
 // Volcano is the allocator for nodes that have its register of vGPUs.
-func Volcano() fit.Allocator {
-	return &scheduler{
-		name: "Volcano", annotation: "volcano.sh/node-vgpu-register", parse: parseVolcano, schedulerNames: []string{spec.VolcanoScheduler}, isVolcano: true,
+func Volcano() *Scheduler {
+	return &Scheduler{
+		name: "Volcano", annotation: VolcanoRegister, parse: parseVolcano, schedulerName: spec.VolcanoScheduler, isVolcano: true,
 		countKey: "volcano.sh/vgpu-number", memoryKey: "volcano.sh/vgpu-memory", percentageKey: "volcano.sh/vgpu-memory-percentage", coresKey: "volcano.sh/vgpu-cores",
 	}
 }
 
-// IsHAMi reports whether an allocator is HAMi's.
-func IsHAMi(allocator fit.Allocator) bool {
-	s, ok := allocator.(*scheduler)
-	return ok && !s.isVolcano
-}
-
-func (s *scheduler) Owns(node *fit.Node, key string) bool {
+// Owns is true for its keys, on a node that it has registered.
+func (s *Scheduler) Owns(node *fit.Node, key string) bool {
 	_, registered := node.Annotations[s.annotation]
 	return registered && (key == s.countKey || key == s.memoryKey || key == s.percentageKey || key == s.coresKey || key == "nvidia.com/priority" && !s.isVolcano)
 }
@@ -82,15 +86,11 @@ type nodeCards struct {
 	fault string
 }
 
-func (s *scheduler) cardsOf(node *fit.Node) *nodeCards {
-	known, ok := s.nodes.Load(node)
-	if !ok {
-		known, _ = s.nodes.LoadOrStore(node, s.read(node))
-	}
-	return known.(*nodeCards)
+func (s *Scheduler) cardsOf(node *fit.Node) *nodeCards {
+	return s.nodes.Get(node, func() *nodeCards { return s.read(node) })
 }
 
-func (s *scheduler) read(node *fit.Node) *nodeCards {
+func (s *Scheduler) read(node *fit.Node) *nodeCards {
 	cards, err := s.parse(node.Annotations[s.annotation])
 	if err != nil {
 		return &nodeCards{fault: fmt.Sprintf("its annotation %s cannot be used: %v", s.annotation, err)}
@@ -120,10 +120,28 @@ func (s *scheduler) read(node *fit.Node) *nodeCards {
 func (l *load) add(held share) { *l = load{l.pods + 1, l.memory + held.memory, l.cores + held.cores} }
 
 // ask is what a pod wants of each of its cards.
-type ask struct{ cards, memory, percentage, cores int64 }
+type ask struct {
+	cards, memory, percentage, cores int64
+	// types and otherTypes are HAMi's lists of the models to use, and not to use.
+	types, otherTypes string
+}
 
-func (s *scheduler) askOf(requests spec.Amounts) ask {
-	a := ask{cards: max(requests[s.countKey], 1), memory: requests[s.memoryKey], percentage: requests[s.percentageKey], cores: min(requests[s.coresKey], wholeCard)}
+// takes matches any part of a model, in any case.
+func (a ask) takes(c card) bool {
+	lists := func(entries string) bool {
+		return slices.ContainsFunc(strings.Split(strings.ToUpper(entries), ","), func(entry string) bool {
+			return strings.Contains(strings.ToUpper(c.Model), entry)
+		})
+	}
+	return lists(a.types) && (a.otherTypes == "" || !lists(a.otherTypes))
+}
+
+func (s *Scheduler) askOf(pod *fit.Pod) ask {
+	requests := pod.Own
+	a := ask{cards: max(requests[s.countKey], 1), memory: requests[s.memoryKey], percentage: requests[s.percentageKey], cores: requests[s.coresKey]}
+	if !s.isVolcano {
+		a.cores, a.types, a.otherTypes = min(a.cores, wholeCard), pod.Annotations["nvidia.com/use-gputype"], pod.Annotations["nvidia.com/nouse-gputype"]
+	}
 	switch {
 	case a.memory > 0 && (a.percentage == 0 || !s.isVolcano):
 		a.percentage = 0
@@ -150,7 +168,7 @@ func (a ask) podsOn(c card, held load) int64 {
 		pods = min(pods, (c.Memory-held.memory)/memory)
 	}
 	switch {
-	case a.cores == wholeCard && c.Cores == wholeCard && held.pods > 0, freeCores <= 0 && c.Cores > 0:
+	case a.cores == wholeCard && c.Cores == wholeCard && held.pods > 0, freeCores <= 0 && c.Cores > 0, !a.takes(c):
 		return 0
 	case a.cores > 0:
 		pods = min(pods, freeCores/a.cores)
@@ -160,35 +178,32 @@ func (a ask) podsOn(c card, held load) int64 {
 
 // pods is the most that the cards hold when each needs a.cards different ones. A card serves each pod at most once.
 func (a ask) pods(cards []loadedCard, on func(*loadedCard) int64) int64 {
-	var buffer [16]int64
-	room, total := buffer[:0], int64(0)
+	room := make([]int64, 0, 16)
 	for i := range cards {
 		room = append(room, on(&cards[i]))
-		total += room[i]
 	}
-	for pods := total / a.cards; ; pods = total / a.cards {
-		total = 0
-		for _, onCard := range room {
-			total += min(onCard, pods)
-		}
-		if total/a.cards >= pods {
-			return pods
-		}
-	}
+	return search.MostOnDistinct(room, a.cards)
 }
 
-func (s *scheduler) lacksKeys(node *fit.Node) bool {
-	return s.isVolcano && min(node.Resources[s.countKey].Allocatable, node.Resources[s.memoryKey].Allocatable, node.Resources[s.coresKey].Allocatable) == 0
+// missingKey is one that Volcano looks for in the node's allocatable and does not find. It may be empty.
+func (s *Scheduler) missingKey(node *fit.Node, pod *fit.Pod) string {
+	for _, key := range []string{s.countKey, s.memoryKey, s.coresKey, s.percentageKey} {
+		if s.isVolcano && node.Resources[key].Allocatable == 0 && (key != s.percentageKey || pod.Own[key] > 0) {
+			return key
+		}
+	}
+	return ""
 }
 
-func (s *scheduler) Count(node *fit.Node, key string, request *fit.Request) fit.Allocation {
-	found, a := s.cardsOf(node), s.askOf(request.Requests)
+// Count goes card by card.
+func (s *Scheduler) Count(node *fit.Node, key string, pod *fit.Pod) fit.Allocation {
+	found, a := s.cardsOf(node), s.askOf(pod)
 	// The kubelet still counts the splits.
 	bound := node.ByAllocatable(s.countKey, a.cards)
 	switch {
-	case !slices.Contains(s.schedulerNames, request.SchedulerName):
-		return fit.Allocation{FailsAfterBinding: s.isVolcano || request.Requests[s.memoryKey]+request.Requests[s.percentageKey]+request.Requests[s.coresKey] == 0}
-	case s.lacksKeys(node):
+	case pod.Spec.SchedulerName != s.schedulerName:
+		return fit.Allocation{FailsAfterBinding: s.isVolcano || pod.Own[s.memoryKey]+pod.Own[s.percentageKey]+pod.Own[s.coresKey] == 0}
+	case s.missingKey(node, pod) != "":
 		return fit.Allocation{}
 	case found.fault != "":
 		bound.Unverified, bound.Misleading = true, true
@@ -206,7 +221,7 @@ func (s *scheduler) Count(node *fit.Node, key string, request *fit.Request) fit.
 		IfHealthy: min(bound.IfHealthy, a.pods(found.cards, func(c *loadedCard) int64 { return a.podsOn(c.card, c.permanent) })),
 	}
 	if allocation.IfHealthy == 0 {
-		allocation.Nearest = min(request.Requests[key], map[string]int64{s.countKey: int64(len(found.cards)), s.memoryKey: found.largest().Memory, s.percentageKey: wholeCard}[key])
+		allocation.Nearest = min(pod.Own[key], map[string]int64{s.countKey: int64(len(found.cards)), s.memoryKey: found.largest().Memory, s.percentageKey: wholeCard, s.coresKey: wholeCard}[key])
 	}
 	return allocation
 }
@@ -215,37 +230,73 @@ func (n *nodeCards) largest() card {
 	return slices.MaxFunc(n.cards, func(a, b loadedCard) int { return cmp.Compare(a.Memory, b.Memory) }).card
 }
 
-func (s *scheduler) Explain(nodes []*fit.Node, _ string, request *fit.Request) string {
-	a, names := s.askOf(request.Requests), wording.Few(fit.NamesOf(nodes))
+// Explain speaks of the node that has most cards.
+func (s *Scheduler) Explain(nodes []*fit.Node, key string, pod *fit.Pod) reason.Cause {
+	a, names := s.askOf(pod), fit.NamesOf(nodes)
 	node := slices.MaxFunc(nodes, func(a, b *fit.Node) int { return cmp.Compare(len(s.cardsOf(a).cards), len(s.cardsOf(b).cards)) })
 	found := s.cardsOf(node)
-	switch {
-	case !slices.Contains(s.schedulerNames, request.SchedulerName) && s.isVolcano:
-		return fmt.Sprintf(`Only Volcano hands out the %s of %s, and the pod is for another scheduler. Set scheduler_name to "volcano".`, s.countKey, names)
-	case !slices.Contains(s.schedulerNames, request.SchedulerName):
-		return fmt.Sprintf("Only HAMi hands out the %s of %s, and it skips a pod that is for the scheduler %s. Leave scheduler_name out, or keep pods off those nodes with a node_selector.",
-			s.countKey, names, request.SchedulerName)
-	case s.lacksKeys(node):
-		return fmt.Sprintf("Volcano sees no cards on %s, because one of %s, %s and %s is 0 there. Check the device plugin, and its gpu-memory-factor.", names, s.countKey, s.memoryKey, s.coresKey)
+	switch missing := s.missingKey(node, pod); {
+	case pod.Spec.SchedulerName != s.schedulerName:
+		return reason.NotItsScheduler{Nodes: names, Product: s.name, Key: key, Scheduler: pod.Spec.SchedulerName}
+	case missing == s.percentageKey:
+		return reason.VGPUKeyMissing{Nodes: names, Key: missing, Instead: s.memoryKey}
+	case missing != "":
+		return reason.VGPUKeyMissing{Nodes: names, Key: missing}
 	case found.fault != "":
-		return fmt.Sprintf("The shared cards of %s were not counted. On %s, %s.", names, node.Name, found.fault)
+		return reason.SharesNotCounted{Nodes: names, Node: node.Name, Fault: found.fault}
 	case node.Resources[s.countKey].Capacity == 0:
-		return fmt.Sprintf("%s lists cards for %s, and reports no %s. Check that its device plugin runs.", node.Name, s.name, s.countKey)
+		return reason.RegisteredWithoutKey{Node: node.Name, Product: s.name, Key: s.countKey}
 	}
 	largest := found.largest()
-	text := fmt.Sprintf("%s shares out the cards of %s, which has %s of up to %d MiB. The pod asks for %d of %s, which means %s, with %d MiB and %d%% of the cores of each.",
-		s.name, node.Name, wording.Counted(len(found.cards), "card"), largest.Memory, a.cards, s.countKey, wording.Counted(a.cards, "different card"), a.memoryOn(largest), a.cores)
-	if a.memory > math.MaxInt32 {
-		text += fmt.Sprintf(" %s is a bare number of MiB: write %d.", s.memoryKey, a.memory/spec.Mi)
+	cause := reason.SharesTooFew{
+		Product: s.name, Node: node.Name, Key: s.countKey, MemoryKey: s.memoryKey, Cards: int64(len(found.cards)), CardMemory: largest.Memory,
+		AskedCards: a.cards, Memory: a.memoryOn(largest), Cores: a.cores, Assumes: reason.AssumesHAMiDefaults,
 	}
-	if slices.ContainsFunc(found.cards, func(c loadedCard) bool { return c.permanent.pods > 0 }) {
-		text += " Pods that always run hold parts of the cards."
+	if s.isVolcano {
+		cause.Assumes = reason.AssumesVolcanoDefaults
 	}
-	return text + " That assumes " + s.name + "'s default settings."
+	for _, c := range found.cards {
+		cause.HasPermanentPods = cause.HasPermanentPods || c.permanent.pods > 0
+		if !a.takes(c.card) && !slices.Contains(cause.OtherTypes, c.Model) {
+			cause.OtherTypes = append(cause.OtherTypes, c.Model)
+		}
+	}
+	return cause
+}
+
+// Bins has each card's splits, memory and cores.
+func (s *Scheduler) Bins(node *fit.Node, scenario fit.Scenario) (bins [][]int64) {
+	for _, c := range s.cardsOf(node).cards {
+		held := c.permanent
+		if scenario == fit.Now {
+			held = c.now
+		}
+		if !c.Healthy && scenario != fit.IfHealthy {
+			held.pods = c.Splits
+		}
+		bins = append(bins, []int64{c.Splits - held.pods, c.Memory - held.memory, cmp.Or(c.Cores, wholeCard) - held.cores})
+	}
+	return bins
+}
+
+// BinRequest takes all the splits of a card for a pod that must have it alone.
+func (s *Scheduler) BinRequest(node *fit.Node, pod *fit.Pod) *search.BinRequest {
+	a, cards := s.askOf(pod), s.cardsOf(node).cards
+	request := &search.BinRequest{Count: int(a.cards), Takes: make([][]int64, len(cards)), Needs: []int64{0, 0, 1}}
+	for i, c := range cards {
+		splits := int64(1)
+		if a.cores == wholeCard && c.Cores == wholeCard {
+			splits = c.Splits
+		}
+		if a.takes(c.card) {
+			request.Takes[i] = []int64{splits, a.memoryOn(c.card), a.cores}
+		}
+	}
+	return request
 }
 
 // Cards gives the real cards behind the splits.
-func (s *scheduler) Cards(node *fit.Node, cards []fit.Card) []fit.Card {
+func (s *Scheduler) Cards(node *fit.Node, cards []fit.Card) []fit.Card {
 	for i, card := range cards {
 		if card.Key != s.countKey || !s.Owns(node, card.Key) {
 			continue

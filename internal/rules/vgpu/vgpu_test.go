@@ -38,9 +38,9 @@ func TestCountsMatchAPlacementCardByCard(t *testing.T) {
 	placed := int64(0)
 	for seed := range uint64(4000) {
 		random := rand.New(rand.NewPCG(seed, 7))
-		s, format := HAMi().(*scheduler), "c%d,%d,%d,100,T4,0,true:"
+		s, format := HAMi(), "c%d,%d,%d,100,T4,0,true:"
 		if seed%2 == 1 {
-			s, format = Volcano().(*scheduler), "c%d,%d,%d,T4,true,hami-core:"
+			s, format = Volcano(), "c%d,%d,%d,T4,true,hami-core:"
 		}
 		plenty := fit.Supply{Capacity: 1e6, Allocatable: 1e6, Room: 1e6, Free: 1e6}
 		node := &fit.Node{Annotations: map[string]string{}, Resources: map[string]fit.Supply{s.countKey: plenty, s.memoryKey: plenty, s.coresKey: plenty}}
@@ -51,13 +51,13 @@ func TestCountsMatchAPlacementCardByCard(t *testing.T) {
 			empty = append(empty, c)
 			for range random.Int64N(min(c.splits, 3)) {
 				memory, cores := 1000*random.Int64N(4), 25*random.Int64N(3)
-				node.Add(&fit.Pod{SharedCards: fmt.Sprintf("c%d,NVIDIA,%d,%d:;", i, memory, cores)})
+				node.Add(&fit.RunningPod{SharedCards: fmt.Sprintf("c%d,NVIDIA,%d,%d:;", i, memory, cores)})
 				c = plainCard{c.splits - 1, c.memory - memory, c.cores - cores, c.pods + 1}
 			}
 			now = append(now, c)
 		}
 		count, memory, cores := 1+random.Int64N(3), 500*(1+random.Int64N(30)), []int64{0, 0, 10, 30, 100}[random.IntN(5)]
-		request := &fit.Request{Demand: spec.Demand{SchedulerName: s.schedulerNames[0], Requests: spec.Amounts{s.countKey: count, s.memoryKey: memory, s.coresKey: cores}}}
+		request := s.podOf(spec.Amounts{s.countKey: count, s.memoryKey: memory, s.coresKey: cores})
 		got := s.Count(node, s.countKey, request)
 		Equal(t, fmt.Sprint("seed ", seed), []int64{got.Empty, got.Now}, []int64{placeOneByOne(empty, count, memory, cores), placeOneByOne(now, count, memory, cores)})
 		placed += got.Now
@@ -66,9 +66,9 @@ func TestCountsMatchAPlacementCardByCard(t *testing.T) {
 }
 
 func TestPercentageAndAmount(t *testing.T) {
-	for allocator, want := range map[fit.Allocator]int64{HAMi(): 3000, Volcano(): 5000} {
-		s := allocator.(*scheduler)
-		Equal(t, s.name, s.askOf(spec.Amounts{s.memoryKey: 3000, s.percentageKey: 50}).memoryOn(card{Memory: 10001}), want)
+	for allocator, want := range map[*Scheduler]int64{HAMi(): 3000, Volcano(): 5000} {
+		s := allocator
+		Equal(t, s.name, s.askOf(s.podOf(spec.Amounts{s.memoryKey: 3000, s.percentageKey: 50})).memoryOn(card{Memory: 10001}), want)
 	}
 }
 
@@ -77,14 +77,20 @@ func FuzzAnnotations(f *testing.F) {
 	f.Add(`[{"id": "c0", "count": 10, "devmem": 2147483647, "devcore": 100, "health": true}]`, "")
 	f.Add("c0,10,9000,T4,true,hami-core:", "c0,NVIDIA,2147483647,0")
 	f.Fuzz(func(t *testing.T, register, held string) {
-		for _, allocator := range []fit.Allocator{HAMi(), Volcano()} {
-			s, twenty := allocator.(*scheduler), fit.Supply{Capacity: 20, Allocatable: 20, Room: 20, Free: 20}
+		for _, allocator := range []*Scheduler{HAMi(), Volcano()} {
+			s, twenty := allocator, fit.Supply{Capacity: 20, Allocatable: 20, Room: 20, Free: 20}
 			node := &fit.Node{Annotations: map[string]string{s.annotation: register}, Resources: map[string]fit.Supply{s.countKey: twenty, s.memoryKey: twenty, s.coresKey: twenty}}
-			node.Add(&fit.Pod{SharedCards: held})
-			request := &fit.Request{Demand: spec.Demand{SchedulerName: s.schedulerNames[0], Requests: spec.Amounts{s.countKey: 2, s.percentageKey: 1}}}
-			if got := s.Count(node, s.countKey, request); got.Now < 0 || got.Now > got.Empty || got.Empty > got.IfHealthy || got.IfHealthy > 10 || s.Explain([]*fit.Node{node}, s.countKey, request) == "" {
+			node.Add(&fit.RunningPod{SharedCards: held})
+			request := s.podOf(spec.Amounts{s.countKey: 2, s.percentageKey: 1})
+			if got := s.Count(node, s.countKey, request); got.Now < 0 || got.Now > got.Empty || got.Empty > got.IfHealthy || got.IfHealthy > 10 || s.Explain([]*fit.Node{node}, s.countKey, request) == nil {
 				t.Fatalf("%s: %+v", s.name, got)
 			}
 		}
 	})
+}
+
+func (s *Scheduler) podOf(requests spec.Amounts) *fit.Pod {
+	pod := &fit.Pod{Own: requests, Requests: requests}
+	pod.Spec.SchedulerName = s.schedulerName
+	return pod
 }
