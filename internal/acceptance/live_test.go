@@ -15,8 +15,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/expect"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/rules/dra"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/testenv"
 )
 

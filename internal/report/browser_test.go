@@ -16,7 +16,7 @@ func TestThePageInABrowser(t *testing.T) {
 	visible := func(page *rod.Page, selector string) int {
 		return page.MustEval(`selector => [...document.querySelectorAll(selector)].filter(element => element.checkVisibility()).length`, selector).Int()
 	}
-	page := testenv.OpenPage(t, browser, fleet(t, 20, 50).HTML(), 1280, "light")
+	page := testenv.OpenPage(t, browser, someClusters(t, 20, 50).HTML(), 1280, "light")
 	Equal(t, "cells", visible(page, "td a"), 1000)
 	Equal(t, "title", page.MustInfo().Title, "Catalog report")
 	Equal(t, "elements from users' text, or from elsewhere", len(page.MustElements("img, [src], link, a:not([href^='#'])")), 0)
@@ -32,7 +32,23 @@ func TestThePageInABrowser(t *testing.T) {
 	page.MustElement("#status").MustSelect("No fit")
 	Equal(t, "offers that do not fit", visible(page, "details"), 80)
 
-	small := fleet(t, 4, 4).HTML()
+	Must(t, proto.EmulationSetEmulatedMedia{Media: "print"}.Call(page))
+	Equal(t, "the filter on paper", page.MustElement("#filtered").MustText(), "Filtered by No fit: 80 of 1000 offers.")
+	Equal(t, "a wide grid on paper", visible(page, "#grid"), 1)
+
+	// A link names its offer, and arrives open. After Back, the rows are those of the filter that the browser restores.
+	small := someClusters(t, 4, 4).HTML()
+	linked := testenv.OpenPage(t, browser, small, 1280, "light")
+	address := linked.MustInfo().URL
+	linked.MustNavigate("about:blank").MustWaitLoad().MustNavigate(address + "#spec-0~cluster-1").MustWaitLoad()
+	Contains(t, linked.MustElement("details:target[open]").MustText(), "spec-0 on cluster-1", "One card")
+	linked.MustElement("#words").MustInput("one card")
+	Equal(t, "offers with that display name", visible(linked, "details"), 4)
+	linked.MustNavigate("about:blank").MustWaitLoad().MustNavigateBack()
+	Eventually(t, "the filter and the rows to agree", func() bool {
+		words, err := linked.Eval(`() => document.readyState == "complete" ? document.getElementById("words")?.value : null`)
+		return err == nil && words.Value.Str() == "one card" && visible(linked, "details") == 4
+	})
 	background := func(page *rod.Page) string {
 		return page.MustEval(`() => getComputedStyle(document.body).backgroundColor`).Str()
 	}
@@ -43,5 +59,5 @@ func TestThePageInABrowser(t *testing.T) {
 	phone.MustPDF()
 	Equal(t, "offers that need attention and are closed on paper", len(phone.MustElements("details.attention:not([open])")), 0)
 	Must(t, proto.EmulationSetEmulatedMedia{Media: "print"}.Call(phone))
-	Equal(t, "filters and grids on paper", []int{visible(phone, ".filter"), visible(phone, "table")}, []int{0, 1})
+	Equal(t, "filters and grids on paper", []int{visible(phone, ".filter"), visible(phone, "#grid")}, []int{0, 1})
 }

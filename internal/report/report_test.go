@@ -22,13 +22,16 @@ import (
 // hostile would be markup, a link, a mention or a terminal's command, if it did not stay text.
 const hostile = "<img src=x onerror=\"document.title='ran'\"></pre></script>|\\|``` @team [a](http://127.0.0.1:1)\n# b\x1b[2J"
 
-// fleet has clusters of two 8-card nodes. Every third has too little CPU, and the last one cannot be read.
-func fleet(t testing.TB, specs, clusters int) *Report {
+// someClusters has clusters of two 8-card nodes. Every third has too little CPU, and the last one cannot be read.
+func someClusters(t testing.TB, specs, clusters int) *Report {
 	config, contents := backend.Config{}, catalog.NewContents()
 	for i := range specs {
 		cards := int64(1) << (i % 4)
 		s := spec.Spec{Name: fmt.Sprint("spec-", i), CPU: spec.Quantity(fmt.Sprint(cards * 8)), AcceleratorCount: cards}
 		s.Accelerator = &spec.Metric{Name: "a100", K8sKey: "nvidia.com/gpu", Model: hostile}
+		if i == 0 {
+			s.DisplayName = "One card"
+		}
 		contents.Specs[s.Name] = s
 	}
 	for i := range clusters {
@@ -51,7 +54,7 @@ func fleet(t testing.TB, specs, clusters int) *Report {
 }
 
 func TestTheWorstComesFirst(t *testing.T) {
-	r := fleet(t, 4, 4)
+	r := someClusters(t, 4, 4)
 	Equal(t, "headline", r.headline(), "16 offers on 4 clusters: 1 no_fit, 4 unverified, 11 fits. On empty nodes, the most wasteful specs would strand 8 cards.")
 	Equal(t, "first row", []string{r.Rows[0].Spec, r.Rows[0].Cluster, *r.Rows[0].Fix}, []string{"spec-3", "cluster-2", "cpu = 60 fits both nodes."})
 	Equal(t, "the packing of the most wasteful", r.Rows[5].Packing, []Packing{{Kind: hostile + ", 60 CPU, 512Gi", Nodes: 2, Pods: 1, Cards: 8, Used: 4, Unit: "card", CPU: 53, CPURunsOut: true}})
@@ -60,7 +63,7 @@ func TestTheWorstComesFirst(t *testing.T) {
 }
 
 func TestTextStaysText(t *testing.T) {
-	r := fleet(t, 4, 4)
+	r := someClusters(t, 4, 4)
 	r.Rows[0].Fix = new(hostile)
 	Contains(t, r.Text(), "<img src=x")
 	Lacks(t, r.Text()+r.Markdown(), "\x1b")
@@ -76,7 +79,7 @@ func TestTextStaysText(t *testing.T) {
 }
 
 func TestAThousandOffersStaySmall(t *testing.T) {
-	r := fleet(t, 20, 50)
+	r := someClusters(t, 20, 50)
 	Equal(t, "the Markdown fits in a comment", len(r.Markdown()) < 65536, true)
 	Contains(t, r.Markdown(), "Not shown: 960 more offers")
 	Equal(t, "the page is under 2 MB", len(r.HTML()) < 2e6, true)

@@ -96,6 +96,8 @@ func Choose(c *fit.Cluster, needs []Need, most int) Menu {
 			rooms = append(rooms, f.rooms...)
 		}
 	}
+	// Of two specs that serve alike, the first is taken, and that is to be the one for any model.
+	slices.SortStableFunc(rooms, func(a, b Shape) int { return cmp.Compare(a.Model, b.Model) })
 	chosen := tighten(t, newChooser(t, rooms, needs).choose(most), needs)
 	var menu Menu
 	for _, f := range families {
