@@ -17,15 +17,17 @@ CLIS          := terraform tofu
 CONTROL_PLANE := etcd kube-apiserver kube-scheduler kube-controller-manager kubectl
 GO_TEST       := go test -count=1
 
-.PHONY: demo test test-newest test-downgrade build install tools browser picture lint cross docs docs-check oracle oracle-nodes oracle-namespaces oracle-kueue oracle-dra faults fuzz bench release release-check
+.PHONY: demo test test-all test-newest test-downgrade build install tools browser picture lint cross docs docs-check oracle oracle-nodes oracle-namespaces oracle-kueue oracle-dra oracle-jobs oracle-operators oracle-karpenter oracle-kai faults fuzz bench release release-check
 
 demo: ## Show the main job. Needs no account or cluster.
 	@$(MAKE) --no-print-directory install PLUGINS=$(CURDIR)/.tools/mirror >/dev/null
 	@scripts/tools.sh terraform=1.8 || scripts/tools.sh tofu=1.8
 	@scripts/demo.sh "$$(ls $(BIN)/terraform $(BIN)/tofu 2>/dev/null | head -n 1)" $(CURDIR)/.tools/mirror
 
-test: tools ## Run every test, on both CLIs and a real control plane.
+test: tools ## Run the quick tests, on both CLIs and a real control plane.
 	$(GO_TEST) -timeout 30m ./...
+
+test-all: test test-newest test-downgrade oracle faults fuzz release-check ## Run every test. It takes hours.
 
 test-newest: tools ## Run the live tests on the newest Kubernetes that is supported.
 	@scripts/newest-kubernetes.sh
@@ -38,9 +40,10 @@ test-downgrade: tools ## Run release 0.1.0, built from this repository's history
 build:
 	go build -ldflags '-s -w -X main.version=$(VERSION)' -o $(BINARY) .
 
-install: build ## Put the provider where Terraform and OpenTofu find it.
+install: build ## Put the provider where Terraform and OpenTofu find it, and link the kubectl plugin in bin/.
 	mkdir -p "$(PLUGINS)/$(ADDRESS)/$(VERSION)/$(PLATFORM)"
 	install $(BINARY) "$(PLUGINS)/$(ADDRESS)/$(VERSION)/$(PLATFORM)/terraform-provider-aiinfra_v$(VERSION)$(EXE)"
+	ln -f $(BINARY) bin/kubectl-aiinfra$(EXE)
 
 tools:
 	@scripts/tools.sh $(CLIS) $(CONTROL_PLANE)
@@ -54,10 +57,12 @@ picture: tools browser ## Take the README's picture of the report again.
 # The linter's shared cache names files by absolute path, so results from another checkout can fail this one.
 lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 lint:
-	@scripts/tools.sh golangci-lint terraform
+	@scripts/tools.sh golangci-lint terraform actionlint
 	go vet ./...
 	$(BIN)/golangci-lint run ./...
 	$(BIN)/terraform fmt -check -recursive examples
+	$(BIN)/actionlint .github/workflows/*.yml
+	$(BIN)/actionlint examples/ci-repository/.github/workflows/*.yml
 
 cross: ## Check that the provider compiles for Windows and macOS.
 	GOOS=windows GOARCH=amd64 go build -o /dev/null .
@@ -70,7 +75,7 @@ docs-check:
 	@scripts/docs.sh check
 
 ORACLE := $(GO_TEST) -timeout 2h ./internal/acceptance -v -run
-oracle: oracle-nodes oracle-namespaces oracle-kueue oracle-dra ## Compare generated cases with the real components.
+oracle: oracle-nodes oracle-namespaces oracle-jobs oracle-operators oracle-kueue oracle-karpenter oracle-kai oracle-dra ## Compare generated cases with the real components.
 
 oracle-nodes: tools
 	$(ORACLE) '^TestCountsMatchTheScheduler$$' -oracle-cases 1000
@@ -79,8 +84,23 @@ oracle-namespaces: tools
 	$(ORACLE) '^TestCountsMatchAdmission$$' -namespace-cases 1000
 
 oracle-kueue: tools
-	@scripts/kueue.sh
-	$(ORACLE) '^TestCountsMatchKueue$$' -kueue-cases 200
+	@scripts/component.sh kueue
+	$(ORACLE) '^Test(CountsMatchKueue|WholeJobsOnRacksMatchKueue)$$' -kueue-cases 200 -topology-cases 200
+
+oracle-jobs: tools
+	$(ORACLE) 'PlainSearch|ExplainAgrees|Mixes|Trace' -questions 2000 -replays 300 -explain-cases 100 -mixes 200
+
+oracle-operators: tools
+	@scripts/component.sh jobset lws kuberay
+	$(ORACLE) '^TestThePodsOfAManifestAreThoseOfItsOperator$$' -operators
+
+oracle-karpenter: tools
+	@scripts/component.sh karpenter
+	$(ORACLE) '^TestCountsMatchKarpenter$$' -karpenter-cases 100
+
+oracle-kai: tools
+	@scripts/component.sh kai
+	$(ORACLE) '^TestCountsMatchKAI$$' -kai-cases 100
 
 oracle-dra: tools
 	@scripts/newest-kubernetes.sh

@@ -5,7 +5,7 @@ set -euo pipefail
 terraform=$1
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-cp "$(dirname "$0")"/../examples/demo/*.{tf,json} "$work"
+cp "$(dirname "$0")"/../examples/{demo/*.{tf,json},check-a-job/*} "$work"
 printf 'provider_installation {\n  filesystem_mirror { path = "%s" }\n}\n' "$2" >"$work/cli.tfrc"
 export TF_CLI_CONFIG_FILE=$work/cli.tfrc CHECKPOINT_DISABLE=1 TF_IN_AUTOMATION=1
 unset AIINFRA_STRICT AIINFRA_FAIL_ON
@@ -38,4 +38,17 @@ step "4. An experiment plan of 90 cores, 8 cards and 500 GB is placed on the poo
   'runnable_now = true' 'a100-8x' -- apply -auto-approve -var plan_id=189
 
 printf '\n== 5. Every spec on every cluster\n\n$ terraform-provider-aiinfra report --aihc-snapshot pool.json\n\n'
-"$(find -L .terraform -type f -name 'terraform-provider-aiinfra*')" report --aihc-snapshot pool.json --fail-on no_fit,degraded,unverified
+aiinfra=$(find -L .terraform -type f -name 'terraform-provider-aiinfra*')
+"$aiinfra" report --aihc-snapshot pool.json --fail-on no_fit,degraded,unverified
+
+# check_ray TITLE STATUS
+check_ray() {
+  local status=0
+  printf '\n== %s\n\n$ terraform-provider-aiinfra check --snapshot cluster.yaml -f ray.yaml\n\n' "$1"
+  "$aiinfra" check --snapshot cluster.yaml -f ray.yaml --fail-on no_fit,degraded,order_dependent,unverified || status=$?
+  [ "$status" = "$2" ] || { echo "The demo failed: got $status." >&2 && exit 1; }
+}
+
+check_ray "6. Each pod of a Ray job fits, but its head can take a worker's node" 3
+sed -i.before 's/# nodeSelector/nodeSelector/' ray.yaml
+check_ray "7. With nodeSelector: { pool: cpu } on the head, it passes" 0

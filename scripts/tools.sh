@@ -15,6 +15,7 @@ kube-scheduler kubernetes-server 1.34.3 1.34 --version
 kube-controller-manager kubernetes-server 1.34.3 1.34 --version
 kubectl        kubernetes-client 1.34.3 1.33 version --client
 golangci-lint  golangci-lint     2.12.2 2.12 version
+actionlint     actionlint        1.7.12 1.7  -version
 goreleaser     goreleaser        2.11.2 2.11 --version
 terraform-provider-kubernetes terraform-provider-kubernetes 3.1.0 - -
 '

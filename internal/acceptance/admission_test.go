@@ -86,7 +86,7 @@ const (
 	    {matchExpressions: [{key: rack, operator: In, values: [r1]}]}, {matchFields: [{key: metadata.name, operator: In, values: [gpu-1]}]}]}}}`
 )
 
-func manifest(kind, name, specName, annotations, podSpec string) string {
+func workloadYAML(kind, name, specName, annotations, podSpec string) string {
 	labels := "app: " + name
 	if specName != "" {
 		labels += `, aiinfra.internal/spec: "` + specName + `"`
@@ -168,7 +168,7 @@ func TestAdmissionPolicy(t *testing.T) {
 			"/apis/apps/v1/namespaces/default/statefulsets", "/apis/apps/v1/namespaces/default/daemonsets", "/apis/apps/v1/namespaces/default/replicasets",
 			"/apis/kubeflow.org/v1/namespaces/default/pytorchjobs", "/api/v1/namespaces/default/pods")
 	}
-	c.Apply(t, manifest("Deployment", "before", "unknown", "", bareContainer))
+	c.Apply(t, workloadYAML("Deployment", "before", "unknown", "", bareContainer))
 	token := c.Token(t, "aiinfra-reader", "aiinfra-publisher", "aiinfra-admission")
 	w := terraform(t).Configure(provider("", reaching(c, token)), offeredSpecs)
 	w.Write("policy.tf", admissionPolicy(""))
@@ -179,12 +179,12 @@ func TestAdmissionPolicy(t *testing.T) {
 
 	t.Run("every kind gets what pod_settings_json exports", func(t *testing.T) {
 		for _, name := range []string{"full", "plain", "any"} {
-			sameSettings(t, "a Pod of "+name, submit(t, c, "Pod", manifest("Pod", "new", name, "", bareContainer), dryRun...).Spec, settings[name].podSpec())
+			sameSettings(t, "a Pod of "+name, submit(t, c, "Pod", workloadYAML("Pod", "new", name, "", bareContainer), dryRun...).Spec, settings[name].podSpec())
 		}
 		for kind := range workloads {
-			sameSettings(t, kind, submit(t, c, kind, manifest(kind, "new", "full", "", bareContainer), dryRun...).Spec, settings["full"].podSpec())
+			sameSettings(t, kind, submit(t, c, kind, workloadYAML(kind, "new", "full", "", bareContainer), dryRun...).Spec, settings["full"].podSpec())
 		}
-		master, err := c.TryKubectl(t, manifest("PyTorchJob", "new", "full", "", bareContainer), "create", "--dry-run=server", "-f", "-", "-o", "jsonpath={..Master..limits}")
+		master, err := c.TryKubectl(t, workloadYAML("PyTorchJob", "new", "full", "", bareContainer), "create", "--dry-run=server", "-f", "-", "-o", "jsonpath={..Master..limits}")
 		Must(t, err)
 		Contains(t, master, `"nvidia.com/gpu":"1"`)
 		w.Plan().Silent().Plans()
@@ -204,7 +204,7 @@ func TestAdmissionPolicy(t *testing.T) {
 
 	t.Run("a workload's own settings are merged, and applying it again changes nothing", func(t *testing.T) {
 		for _, kind := range []string{"Job", "Deployment", "PyTorchJob"} {
-			own := manifest(kind, "own", "full", "", ownSettings)
+			own := workloadYAML(kind, "own", "full", "", ownSettings)
 			sameSettings(t, kind, submit(t, c, kind, own, "apply").Spec, merged)
 			for _, command := range reapplies {
 				// No Job can be replaced by its manifest, which lacks the selector that the API server made.
@@ -219,33 +219,33 @@ func TestAdmissionPolicy(t *testing.T) {
 		const two = `containers: [{name: proxy, image: none}, {name: main, image: none}]`
 		want := settings["full"].podSpec()
 		want.Containers = append([]corev1.Container{{Name: "proxy"}}, want.Containers...)
-		c.Apply(t, manifest("Deployment", "moved", "full", "", two))
-		sameSettings(t, "moved", submit(t, c, "Deployment", manifest("Deployment", "moved", "full", "aiinfra.internal/container: main", two), "apply").Spec, want)
-		sameSettings(t, "new", submit(t, c, "Job", manifest("Job", "new", "full", "aiinfra.internal/container: main", two), dryRun...).Spec, want)
-		_, err := c.TryKubectl(t, manifest("Job", "new", "full", "aiinfra.internal/container: mian", two), "create", "-f", "-")
+		c.Apply(t, workloadYAML("Deployment", "moved", "full", "", two))
+		sameSettings(t, "moved", submit(t, c, "Deployment", workloadYAML("Deployment", "moved", "full", "aiinfra.internal/container: main", two), "apply").Spec, want)
+		sameSettings(t, "new", submit(t, c, "Job", workloadYAML("Job", "new", "full", "aiinfra.internal/container: main", two), dryRun...).Spec, want)
+		_, err := c.TryKubectl(t, workloadYAML("Job", "new", "full", "aiinfra.internal/container: mian", two), "create", "-f", "-")
 		ErrorContains(t, err, `names "mian", which is not one of the containers`)
 	})
 
 	t.Run("naming another spec takes the first one's settings back", func(t *testing.T) {
 		for _, name := range []string{"full", "any", "plain", "full"} {
-			sameSettings(t, name, submit(t, c, "Deployment", manifest("Deployment", "switched", name, "", bareContainer), "apply").Spec, settings[name].podSpec())
+			sameSettings(t, name, submit(t, c, "Deployment", workloadYAML("Deployment", "switched", name, "", bareContainer), "apply").Spec, settings[name].podSpec())
 		}
 	})
 
 	t.Run("an unknown or disabled spec is refused by name", func(t *testing.T) {
 		for _, kind := range []string{"Pod", "Job", "CronJob", "Deployment", "StatefulSet", "PyTorchJob"} {
 			for _, name := range []string{"unknown", "off"} {
-				_, err := c.TryKubectl(t, manifest(kind, "refused", name, `aiinfra.internal/settings: "spec:`+name+` resource:cpu=1"`, bareContainer), "create", "-f", "-")
+				_, err := c.TryKubectl(t, workloadYAML(kind, "refused", name, `aiinfra.internal/settings: "spec:`+name+` resource:cpu=1"`, bareContainer), "create", "-f", "-")
 				ErrorContains(t, err, `the spec "`+name+`" is not offered`)
 			}
 		}
-		copied := manifest("Pod", "copy", "plain", `aiinfra.internal/settings: "spec:plain resource:cpu=9 container:main"`, bareContainer)
+		copied := workloadYAML("Pod", "copy", "plain", `aiinfra.internal/settings: "spec:plain resource:cpu=9 container:main"`, bareContainer)
 		sameSettings(t, "a pod with a copied stamp", submit(t, c, "Pod", copied, dryRun...).Spec, settings["plain"].podSpec())
 	})
 
 	unlabelledPass := func(t *testing.T) {
 		for _, kind := range []string{"Pod", "Job", "Deployment", "PyTorchJob"} {
-			template := submit(t, c, kind, manifest(kind, "unlabelled", "", "", bareContainer), dryRun...)
+			template := submit(t, c, kind, workloadYAML(kind, "unlabelled", "", "", bareContainer), dryRun...)
 			sameSettings(t, kind, template.Spec, podSpec(t, bareContainer))
 			Equal(t, "annotations", len(template.Annotations), 0)
 		}
@@ -259,9 +259,9 @@ func TestAdmissionPolicy(t *testing.T) {
 	t.Run("a running workload replaces its pods at their size, whatever becomes of the spec", func(t *testing.T) {
 		c.Kubectl(t, "delete", "deployment,job", "own")
 		for _, kind := range []string{"Deployment", "StatefulSet", "Job"} {
-			c.Apply(t, manifest(kind, "running", "full", "", bareContainer))
+			c.Apply(t, workloadYAML(kind, "running", "full", "", bareContainer))
 		}
-		c.Apply(t, manifest("CronJob", "running", "full", "", bareContainer))
+		c.Apply(t, workloadYAML("CronJob", "running", "full", "", bareContainer))
 		c.StartControllers(t)
 		pods := func(app string, count int) []corev1.Pod {
 			var list *corev1.PodList
@@ -280,7 +280,7 @@ func TestAdmissionPolicy(t *testing.T) {
 				sameSettings(t, change[1]+": "+pod.Name, pod.Spec, settings["full"].podSpec())
 			}
 			for _, command := range reapplies {
-				sameSettings(t, fmt.Sprint(change[1], command), submit(t, c, "Deployment", manifest("Deployment", "running", "full", "", bareContainer), command...).Spec, settings["full"].podSpec())
+				sameSettings(t, fmt.Sprint(change[1], command), submit(t, c, "Deployment", workloadYAML("Deployment", "running", "full", "", bareContainer), command...).Spec, settings["full"].podSpec())
 			}
 		}
 		c.Kubectl(t, "create", "job", "from-cron", "--from=cronjob/running")
@@ -312,10 +312,10 @@ func TestAdmissionPolicy(t *testing.T) {
 		c.Apply(t, "{apiVersion: v1, kind: Namespace, metadata: {name: team}}")
 		w.Write("policy.tf", admissionPolicy("namespaces = [\"team\", \"later\"]\nenforcement = \"warn\""))
 		w.Apply().Plans(policyAddress + " update")
-		plain := manifest("Pod", "new", "plain", "", bareContainer)
+		plain := workloadYAML("Pod", "new", "plain", "", bareContainer)
 		sameSettings(t, "inside", submit(t, c, "Pod", plain, append(dryRun, "-n", "team")...).Spec, settings["plain"].podSpec())
 		sameSettings(t, "outside", submit(t, c, "Pod", plain, dryRun...).Spec, podSpec(t, bareContainer))
-		warned, err := c.TryKubectl(t, manifest("Job", "new", "unknown", "", bareContainer), append(dryRun, "-n", "team", "-f", "-")...)
+		warned, err := c.TryKubectl(t, workloadYAML("Job", "new", "unknown", "", bareContainer), append(dryRun, "-n", "team", "-f", "-")...)
 		Must(t, err)
 		Contains(t, warned, "Warning:", `the spec "unknown" is not offered`)
 		w.Plan().Silent().Plans()
@@ -328,7 +328,7 @@ func TestAdmissionPolicy(t *testing.T) {
 			c.Kubectl(t, "patch", "mutatingadmissionpolicy", "aiinfra-fill-"+slot, "--type=merge", "-p", `{"spec": {"paramKind": {"kind": "Missing"}}}`)
 		}
 		Eventually(t, "the policy to break", func() bool {
-			_, err := c.TryKubectl(t, manifest("PyTorchJob", "new", "plain", "", bareContainer), append(dryRun, "-f", "-")...)
+			_, err := c.TryKubectl(t, workloadYAML("PyTorchJob", "new", "plain", "", bareContainer), append(dryRun, "-f", "-")...)
 			return err != nil
 		})
 		unlabelledPass(t)
@@ -338,7 +338,7 @@ func TestAdmissionPolicy(t *testing.T) {
 		w.Write("policy.tf", "")
 		w.Apply().Plans(policyAddress + " delete")
 		Contains(t, c.Kubectl(t, "get", "mutatingadmissionpolicies,mutatingadmissionpolicybindings,validatingadmissionpolicies,validatingadmissionpolicybindings"), "No resources found")
-		submit(t, c, "Pod", manifest("Pod", "new", "unknown", "", bareContainer), dryRun...)
+		submit(t, c, "Pod", workloadYAML("Pod", "new", "unknown", "", bareContainer), dryRun...)
 	})
 }
 

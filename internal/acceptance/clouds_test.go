@@ -154,7 +154,7 @@ func TestAPoolsQueuesAndCordons(t *testing.T) {
 	says(t, result, "typo", "no_fit 0 0 queue", "main")
 	says(t, result, "shut", "degraded 0 0 queue")
 	says(t, result, "open", "unverified 6 4 queue", "states no quota")
-	says(t, result, "beyond", "unverified 6 4 queue", "deserves is enough for 2")
+	says(t, result, "beyond", "unverified 6 4 queue", "more than the AIHC queue elastic deserves")
 
 	result = ask(cloudtest.AIHCWith(t, pool, intervened("tainted"), ""), map[string]string{"one": "", "all": "min_instances = 9"})
 	says(t, result, "one", "fits 8 8 nodes", "has a taint")

@@ -99,7 +99,7 @@ func TestOnABareCluster(t *testing.T) {
 		}
 		w.Edit("main.tf", "cpu         = 8", "cpu = 4").Apply().OK()
 		Equal(t, "a newer CRD", c.Kubectl(t, "get", "crd", "resourcespecs.aiinfra.internal", "-o", revision), `99 ["other"]`)
-		Equal(t, "an older CRD", c.Kubectl(t, "get", "crd", "publishedspecs.aiinfra.internal", "-o", revision), `2 ["aiinfra"]`)
+		Equal(t, "an older CRD", c.Kubectl(t, "get", "crd", "publishedspecs.aiinfra.internal", "-o", revision), `3 ["aiinfra"]`)
 
 		_, err := c.TryKubectl(t, `{apiVersion: aiinfra.internal/v1, kind: ResourceSpec, metadata: {name: bad}, spec: {acceleratorCount: half}}`, "apply", "-f", "-")
 		ErrorContains(t, err, "spec.acceleratorCount")

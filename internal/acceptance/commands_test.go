@@ -26,10 +26,10 @@ func run(t testing.TB, w *Workspace, wantCode int, arguments ...string) string {
 func TestHelpVersionAndBadUsage(t *testing.T) {
 	t.Parallel()
 	w := terraform(t)
-	Contains(t, run(t, w, 0, "--help"), "snapshot", "report", "explain")
+	Contains(t, run(t, w, 0, "--help"), "snapshot", "report", "check", "explain")
 	Contains(t, run(t, w, 0, "--version"), "terraform-provider-aiinfra dev")
 	Contains(t, run(t, w, 2, "reprot"), "The nearest are report")
-	for _, name := range []string{"snapshot", "report", "explain"} {
+	for _, name := range []string{"snapshot", "report", "check", "explain"} {
 		Contains(t, run(t, w, 0, name, "--help"), "Usage:", "kubeconfig")
 		Contains(t, run(t, w, 0, name, "--version"), "terraform-provider-aiinfra dev")
 		Contains(t, run(t, w, 2, name, "--nope"), "nope", "--help")
@@ -38,7 +38,8 @@ func TestHelpVersionAndBadUsage(t *testing.T) {
 
 func TestTheReportCommand(t *testing.T) {
 	c, w := cluster(t, gpuNodes()[0]), terraform(t)
-	Contains(t, run(t, w, 1, "report", "--snapshot", "lab.json"), "--catalog")
+	Contains(t, run(t, w, 0, "report", "--snapshot", "lab.json"), "16 cards: 0 in use", "The catalog has no offers")
+	Contains(t, run(t, w, 1, "report", "--snapshot", "lab.json", "--catalog", "absent"), "absent")
 	w.Configure(onLab, wholeCatalog).Edit("main.tf", "lab = {}", "lab = { min_instances = 2 }").Apply().Silent()
 	Contains(t, run(t, w, 0, "report", "--snapshot", "lab.json", "--fail-on", "no_fit"), "2 offers on 1 cluster: 2 fits", "small lab fits 16 16 0")
 	Contains(t, run(t, w, 0, "report", "--kubeconfig", c.Kubeconfig), "large lab no_fit 1 1 - 0 nodes")
@@ -51,10 +52,11 @@ func TestTheReportCommand(t *testing.T) {
 
 func TestExplain(t *testing.T) {
 	c, w := withQuota(t), terraform(t)
+	c.Kill("kube-scheduler")
 	w.Configure(provider("", reaching(c, AdminToken)), wholeCatalog).Apply().OK()
 	c.AddPods(t, Pod("busy-1", "gpu-1", "", "cpu=8 nvidia.com/gpu=6"), Pod("busy-2", "gpu-2", "", "cpu=8 nvidia.com/gpu=7"))
 	pod := func(name, resources, rest string) string {
-		return fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: %s, namespace: default}, spec: {schedulerName: none, containers: [{name: main, image: none, resources: {limits: {%s}}}%s}}`, name, resources, cmp.Or(rest, "]"))
+		return fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: %s, namespace: default}, spec: {containers: [{name: main, image: none, resources: {limits: {%s}}}%s}}`, name, resources, cmp.Or(rest, "]"))
 	}
 	c.Create(t,
 		pod("too-big", "cpu: 65, nvidia.com/gpu: 1", ""), pod("waiting", "cpu: 8, nvidia.com/gpu: 4", ""),
@@ -71,12 +73,12 @@ func TestExplain(t *testing.T) {
 		code  int
 		parts []string
 	}{
-		"default/too-big":   {3, []string{"is stopped by the nodes. Waiting will not help", "cpu = 64", "Offered specs that would run now: small."}},
-		"default/sidecar":   {3, []string{"Waiting will not help", "cpu = 58"}},
-		"default/waiting":   {3, []string{"Waiting will help", "accelerator_count = 2"}},
+		"default/too-big":   {3, []string{"is stopped by the nodes. Waiting will not help", "{cpu: 64}", "Offered specs that would run now: small."}},
+		"default/sidecar":   {3, []string{"Waiting will not help", "{cpu: 58}"}},
+		"default/waiting":   {3, []string{"Waiting will help", "nvidia.com/gpu: 2"}},
 		"default/elsewhere": {3, []string{"Waiting will not help", "zone NotIn a"}},
 		"default/gated":     {3, []string{"held by the scheduling gate example.com/wait"}},
-		"default/volume":    {0, []string{"has room now", "Not checked: its volume"}},
+		"default/volume":    {3, []string{"Waiting will not help", "data"}},
 		"default/busy-1":    {0, []string{"is on the node gpu-1 already"}},
 		"default/too-bgi":   {1, []string{"The nearest are too-big"}},
 		"quota/train":       {3, []string{"Job quota/train is stopped by", "quota", "Waiting will not help", "would run now: small."}},
@@ -87,6 +89,14 @@ func TestExplain(t *testing.T) {
 			Contains(t, run(t, w, want.code, "explain", "--snapshot", "lab.json", "--catalog", "aiinfra-catalog", target), want.parts...)
 		}
 	}
+	Contains(t, run(t, w, 3, "explain", "--kubeconfig", "kubeconfig", "-A"), "too-big", "elsewhere", "gated")
+	Contains(t, run(t, w, 0, "explain", "--kubeconfig", "kubeconfig", "-n", "quota", "--format", "json"), "[]")
+
+	// The roles of 0.2.0 answer what they can, and name the role that the rest needs.
+	token := c.Token(t, "aiinfra-reader", "aiinfra-path-reader")
+	w.Write("older-roles", strings.Replace(ReadFile(t, c.Kubeconfig), AdminToken, token, 1))
+	Contains(t, run(t, w, 3, "explain", "--kubeconfig", "older-roles", "default/too-big"), "Waiting will not help", "{cpu: 64}")
+	Contains(t, run(t, w, 3, "explain", "--kubeconfig", "older-roles", "default/volume"), "aiinfra-workload-reader")
 	for request := range log.take() {
 		Contains(t, request, "GET ")
 	}
@@ -104,9 +114,9 @@ func TestExplainTakesAWorkloadWhole(t *testing.T) {
 		`{kind: Namespace, metadata: {name: team}}`, `{kind: LocalQueue, metadata: {name: default, namespace: team}, spec: {clusterQueue: q}}`,
 		`{kind: ResourceFlavor, metadata: {name: a}}`, `{kind: ResourceFlavor, metadata: {name: b}}`,
 		`{kind: ClusterQueue, metadata: {name: q}, spec: {namespaceSelector: {}, resourceGroups: [{coveredResources: [nvidia.com/gpu], flavors: [` + flavor("a") + ", " + flavor("b") + `]}]}}`,
-		`{kind: Job, metadata: {name: pair, namespace: team}, spec: {suspend: true, parallelism: 2, template: {spec: {containers: [{name: a, ` + card + `}]}}}}`,
+		`{kind: Job, metadata: {name: pair, namespace: team}, spec: {suspend: true, parallelism: 2, template: {spec: {schedulerName: hami-scheduler, containers: [{name: a, ` + card + `}]}}}}`,
 		`{kind: Pod, metadata: {name: twice, namespace: team}, spec: {containers: [{name: a, ` + card + `}, {name: b, ` + card + `}]}}`,
 	}, "\n---\n"))
-	Contains(t, run(t, w, 3, "explain", "--snapshot", "dump.yaml", "team/pair"), "Waiting will not help", "one flavor")
-	Contains(t, run(t, w, 3, "explain", "--snapshot", "dump.yaml", "team/twice"), "could not be fully checked", "The container b asks for nvidia.com/gpu too")
+	Contains(t, run(t, w, 3, "explain", "--snapshot", "dump.yaml", "team/pair"), "is suspended: Kueue has not admitted it", "one flavor")
+	Contains(t, run(t, w, 3, "explain", "--snapshot", "dump.yaml", "team/twice"), "Only HAMi hands out", "The container b asks for nvidia.com/gpu too")
 }

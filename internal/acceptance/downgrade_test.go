@@ -73,7 +73,7 @@ func TestOlderReleaseAndThePolicy(t *testing.T) {
 		w.Write("terraform.tfstate", last.Read("terraform.tfstate"))
 		w.Apply().Plans("aiinfra_admission_policy.lab update")
 		Eventually(t, "a labelled Job to get its card", func() bool {
-			filled, _ := c.TryKubectl(t, manifest("Job", "train", "small", "", "containers: [{name: main, image: none}]"), "create", "--dry-run=server", "-o", "yaml", "-f", "-")
+			filled, _ := c.TryKubectl(t, workloadYAML("Job", "train", "small", "", "containers: [{name: main, image: none}]"), "create", "--dry-run=server", "-o", "yaml", "-f", "-")
 			return strings.Contains(filled, `nvidia.com/gpu: "1"`)
 		})
 	}

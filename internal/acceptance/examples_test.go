@@ -71,6 +71,7 @@ func TestReferenceExamples(t *testing.T) {
 		Edit("provider.tf", `region = "cn-wulanchabu"`, fmt.Sprintf("snapshot = %q", Path("examples", "demo", "plan.json")))
 	w.Write("specs.csv", ReadFile(t, Path("examples", "from-spreadsheet", "specs.csv")))
 	w.Write("lab.json", ReadFile(t, Path("examples", "getting-started", "nodes.json")))
+	w.Write("train.yaml", ReadFile(t, Path("examples", "data-sources", "aiinfra_workload_fit", "train.yaml")))
 	addExamples(t, w, "resources/*/resource.tf")
 	w.Apply().Silent()
 	t.Cleanup(func() { w.Apply("-destroy", "-target=aiinfra_admission_policy.prod").OK() })
@@ -97,7 +98,7 @@ func TestReferenceExamples(t *testing.T) {
 	Contains(t, w.Apply("-invoke=action.aiinfra_test_job.a100_1x").OK().Raw, "was bound to node")
 
 	launched := submit(t, c, "Job", w.Text("output", "-raw", "job"), "create", "--dry-run=server")
-	labelled := submit(t, c, "Job", manifest("Job", "train", "a100-1x", "", "containers: [{name: train, image: none}]"), "create", "--dry-run=server")
+	labelled := submit(t, c, "Job", workloadYAML("Job", "train", "a100-1x", "", "containers: [{name: train, image: none}]"), "create", "--dry-run=server")
 	sameSettings(t, "the launcher's Job and a labelled one", launched.Spec, labelled.Spec)
 }
 
@@ -158,7 +159,8 @@ func TestJupyterHubsProfilesGetTheirSpecs(t *testing.T) {
 func TestTheCIRepository(t *testing.T) {
 	c := exampleCluster(t)
 	w := example(t, "terraform", "ci-repository", nil)
-	w.Install(Mirror(t, map[string]string{"terraform.local/aiinfra/aiinfra/0.2.0": providerBinary(t)}))
+	w.Install(Mirror(t, map[string]string{"terraform.local/aiinfra/aiinfra/0.3.0": providerBinary(t)}))
+	Must(t, os.CopyFS(w.Path(".base"), os.DirFS(Path("examples", "ci-repository"))))
 	gh := TempFile(t, "gh", "#!/bin/sh\ncat >comment.md\n")
 	Must(t, os.Chmod(gh, 0o755))
 	w.Env = append(w.Env, "KUBE_CONFIG_PATH="+w.Path("kubeconfig"), "TF_VAR_kubeconfig="+w.Path("kubeconfig"), "CONTENT="+ReadFile(t, c.Kubeconfig),
@@ -186,6 +188,9 @@ func TestTheCIRepository(t *testing.T) {
 	c.DeleteAll(t, "/api/v1/nodes")
 	Equal(t, "a night with no nodes", failingStep("cluster", "schedule"), "Nightly plan")
 	w.Edit("catalog/main.tf", "cpu = 122", "cpu = 128")
-	Equal(t, "a pull request that does not fit", failingStep("check", "pull_request"), "Fail unless every offer passes")
+	Equal(t, "a pull request that does not fit", failingStep("check", "pull_request"), "Fail unless every offer and job passes")
 	Golden(t, Path("examples", "output", "pull-request.md"), w.Read("comment.md"))
+	w.Edit("catalog/main.tf", "cpu = 128", "cpu = 122").Edit("jobs/train.yaml", "cpu: 60", "cpu: 200")
+	Equal(t, "a job that does not fit", failingStep("check", "pull_request"), "Fail unless every offer and job passes")
+	Contains(t, w.Read("comment.md"), "train.yaml", "no_fit")
 }

@@ -54,6 +54,16 @@ func TestWhatTheGuidesShow(t *testing.T) {
 			w.Apply().Silent()
 			shown(t, "machines-to-order", w.Text("output"))
 		},
+		"check-a-job": func(t *testing.T, w *Workspace) {
+			check := []string{"check", "--snapshot", "cluster.yaml", "-f", "ray.yaml"}
+			shown(t, "check-a-job", run(t, w, 3, check...))
+			Contains(t, ReadFile(t, Path("README.md")), strings.Join(strings.SplitN(run(t, w, 3, check...), "\n", 4)[:3], "\n"))
+			Contains(t, run(t, w.Edit("ray.yaml", "# nodeSelector", "nodeSelector"), 0, check...), "fits")
+		},
+		"from-demand": func(t *testing.T, w *Workspace) {
+			w.Apply().Silent()
+			shown(t, "from-demand", w.Text("output"))
+		},
 		"retire-a-pool": func(t *testing.T, w *Workspace) {
 			w.Apply().Silent()
 			shown(t, "retire-a-pool", w.Text("output"))

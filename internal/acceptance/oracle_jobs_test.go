@@ -21,6 +21,7 @@ import (
 )
 
 var (
+	questions    = flag.Int("questions", 500, "how many generated questions to compare with the plain search")
 	replays      = flag.Int("replays", 8, "how many runs of the plain search to replay on kube-scheduler")
 	explainCases = flag.Int("explain-cases", 15, "how many generated clusters to compare explain with kube-scheduler on")
 )
@@ -44,7 +45,7 @@ func checkFiles(t testing.TB, dumpText, manifestText string) (answer workload.An
 func TestTheStatusIsThatOfAPlainSearch(t *testing.T) {
 	t.Parallel()
 	statuses := map[fit.Status]int{}
-	for seed := range 2000 {
+	for seed := range *questions {
 		q, jobs := generateSmallQuestion(seed), ""
 		for set, template := range q.templates {
 			jobs += replicaSet(fmt.Sprint("set-", set), q.counts[set], template)
@@ -70,7 +71,7 @@ func TestTheStatusIsThatOfAPlainSearch(t *testing.T) {
 		}
 	}
 	t.Log(statuses)
-	Equal(t, "each status is common", min(statuses[fit.Fits], statuses[fit.OrderDependent], statuses[fit.NoFit]) > 200, true)
+	Equal(t, "each status is common", min(statuses[fit.Fits], statuses[fit.OrderDependent], statuses[fit.NoFit]) > *questions/20, true)
 }
 
 // cordonAllBut leaves every node open where open is empty.

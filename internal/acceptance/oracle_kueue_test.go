@@ -22,7 +22,7 @@ import (
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/testenv"
 )
 
-var kueueCases = flag.Int("kueue-cases", 0, "how many generated cases to compare with Kueue, which scripts/kueue.sh builds")
+var kueueCases = flag.Int("kueue-cases", 0, "how many generated cases to compare with Kueue, which scripts/component.sh builds")
 
 // kueueCase has a namespace, nodes, flavors, queues and cohorts of its own, all named after it.
 type kueueCase struct {

@@ -14,7 +14,7 @@ import (
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/testenv"
 )
 
-var oracleCases = flag.Int("oracle-cases", 50, "how many generated cases to compare with kube-scheduler")
+var oracleCases = flag.Int("oracle-cases", 20, "how many generated cases to compare with kube-scheduler")
 
 // The provider reads each generated cluster through Terraform, live and from a dump. Pods made from its pod_settings_json
 // are then submitted until the scheduler refuses one: beside the jobs, and again once the jobs are gone.

@@ -49,7 +49,7 @@ func TestACatalogStoresWhatSingleResourcesDo(t *testing.T) {
 		singles.Apply().OK()
 		w.Configure(onLab, wholeCatalog).Apply().Silent().Plans(catalogAddress + " create")
 		w.Plan().Silent().Plans()
-		undated := regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+Z`)
+		undated := regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+Z|(?m)^ *createdBy: .*\n`)
 		for _, file := range []string{specFile, "aiinfra-catalog/specmetrics/a100.yaml"} {
 			Equal(t, file, undated.ReplaceAllString(w.Read(file), ""), undated.ReplaceAllString(singles.Read(file), ""))
 		}

@@ -32,6 +32,7 @@ func TestPolicies(t *testing.T) {
 	t.Run("owners", s.testOwners)
 	t.Run("a bare pod", s.testBarePod)
 	t.Run("queues", s.testQueues)
+	t.Run("the queue of a gang", s.testGangQueues)
 	t.Run("a running workload", s.testRunningWorkload)
 	t.Run("many templates", s.testManyTemplates)
 	t.Run("odd objects with no label", s.testOddObjects)
@@ -141,6 +142,30 @@ func (s *server) testQueues(t *testing.T) {
 		Must(t, err)
 		got, _, _ := unstructured.NestedString(admitted.Object, fields...)
 		Equal(t, fmt.Sprint(test), got, queue)
+	}
+}
+
+// An operator that makes the gang itself takes the queue from a field of its own.
+func (s *server) testGangQueues(t *testing.T) {
+	for _, test := range []struct{ kind, specName, path, queue string }{
+		{"RayCluster", "unlimited", "metadata labels volcano.sh/queue-name", "train"},
+		{"RayJob", "unlimited", "metadata labels volcano.sh/queue-name", "train"},
+		{"PyTorchJob", "unlimited", "spec runPolicy schedulingPolicy queue", "train"},
+		{"MPIJob", "unlimited", "spec runPolicy schedulingPolicy queue", "train"},
+		{"LeaderWorkerSet", "unlimited", "metadata annotations scheduling.volcano.sh/queue-name", "train"},
+		{"Job", "kai", "spec template metadata labels kai.scheduler/queue", "research"},
+	} {
+		template, fields := podTemplate(t, test.specName, bare), strings.Fields(test.path)
+		for _, want := range []string{test.queue, "own"} {
+			w := newWorkload(t, kindNamed(test.kind), template, template)
+			if want == "own" {
+				Must(t, unstructured.SetNestedField(w.Object, want, fields...))
+			}
+			admitted, err := s.dryRun(w)
+			Must(t, err)
+			got, _, _ := unstructured.NestedString(admitted.Object, fields...)
+			Equal(t, fmt.Sprint(test), got, want)
+		}
 	}
 }
 

@@ -40,6 +40,7 @@ var offers = map[string]spec.Offer{
 	"unlimited": {Scope: spec.Scope{VolcanoQueue: "train"}, Accepted: spec.Spec{CPU: "2", CPULimit: spec.NoLimit, PerCluster: spec.PerCluster{
 		Accelerator: &spec.Metric{K8sKey: "nvidia.com/gpu", SelectorKey: "product"},
 	}}},
+	"kai": {Scope: spec.Scope{KAIQueue: "research"}, Accepted: spec.Spec{CPU: "1"}},
 	"off": {Accepted: spec.Spec{CPU: "1", Enabled: new(false)}},
 }
 

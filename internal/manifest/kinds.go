@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -69,7 +70,8 @@ func FindKind(word string) *Kind {
 // kindOf goes by group and kind. MPIJob also goes by version, since kubeflow.org/v1 has another.
 func kindOf(o *Object) *Kind {
 	for _, kind := range kinds {
-		if kind.name == o.Kind && inventory.GroupOf(kind.apiVersion) == inventory.GroupOf(o.APIVersion) && (kind.name != "MPIJob" || kind.apiVersion == o.APIVersion) {
+		apiVersion := cmp.Or(o.APIVersion, kind.apiVersion) // A dump may leave it out.
+		if kind.name == o.Kind && inventory.GroupOf(kind.apiVersion) == inventory.GroupOf(apiVersion) && (kind.name != "MPIJob" || kind.apiVersion == apiVersion) {
 			return kind
 		}
 	}

@@ -81,7 +81,7 @@ func (*aiinfraProvider) ListResources(context.Context) []func() list.ListResourc
 func (*aiinfraProvider) DataSources(context.Context) []func() datasource.DataSource {
 	return []func() datasource.DataSource{
 		newMetricDataSource, newSpecDataSource, newSpecsDataSource, newFitDataSource, newSuggestedSpecsDataSource, newSpecFileDataSource,
-		newOverviewDataSource, newPlanDataSource, newPlansDataSource, newPlacementDataSource, newReportDataSource,
+		newOverviewDataSource, newPlanDataSource, newPlansDataSource, newPlacementDataSource, newReportDataSource, newWorkloadFitDataSource,
 	}
 }
 

@@ -2,6 +2,8 @@ package reason
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -38,11 +40,24 @@ type Edit struct {
 
 // Settings spells each edit as its reader would type it.
 func (v Voice) Settings(edits ...Edit) string {
-	settings := make([]string, len(edits))
-	for i, edit := range edits {
-		if settings[i] = edit.asArgument(); v.Source != nil {
-			settings[i] = edit.asField(v.Source)
+	var settings []string
+	if v.Source == nil {
+		for _, edit := range edits {
+			settings = append(settings, edit.asArgument())
 		}
+		return wording.Listed(settings)
+	}
+	amounts := map[string][]string{}
+	for _, edit := range edits {
+		if field := edit.asField(); field != "" {
+			settings = append(settings, field)
+			continue
+		}
+		side := edit.sideIn(v.Source)
+		amounts[side] = append(amounts[side], edit.Key+": "+spec.Readable(edit.Key, edit.Amount))
+	}
+	for _, side := range slices.Sorted(maps.Keys(amounts)) {
+		settings = append(settings, fmt.Sprintf("resources.%s: {%s}", side, strings.Join(amounts[side], ", ")))
 	}
 	return wording.Listed(settings)
 }
@@ -69,7 +84,8 @@ func (e Edit) asArgument() string {
 	return fmt.Sprintf("extra_resources[%q] = %s", e.Key, wording.Literal(e.Key, e.Amount))
 }
 
-func (e Edit) asField(source *Source) string {
+// asField is empty for an amount of a resource.
+func (e Edit) asField() string {
 	switch e.Field {
 	case CardKey:
 		return "the key " + e.Key + " in resources"
@@ -80,15 +96,20 @@ func (e Edit) asField(source *Source) string {
 	case Count:
 		return "a size of " + wording.Counted(e.Amount, "pod")
 	}
+	return ""
+}
+
+// sideIn is where a container has the amount.
+func (e Edit) sideIn(source *Source) string {
 	request, requested := source.Resources.Requests[corev1.ResourceName(e.Key)]
 	limit, limited := source.Resources.Limits[corev1.ResourceName(e.Key)]
-	side := "requests"
-	if limited && !requested {
-		side = "limits"
-	} else if limited && limit.Equal(request) {
-		side = "requests and limits"
+	switch {
+	case limited && !requested:
+		return "limits"
+	case limited && limit.Equal(request):
+		return "requests and limits"
 	}
-	return fmt.Sprintf("resources.%s: {%s: %s}", side, e.Key, spec.Readable(e.Key, e.Amount))
+	return "requests"
 }
 
 func tolerationsAsYAML(texts []string) string {

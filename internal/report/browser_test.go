@@ -35,6 +35,7 @@ func TestThePageInABrowser(t *testing.T) {
 	Must(t, proto.EmulationSetEmulatedMedia{Media: "print"}.Call(page))
 	Equal(t, "the filter on paper", page.MustElement("#filtered").MustText(), "Filtered by No fit: 80 of 1000 offers.")
 	Equal(t, "a wide grid on paper", visible(page, "#grid"), 1)
+	Must(t, proto.EmulationSetEmulatedMedia{Media: "screen"}.Call(page))
 
 	// A link names its offer, and arrives open. After Back, the rows are those of the filter that the browser restores.
 	small := someClusters(t, 4, 4).HTML()

@@ -119,7 +119,7 @@ func (r *reader) quantity(key, text, columnUnit string) (spec.Quantity, error) {
 	if ambiguous, ok := errors.AsType[*spec.AmbiguousUnitError](err); ok {
 		switch r.options.GBMeans {
 		case "":
-			return "", fmt.Errorf(`%q is ambiguous; set gb_means = "Gi" if the sheet counts in powers of 1024, as consoles do, or "G" for powers of 1000`, quantity)
+			return "", fmt.Errorf("%q %w", quantity, errAmbiguousGB)
 		case "G":
 			amount, err = ambiguous.Decimal().Amount(key)
 		default:
@@ -201,3 +201,5 @@ func pairs(text string) (map[string]string, error) {
 
 // objectName reads the name of a class or a scheduler. One that is also a placeholder, such as "none", comes in quotes.
 func objectName(text string) *string { return new(strings.Trim(text, `"`)) }
+
+var errAmbiguousGB = errors.New(`is ambiguous; set gb_means = "Gi" if the sheet counts in powers of 1024, as consoles do, or "G" for powers of 1000`)

@@ -62,12 +62,13 @@ func Read(path string, options Options) (*File, error) {
 }
 
 type reader struct {
-	options      Options
-	decimalComma bool
-	columns      []column
-	file         File
-	bad          CellErrors
-	rowOfName    map[string]int
+	ambiguousCells int
+	options        Options
+	decimalComma   bool
+	columns        []column
+	file           File
+	bad            CellErrors
+	rowOfName      map[string]int
 }
 
 func parse(content []byte, options Options) (*File, error) {
@@ -103,6 +104,12 @@ func parse(content []byte, options Options) (*File, error) {
 }
 
 func (r *reader) reject(row row, c column, err error) {
+	// One setting mends every such cell.
+	if errors.Is(err, errAmbiguousGB) {
+		if r.ambiguousCells++; r.ambiguousCells > 1 {
+			return
+		}
+	}
 	r.bad = append(r.bad, fmt.Sprintf("row %d, %s: %v", row.number, c, err))
 }
 
@@ -131,7 +138,7 @@ type draft struct {
 
 func (r *reader) readRow(row row) {
 	d := draft{Row: Row{Other: map[string]string{}}, count: -1}
-	before := len(r.bad)
+	cellsAreGood := true
 	for i := range max(len(row.cells), len(r.columns)) {
 		c, text := column{index: i}, ""
 		if i < len(r.columns) {
@@ -148,9 +155,9 @@ func (r *reader) readRow(row row) {
 		}
 		if err != nil {
 			r.reject(row, c, err)
+			cellsAreGood = false
 		}
 	}
-	cellsAreGood := len(r.bad) == before
 	for _, problem := range r.complete(&d, row.number) {
 		// A rule over several cells proves nothing while one of them is bad.
 		if cellsAreGood || len(problem.Reads) == 0 {

@@ -104,7 +104,7 @@ func (c *ControlPlane) start(t testing.TB, name string, args ...string) {
 	expect.Must(t, err)
 	defer func() { _ = log.Close() }()
 	command := exec.Command(Tool(t, name), args...)
-	command.Env, command.Stdout, command.Stderr, command.SysProcAttr = []string{"HOME=" + c.dir}, log, log, endsWithTest()
+	command.Env, command.Stdout, command.Stderr, command.SysProcAttr = []string{"HOME=" + c.dir, "KUBECONFIG=" + c.Kubeconfig}, log, log, endsWithTest()
 	expect.Must(t, command.Start())
 	c.running[name] = command
 }

@@ -23,13 +23,23 @@ jobs:
         with:
           repository: ${{ vars.PROVIDER_REPOSITORY }}
           ref: ${{ vars.PROVIDER_REF }}
-      - run: terraform -chdir=check init && terraform -chdir=check apply -auto-approve
+          token: ${{ secrets.PROVIDER_TOKEN }}
+      - uses: actions/checkout@v4
+        with:
+          ref: ${{ github.base_ref }}
+          path: .base
+      - name: Report on the base branch
+        run: |
+          terraform -chdir=.base/check init
+          terraform -chdir=.base/check apply -auto-approve
+          terraform -chdir=.base/check output -raw json > .base/report.json
+      - run: terraform -chdir=check init && terraform -chdir=check apply -auto-approve -var baseline=../.base/report.json
       - name: Post the report
         run: terraform -chdir=check output -raw markdown | gh pr comment "$NUMBER" --body-file -
         env:
           GH_TOKEN: ${{ github.token }}
           NUMBER: ${{ github.event.number }}
-      - name: Fail unless every offer passes
+      - name: Fail unless every offer and job passes
         run: test "$(terraform -chdir=check output -raw passes)" = true
 
   cluster:
@@ -45,6 +55,7 @@ jobs:
         with:
           repository: ${{ vars.PROVIDER_REPOSITORY }}
           ref: ${{ vars.PROVIDER_REF }}
+          token: ${{ secrets.PROVIDER_TOKEN }}
       - run: printenv CONTENT > "$KUBE_CONFIG_PATH" && terraform -chdir=deploy init
         env:
           CONTENT: ${{ secrets.KUBECONFIG }}

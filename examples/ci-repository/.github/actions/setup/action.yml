@@ -7,6 +7,9 @@ inputs:
   ref:
     description: The tag or commit to build.
     required: true
+  token:
+    description: A token that may read that repository, if it is private.
+    default: ""
 runs:
   using: composite
   steps:
@@ -17,6 +20,8 @@ runs:
       with:
         repository: ${{ inputs.repository }}
         ref: ${{ inputs.ref }}
+        token: ${{ inputs.token || github.token }}
+        persist-credentials: false
         path: .provider
     - uses: actions/setup-go@v5
       with:
