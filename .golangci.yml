@@ -16,28 +16,33 @@ linters:
             - {pkg: github.com/hashicorp/terraform-plugin-framework, desc: only package provider knows Terraform}
             - {pkg: github.com/hashicorp/terraform-plugin-go, desc: only package provider knows Terraform}
         no-io-in-the-check:
-          files: ["**/internal/{fit,spec,rules,explain,suggest,wording}/**", "!$test"]
+          files: ["**/internal/{fit,spec,rules,explain,suggest,wording,reason,search,machine,fleet}/**", "!$test"]
           deny:
             - {pkg: os, desc: the check does no I/O}
             - {pkg: net, desc: the check does no I/O}
             - {pkg: k8s.io/client-go, desc: the check does no I/O}
             - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/kube, desc: the check does no I/O}
         below-provider:
-          files: ["**/internal/{change,report,backend,admission,catalog,aihc,eflo,sheet,live,snapshot,publish,testjob,cloud,explain,rules,overview,kube,inventory,suggest,fit,wording,pool,textfile,lazy,finding,spec}/**", "!$test"]
+          files: ["**/internal/{report,change,diagnose,workload,backend,admission,catalog,aihc,eflo,sheet,live,snapshot,manifest,publish,testjob,cloud,explain,rules,overview,kube,inventory,suggest,fleet,fit,reason,search,machine,wording,pool,textfile,lazy,finding,spec}/**", "!$test"]
           deny:
             - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/provider, desc: imports point down}
             - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/command, desc: imports point down}
         below-report:
-          files: ["**/internal/{backend,admission,catalog,aihc,eflo,sheet,live,snapshot,publish,testjob,cloud,explain,rules,overview,kube,inventory,suggest,fit,wording,pool,textfile,lazy,finding,spec}/**", "!$test"]
+          files: ["**/internal/{workload,backend,admission,catalog,aihc,eflo,sheet,live,snapshot,manifest,publish,testjob,cloud,explain,rules,overview,kube,inventory,suggest,fleet,fit,reason,search,machine,wording,pool,textfile,lazy,finding,spec}/**", "!$test"]
           deny:
             - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/report, desc: imports point down}
             - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/change, desc: imports point down}
+            - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/diagnose, desc: imports point down}
+        below-workload:
+          files: ["**/internal/{backend,admission,catalog,aihc,eflo,sheet,live,snapshot,manifest,publish,testjob,cloud,explain,rules,overview,kube,inventory,suggest,fleet,fit,reason,search,machine,wording,pool,textfile,lazy,finding,spec}/**", "!$test"]
+          deny:
+            - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/workload, desc: imports point down}
         below-backend:
-          files: ["**/internal/{admission,catalog,aihc,eflo,sheet,live,snapshot,publish,testjob,cloud,explain,rules,overview,kube,inventory,suggest,fit,wording,pool,textfile,lazy,finding,spec}/**", "!$test"]
+          files: ["**/internal/{admission,catalog,aihc,eflo,sheet,live,snapshot,manifest,publish,testjob,cloud,explain,rules,overview,kube,inventory,suggest,fleet,fit,reason,search,machine,wording,pool,textfile,lazy,finding,spec}/**", "!$test"]
           deny:
             - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/backend, desc: imports point down}
         below-admission:
-          files: ["**/internal/{publish,testjob,cloud,explain,rules,overview,kube,inventory,suggest,fit,wording,pool,textfile,lazy,finding,spec}/**", "!$test"]
+          files: ["**/internal/{publish,testjob,cloud,explain,rules,overview,kube,inventory,suggest,fleet,fit,reason,search,machine,wording,pool,textfile,lazy,finding,spec}/**", "!$test"]
           deny:
             - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/admission, desc: imports point down}
             - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/catalog, desc: imports point down}
@@ -46,8 +51,9 @@ linters:
             - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/sheet, desc: imports point down}
             - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/live, desc: imports point down}
             - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/snapshot, desc: imports point down}
+            - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/manifest, desc: imports point down}
         below-publish:
-          files: ["**/internal/{kube,inventory,suggest,fit,wording,pool,textfile,lazy,finding,spec}/**", "!$test"]
+          files: ["**/internal/{kube,inventory,suggest,fleet,fit,reason,search,machine,wording,pool,textfile,lazy,finding,spec}/**", "!$test"]
           deny:
             - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/publish, desc: imports point down}
             - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/testjob, desc: imports point down}
@@ -56,15 +62,22 @@ linters:
             - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/rules, desc: imports point down}
             - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/overview, desc: imports point down}
         below-kube:
-          files: ["**/internal/{fit,wording,pool,textfile,lazy,finding,spec}/**", "!$test"]
+          files: ["**/internal/{fit,reason,search,machine,wording,pool,textfile,lazy,finding,spec}/**", "!$test"]
           deny:
             - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/kube, desc: imports point down}
             - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/inventory, desc: imports point down}
             - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/suggest, desc: imports point down}
+            - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/fleet, desc: imports point down}
         below-fit:
-          files: ["**/internal/{wording,pool,textfile,lazy,finding,spec}/**", "!$test"]
+          files: ["**/internal/{reason,search,machine,wording,pool,textfile,lazy,finding,spec}/**", "!$test"]
           deny:
             - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/fit, desc: imports point down}
+        below-reason:
+          files: ["**/internal/{wording,pool,textfile,lazy,finding,spec}/**", "!$test"]
+          deny:
+            - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/reason, desc: imports point down}
+            - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/search, desc: imports point down}
+            - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/machine, desc: imports point down}
         below-wording:
           files: ["**/internal/spec/**", "!$test"]
           deny:
@@ -72,6 +85,7 @@ linters:
             - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/pool, desc: imports point down}
             - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/textfile, desc: imports point down}
             - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/lazy, desc: imports point down}
+            - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/finding, desc: imports point down}
 
 formatters:
   enable: [gofmt, goimports]

@@ -11,6 +11,7 @@ provider "aiinfra" {
   }
 }
 
+# JupyterHub's pods name a scheduler, so HAMi leaves them alone. Give a spec of shared cards scheduler_name = "hami-scheduler".
 resource "aiinfra_catalog" "notebooks" {
   metrics = { a100 = { k8s_key = "nvidia.com/gpu" } }
   specs = {

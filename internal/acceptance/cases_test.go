@@ -87,8 +87,10 @@ func (c publicCase) check(t *testing.T, got map[string]json.RawMessage) {
 	t.Log(strings.Join(reasons, "\n"))
 	compact := func(value json.RawMessage) string { return string(kube.Encode(value)) }
 	for attribute, want := range c.Expect {
-		allowed := []json.RawMessage{want}
-		_ = json.Unmarshal(want, &allowed)
+		var allowed []json.RawMessage
+		if json.Unmarshal(want, &allowed) != nil || allowed == nil {
+			allowed = []json.RawMessage{want}
+		}
 		if !slices.ContainsFunc(allowed, func(value json.RawMessage) bool { return compact(value) == compact(got[attribute]) }) {
 			t.Errorf("%s is %s; want %s", attribute, got[attribute], want)
 		}

@@ -28,6 +28,9 @@ const (
 	  {"Price": 1, "Requirements": [{"key": "karpenter.sh/capacity-type", "operator": "In", "values": ["spot"]}, {"key": "topology.kubernetes.io/zone", "operator": "In", "values": ["a"]}]},
 	  {"Price": 2, "Requirements": [{"key": "karpenter.sh/capacity-type", "operator": "In", "values": ["on-demand"]}, {"key": "topology.kubernetes.io/zone", "operator": "In", "values": ["a"]}]}]}]`
 	podsForKarpenter = 9
+	// Karpenter holds to a limit of nodes only between batches of pods, and kwok, which reports too little capacity, to one of CPU only within a batch.
+	oneNode  = "nodes: 1, cpu: 32"
+	twoNodes = "nodes: 2, cpu: 70"
 )
 
 // generateKarpenterCase has a NodePool with a limit of one or two nodes, and perhaps a DaemonSet. Both are named after it.
@@ -55,7 +58,7 @@ func generateKarpenterCase(seed int, name string) (offer spec.Offer, objects []s
 	objects = append(objects, fmt.Sprintf(`{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: %s}, spec: {limits: {%s}, template: {metadata: {labels: {case: %[1]s}},
 	  spec: {nodeClassRef: {group: karpenter.kwok.sh, kind: KWOKNodeClass, name: %[3]s}, requirements: [%s], taints: [%s]}}}}`,
 		name,
-		pick(random, "nodes: 1", "nodes: 1", "nodes: 2", "nodes: 2", "nodes: 2", "nvidia.com/gpu: 3", "cpu: 31"),
+		pick(random, oneNode, oneNode, twoNodes, twoNodes, twoNodes, "nvidia.com/gpu: 3", "cpu: 31"),
 		pick(random, "default", "default", "default", "default", "default", "default", "default", "absent"),
 		strings.Join(requirements, ", "),
 		pick(random, "", "", "{key: sku, effect: NoSchedule}")))

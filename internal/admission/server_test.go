@@ -83,6 +83,7 @@ func (s *server) defineOperators(t *testing.T) {
 // shapes has each kind's spec, written apart from the table that the policies use. $0 and $1 are templates.
 var shapes = map[string]string{
 	"apps/Deployment": selecting, "apps/ReplicaSet": selecting, "apps/StatefulSet": selecting, "apps/DaemonSet": selecting,
+	"kubeflow.org/MPIJob":     `{mpiReplicaSpecs: {Launcher: {template: $0}, Worker: {template: $1}}}`,
 	"batch/Job":               `{template: $0}`,
 	"batch/CronJob":           `{schedule: "@yearly", jobTemplate: {spec: {template: $0}}}`,
 	"kubeflow.org/PyTorchJob": `{pytorchReplicaSpecs: {Master: {template: $0}, Worker: {template: $1}}}`,

@@ -42,12 +42,15 @@ type givenWorkload struct {
 
 const workloadStatuses = "`fits`, `order_dependent`, `declared`, `unverified`, `degraded` or `no_fit`"
 
-func workloadFitAttributes() dataSourceAttributes {
-	size := dataSourceAttributes{
+func workloadSizeAttributes() dataSourceAttributes {
+	return dataSourceAttributes{
 		"pods":         computedCount("The most pods that run at once, as submitted."),
 		"accelerators": computedCount("The cards of those pods."),
 	}
-	return merged(size, dataSourceAttributes{
+}
+
+func workloadFitAttributes() dataSourceAttributes {
+	return merged(workloadSizeAttributes(), dataSourceAttributes{
 		"status":     computedText("The verdict with no jobs running: " + workloadStatuses + "."),
 		"status_now": computedText("The verdict beside the jobs that run now."),
 		"reasons":    schema.ListAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: "Each cause with its fix, then what was not checked."},
@@ -66,7 +69,7 @@ func workloadFitAttributes() dataSourceAttributes {
 		},
 		"results": schema.MapNestedAttribute{
 			Computed: true, MarkdownDescription: "Each workload on its own.",
-			NestedObject: schema.NestedAttributeObject{Attributes: merged(size, dataSourceAttributes{
+			NestedObject: schema.NestedAttributeObject{Attributes: merged(workloadSizeAttributes(), dataSourceAttributes{
 				"status": computedText("Its verdict, with no other workload and no jobs running."),
 				"specs": schema.MapAttribute{
 					Computed: true, ElementType: types.StringType,

@@ -141,7 +141,7 @@ type DeadEnd struct{ Stuck }
 func (c DeadEnd) Words(v Voice) Words {
 	lines, fix := describeObstacles(v, c.Obstacles)
 	return v.found("The pods can all be placed, but the scheduler may also reach a dead end, with %d of these %d running:\n%s", c.Placed, c.Count, lines).
-		fix(cmp.Or(fix, "Taint those nodes and tolerate that only in the pods that need them, or submit these pods first."))
+		fix(cmp.Or(fix, "A taint on those nodes that only these pods tolerate rules that out. So does submitting these pods first."))
 }
 
 // TiedCount is how many copies of a pod its ties to other pods allow.

@@ -121,6 +121,11 @@ Total,,2,2Gi,,,,
 	Golden(t, "testdata/bad-cells.txt", strings.Join(cells, "\n")+"\n")
 }
 
+func TestTheUnitGBIsAskedAboutOnce(t *testing.T) {
+	_, problems := parse([]byte("name,memory\na,64GB\nb,128GB\n"), Options{})
+	Equal(t, "mentions of the setting", strings.Count(fmt.Sprint(problems), "gb_means"), 1)
+}
+
 func TestAFileThatCannotBeReadNamesTheCause(t *testing.T) {
 	var bomb bytes.Buffer
 	archive := zip.NewWriter(&bomb)

@@ -12,7 +12,11 @@ import (
 func (c *ControlPlane) installCRDs(t testing.TB, program, folder string) string {
 	manifests := expect.Path(".tools", "bin", program+"-manifests")
 	c.Kubectl(t, "create", "-f", filepath.Join(manifests, folder))
-	c.Kubectl(t, "wait", "--for=condition=Established", "crds", "--all")
+	// kubectl fails on a CRD that has no conditions yet.
+	expect.Eventually(t, "the CRDs of "+program, func() bool {
+		_, err := c.TryKubectl(t, "", "wait", "--for=condition=Established", "crds", "--all")
+		return err == nil
+	})
 	return manifests
 }
 
