@@ -17,6 +17,7 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fleet"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/kube"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/suggest"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/testenv"
 )
 
@@ -141,4 +142,18 @@ func BenchmarkRacksAndNUMAZones(b *testing.B) {
 		})
 		reportRatio(b, timed(b, "", append(zones, objects...)...), plain)
 	})
+}
+
+func BenchmarkAMenuForManySizes(b *testing.B) {
+	nodes := traceCluster(b)
+	timed := func(sizes int) float64 {
+		needs := generated(0, sizes, func(i int) suggest.Need {
+			shape := suggest.Shape{Cards: int64(i % 3), CPU: int64(500 + i*7919%60000), Memory: int64(1024+i) * spec.Mi}
+			return suggest.Need{Count: 1, Shape: shape}
+		})
+		return median(generated(0, *rounds, func(int) float64 {
+			return seconds(func() { suggest.Choose(nodes, needs, 12) })
+		}))
+	}
+	reportRatio(b, timed(100_000), timed(10_000))
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
+
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/expect"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/testenv"
 )
@@ -54,7 +56,10 @@ func TestExplain(t *testing.T) {
 	c, w := withQuota(t), terraform(t)
 	c.Kill("kube-scheduler")
 	w.Configure(provider("", reaching(c, AdminToken)), wholeCatalog).Apply().OK()
-	c.AddPods(t, Pod("busy-1", "gpu-1", "", "cpu=8 nvidia.com/gpu=6"), Pod("busy-2", "gpu-2", "", "cpu=8 nvidia.com/gpu=7"))
+	for _, busy := range []*corev1.Pod{Pod("busy-1", "gpu-1", "", "cpu=8 nvidia.com/gpu=6"), Pod("busy-2", "gpu-2", "", "cpu=8 nvidia.com/gpu=7")} {
+		busy.Spec.RestartPolicy = corev1.RestartPolicyNever
+		c.AddPods(t, busy)
+	}
 	pod := func(name, resources, rest string) string {
 		return fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: %s, namespace: default}, spec: {containers: [{name: main, image: none, resources: {limits: {%s}}}%s}}`, name, resources, cmp.Or(rest, "]"))
 	}

@@ -47,16 +47,15 @@ var operatorManifests = map[string][]string{
 		`headGroupSpec: {template: HEAD}, workerGroupSpecs: [{groupName: a, replicas: 2, template: WORKER}]`,
 		`headGroupSpec: {template: HEAD}, workerGroupSpecs: [{groupName: a, replicas: 2, numOfHosts: 2, template: WORKER}, {groupName: b, replicas: 1, template: TINY}]`,
 		`headGroupSpec: {template: HEAD}, workerGroupSpecs: [{groupName: a, replicas: 1, minReplicas: 3, template: WORKER}, {groupName: b, replicas: 5, maxReplicas: 2, template: HEAD}]`,
-		`headGroupSpec: {template: HEAD}, workerGroupSpecs: [{groupName: a, template: WORKER}, {groupName: b, replicas: 2, suspend: true, template: WORKER}]`,
+		`headGroupSpec: {template: HEAD}, workerGroupSpecs: [{groupName: a, template: WORKER}, {groupName: b, minReplicas: 2, template: HEAD}]`,
 		`enableInTreeAutoscaling: true, headGroupSpec: {template: HEAD}, workerGroupSpecs: [{groupName: a, replicas: 1, maxReplicas: 4, template: WORKER}]`,
 		`headGroupSpec: {template: HEAD}, workerGroupSpecs: [{groupName: a, replicas: 2, template: NAMED}]`,
 	},
 }
 
 // placementOf is what decides where a pod can go.
-func placementOf(pod corev1.PodSpec) string {
-	requests := podresource.PodRequests(&corev1.Pod{Spec: pod}, podresource.PodResourcesOptions{})
-	return fmt.Sprint(spec.AmountsOf(requests), pod.NodeSelector, pod.Affinity)
+func placementOf(requests spec.Amounts, pod corev1.PodSpec) string {
+	return fmt.Sprint(requests, pod.NodeSelector, pod.Affinity)
 }
 
 func TestThePodsOfAManifestAreThoseOfItsOperator(t *testing.T) {
@@ -87,10 +86,8 @@ func TestThePodsOfAManifestAreThoseOfItsOperator(t *testing.T) {
 			})
 			Must(t, err)
 			read[namespace] = map[string]int64{}
-			for _, job := range mix.Jobs {
-				for _, set := range job.PodSets {
-					read[namespace][placementOf(set.Template.Spec)] += set.Count
-				}
+			for pod := range mix.Pods() {
+				read[namespace][placementOf(pod.Requests, pod.Set.Template.Spec)] += pod.Set.Count
 			}
 			c.Create(t, texts[namespace])
 		}
@@ -104,7 +101,8 @@ func TestThePodsOfAManifestAreThoseOfItsOperator(t *testing.T) {
 			counts[namespace] = map[string]int64{}
 		}
 		for _, pod := range pods.Items {
-			counts[pod.Namespace][placementOf(pod.Spec)]++
+			requests := podresource.PodRequests(&pod, podresource.PodResourcesOptions{})
+			counts[pod.Namespace][placementOf(spec.AmountsOf(requests), pod.Spec)]++
 		}
 		return counts
 	}

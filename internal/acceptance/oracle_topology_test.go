@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -72,6 +73,7 @@ func generateTopologyCase(seed int, name string) topologyCase {
 // awaitTopologies returns, once Kueue has decided so many Jobs and the pods of those that it admitted are bound, those pods by namespace.
 func awaitTopologies(t *testing.T, c *ControlPlane, jobs int) (bound map[string]int) {
 	Eventually(t, "Kueue and the scheduler to settle", func() bool {
+		time.Sleep(time.Second)
 		decisions := c.Kubectl(t, "get", "workloads", "-A", "-o",
 			`jsonpath={range .items[*]}{.status.conditions[?(@.type=="QuotaReserved")].status} {.status.admission.podSetAssignments[*].count}{"\n"}{end}`)
 		admitted := 0

@@ -30,7 +30,7 @@ func TestEveryResourceIsCreatedUpdatedUpgradedAndImportedOnBothCLIs(t *testing.T
 		other := strings.NewReplacer("a100", "h100", "small", "medium").Replace(wholeCatalog)
 		w.Configure(provider("", reaching(c, AdminToken)), allThree, other, admissionPolicy(`enforcement = "deny"`)).Apply().Silent()
 		t.Cleanup(func() { w.Destroy().OK() })
-		w.Edit("main.tf", `"deny"`, `"warn"`).Edit("main.tf", `"64Gi"`, `"32Gi"`).Edit("main.tf", `["NVIDIA-A100"]`, `["NVIDIA-A100", "T4"]`).Apply().Silent().
+		w.Edit("main.tf", `"deny"`, `"warn"`).Edit("main.tf", `"64Gi"`, `"32Gi"`).Edit("main.tf", `["NVIDIA-A100"]`, `["NVIDIA-A100", "T4"]`).Apply().Warns("changes while it is offered").
 			Plans(metricAddress+" update", specAddress+" update", associationAddress+" update", catalogAddress+" update", policyAddress+" update")
 
 		version := "v1beta1"
