@@ -153,6 +153,16 @@ func awaitKueue(t *testing.T, c *ControlPlane, jobs int) map[string]int64 {
 	return nil
 }
 
+// withKueue is a control plane of the test's own.
+func withKueue(t *testing.T) *ControlPlane {
+	c := StartControlPlane(t, false)
+	t.Cleanup(c.Stop)
+	c.StartScheduler(t)
+	c.StartKueue(t)
+	c.StartControllers(t, "job")
+	return c
+}
+
 // Each case is built twice, with jobs and without, and both are given more Jobs than can run. The check sees the first.
 func TestCountsMatchKueue(t *testing.T) {
 	if *kueueCases == 0 {
@@ -162,11 +172,7 @@ func TestCountsMatchKueue(t *testing.T) {
 	var compared comparison
 	for first := 0; first < *kueueCases; first += batch {
 		t.Run(fmt.Sprint("from ", first), func(t *testing.T) {
-			c := StartControlPlane(t, false)
-			t.Cleanup(c.Stop)
-			c.StartScheduler(t)
-			c.StartKueue(t)
-			c.StartControllers(t, "job")
+			c := withKueue(t)
 			var busy, idle []kueueCase
 			for seed := first; seed < min(first+batch, *kueueCases); seed++ {
 				busy, idle = append(busy, generateKueueCase(seed, fmt.Sprint("busy-", seed))), append(idle, generateKueueCase(seed, fmt.Sprint("idle-", seed)))

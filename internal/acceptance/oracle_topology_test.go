@@ -103,11 +103,7 @@ func TestWholeJobsOnRacksMatchKueue(t *testing.T) {
 	statuses := map[fit.Status]int{}
 	for first := 0; first < *topologyCases; first += batch {
 		t.Run(fmt.Sprint("from ", first), func(t *testing.T) {
-			c := StartControlPlane(t, false)
-			t.Cleanup(c.Stop)
-			c.StartScheduler(t)
-			c.StartKueue(t)
-			c.StartControllers(t, "job")
+			c := withKueue(t)
 			var forward, reversed []topologyCase
 			for seed := first; seed < min(first+batch, *topologyCases); seed++ {
 				forward = append(forward, generateTopologyCase(seed, fmt.Sprint("forward-", seed)))

@@ -48,11 +48,11 @@ func (s *Source) judgeStopped(ctx context.Context, d *Diagnosis, mix *fit.Mix, n
 	for pod := range mix.Pods() {
 		follows = follows || slices.ContainsFunc(pod.Ties, func(tie fit.Tie) bool { return tie.Rule == search.Follow })
 	}
-	switch {
-	case empty.Status == fit.Degraded:
+	switch empty.Status {
+	case fit.Degraded:
 		d.conclude(Stopped, stopped+"Waiting will help only once that is repaired or opened.")
 		d.add(explain.Causes(mix, empty).Texts()...)
-	case empty.Status == fit.NoFit:
+	case fit.NoFit:
 		ending := "Waiting will not help."
 		if stepOf(mix) == fit.StepNodes && s.whole.NodePools.Len() > 0 {
 			ending = "Waiting will help only if Karpenter can add a node that holds it, which was not checked."

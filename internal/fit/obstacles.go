@@ -75,7 +75,7 @@ func (l *layout) describeStuck(set int, moves []search.Move, nodes []int) *Stuck
 		}
 	}
 	for _, i := range nodes {
-		d.Stuck.Nodes = append(d.Stuck.Nodes, l.nodes[i])
+		d.Nodes = append(d.Nodes, l.nodes[i])
 		found := d.ending.Obstacle(set, i)
 		for _, resource := range found.Resources {
 			d.addResource(i, resource)

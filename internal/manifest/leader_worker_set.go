@@ -108,13 +108,15 @@ func (b *builder) podsOfGroup(set *leaderWorkerSetSpec, group int64) (all []pods
 			p.at, p.template = at+"leaderTemplate", *set.Group.Leader.DeepCopy()
 		}
 		pod := &p.template.Spec
-		if topology != "" && worker == 0 {
+		switch {
+		case topology == "":
+		case worker == 0:
 			keepWith(pod, topology, prefixed(lwsPrefix, "group-key", key))
 			keepFromOthers(pod, topology, lwsPrefix+"group-key", key, nil)
-		} else if topology != "" && subgroup == "" {
+		case subgroup == "":
 			// The workers are made once the leader has its node.
 			keepWith(pod, topology, prefixed(lwsPrefix, "group-key", key, leaderMark, "true"))
-		} else if topology != "" {
+		default:
 			b.job.Doubt(reason.Unsupported{Object: b.job.Object, Setting: "an exclusive topology for both groups and subgroups"})
 		}
 		if worker == 0 && topology != "" {
