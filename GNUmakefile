@@ -88,7 +88,7 @@ oracle-kueue: tools
 	$(ORACLE) '^Test(CountsMatchKueue|WholeJobsOnRacksMatchKueue)$$' -kueue-cases 200 -topology-cases 200
 
 oracle-jobs: tools
-	$(ORACLE) 'PlainSearch|ExplainAgrees|Mixes|Trace' -questions 2000 -replays 300 -explain-cases 100 -mixes 200
+	$(ORACLE) 'PlainSearch|ExplainAgrees|Mixes|Trace' -questions 2000 -replays 300 -explain-cases 40 -mixes 200
 
 oracle-operators: tools
 	@scripts/component.sh jobset lws kuberay

@@ -38,6 +38,9 @@ func main() {
 	}
 	// What client-go logs on its own can quote a credential plugin's output.
 	klog.SetLogger(logr.Discard())
+	// The framework and the parsers make much garbage beside a small heap. Collect it seldom, until the heap is no longer small.
+	debug.SetGCPercent(800)
+	debug.SetMemoryLimit(240 << 20)
 	if len(arguments) > 0 {
 		os.Exit(command.Environment{Version: version, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}.Run(context.Background(), arguments))
 	}
@@ -54,9 +57,6 @@ func serve(debugger bool) error {
 			_ = os.Setenv(variable, "off")
 		}
 	}
-	// The framework makes much garbage beside a small heap. Collect it seldom, until the heap is no longer small.
-	debug.SetGCPercent(800)
-	debug.SetMemoryLimit(240 << 20)
 
 	var options []tf6server.ServeOpt
 	if debugger {

@@ -82,7 +82,7 @@ func BenchmarkOnAFleetInUse(b *testing.B) {
 	writeFleet(b, w.Path("lab.json"), 5000, 5000*podsPerNode)
 	b.Run("a job with anti-affinity", func(b *testing.B) {
 		w.Write("job.yaml", jobOnePerNode)
-		oneSpec, _ := timedPlan(w.Configure(onLab, metric, smallSpec, fitOf("fit", specAddress)))
+		oneSpec, _ := timedPlan(w.Configure(onLab, fitOf("fit", `{ cpu = 8, memory = "64Gi", accelerator = { k8s_key = "nvidia.com/gpu" } }`)))
 		job, megabytes := timedPlan(w.Configure(onLab, `data "aiinfra_workload_fit" "job" {
 		  cluster   = "lab"
 		  workloads = { train = { manifest = file("job.yaml") } }

@@ -142,14 +142,22 @@ func (b *blocker) mayPart(set int, rule Rule) bool {
 
 // damageIn bounds the slots that all other pods together can take from a region.
 func (b *blocker) damageIn(r region) (damage int64) {
+	var mostSlots int64
+	for _, slots := range r.slots {
+		mostSlots = max(mostSlots, slots)
+	}
 	for other, pods := range b.Sets {
 		if other == r.target || r.harmless[other] {
 			continue
 		}
-		var worst int64
-		for node, slots := range r.slots {
-			if slots > worst && b.hasRoom(other, node) {
-				worst = max(worst, min(slots, b.damageOn(other, r.target, node)))
+		// Without bins, a pod does the same damage on every node, so the first that shows it ends the search.
+		worst, limit := int64(0), mostSlots
+		if b.Sets[r.target].Bins == nil && mostSlots > 0 {
+			limit = min(limit, b.damageOn(other, r.target, 0))
+		}
+		for node := 0; node < len(r.slots) && worst < limit; node++ {
+			if r.slots[node] > worst && b.hasRoom(other, node) {
+				worst = max(worst, min(r.slots[node], b.damageOn(other, r.target, node)))
 			}
 		}
 		damage += worst * pods.Count
