@@ -1,0 +1,49 @@
+apiVersion: aiinfra.internal/v1
+kind: ResourceSpec
+metadata:
+  annotations:
+    aiinfra.internal/updated-at: "2026-12-29T08:13:51Z"
+  name: passed
+spec:
+  accelerator:
+    description: "on"
+    deviceMemory: 80Gi
+    k8sKey: nvidia.com/gpu
+    maxPerPod: 8
+    model: A100
+    name: a100
+    selectorKey: nvidia.com/gpu.product
+    selectorValues:
+    - NVIDIA-A100
+    - NVIDIA-A800
+    vendor: NVIDIA
+  acceleratorCount: 2
+  associations:
+    live:
+      accepted:
+        accelerator:
+          description: "on"
+          deviceMemory: 80Gi
+          k8sKey: nvidia.com/gpu
+          maxPerPod: 8
+          model: A100
+          name: a100
+          selectorKey: nvidia.com/gpu.product
+          selectorValues:
+          - NVIDIA-A100
+          - NVIDIA-A800
+          vendor: NVIDIA
+        acceleratorCount: 2
+        cpu: "16"
+        enabled: true
+        memory: 128Gi
+        name: passed
+      createdBy: wezkge2mt5ssqepewmnajomnlp
+      minInstances: 1
+      namespaces:
+      - default
+      onMismatch: error
+  cpu: "16"
+  createdBy: wezkge2mt5ssqepewmnajomnlp
+  enabled: true
+  memory: 128Gi
