@@ -97,6 +97,5 @@ func TestThePictureOfTheReport(t *testing.T) {
 	w.Apply().OK()
 	html := run(t, w, 0, "report", "--snapshot", "us-east.yaml", "--snapshot", "eu-west.yaml", "--snapshot", "lab.yaml", "--format", "html")
 	page := OpenPage(t, Browser(t), html, 1100, "light")
-	page.MustElement("#words").MustInput("a100")
-	WriteFile(t, *picture, string(page.MustSetViewport(1100, 680, 1, false).MustScreenshot()))
+	WriteFile(t, *picture, string(page.MustSetViewport(1100, 1100, 1, false).MustScreenshot()))
 }

@@ -49,7 +49,7 @@ func TestCountsMatchKAI(t *testing.T) {
 	}
 	c := StartControlPlane(t, false)
 	t.Cleanup(c.Stop)
-	c.StartKAI(t)
+	c.InstallKAI(t)
 	c.Create(t,
 		`{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: train}, value: 50}`,
 		`{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: build}, value: 100}`)
@@ -76,7 +76,9 @@ func TestCountsMatchKAI(t *testing.T) {
 		}
 	}
 
+	// KAI starts last, so that its first cycle sees every pod: a cycle with many pods that find no room takes minutes to end.
 	c.AddPods(t, pods...)
+	c.StartKAI(t)
 	var before, placed string
 	for tries := 0; placed == "" || placed != before; tries++ {
 		if time.Sleep(10 * time.Second); tries > 15 {

@@ -173,6 +173,9 @@ func (m *Mix) attempt(scenario Scenario, newNodes Nodes, seeksDeadEnd bool) *att
 				found.seekDeadEnd(t.layout, steps)
 			}
 		}
+		if complete == search.Exists && !isWhole {
+			complete = search.Unknown
+		}
 		if complete == search.Exists && found.placed == nil {
 			found.complete, found.placed = search.Exists, first
 		} else if complete == search.Unknown && found.complete == search.None {

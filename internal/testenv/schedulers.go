@@ -28,10 +28,15 @@ func (c *ControlPlane) StartKarpenter(t testing.TB, instanceTypes string) {
 		"--batch-max-duration=60s")
 }
 
+// InstallKAI creates its CRDs.
+func (c *ControlPlane) InstallKAI(t testing.TB) {
+	t.Helper()
+	c.installCRDs(t, "kai", "crds")
+}
+
 // StartKAI runs KAI's scheduler alone. It makes a BindRequest for each pod that it places.
 func (c *ControlPlane) StartKAI(t testing.TB) {
 	t.Helper()
-	c.installCRDs(t, "kai", "crds")
 	c.start(t, "kai",
 		"--listen-address=127.0.0.1:"+freePort(t),
 		"--plugin-server-port="+freePort(t),
