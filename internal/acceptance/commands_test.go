@@ -125,3 +125,31 @@ func TestExplainTakesAWorkloadWhole(t *testing.T) {
 	Contains(t, run(t, w, 3, "explain", "--snapshot", "dump.yaml", "team/pair"), "is suspended: Kueue has not admitted it", "one flavor")
 	Contains(t, run(t, w, 3, "explain", "--snapshot", "dump.yaml", "team/twice"), "Only HAMi hands out", "The container b asks for nvidia.com/gpu too")
 }
+
+func TestExplainPassesNothingThatDoesNotRun(t *testing.T) {
+	t.Parallel()
+	w := terraform(t)
+	dump := TempFile(t, "dump.yaml", strings.Join([]string{"",
+		`{kind: Node, metadata: {name: a}, status: {allocatable: {cpu: 8, pods: 9}}}`,
+		`{kind: Namespace, metadata: {name: team}}`,
+		`{kind: Pod, metadata: {name: pull, namespace: team, ownerReferences: [{kind: Job, name: train}]}, spec: {nodeName: a, containers: [{name: a}]},` +
+			` status: {containerStatuses: [{name: a, state: {waiting: {reason: ImagePullBackOff, message: private/image}}}]}}`,
+	}, "\n---\n"))
+	saved := publicCase{path: dump}.saved(t)
+	Lacks(t, ReadFile(t, saved), "private/image")
+	for _, source := range []string{dump, saved} {
+		Contains(t, run(t, w, 3, "explain", "--snapshot", source, "team/pull"), "ImagePullBackOff", "node a")
+		Contains(t, run(t, w, 3, "explain", "--snapshot", source, "team/train"), "ImagePullBackOff")
+		Contains(t, run(t, w, 1, "explain", "--snapshot", source, "-n", "taem"), "there is no namespace taem", "team")
+	}
+}
+
+func TestCheckNamesAnObjectThatIsDefinedTwice(t *testing.T) {
+	t.Parallel()
+	w := terraform(t)
+	const pod = `{apiVersion: v1, kind: Pod, metadata: {name: train}, spec: {containers: [{name: a, resources: {limits: {cpu: %d}}}]}}`
+	w.Write("a.yaml", fmt.Sprintf(pod, 99))
+	w.Write("b.yaml", fmt.Sprintf(pod, 1))
+	Contains(t, run(t, w, 0, "check", "--snapshot", "lab.json", "-f", "a.yaml", "-f", "b.yaml"), "1 pod, 0 cards", "is also at a.yaml:1")
+	Lacks(t, run(t, w, 0, "check", "--snapshot", "lab.json", "-f", "b.yaml", "-f", "b.yaml"), "is also at")
+}

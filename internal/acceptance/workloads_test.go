@@ -22,7 +22,7 @@ func TestAWorkloadThatCannotBeReadFailsThePlan(t *testing.T) {
 	t.Parallel()
 	w := terraform(t)
 	for workload, want := range map[string]string{
-		`manifest = "kind: Job\nspec: [\n"`:      "line",
+		`manifest = "kind: Job\nspec: [\n"`:      "train:2: it is not valid YAML",
 		`manifest = "kind: Pod", spec = "small"`: "manifest",
 		`spec = "smal"`:                          "smal",
 	} {
@@ -41,7 +41,7 @@ func TestAPoolThatIsUnknownAtPlanDefersOnlyWhatDependsOnIt(t *testing.T) {
 		  allocatable = { cpu = 200, memory = "2Ti", "nvidia.com/gpu" = 8 }
 		  labels      = { "nvidia.com/gpu.product" = terraform_data.model.output }
 		  max_nodes   = terraform_data.nodes.output
-		}`), allThree, `resource "terraform_data" "model" { input = "NVIDIA-A100" }`, `resource "terraform_data" "nodes" { input = 2 }`)
+		}`), allThree, `resource "terraform_data" "model" { input = "NVIDIA-A100" }`, `resource "terraform_data" "nodes" { input = 3 }`)
 		w.Plan().Silent()
 		w.Edit("main.tf", "cpu         = 8", "cpu = 100").Plan().Warns("apply")
 		w.Apply().Warns("next")

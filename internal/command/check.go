@@ -135,6 +135,7 @@ func workloadsOf(objects []*manifest.Object, namespace string) []workload.Worklo
 			continue
 		}
 		if i, isRepeated := byRef[ref]; isRepeated && object.Metadata.Name != "" {
+			object.Replace(workloads[i].Objects[0])
 			workloads[i].Objects[0] = object
 			continue
 		}
@@ -160,7 +161,7 @@ var meanings = map[fit.Status]string{
 func describeAnswer(answer *workload.Answer) []string {
 	headline := fmt.Sprintf("%s: %s, %s. %s", answer.Status, wording.Counted(answer.Pods, "pod"), wording.Counted(answer.Accelerators, "card"), meanings[answer.Status])
 	if len(answer.Results) == 0 {
-		headline = "The manifests hold no object that makes pods."
+		headline = "The manifests hold no object of a kind that is known to make pods."
 	}
 	if answer.StatusNow != answer.Status {
 		headline += fmt.Sprintf("\nBeside the jobs that run now: %s.", answer.StatusNow)

@@ -35,7 +35,7 @@ func addOneCluster(flags *pflag.FlagSet, namespaceHelp string) *oneCluster {
 	flags.DurationVar(&o.timeout, "request-timeout", kube.DefaultTimeout, timeoutHelp)
 	flags.BoolVar(&o.tolerate, "tolerate-extended-resources", false, tolerateHelp)
 	flags.StringVar(&o.catalog, "catalog", "", "the `directory` of the catalog that has the cluster's specs (default: those that a live cluster publishes)")
-	flags.StringVar(&o.format, "format", "text", "`one` of text and json")
+	flags.StringVarP(&o.format, "format", "o", "text", "the `format`: text or json")
 	return &o
 }
 

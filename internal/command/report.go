@@ -48,7 +48,7 @@ func (e Environment) report(ctx context.Context, arguments []string) error {
 	pools := flags.StringArray("aihc-snapshot", nil, "a saved AIHC overview `file`; repeatable")
 	kubeconfig, contexts := flags.String("kubeconfig", "", kubeconfigHelp), flags.StringArray("context", nil, "a live cluster, as `[CLUSTER=]NAME` of a context; repeatable")
 	timeout, tolerate := flags.Duration("request-timeout", kube.DefaultTimeout, timeoutHelp), flags.Bool("tolerate-extended-resources", false, tolerateHelp)
-	format := flags.String("format", "text", "`one` of text, json, markdown, html and prometheus")
+	format := flags.StringP("format", "o", "text", "the `format`: text, json, markdown, html or prometheus")
 	baseline := flags.String("baseline", "", "an earlier report's JSON `file`, to lead with what has changed")
 	cardKeys := flags.StringSlice("card-key", nil, "a resource `key` that counts cards, beside those that are known; repeatable")
 	maxAge := flags.Duration("max-snapshot-age", 0, maxAgeHelp)

@@ -17,6 +17,7 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/reason"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/rules"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
 )
 
 // Group is waiting pods that have one cause.
@@ -55,7 +56,7 @@ func (s *Source) Groups(ctx context.Context, namespace string) (*Overview, error
 	}
 	pods := slices.DeleteFunc(slices.Clone(local.Pods.Waiting.Items), func(pod *inventory.StoppedPod) bool { return namespace != "" && pod.Namespace != namespace })
 	if len(pods) == 0 {
-		return overview, nil
+		return overview, s.checkNamespace(ctx, namespace, local)
 	}
 	slices.SortFunc(pods, func(a, b *inventory.StoppedPod) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
@@ -80,6 +81,18 @@ func (s *Source) Groups(ctx context.Context, namespace string) (*Overview, error
 		overview.Groups = append(overview.Groups, Group{ids, example})
 	}
 	return overview, ctx.Err()
+}
+
+// checkNamespace keeps a misspelt name from passing as a namespace where nothing waits.
+func (s *Source) checkNamespace(ctx context.Context, name string, local *inventory.Inventory) error {
+	if name == "" || slices.ContainsFunc(local.Pods.Items, func(pod *inventory.Pod) bool { return pod.Namespace == name }) {
+		return nil
+	}
+	objects, err := s.readSome(ctx, inventory.NamespaceKind, live.Filter{})
+	if err != nil || objects.Missing(inventory.NamespaceKind) != nil || objects.Namespaces.ByID()[name] != nil {
+		return err
+	}
+	return errors.New(wording.Sentences("there is no namespace "+name+".", wording.Nearest(name, inventory.Names(objects.Namespaces.Items))))
 }
 
 // byCause takes each pod through the rules, which is quick, and leaves the search and the words to one pod of each group.

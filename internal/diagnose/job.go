@@ -47,6 +47,7 @@ func (s *Source) explainJob(ctx context.Context, ref reason.Ref, object *manifes
 	default:
 		err = s.explainUnmade(ctx, d, object, pods)
 	}
+	quoteContainers(d, pods.running)
 	if unread != nil {
 		d.add(finding.Sentence(unread))
 	}

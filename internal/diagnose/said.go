@@ -70,3 +70,17 @@ func (s *Source) quoteEvents(ctx context.Context, d *Diagnosis, object reason.Re
 		d.addCause(reason.NotRead{Object: reason.Ref{Kind: "events"}, Gap: objects.Missing(inventory.EventKind)})
 	}
 }
+
+// quoteContainers takes back a pass where a pod has its node, and the kubelet cannot run one of its containers.
+func quoteContainers(d *Diagnosis, pods []*inventory.Pod) {
+	for _, pod := range pods {
+		if pod.NotRunning == "" || d.Verdict == Ended {
+			continue
+		}
+		d.quote(reason.Ref{Kind: "pod", Namespace: pod.Namespace, Name: pod.Name}, pod.NotRunning, "")
+		if d.Verdict.Passes() {
+			d.conclude(Unconfirmed, "has a container that does not run on the node "+pod.Node+". That is past scheduling, "+
+				"so the check could not confirm why: see `kubectl describe pod` and `kubectl logs`.")
+		}
+	}
+}

@@ -112,7 +112,9 @@ func (s *Source) explainPod(ctx context.Context, ref reason.Ref) (*Diagnosis, er
 	d := newDiagnosis(ref)
 	switch pods := membersOf(&local.Pods, ref.Namespace, func(pod *fit.RunningPod) bool { return pod.Name == ref.Name }); {
 	case len(pods.running) > 0:
-		return d.conclude(Running, "is on the node "+pods.running[0].Node+" already. If it is still Pending, the cause is there: see `kubectl describe pod`."), nil
+		d.conclude(Running, "is on the node "+pods.running[0].Node+" already. If it is still Pending, the cause is there: see `kubectl describe pod`.")
+		quoteContainers(d, pods.running)
+		return d, nil
 	case len(pods.waiting) > 0:
 		return d, s.explainWaiting(ctx, d, pods.waiting)
 	case len(pods.rejected) > 0:
@@ -149,6 +151,7 @@ func notFound(objects *inventory.Inventory, namespace, name string, unread error
 	if waiting := objects.Pods.Waiting.ByNamespace()[namespace]; len(waiting) > 0 {
 		text = wording.Sentences(text, wording.Nearest(name, inventory.Names(waiting)))
 	}
+	text = wording.Sentences(text, "For a pod that has ended or failed, see `kubectl describe pod`.")
 	if objects.Saved {
 		text = wording.Sentences(text, "A snapshot has only the pods of jobs; add the job's kind to those that kubectl saves.")
 	}

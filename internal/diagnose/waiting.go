@@ -89,7 +89,9 @@ func (s *Source) explainWaiting(ctx context.Context, d *Diagnosis, pods []*inven
 		return err
 	}
 	switch scheduler := first.Spec.SchedulerName; {
-	case heldBy != "" && d.Verdict != Stopped:
+	case heldBy != "" && d.Verdict == Stopped:
+		d.add("It is also held by the scheduling gate " + heldBy + ".")
+	case heldBy != "":
 		d.conclude(Held, "is held by the scheduling gate "+heldBy+". Waiting will help only if whatever set that takes it off.")
 	case !rules.KnowsScheduler(scheduler) && d.Verdict != Stopped && len(d.ClusterSays) == 0:
 		d.conclude(Unconfirmed, "waits for the scheduler "+scheduler+", which has said nothing of it. Check that a scheduler of that name runs, or remove schedulerName.")

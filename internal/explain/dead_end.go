@@ -31,6 +31,9 @@ func (m mixExplainer) ruleOut(stuck *fit.Stuck, now bool) Paragraph {
 			if source := set.Source; source != nil && source.File != "" {
 				title += fmt.Sprintf(" at %s:%d", source.File, source.Line)
 			}
+			if source := set.Source; source != nil && source.DefaultOf != "" {
+				title += ", in a " + source.DefaultOf + " of your own"
+			}
 			titles = append(titles, title)
 		}
 		edits := editsBetween(c.sets[0].Demand, c.sets[0].With(c.apply).Demand)

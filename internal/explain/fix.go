@@ -87,16 +87,22 @@ func editsBetween(from, to spec.Demand) (edits []reason.Edit) {
 		}
 	}
 	if len(to.Tolerations) != len(from.Tolerations) {
-		var all []string
-		for _, toleration := range to.Tolerations {
-			// The API server gives every pod two for a node that is down.
-			if toleration.TolerationSeconds == nil {
-				all = append(all, spec.FormatToleration(toleration))
-			}
-		}
-		edits = append(edits, reason.Edit{Field: reason.Tolerations, Values: slices.Compact(slices.Sorted(slices.Values(all)))})
+		all, own := formatTolerations(to), formatTolerations(from)
+		added := slices.DeleteFunc(slices.Clone(all), func(text string) bool { return slices.Contains(own, text) })
+		edits = append(edits, reason.Edit{Field: reason.Tolerations, Values: all, Added: added})
 	}
 	return edits
+}
+
+func formatTolerations(demand spec.Demand) (texts []string) {
+	for _, toleration := range demand.Tolerations {
+		// The API server gives every pod two for a node that is down.
+		if toleration.TolerationSeconds == nil {
+			texts = append(texts, spec.FormatToleration(toleration))
+		}
+	}
+	slices.Sort(texts)
+	return slices.Compact(texts)
 }
 
 // SizeThatStartsNow is the sentence that gives it, for a pod that fits and has to wait. It may be empty.

@@ -117,6 +117,11 @@ func (r explainer) describeCandidates(nodes fit.Nodes) string {
 	})) > len(nodes) {
 		traits = append(traits, "no taint in the way")
 	}
+	if len(r.Cluster.Where(func(node int) bool {
+		return r.Resources.Exist(node) && !r.Filters[node].Unselected && r.Filters[node].Restriction != nil
+	})) > 0 {
+		traits = append(traits, "nothing else that rules the pod out")
+	}
 	total := len(r.Cluster.Nodes)
 	if len(traits) == 0 {
 		return fmt.Sprintf("The cluster has %s.", wording.Counted(total, "node"))

@@ -170,6 +170,8 @@ func (d stuckDescriber) addRunning(to *reason.Obstacle, pod *RunningPod) {
 
 func (d stuckDescriber) addTie(i, rule int) {
 	tie, counter := d.ties[d.set][rule], d.Sets[d.set].Rules[rule].Counter
+	_, isLabelled := d.cluster.Nodes[d.nodes[i]].Labels[tie.TopologyKey]
+	tie.About.IsUnlabelled = !isLabelled && (tie.Rule == search.Follow || tie.Rule == search.Spread)
 	id := fmt.Sprint(tie.About)
 	_, known := d.index[id]
 	found := d.obstacle(id, i, reason.Obstacle{Tie: &tie.About})

@@ -51,7 +51,7 @@ func blockerOn(node *fit.Node, card fit.Card) string {
 	}
 	cpu, memory, excess := node.Resources[spec.CPU].Room, node.Resources[spec.Memory].Room, map[string]float64{}
 	for _, pod := range node.Pods {
-		name := "pods with cards of the namespace " + pod.Namespace
+		name := "the CPU or memory of pods with cards in the namespace " + pod.Namespace
 		if label := pod.Labels.Get(spec.NameLabel); label != "" {
 			name = "pods of the spec " + label
 		} else if pod.Takes(card.Key) == 0 {

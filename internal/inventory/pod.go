@@ -31,6 +31,8 @@ type Pod struct {
 	Node string
 	// Charge is set for a permanent pod, which takes from its namespace's quota whatever jobs run.
 	Charge *Charge
+	// NotRunning is the kubelet's reason for a container that it fails to start or to keep running, or empty.
+	NotRunning string
 	// nominated marks a waiting pod that the scheduler holds room for.
 	nominated bool
 }
@@ -145,7 +147,7 @@ func ComparePods(a, b *Pod) int {
 func newPod(p *corev1.Pod, labels fit.Labels) *Pod {
 	options := podresource.PodResourcesOptions{UseStatusResources: true, InPlacePodLevelResourcesVerticalScalingEnabled: true}
 	effective := podresource.PodRequests(p, options)
-	pod := &Pod{Node: p.Spec.NodeName, RunningPod: fit.RunningPod{
+	pod := &Pod{Node: p.Spec.NodeName, NotRunning: whyNotRunning(&p.Status), RunningPod: fit.RunningPod{
 		Name:        p.Name,
 		Traits:      fit.Traits{Namespace: p.Namespace, Labels: labels, Holdings: fit.HoldingsOf(&p.Spec)},
 		Terminating: p.DeletionTimestamp != nil,
@@ -174,6 +176,18 @@ func newPod(p *corev1.Pod, labels fit.Labels) *Pod {
 	}
 	slices.SortFunc(pod.Requests, func(a, b fit.Amount) int { return cmp.Compare(a.Key, b.Key) })
 	return pod
+}
+
+// whyNotRunning leaves out the reasons that every pod has while it starts.
+func whyNotRunning(status *corev1.PodStatus) string {
+	for _, statuses := range [][]corev1.ContainerStatus{status.InitContainerStatuses, status.ContainerStatuses} {
+		for i := range statuses {
+			if waiting := statuses[i].State.Waiting; waiting != nil && waiting.Reason != "ContainerCreating" && waiting.Reason != "PodInitializing" {
+				return waiting.Reason
+			}
+		}
+	}
+	return ""
 }
 
 // sharedCardsOf leaves out the entries of init containers, which HAMi lists first since v2.9.

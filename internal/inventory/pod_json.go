@@ -119,8 +119,14 @@ type container struct {
 
 type containerStatus struct {
 	Name               string              `json:"name"`
-	Resources          *requirements       `json:"resources"`
-	AllocatedResources corev1.ResourceList `json:"allocatedResources"`
+	Resources          *requirements       `json:"resources,omitzero"`
+	AllocatedResources corev1.ResourceList `json:"allocatedResources,omitempty"`
+	// The message is not kept, since it can name an image.
+	State struct {
+		Waiting struct {
+			Reason string `json:"reason,omitzero"`
+		} `json:"waiting,omitzero"`
+	} `json:"state,omitzero"`
 }
 
 type requirements struct {
@@ -180,6 +186,9 @@ func typedStatuses(statuses []containerStatus) []corev1.ContainerStatus {
 	typed := make([]corev1.ContainerStatus, len(statuses))
 	for i, s := range statuses {
 		typed[i] = corev1.ContainerStatus{Name: s.Name, Resources: s.Resources.typed(), AllocatedResources: s.AllocatedResources}
+		if why := s.State.Waiting.Reason; why != "" {
+			typed[i].State.Waiting = &corev1.ContainerStateWaiting{Reason: why}
+		}
 	}
 	return typed
 }
@@ -207,6 +216,10 @@ func (p *Pod) MarshalJSON() ([]byte, error) {
 		for _, claim := range held.Claims {
 			saved.Spec.Volumes = append(saved.Spec.Volumes, claimVolume{&corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim}})
 		}
+	}
+	if p.NotRunning != "" {
+		saved.Status.ContainerStatuses = []containerStatus{{Name: "all"}}
+		saved.Status.ContainerStatuses[0].State.Waiting.Reason = p.NotRunning
 	}
 	if p.Permanent {
 		saved.Spec.PriorityClassName, saved.Spec.Containers[0].Resources.Limits = p.Charge.PriorityClass, p.Charge.Limits.ResourceList()

@@ -14,16 +14,21 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
 )
 
-// podFields belong in a pod's spec, and nowhere above it.
-var podFields = []string{"nodeSelector", "tolerations", "affinity", "containers", "topologySpreadConstraints"}
+// fixedFields say how many pods there are, or where they go. Our types have each of them wherever a kind takes it.
+var fixedFields = []string{
+	"nodeSelector", "tolerations", "affinity", "containers", "initContainers", "topologySpreadConstraints", "resources", "volumes",
+	"nodeName", "schedulerName", "priorityClassName", "runtimeClassName",
+	"replicas", "parallelism", "completions", "size", "numOfHosts", "numNodes", "resourcesPerNode",
+	"replicatedJobs", "leaderTemplate", "workerTemplate", "headGroupSpec", "workerGroupSpecs", "tasks", "Master", "Worker", "Launcher",
+}
 
-// placementFields are those of a pod whose loss would change where it goes.
-var placementFields = slices.Concat(podFields, []string{
-	"metadata", "spec", "labels", "annotations", "initContainers", "resources", "limits", "requests", "claims", "resourceClaims",
-	"nodeName", "schedulerName", "priorityClassName", "runtimeClassName", "hostNetwork", "ports", "hostPort", "restartPolicy",
+// placementFields are those whose loss would change where a pod goes.
+var placementFields = slices.Concat(fixedFields, []string{
+	"metadata", "spec", "labels", "annotations", "limits", "requests", "claims", "resourceClaims",
+	"hostNetwork", "ports", "hostPort", "restartPolicy",
 	"nodeAffinity", "podAffinity", "podAntiAffinity", "requiredDuringSchedulingIgnoredDuringExecution", "nodeSelectorTerms",
 	"matchExpressions", "matchLabels", "labelSelector", "topologyKey", "operator", "values", "effect", "maxSkew", "whenUnsatisfiable",
-	"volumes", "persistentVolumeClaim", "claimName",
+	"persistentVolumeClaim", "claimName",
 })
 
 var fieldsByType lazy.Memo[reflect.Type, map[string]reflect.Type]
@@ -80,12 +85,15 @@ func meantBy(name string, t reflect.Type) string {
 	if fields[name] != nil || len(fields) == 0 {
 		return ""
 	}
+	if name == "replicas" && fields["parallelism"] != nil {
+		return "parallelism"
+	}
 	isWhole := strings.HasPrefix(t.PkgPath(), "k8s.io/")
 	if meant, near := spec.Misspelt(name, slices.Collect(maps.Keys(fields))); near && (!isWhole || slices.Contains(placementFields, meant)) {
 		return meant
 	}
-	if isWhole && slices.Contains(placementFields, name) || slices.Contains(podFields, name) {
-		return "to indent it under another parent"
+	if isWhole && slices.Contains(placementFields, name) || slices.Contains(fixedFields, name) {
+		return "to put it under another parent"
 	}
 	if t == reflect.TypeFor[corev1.ResourceRequirements]() {
 		return "to indent it under limits"

@@ -49,6 +49,10 @@ func (o *Object) Jobs(setting Setting) ([]*fit.Job, error) {
 	if b.pods > fit.MaxPods {
 		return nil, o.fault("", ErrTooManyPods.Error())
 	}
+	if o.replaced != nil {
+		b.job.Note(fit.Always, reason.DefinedTwice{Object: b.job.Object, Earlier: *o.replaced})
+	}
+	b.checkSpecLabel()
 	return b.finish(), nil
 }
 
@@ -110,6 +114,8 @@ type pods struct {
 	// labels are those that the operator adds, and varying those whose value differs from pod to pod.
 	labels  map[string]string
 	varying []string
+	// countField and tiedBy are for reason.Source.
+	countField, tiedBy string
 }
 
 // add gives the job a pod set, unless there are no such pods.
@@ -138,8 +144,11 @@ func (b *builder) newSet(p pods) *fit.PodSet {
 		template.Spec.Containers = []corev1.Container{{}}
 	}
 	named := b.giveSpec(&template)
-	if fault := checkResources(&template.Spec); fault != "" && p.count > 0 {
+	if fault := faultOf(&template.Spec); fault != "" && p.count > 0 {
 		b.refuse(fault)
+	}
+	for _, gate := range template.Spec.SchedulingGates {
+		b.job.Note(fit.Always, reason.Gated{Gate: gate.Name})
 	}
 	scope := spec.Scope{
 		Namespaces:   []string{b.job.Object.Namespace},
@@ -157,32 +166,8 @@ func (b *builder) newSet(p pods) *fit.PodSet {
 	}
 	source := b.source(p.at)
 	set.Source.File, set.Source.Line = source.File, source.Line
+	set.Source.CountField, set.Source.TiedBy = p.countField, p.tiedBy
 	return set
-}
-
-// checkResources is what the API server would refuse, or empty.
-func checkResources(pod *corev1.PodSpec) string {
-	for container := range fit.Containers(pod) {
-		requests, limits := container.Resources.Requests, container.Resources.Limits
-		for _, key := range spec.AmountsOf(requests).Plus(spec.AmountsOf(limits)).Keys() {
-			request, requested := requests[corev1.ResourceName(key)]
-			limit, limited := limits[corev1.ResourceName(key)]
-			subject := "the container " + container.Name
-			switch {
-			case request.Sign() < 0 || limit.Sign() < 0:
-				return fmt.Sprintf("%s asks for less than 0 of %s", subject, key)
-			case spec.CheckResourceKey(key) != nil:
-				return fmt.Sprintf("in %s, %v", subject, spec.CheckResourceKey(key))
-			case spec.IsExtended(key) && limit.MilliValue()%1000 != 0:
-				return fmt.Sprintf("%s asks for %s of %s, which must be a whole number", subject, limit.String(), key)
-			case !spec.CanOvercommit(key) && requested && (!limited || !limit.Equal(request)):
-				return fmt.Sprintf("%s requests %s with no equal limit; put it under limits", subject, key)
-			case requested && limited && request.Cmp(limit) > 0:
-				return fmt.Sprintf("%s requests more %s than its limit", subject, key)
-			}
-		}
-	}
-	return ""
 }
 
 // The most pod sets that Kueue takes in one job, in v0.17 and in v0.19.

@@ -111,6 +111,7 @@ func (b *builder) addReplicatedJob(entry replicatedJob, annotations map[string]s
 			pod.Tolerations = append(pod.Tolerations, corev1.Toleration{Key: jobSetAlphaPrefix + "no-schedule", Operator: corev1.TolerationOpExists})
 		} else if topology != "" {
 			key := jobSetPrefix + "job-key"
+			p.tiedBy = jobSetAlphaPrefix + "exclusive-topology"
 			keepWith(pod, topology, map[string]string{key: p.labels[key]})
 			keepFromOthers(pod, topology, key, p.labels[key], &metav1.LabelSelector{})
 		}

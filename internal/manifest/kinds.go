@@ -93,13 +93,20 @@ func misspeltKind(o *Object) *Kind {
 	return nil
 }
 
-// MakesPods reports whether the object is of a known kind, or holds a pod template.
+// MakesPods reports whether the object is of a known kind, holds a pod template, or is a custom one that asks for resources.
 func (o *Object) MakesPods() bool {
 	if kindOf(o) != nil {
 		return true
 	}
-	isDefinition := inventory.FindKind(o.APIVersion, o.Kind) != nil || o.Kind == "CustomResourceDefinition" || o.Kind == "PodTemplate"
-	return !isDefinition && podTemplate.Match(o.json)
+	if inventory.FindKind(o.APIVersion, o.Kind) != nil || o.Kind == "CustomResourceDefinition" || o.Kind == "PodTemplate" {
+		return false
+	}
+	group := inventory.GroupOf(o.APIVersion)
+	isCustom := strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io")
+	return podTemplate.Match(o.json) || isCustom && resourceRequest.Match(o.json)
 }
 
-var podTemplate = regexp.MustCompile(`[^\\]"containers"\s*:\s*\[`)
+var (
+	podTemplate     = regexp.MustCompile(`[^\\]"containers"\s*:\s*\[`)
+	resourceRequest = regexp.MustCompile(`[^\\]"resources"\s*:\s*\{\s*"(limits|requests)"|"[\w.]+/gpu"`)
+)

@@ -79,7 +79,7 @@ func isLeading(role string) bool {
 }
 
 func (b *builder) addRole(role string, replica replicaSpec, hasMaster bool, at string) {
-	p := pods{name: role, count: countOr(replica.Replicas, 1), at: at, template: b.withVolcano(replica.Template)}
+	p := pods{name: role, count: countOr(replica.Replicas, 1), countField: "replicas", at: at, template: b.withVolcano(replica.Template)}
 	p.labels = prefixed(kubeflowPrefix, "job-name", b.name, "operator-name", strings.ToLower(b.Kind)+"-controller", "replica-type", role)
 	p.varying = []string{kubeflowPrefix + "replica-index"}
 	switch {

@@ -52,7 +52,7 @@ func readDeployment(b *builder) error {
 		return err
 	}
 	b.isPodByPod = true
-	p := pods{name: fit.MainSet, count: countOr(deployment.Replicas, 1), at: "/spec/template", template: deployment.Template}
+	p := pods{name: fit.MainSet, count: countOr(deployment.Replicas, 1), countField: "replicas", at: "/spec/template", template: deployment.Template}
 	if b.Kind == "ReplicaSet" {
 		b.meta.Labels = nil // Kueue reads only its template's.
 		b.add(p)
@@ -177,6 +177,7 @@ func readJob(b *builder) error {
 		b.meta.Labels = job.Template.Labels
 	}
 	p := b.podsOf(*job, b.name, "/spec")
+	p.countField = "parallelism"
 	if b.file == "" && job.Completions != nil {
 		p.count = max(min(p.count, int64(*job.Completions)-b.Status().Succeeded), 0)
 	}

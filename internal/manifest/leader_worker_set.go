@@ -119,10 +119,14 @@ func (b *builder) podsOfGroup(set *leaderWorkerSetSpec, group int64) (all []pods
 		default:
 			b.job.Doubt(reason.Unsupported{Object: b.job.Object, Setting: "an exclusive topology for both groups and subgroups"})
 		}
+		if topology != "" {
+			p.tiedBy = lwsPrefix + "exclusive-topology"
+		}
 		if worker == 0 && topology != "" {
 			p.labels[lwsPrefix+leaderMark] = "true"
 		}
 		if subgroup != "" {
+			p.tiedBy = lwsPrefix + "subgroup-exclusive-topology"
 			maps.Copy(p.labels, prefixed(lwsPrefix, "subgroup-index", subgroup, "subgroup-key", key+"-"+subgroup))
 			keepWith(pod, subTopology, prefixed(lwsPrefix, "subgroup-key", key+"-"+subgroup))
 			keepFromOthers(pod, subTopology, lwsPrefix+"subgroup-key", key+"-"+subgroup, nil)

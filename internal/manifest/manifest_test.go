@@ -145,7 +145,30 @@ func TestAFileAsPeopleSaveIt(t *testing.T) {
 	}
 }
 
+func TestNoPodIsLeftOutInSilence(t *testing.T) {
+	const head = "headGroupSpec: {template: CPU}"
+	custom := func(spec string) string {
+		return "{apiVersion: example.com/v1, kind: Model, metadata: {name: m}, spec: {" + spec + "}}"
+	}
+	for text, want := range map[string]string{
+		object("rayjob", "rayClusterSpec: {"+head+"}, workerGroupSpecs: [{replicas: 9, template: CARD}]"):   "spec.workerGroupSpecs, at line 5",
+		object("lws", "size: 3, leaderWorkerTemplate: {workerTemplate: CARD}"):                              "spec.size, at line 5",
+		object("jobset", "replicatedJobs: [{name: a, parallelism: 3, template: {spec: {template: CARD}}}]"): "replicatedJobs[0].parallelism",
+		object("pytorchjob", "pytorchReplicaSpecs: {Master: {template: CPU}}, Worker: {template: CARD}"):    "spec.Worker",
+		custom("predictor: {resources: {limits: {cpu: 4}}}"):                                                "does not know which pods",
+		custom("executor: {gpu: {name: nvidia.com/gpu, quantity: 8}}"):                                      "does not know which pods",
+	} {
+		got, err := describe(text)
+		Must(t, err)
+		Contains(t, got, want)
+	}
+	got, err := describe(custom("dnsNames: [a]") + "\n" + object("raycluster", "headGroupSpec: {replicas: 1, resources: {GPU: '1'}, template: CPU}"))
+	Must(t, err)
+	Equal(t, "fields that make no pods", got, "head 1 2/0")
+}
+
 func TestWhatIsWrongIsNamed(t *testing.T) {
+	const containers, required = "      containers:", "requiredDuringSchedulingIgnoredDuringExecution"
 	for _, row := range [][3]string{
 		{"parallelism: 2", `parallelism: "2"`, "job.yaml:6: spec.parallelism has the wrong type; take off its quotes"},
 		{`cpu: "4"`, "cpu: four", "job.yaml:13: spec.template.spec.containers[0].resources.limits.cpu cannot be used"},
@@ -159,6 +182,13 @@ func TestWhatIsWrongIsNamed(t *testing.T) {
 		{"limits:", "requests:", "requests nvidia.com/gpu with no equal limit"},
 		{`gpu: "1"`, "gpu: 0.5", "must be a whole number"},
 		{"batch/v1", "example.com/v1", "does not know which pods that kind makes"},
+		{"parallelism", "replicas", "Did you mean parallelism?"},
+		{"name: j", "name: j\n  labels: {aiinfra.internal/spec: small}", "Move it to the pod template's labels"},
+		{containers, "      tolerations: [{key: a, effect: Noschedule}]\n" + containers, `tolerations[0].effect is "Noschedule"`},
+		{containers, "      tolerations: [{key: a, operator: Exists, value: b}]\n" + containers, "both a value and the operator Exists"},
+		{containers, "      topologySpreadConstraints: [{topologyKey: a}]\n" + containers, "maxSkew must be 1 or more"},
+		{containers, "      affinity: {nodeAffinity: {" + required + ": {nodeSelectorTerms: [{matchExpressions: [{key: a, operator: in}]}]}}}\n" + containers, `"in"`},
+		{containers, "      affinity: {podAntiAffinity: {" + required + ": [{labelSelector: {}}]}}\n" + containers, "has no topologyKey"},
 	} {
 		got, err := describe(strings.Replace(cleanJob, row[0], row[1], 1))
 		Contains(t, fmt.Sprint(got, err), row[2])

@@ -39,6 +39,15 @@ type Object struct {
 	json []byte
 	// yaml is nil for JSON, whose fields take the object's line.
 	yaml *yaml.Node
+	// replaced is where a different object of the same name came before it.
+	replaced *reason.Source
+}
+
+// Replace records that the object takes the place of an earlier one of its name.
+func (o *Object) Replace(earlier *Object) {
+	if o.replaced = earlier.replaced; !bytes.Equal(o.json, earlier.json) {
+		o.replaced = earlier.source("")
+	}
 }
 
 // Read gives the objects of YAML or JSON, in any number of documents. file is what messages call it.

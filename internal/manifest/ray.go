@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/reason"
@@ -15,15 +16,24 @@ import (
 
 const rayPrefix = "ray.io/"
 
+// rayGroup has what a group tells Ray itself. It requests nothing of Kubernetes.
+type rayGroup struct {
+	Resources map[string]intstr.IntOrString `json:"resources"`
+}
+
 type rayClusterSpec struct {
 	Autoscaling       bool `json:"enableInTreeAutoscaling"`
 	AutoscalerOptions struct {
 		Resources *corev1.ResourceRequirements `json:"resources"`
 	} `json:"autoscalerOptions"`
 	Head struct {
+		rayGroup
+		// KubeRay once took Replicas here, and ignores it.
+		Replicas *int32                 `json:"replicas"`
 		Template corev1.PodTemplateSpec `json:"template"`
 	} `json:"headGroupSpec"`
 	Workers []struct {
+		rayGroup
 		Name        string                 `json:"groupName"`
 		Replicas    *int32                 `json:"replicas"`
 		MinReplicas *int32                 `json:"minReplicas"`
@@ -106,7 +116,9 @@ func readRayJob(b *builder) error {
 		template := cmp.Or(job.Submitter, &corev1.PodTemplateSpec{Spec: corev1.PodSpec{Containers: []corev1.Container{submitter}}})
 		p := b.podsOf(jobSpec{Template: b.withVolcano(*template)}, b.name, "")
 		p.name, p.at = "submitter", "/spec/submitterPodTemplate"
-		b.add(p)
+		if set := b.add(p); job.Submitter == nil {
+			set.Source.DefaultOf = "submitterPodTemplate"
+		}
 	}
 	return nil
 }

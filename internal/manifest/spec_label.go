@@ -60,3 +60,11 @@ func (b *builder) giveSpec(template *corev1.PodTemplateSpec) spec.Demand {
 	}
 	return demand
 }
+
+// checkSpecLabel doubts an object that has the label where the admission policy does not look.
+func (b *builder) checkSpecLabel() {
+	isLabelled := func(set *fit.PodSet) bool { return set.Template.Labels[spec.NameLabel] != "" }
+	if b.file != "" && b.meta.Labels[spec.NameLabel] != "" && b.job.PodSets != nil && !slices.ContainsFunc(b.job.PodSets, isLabelled) {
+		b.job.Doubt(reason.SpecLabelMisplaced{Object: b.job.Object})
+	}
+}

@@ -194,12 +194,12 @@ func (c *catalogInput) warnOfSheetClusters(diagnostics *diag.Diagnostics) {
 	var differing []string
 	for _, name := range slices.Sorted(maps.Keys(c.Specs)) {
 		if listed := newInput(c.specs[name]).get("clusters").set(); len(listed) > 0 && !slices.Equal(listed, offeredOn[name]) && c.unknown == nil {
-			differing = append(differing, name)
+			differing = append(differing, name+" (its row names "+wording.Listed(listed)+")")
 		}
 	}
 	if differing != nil {
 		diagnostics.AddAttributeWarning(path.Root("clusters"), "Some specs are not offered on the clusters that their rows name",
-			"That is so for "+wording.Few(differing)+". Only the argument clusters decides. To follow the rows, give each cluster a list such as\n\n"+
+			"That is so for "+wording.Few(differing)+". Only the argument clusters decides. To follow the rows, spell each cluster as they do, and give it a list such as\n\n"+
 				`  specs = [for name, s in data.aiinfra_spec_file.NAME.specs : name if contains(s.clusters, "prod")]`)
 	}
 }

@@ -67,9 +67,16 @@ func (c StepsLeftOut) Words(v Voice) Words {
 }
 
 // SchedulerUnseen is a scheduler that the check knows nothing of.
-type SchedulerUnseen struct{ Name string }
+type SchedulerUnseen struct {
+	Name string
+	// Meant is a known one whose name is nearly the same, if there is one.
+	Meant string
+}
 
 func (c SchedulerUnseen) Words(v Voice) Words {
+	if c.Meant != "" {
+		return v.found("No object shows whether the scheduler %s runs.", c.Name).fix("Did you mean " + c.Meant + "?")
+	}
 	return v.found("No object shows whether the scheduler %s runs. It was taken to place pods as kube-scheduler does.", c.Name)
 }
 

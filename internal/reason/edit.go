@@ -36,6 +36,8 @@ type Edit struct {
 	Key    string
 	Amount int64
 	Values []string
+	// Added has those of the Tolerations that are new. A manifest's own are left as they were written.
+	Added []string
 }
 
 // Settings spells each edit as its reader would type it.
@@ -49,7 +51,7 @@ func (v Voice) Settings(edits ...Edit) string {
 	}
 	amounts := map[string][]string{}
 	for _, edit := range edits {
-		if field := edit.asField(); field != "" {
+		if field := edit.asField(v.Source); field != "" {
 			settings = append(settings, field)
 			continue
 		}
@@ -85,15 +87,21 @@ func (e Edit) asArgument() string {
 }
 
 // asField is empty for an amount of a resource.
-func (e Edit) asField() string {
+func (e Edit) asField(source *Source) string {
 	switch e.Field {
 	case CardKey:
 		return "the key " + e.Key + " in resources"
 	case Tolerations:
-		return "tolerations: " + tolerationsAsYAML(e.Values)
+		if len(e.Added) < len(e.Values) {
+			return "the further tolerations " + tolerationsAsYAML(e.Added)
+		}
+		return "tolerations: " + tolerationsAsYAML(e.Added)
 	case NodeSelector, CardModels:
 		return fmt.Sprintf("nodeSelector: {%s: %q}", e.Key, e.Values[0])
 	case Count:
+		if source.CountField != "" {
+			return fmt.Sprint(source.CountField, ": ", e.Amount)
+		}
 		return "a size of " + wording.Counted(e.Amount, "pod")
 	}
 	return ""
@@ -106,7 +114,7 @@ func (e Edit) sideIn(source *Source) string {
 	switch {
 	case limited && !requested:
 		return "limits"
-	case limited && limit.Equal(request):
+	case limited && limit.Equal(request), !spec.CanOvercommit(e.Key):
 		return "requests and limits"
 	}
 	return "requests"

@@ -33,9 +33,14 @@ type Tie struct {
 	Kind TieKind
 	// TopologyKey is the node label that it goes by, if any. Subject is a port, a claim or a label selector.
 	TopologyKey, Subject string
+	// IsUnlabelled is set where the nodes fail it because they lack that label.
+	IsUnlabelled bool
 }
 
 func (t Tie) String() string {
+	if t.IsUnlabelled {
+		return "the node has no label " + t.TopologyKey + ", by which the pod is to be spread or kept with others"
+	}
 	switch t.Kind {
 	case HostPort:
 		return "the host port " + t.Subject + " is taken"
@@ -57,7 +62,13 @@ func (t Tie) String() string {
 	return "the node has its pod of the DaemonSet"
 }
 
-func (t Tie) fix() string {
+func (t Tie) fix(v Voice) string {
+	if t.IsUnlabelled {
+		return "Correct the topology key, or label the nodes."
+	}
+	if v.Source != nil && v.Source.TiedBy != "" && (t.Kind == Affinity || t.Kind == AntiAffinity || t.Kind == OthersAntiAffinity) {
+		return "The operator adds that rule for the annotation " + v.Source.TiedBy + ". Run fewer or smaller groups, or name another topology there."
+	}
 	return map[TieKind]string{
 		HostPort:           "Drop the hostPort or hostNetwork, or run at most one such pod for each node.",
 		Affinity:           "Select a domain that holds all the pods, or make the podAffinity preferred.",
@@ -108,7 +119,7 @@ func describeObstacles(v Voice, obstacles []Obstacle) (lines, fix string) {
 	described := make([]string, len(obstacles))
 	for i, obstacle := range obstacles {
 		if described[i] = obstacle.Describe(v); obstacle.Tie != nil {
-			fix = cmp.Or(fix, obstacle.Tie.fix())
+			fix = cmp.Or(fix, obstacle.Tie.fix(v))
 		} else if obstacle.Cause != nil {
 			fix = cmp.Or(fix, obstacle.Cause.Words(v).Fix)
 		}
@@ -141,7 +152,7 @@ type DeadEnd struct{ Stuck }
 func (c DeadEnd) Words(v Voice) Words {
 	lines, fix := describeObstacles(v, c.Obstacles)
 	return v.found("The pods can all be placed, but the scheduler may also reach a dead end, with %d of these %d running:\n%s", c.Placed, c.Count, lines).
-		fix(cmp.Or(fix, "A taint on those nodes that only these pods tolerate rules that out. So does submitting these pods first."))
+		fix(cmp.Or(fix, "To rule the dead end out, you can taint the nodes that these pods need so that only they tolerate them, or submit these pods first."))
 }
 
 // TiedCount is how many copies of a pod its ties to other pods allow.
@@ -231,14 +242,14 @@ func (c PreemptionLeftOut) Words(v Voice) Words {
 	return v.found("Preemption is not counted. With the PriorityClass %s, the pods may take the room of running pods of a lower priority.", c.Class)
 }
 
-// UnknownKind is an object that holds a pod template, of a kind whose pods the check cannot work out.
+// UnknownKind is an object that seems to make pods, of a kind whose pods the check cannot work out.
 type UnknownKind struct {
 	Object     Ref
 	APIVersion string
 }
 
 func (c UnknownKind) Words(v Voice) Words {
-	return v.found("The %s (%s) holds a pod template, and this release does not know which pods that kind makes. They were not counted.", c.Object, c.APIVersion)
+	return v.found("The %s (%s) holds a pod template or asks for resources, and this release does not know which pods that kind makes. They were not counted.", c.Object, c.APIVersion)
 }
 
 // UnknownField is one that Kubernetes would refuse or ignore, where it bears on placement.
@@ -246,6 +257,31 @@ type UnknownField struct{ Path, Meant string }
 
 func (c UnknownField) Words(v Voice) Words {
 	return v.found("The field %s is not one that Kubernetes knows there, so it was left out.", c.Path).fix(v.Say("Did you mean %s?", c.Meant))
+}
+
+// SpecLabelMisplaced is the spec's label on an object, and on none of its pod templates.
+type SpecLabelMisplaced struct{ Object Ref }
+
+func (c SpecLabelMisplaced) Words(v Voice) Words {
+	return v.found("The label %s is on the %s itself, where it gives no pod a size.", spec.NameLabel, c.Object).fix("Move it to the pod template's labels.")
+}
+
+// DefinedTwice is an object whose name an earlier one of the manifests has too.
+type DefinedTwice struct {
+	Object  Ref
+	Earlier Source
+}
+
+func (c DefinedTwice) Words(v Voice) Words {
+	return v.found("The %s is also at %s:%d. That one was not counted, since this one replaces it.", c.Object, c.Earlier.File, c.Earlier.Line).
+		fix("If both are to run, rename one.")
+}
+
+// Gated is a template whose pods no scheduler sees until a gate is taken off.
+type Gated struct{ Gate string }
+
+func (c Gated) Words(v Voice) Words {
+	return v.found("The scheduling gate %s holds each pod until something takes it off. The check counts as if that had happened.", c.Gate)
 }
 
 // SpecNotOffered is a template whose label names a spec that the cluster does not give.
@@ -257,7 +293,7 @@ type SpecNotOffered struct {
 func (c SpecNotOffered) Words(v Voice) Words {
 	if c.Offered == nil {
 		return v.found("The label %s names the spec %s, and there is no catalog to read it from, so its size was not counted.", spec.NameLabel, c.Name).
-			fix("Give the catalog that the cluster is offered.")
+			fix("Give the catalog, with --catalog or the argument catalog.")
 	}
 	return v.found("The spec %s is not offered on this cluster, or is disabled. %s", c.Name, wording.Nearest(c.Name, c.Offered)).fix("Name one that is.")
 }
@@ -290,6 +326,13 @@ type OperatorSetting struct {
 
 func (c OperatorSetting) Words(v Voice) Words {
 	return v.found("The queue %s of the %s was counted. It takes effect only with %s.", c.Queue, c.Object, c.Needs)
+}
+
+// TopologyOnNoNode is an anti-affinity that keeps no pods apart.
+type TopologyOnNoNode struct{ Key string }
+
+func (c TopologyOnNoNode) Words(v Voice) Words {
+	return v.found("No node has the label %s, so the podAntiAffinity keeps no pods apart.", c.Key).fix("Correct its topologyKey.")
 }
 
 // LabelVaries is a selector on a label that differs from pod to pod of one set.

@@ -68,6 +68,18 @@ func (c ClaimUnbound) Words(v Voice) Words {
 		fix("See `kubectl describe pvc`.")
 }
 
+// ClassAbsent is a claim that names a StorageClass which does not exist. Only a volume that was made by hand can serve it.
+type ClassAbsent struct {
+	Claim    Ref
+	Class    string
+	Existing []string
+}
+
+func (c ClassAbsent) Words(v Voice) Words {
+	return v.found("The %s names the StorageClass %s, which does not exist. %s Whether an existing volume suits it was not checked.",
+		c.Claim, c.Class, wording.Nearest(c.Class, c.Existing)).fix("Correct storageClassName, or create the class.")
+}
+
 // TopologyKeyAbsent is a label that none of the pod's nodes has.
 type TopologyKeyAbsent struct {
 	Key    string

@@ -40,6 +40,12 @@ type Source struct {
 	Line int
 	// Resources is the main container's, as it was written.
 	Resources corev1.ResourceRequirements
+	// CountField sets the number of pods, where one field does.
+	CountField string
+	// TiedBy is the annotation for which an operator adds affinity, if there is one.
+	TiedBy string
+	// DefaultOf is the field that would hold the template, where the operator's default stands in for it.
+	DefaultOf string
 }
 
 // Voice words a cause for one reader.

@@ -31,6 +31,8 @@ type affinities struct {
 	namespaces map[string]*inventory.Namespace
 	// running has each different anti-affinity term of the pods on nodes, with the holdings that have it.
 	running func() []heldTerm
+	// labelKeys has those that any node has, or any new node will.
+	labelKeys func() map[string]bool
 }
 
 type heldTerm struct {
@@ -39,9 +41,10 @@ type heldTerm struct {
 }
 
 // podAffinity ties a pod to others by its own required terms, and by those of the pods that run.
-func podAffinity(objects *inventory.Inventory) fit.Rule {
+func podAffinity(objects *inventory.Inventory, nodes []fit.Node, pools []fit.Pool) fit.Rule {
 	a := &affinities{objects: objects, namespaces: objects.Namespaces.ByID()}
 	a.running = sync.OnceValue(a.runningTerms)
+	a.labelKeys = sync.OnceValue(func() map[string]bool { return labelKeysOf(nodes, pools) })
 	return func(pod *fit.Pod) {
 		affinity := cmp.Or(pod.Spec.Affinity, &corev1.Affinity{})
 		if affinity.PodAffinity != nil {
@@ -54,6 +57,22 @@ func podAffinity(objects *inventory.Inventory) fit.Rule {
 			a.avoidRunning(pod)
 		}
 	}
+}
+
+func labelKeysOf(nodes []fit.Node, pools []fit.Pool) map[string]bool {
+	keys := map[string]bool{}
+	add := func(node *fit.Node) {
+		for key := range node.Labels {
+			keys[key] = true
+		}
+	}
+	for i := range nodes {
+		add(&nodes[i])
+	}
+	for i := range pools {
+		add(&pools[i].Node)
+	}
+	return keys
 }
 
 // selectorOf adds to a selector the pod's own value of some labels. One that is nil or not valid selects nothing.
@@ -144,6 +163,9 @@ func (a *affinities) follow(pod *fit.Pod, terms []affinityTerm) {
 
 func (a *affinities) avoid(pod *fit.Pod, terms []affinityTerm) {
 	for _, term := range terms {
+		if !a.labelKeys()[term.topologyKey] {
+			pod.Note(fit.Always, reason.TopologyOnNoNode{Key: term.topologyKey})
+		}
 		addTie(pod, a.objects, fit.Tie{
 			Rule: search.Avoid, TopologyKey: term.topologyKey, ID: term.id, IsMutual: true, LabelKeys: keysOf(term.selector),
 			Counts: func(other *fit.Traits) bool { return a.matches(&term, other) },

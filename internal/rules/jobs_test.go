@@ -77,6 +77,28 @@ func TestClaimsOfJobs(t *testing.T) {
 	})
 }
 
+func TestMistakesInAJobAreNamed(t *testing.T) {
+	const card = "nvidia.com/gpu: 1"
+	with := func(field string) string { return job("j", 1, card, "", "labels: {a: b}", field) }
+	plain, tainted := list(eightCards), list(`{apiVersion: v1, kind: Node, metadata: {name: a}, spec: {taints: [{key: sku, value: gpu, effect: NoSchedule}, {key: team, effect: NoSchedule}]},
+		status: {allocatable: {pods: 9, nvidia.com/gpu: 8}}}`)
+	runJobs(t, map[string]jobRow{
+		"a scheduler that is not installed": {plain, with("schedulerName: volcano"), "unverified unverified", list("no Volcano queue was seen")},
+		"one that is misspelt":              {plain, with("schedulerName: default-schedular"), "unverified unverified", list("Did you mean default-scheduler?")},
+		"a gate":                            {plain, with("schedulingGates: [{name: example.com/wait}]"), "fits fits", list("example.com/wait")},
+		"too many pods":                     {plain, job("j", 9, card), "no_fit no_fit", list("parallelism: 8 fits")},
+		"a spread over no label": {plain, with("topologySpreadConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule}]"),
+			"no_fit no_fit", list("has no label zone")},
+		"an anti-affinity over no label": {plain,
+			with("affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: host, labelSelector: {matchLabels: {a: b}}}]}}"),
+			"fits fits", list("No node has the label host")},
+		"a class that does not exist": {list(eightCards, `{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: gp3}, provisioner: p}`),
+			with("volumes: [{name: v, ephemeral: {volumeClaimTemplate: {spec: {storageClassName: gp4}}}}]"), "unverified unverified", list("gp4", "The nearest is gp3")},
+		"one toleration of two": {tainted, with("tolerations: [{key: sku, value: gpu}]"),
+			"no_fit no_fit", list("the further tolerations [{key: team, operator: Exists, effect: NoSchedule}]")},
+	})
+}
+
 func TestAJobThatRunsIsReplaced(t *testing.T) {
 	objects := list(eightCards, pod("train-x", "nvidia.com/gpu: 8", "ownerReferences: [{kind: Job, name: train}]"), quota("requests.nvidia.com/gpu: 8", "requests.nvidia.com/gpu: 8", ""))
 	runJobs(t, map[string]jobRow{

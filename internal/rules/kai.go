@@ -45,7 +45,7 @@ func (k *kai) charge(pod *fit.Pod) {
 	case !isKAIs:
 		pod.Doubt(reason.OtherScheduler{Object: object, Scheduler: pod.Spec.SchedulerName, Owns: "KAI"})
 	case named == "" && len(k.queues) == 0:
-		pod.Note(fit.Always, reason.NoQueuesSeen{Scheduler: spec.KAIScheduler, Product: "KAI", Gap: missing})
+		noQueuesSeen(pod, fit.Always, reason.NoQueuesSeen{Scheduler: spec.KAIScheduler, Product: "KAI", Gap: missing})
 	case queue == nil && missing != nil:
 		pod.Lack(object, missing)
 	case queue == nil:

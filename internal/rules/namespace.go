@@ -71,9 +71,20 @@ func UncheckedSteps(objects *inventory.Inventory, scope spec.Scope) string {
 	return wording.Listed(kinds)
 }
 
+var knownSchedulers = []string{corev1.DefaultSchedulerName, spec.VolcanoScheduler, spec.KAIScheduler, vgpu.HAMiScheduler}
+
 // KnowsScheduler reports whether there are rules for the scheduler of that name.
 func KnowsScheduler(name string) bool {
-	return slices.Contains([]string{"", corev1.DefaultSchedulerName, spec.VolcanoScheduler, spec.KAIScheduler, vgpu.HAMiScheduler}, name)
+	return name == "" || slices.Contains(knownSchedulers, name)
+}
+
+// noQueuesSeen leaves a spec's status as it is, since the roles and snapshots of earlier releases must give the answers that they gave.
+func noQueuesSeen(pod *fit.Pod, when fit.When, cause reason.NoQueuesSeen) {
+	if pod.Set.Source == nil {
+		pod.Note(when, cause)
+	} else {
+		pod.Doubt(cause)
+	}
 }
 
 // skippedSteps names what the question does not let the check see.
@@ -82,8 +93,12 @@ func skippedSteps(objects *inventory.Inventory) fit.Rule {
 		if kinds := UncheckedSteps(objects, pod.Set.Demand.Scope); kinds != "" {
 			pod.Note(fit.Always, reason.StepsLeftOut{Kinds: kinds})
 		}
-		if !KnowsScheduler(pod.Spec.SchedulerName) {
-			pod.Note(fit.Always, reason.SchedulerUnseen{Name: pod.Spec.SchedulerName})
+		if name := pod.Spec.SchedulerName; !KnowsScheduler(name) {
+			if meant, isNear := spec.Misspelt(name, []string{corev1.DefaultSchedulerName, spec.VolcanoScheduler}); isNear {
+				pod.Doubt(reason.SchedulerUnseen{Name: name, Meant: meant})
+			} else {
+				pod.Note(fit.Always, reason.SchedulerUnseen{Name: name})
+			}
 		}
 		if pod.Set.Demand.AIHCQueue != "" {
 			pod.Doubt(reason.NotAnAIHCPool{})

@@ -60,7 +60,7 @@ func Kubernetes(objects *inventory.Inventory, nodes []fit.Node, settings Setting
 			hamiNodes(nodes),
 			autoscaler.knownLabels,
 			hostPorts(objects),
-			podAffinity(objects),
+			podAffinity(objects, nodes, pools),
 			topologySpread(objects),
 			volumes(objects),
 			kueue.New(objects).Enqueue,

@@ -90,7 +90,7 @@ func (v *volcano) charge(pod *fit.Pod) {
 	case !isVolcanos:
 		pod.Doubt(reason.OtherScheduler{Object: object, Scheduler: pod.Spec.SchedulerName, Owns: "Volcano"})
 	case named == "" && len(v.queues) == 0:
-		pod.Note(fit.AsWarning, reason.NoQueuesSeen{Scheduler: spec.VolcanoScheduler, Product: "Volcano", Gap: missing})
+		noQueuesSeen(pod, fit.AsWarning, reason.NoQueuesSeen{Scheduler: spec.VolcanoScheduler, Product: "Volcano", Gap: missing})
 	case queue == nil && missing != nil:
 		pod.Lack(object, missing)
 	case queue == nil:

@@ -96,6 +96,9 @@ func (s *storage) provision(pod *fit.Pod, claim reason.Ref, className *string, m
 	case class == nil && missing != nil:
 		pod.Lack(claim, missing)
 		return
+	case class == nil && object.Name != "":
+		pod.Doubt(reason.ClassAbsent{Claim: claim, Class: object.Name, Existing: inventory.Names(s.objects.StorageClasses.Items)})
+		return
 	case class == nil || class.Provisioner == noProvisioner:
 		pod.Doubt(reason.ClaimUnbound{Claim: claim})
 		return

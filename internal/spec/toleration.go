@@ -33,7 +33,7 @@ func ParseToleration(text string) (corev1.Toleration, error) {
 // FormatToleration is the inverse of ParseToleration.
 func FormatToleration(toleration corev1.Toleration) string {
 	text := toleration.Key
-	if toleration.Operator == corev1.TolerationOpEqual {
+	if toleration.Operator != corev1.TolerationOpExists {
 		text += "=" + toleration.Value
 	}
 	if toleration.Effect != "" {

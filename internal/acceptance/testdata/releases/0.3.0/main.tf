@@ -121,8 +121,14 @@ resource "aiinfra_catalog" "whole" {
   }
 }
 
+resource "aiinfra_resource_spec" "queued" {
+  name    = "queued"
+  cpu     = 1
+  enabled = false
+}
+
 resource "aiinfra_cluster_association" "queued" {
-  spec        = aiinfra_resource_spec.least
+  spec        = aiinfra_resource_spec.queued
   cluster     = "live"
   kai_queue   = "research"
   on_mismatch = "warn"

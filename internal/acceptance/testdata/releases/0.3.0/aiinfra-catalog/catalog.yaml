@@ -3,4 +3,4 @@ kind: Catalog
 metadata:
   name: catalog
 spec:
-  id: qdxoy6n7fhsbketxx7apiyzubb
+  id: wp3fqipeexnqdjm7soscnildmo

@@ -2,7 +2,7 @@ apiVersion: aiinfra.internal/v1
 kind: ResourceSpec
 metadata:
   annotations:
-    aiinfra.internal/updated-at: "2026-12-29T08:13:50Z"
+    aiinfra.internal/updated-at: "2026-12-29T09:07:35Z"
   name: card
 spec:
   accelerator:

@@ -2,7 +2,7 @@ apiVersion: aiinfra.internal/v1
 kind: ResourceSpec
 metadata:
   annotations:
-    aiinfra.internal/updated-at: "2026-12-29T08:13:51Z"
+    aiinfra.internal/updated-at: "2026-12-29T09:07:35Z"
   name: "off"
 spec:
   associations:
@@ -11,12 +11,12 @@ spec:
         cpu: "1"
         enabled: false
         name: "off"
-      createdBy: wezkge2mt5ssqepewmnajomnlp
+      createdBy: wlptk4j4cfp6zvk6rrwofmntap
       kueueQueue: gpu
       minInstances: 1
       namespaces:
       - default
       onMismatch: warn
   cpu: "1"
-  createdBy: wezkge2mt5ssqepewmnajomnlp
+  createdBy: wlptk4j4cfp6zvk6rrwofmntap
   enabled: false

@@ -2,7 +2,7 @@ apiVersion: aiinfra.internal/v1
 kind: ResourceSpec
 metadata:
   annotations:
-    aiinfra.internal/updated-at: "2026-12-29T08:13:51Z"
+    aiinfra.internal/updated-at: "2026-12-29T09:07:35Z"
   name: one
 spec:
   accelerator:
@@ -20,7 +20,7 @@ spec:
         enabled: true
         memory: 64Gi
         name: one
-      createdBy: wezkge2mt5ssqepewmnajomnlp
+      createdBy: wlptk4j4cfp6zvk6rrwofmntap
       minInstances: 1
       namespaces:
       - default
@@ -35,13 +35,13 @@ spec:
         enabled: true
         memory: 64Gi
         name: one
-      createdBy: wezkge2mt5ssqepewmnajomnlp
+      createdBy: wlptk4j4cfp6zvk6rrwofmntap
       minInstances: 1
       onMismatch: error
       overrides:
         tolerations:
         - sku=gpu
   cpu: "8"
-  createdBy: wezkge2mt5ssqepewmnajomnlp
+  createdBy: wlptk4j4cfp6zvk6rrwofmntap
   enabled: true
   memory: 64Gi

@@ -2,7 +2,7 @@ apiVersion: aiinfra.internal/v1
 kind: ResourceSpec
 metadata:
   annotations:
-    aiinfra.internal/updated-at: "2026-12-29T08:13:51Z"
+    aiinfra.internal/updated-at: "2026-12-29T09:07:35Z"
   name: passed
 spec:
   accelerator:
@@ -38,12 +38,12 @@ spec:
         enabled: true
         memory: 128Gi
         name: passed
-      createdBy: wezkge2mt5ssqepewmnajomnlp
+      createdBy: wlptk4j4cfp6zvk6rrwofmntap
       minInstances: 1
       namespaces:
       - default
       onMismatch: error
   cpu: "16"
-  createdBy: wezkge2mt5ssqepewmnajomnlp
+  createdBy: wlptk4j4cfp6zvk6rrwofmntap
   enabled: true
   memory: 128Gi

@@ -3,5 +3,5 @@ kind: SpecMetric
 metadata:
   name: gpu
 spec:
-  createdBy: wezkge2mt5ssqepewmnajomnlp
+  createdBy: wlptk4j4cfp6zvk6rrwofmntap
   k8sKey: nvidia.com/gpu
