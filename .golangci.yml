@@ -88,4 +88,9 @@ linters:
             - {pkg: github.com/aiinfra/terraform-provider-aiinfra/internal/finding, desc: imports point down}
 
 formatters:
-  enable: [gofmt, goimports]
+  enable: [gofmt, goimports, golines]
+  settings:
+    golines: {max-len: 140, tab-len: 4, reformat-tags: false}
+  exclusions:
+    # A row of a test's table reads best on one line.
+    paths: [_test\.go]

@@ -17,7 +17,7 @@ CLIS          := terraform tofu
 CONTROL_PLANE := etcd kube-apiserver kube-scheduler kube-controller-manager kubectl
 GO_TEST       := go test -count=1
 
-.PHONY: demo test test-all test-newest test-downgrade build install tools browser picture lint cross docs docs-check oracle oracle-nodes oracle-namespaces oracle-kueue oracle-dra oracle-jobs oracle-operators oracle-karpenter oracle-kai faults fuzz bench release release-check
+.PHONY: demo test test-kueue test-all test-newest test-downgrade build install tools browser picture lint cross docs docs-check oracle oracle-nodes oracle-namespaces oracle-kueue oracle-dra oracle-jobs oracle-operators oracle-karpenter oracle-kai faults fuzz bench release release-check
 
 demo: ## Show the main job. Needs no account or cluster.
 	@$(MAKE) --no-print-directory install PLUGINS=$(CURDIR)/.tools/mirror >/dev/null
@@ -26,6 +26,10 @@ demo: ## Show the main job. Needs no account or cluster.
 
 test: tools ## Run the quick tests, on both CLIs and a real control plane.
 	$(GO_TEST) -timeout 30m ./...
+
+test-kueue: tools ## Compare a few cases with the real Kueue, which it builds from source.
+	@scripts/component.sh kueue
+	$(GO_TEST) ./internal/acceptance -run '^Test(CountsMatchKueue|WholeJobsOnRacksMatchKueue)$$' -kueue-cases 6 -topology-cases 10
 
 test-all: test test-newest test-downgrade oracle faults fuzz release-check ## Run every test. It takes hours.
 

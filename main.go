@@ -26,7 +26,8 @@ import (
 var version = "dev"
 
 func main() {
-	debugger, showVersion := flag.Bool("debug", false, "serve the provider for a debugger to attach to"), flag.Bool("version", false, "print the version")
+	debugger := flag.Bool("debug", false, "serve the provider for a debugger to attach to")
+	showVersion := flag.Bool("version", false, "print the version")
 	flag.Usage = func() { fmt.Print(command.Usage) }
 	flag.Parse()
 	arguments := flag.Args()
@@ -42,7 +43,17 @@ func main() {
 	debug.SetGCPercent(800)
 	debug.SetMemoryLimit(240 << 20)
 	if len(arguments) > 0 {
-		os.Exit(command.Environment{Version: version, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}.Run(context.Background(), arguments))
+		os.Exit(
+			command.Environment{
+				Version: version,
+				Stdin:   os.Stdin,
+				Stdout:  os.Stdout,
+				Stderr:  os.Stderr,
+			}.Run(
+				context.Background(),
+				arguments,
+			),
+		)
 	}
 	if err := serve(*debugger); err != nil {
 		fmt.Fprintln(os.Stderr, "Error:", err)

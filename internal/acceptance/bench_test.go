@@ -109,7 +109,8 @@ func writeFleet(b *testing.B, path string, nodes, pods int) {
 	separator := `{"apiVersion": "v1", "items": [`
 	for i := range nodes + pods {
 		_, _ = out.WriteString(separator)
-		if separator = ","; i < nodes {
+		separator = ","
+		if i < nodes {
 			Must(b, encoder.Encode(fleetNode(i)))
 		} else {
 			Must(b, encoder.Encode(fleetPod(i-nodes)))
@@ -191,7 +192,8 @@ func BenchmarkAgainstTerraformData(b *testing.B) {
 		{"passing-input-only", strings.Replace(manyData, "spec = each.value", "spec = each.value.input", 1)},
 		{"aiinfra-through-a-local", strings.Replace(ours, "= aiinfra_resource_spec.many", "= local.specs", 1) + "locals { specs = aiinfra_resource_spec.many }"},
 	}
-	workspaces, times := make([]*Workspace, len(sides)), make([][]float64, len(sides))
+	workspaces := make([]*Workspace, len(sides))
+	times := make([][]float64, len(sides))
 	for i, side := range sides {
 		workspaces[i] = installed(b, side.configuration)
 		writeFleet(b, workspaces[i].Path("lab.json"), 5000, 0)

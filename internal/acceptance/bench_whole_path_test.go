@@ -183,10 +183,12 @@ func BenchmarkACatalogAgainstSingleResources(b *testing.B) {
 		blocks := generated(0, 50, func(i int) string { return clusterBlock(fmt.Sprint("c", i), `snapshot = "lab.json"`) })
 		return installed(b, RequiredProviders+"provider \"aiinfra\" {\n"+strings.Join(blocks, "")+"}\n"+configuration)
 	}
-	small, large := fleet(manyInACatalog(0, 20, 1024, clusters)), fleet(manyInACatalog(0, 200, 1024, clusters))
+	small := fleet(manyInACatalog(0, 20, 1024, clusters))
+	large := fleet(manyInACatalog(0, 200, 1024, clusters))
 	var smallTimes, largeTimes []float64
 	for range *rounds {
-		smallTimes, largeTimes = append(smallTimes, cycle(b, "1,000 offers", small)), append(largeTimes, cycle(b, "10,000 offers", large))
+		smallTimes = append(smallTimes, cycle(b, "1,000 offers", small))
+		largeTimes = append(largeTimes, cycle(b, "10,000 offers", large))
 	}
 	// It takes minutes, so it runs once.
 	singles := cycle(b, "1,000 associations", fleet(strings.NewReplacer(

@@ -102,7 +102,8 @@ func (c publicCase) check(t *testing.T, got map[string]json.RawMessage) {
 // Each case is asked of its dump, and of the snapshot that is made from that.
 func TestPublicCases(t *testing.T) {
 	t.Parallel()
-	asked, outputs := map[string]publicCase{}, map[string]map[string]string{}
+	asked := map[string]publicCase{}
+	outputs := map[string]map[string]string{}
 	var clusters []map[string]json.RawMessage
 	data := map[string]map[string]map[string]json.RawMessage{"aiinfra_spec_fit": {}, "aiinfra_workload_fit": {}}
 	for base, c := range publicCases(t) {
@@ -116,8 +117,10 @@ func TestPublicCases(t *testing.T) {
 		for name, source := range map[string]string{base: c.path, base + "-saved": c.saved(t)} {
 			cluster := map[string]json.RawMessage{"name": kube.Encode(name), "snapshot": kube.Encode(source)}
 			maps.Copy(cluster, c.Cluster)
-			asked[name], clusters = c, append(clusters, cluster)
-			data[kind][name], outputs[name] = c.arguments(t, name), map[string]string{"value": "${data." + kind + "." + name + "}"}
+			asked[name] = c
+			clusters = append(clusters, cluster)
+			data[kind][name] = c.arguments(t, name)
+			outputs[name] = map[string]string{"value": "${data." + kind + "." + name + "}"}
 		}
 	}
 	w := terraform(t)

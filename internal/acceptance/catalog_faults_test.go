@@ -49,7 +49,9 @@ func (s store) entries(t *testing.T) []catalog.Entry {
 func onBothStores(t *testing.T, test func(*testing.T, store)) {
 	t.Run("directory", func(t *testing.T) {
 		root := t.TempDir()
-		test(t, store{fmt.Sprintf("catalog_path = %q", root), `snapshot = "lab.json"`, func() catalog.Store { return catalog.InDirectory(root) }})
+		test(t, store{fmt.Sprintf("catalog_path = %q", root), `snapshot = "lab.json"`, func() catalog.Store {
+			return catalog.InDirectory(root)
+		}})
 	})
 	t.Run("cluster", func(t *testing.T) {
 		c := cluster(t, gpuNodes()...)
@@ -86,7 +88,8 @@ func converge(t *testing.T, w *Workspace) (imported int) {
 		}
 		for _, diagnostic := range result.Diagnostics {
 			if id := importID.FindStringSubmatch(diagnostic.Detail); id != nil {
-				blocks, imported = blocks+fmt.Sprintf("import {\nto = %s\nid = %s\n}\n", diagnostic.Address, id[1]), imported+1
+				blocks += fmt.Sprintf("import {\nto = %s\nid = %s\n}\n", diagnostic.Address, id[1])
+				imported += 1
 			} else if diagnostic.Severity == "error" {
 				t.Fatalf("an error with no import block:\n%s", diagnostic)
 			}
@@ -111,8 +114,11 @@ func TestKilledApplyConverges(t *testing.T) {
 			w.Configure(provider(s.settings, s.lab), strings.NewReplacer(
 				fmt.Sprintf("range(%d)", specs), fmt.Sprintf("range(%d, %d)", round*specs/2, round*specs/2+specs), "1024 +", fmt.Sprint(1024+round, " +"),
 			).Replace(manySpecs(specs, "lab")))
-			running, point := w.Start("apply", "-auto-approve"), 1+random.IntN(2*specs)
-			Eventually(t, "the point to kill at", func() bool { return strings.Count(ReadFile(t, running.OutputPath), `"apply_start"`) >= point })
+			running := w.Start("apply", "-auto-approve")
+			point := 1 + random.IntN(2*specs)
+			Eventually(t, "the point to kill at", func() bool {
+				return strings.Count(ReadFile(t, running.OutputPath), `"apply_start"`) >= point
+			})
 			time.Sleep(time.Duration(random.IntN(3000)) * time.Microsecond)
 			pid, err := strconv.Atoi(strings.TrimSpace(w.Read("provider.pid")))
 			Must(t, err)
@@ -152,7 +158,8 @@ func TestEightRunsAtOnce(t *testing.T) {
 		owned := func(prefix string) string {
 			return fmt.Sprintf("resource \"aiinfra_resource_spec\" \"own\" {\ncount = %d\nname = \"%s-${count.index}\"\ncpu = 1\n}", specs, prefix)
 		}
-		editor, deleter := terraform(t).Configure(provider(s.settings, s.lab), owned("edited")), terraform(t).Configure(provider(s.settings, s.lab), owned("deleted"))
+		editor := terraform(t).Configure(provider(s.settings, s.lab), owned("edited"))
+		deleter := terraform(t).Configure(provider(s.settings, s.lab), owned("deleted"))
 		editor.Apply().OK()
 		deleter.Apply().OK()
 		workspaces := []*Workspace{editor.Edit("main.tf", "cpu = 1", "cpu = 1 + count.index % 2"), deleter.Configure(provider(s.settings, s.lab))}
@@ -268,7 +275,11 @@ func TestAnInterruptEndsAnyWait(t *testing.T) {
 	})
 	t.Run("for a cluster", func(t *testing.T) {
 		var log requestLog
-		host := cluster(t).Proxy(t, func(w http.ResponseWriter, r *http.Request) bool { log.record(w, r); <-r.Context().Done(); return true })
+		host := cluster(t).Proxy(t, func(w http.ResponseWriter, r *http.Request) bool {
+			log.record(w, r)
+			<-r.Context().Done()
+			return true
+		})
 		w := terraform(t).Configure(provider(catalogInLab, fmt.Sprintf("host = %q\nrequest_timeout = \"60s\"", host)), metric)
 		interrupt(t, w.Start("apply", "-auto-approve"), func() bool { return log.take() != nil })
 	})
@@ -288,7 +299,8 @@ func manyInACatalog(from, to, memory int, clusters string) string {
 func TestKilledCatalogConverges(t *testing.T) {
 	onBothStores(t, func(t *testing.T, s store) {
 		const specs = 20
-		random, w := rand.New(rand.NewPCG(1, 4)), wrapped(t, "echo $$ >provider.pid")
+		random := rand.New(rand.NewPCG(1, 4))
+		w := wrapped(t, "echo $$ >provider.pid")
 		killed, partial, imported, longest := 0, 0, 0, 20*time.Millisecond
 		for round := 0; killed < *kills; round++ {
 			if round > 20+5**kills {

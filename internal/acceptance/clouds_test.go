@@ -95,7 +95,8 @@ func TestExperimentPlansAndTheirPlacement(t *testing.T) {
 
 func TestCloudSecretsAppearNowhere(t *testing.T) {
 	offline(t, func(t *testing.T, w *Workspace) {
-		baidu, alibaba := cloudtest.AIHC(t, `{"resourcePoolsStatisticWithType": []}`), cloudtest.Eflo(t, threeStages)
+		baidu := cloudtest.AIHC(t, `{"resourcePoolsStatisticWithType": []}`)
+		alibaba := cloudtest.Eflo(t, threeStages)
 		credentials := cloudtest.Credentials
 		block := fmt.Sprintf("access_key = %q\nsecret_key = %q\nsession_token = %q", credentials.AccessKey, credentials.SecretKey, credentials.SessionToken)
 		w.Env = append(w.Env, "TF_LOG=TRACE")

@@ -22,7 +22,11 @@ func TestAFaultNamesTheClusterAndKeepsState(t *testing.T) {
 	otherCA, _, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
 	Must(t, err)
 	var stalled atomic.Int32
-	stalling := c.Proxy(t, func(_ http.ResponseWriter, r *http.Request) bool { stalled.Add(1); <-r.Context().Done(); return true })
+	stalling := c.Proxy(t, func(_ http.ResponseWriter, r *http.Request) bool {
+		stalled.Add(1)
+		<-r.Context().Done()
+		return true
+	})
 	loginPage := c.Proxy(t, func(w http.ResponseWriter, _ *http.Request) bool {
 		w.Write([]byte("<html>Sign in</html>"))
 		return true

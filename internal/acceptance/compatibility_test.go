@@ -101,7 +101,8 @@ func breaks(released, current map[string]usage) (found []string) {
 }
 
 func TestBreaksAreFound(t *testing.T) {
-	optional, required := usage{"string", "optional"}, usage{"string", "required"}
+	optional := usage{"string", "optional"}
+	required := usage{"string", "required"}
 	Equal(t, "breaks", breaks(
 		map[string]usage{"r": optional, "r.a": optional, "r.b": optional, "r.c": optional, "r.d": required},
 		map[string]usage{"r": optional, "r.b": {"number", "optional"}, "r.c": required, "r.d": optional, "r.e": required, "r.f": optional},
@@ -149,7 +150,8 @@ func TestRecordRelease(t *testing.T) {
 	if *recordRelease == "" {
 		t.Skip("runs only with -record-release")
 	}
-	folder, c := filepath.Join("testdata", "releases", *recordRelease), cluster(t, gpuNodes()...)
+	folder := filepath.Join("testdata", "releases", *recordRelease)
+	c := cluster(t, gpuNodes()...)
 	snapshot, err := exec.Command(providerBinary(t), "snapshot", "--kubeconfig", c.Kubeconfig).Output()
 	Must(t, err)
 	WriteFile(t, filepath.Join(folder, "snapshot.json"), string(snapshot))

@@ -49,7 +49,8 @@ func TestOlderReleaseKeepsWhatItDoesNotKnow(t *testing.T) {
 }
 
 func TestOlderReleaseStopsAtACatalogInState(t *testing.T) {
-	back, current := older(t).Configure(onLab), terraform(t).Configure(onLab, wholeCatalog)
+	back := older(t).Configure(onLab)
+	current := terraform(t).Configure(onLab, wholeCatalog)
 	current.Apply().OK()
 	back.Write("terraform.tfstate", current.Read("terraform.tfstate"))
 	back.Apply().Fails("aiinfra_catalog")

@@ -93,7 +93,8 @@ func (tw *tripwire) apply(left int) bool {
 	tw.left, tw.seen = left, 0
 	pipe := filepath.Join(tw.t.TempDir(), "pipe")
 	Must(tw.t, syscall.Mkfifo(pipe, 0o600))
-	if tw.pointLockAt(pipe); left == 0 && !tw.kills {
+	tw.pointLockAt(pipe)
+	if left == 0 && !tw.kills {
 		tw.pointLockAt("missing/lock")
 	}
 	var ended atomic.Bool
@@ -213,7 +214,8 @@ func (f faultTrial) run(t *testing.T) (reached bool) {
 	tw := &tripwire{t: t, w: w, left: -1, kills: f.kills, takesEffect: f.takesEffect}
 	settings, store := "", catalog.InDirectory(w.Path("aiinfra-catalog"))
 	if f.inCluster {
-		settings, store = catalogInLab, catalog.InCluster(kube.NewClient("lab", kube.Connection{ConfigPaths: []string{c.Kubeconfig}}))
+		settings = catalogInLab
+		store = catalog.InCluster(kube.NewClient("lab", kube.Connection{ConfigPaths: []string{c.Kubeconfig}}))
 	}
 	block := provider(settings, fmt.Sprintf("host = %q", tw.watchCluster(c)))
 	configure := func(s sizes) *Workspace {
@@ -255,7 +257,9 @@ func (f faultTrial) dropsWhatItCreates() bool {
 }
 
 func TestAFaultAtEachWriteLeavesNothingBehind(t *testing.T) {
-	first, second := sizes{"resized": 1, "dropped": 2}, sizes{"resized": 3, "added": 4}
+	providerBinary(t) // Without the tools, the whole test is skipped, and not each trial.
+	first := sizes{"resized": 1, "dropped": 2}
+	second := sizes{"resized": 3, "added": 4}
 	corrected := sizes{"resized": 5, "other": 6}
 	random := rand.New(rand.NewPCG(22, 1))
 	for i, step := range [][2]sizes{{nil, first}, {first, second}, {first, nil}} {
@@ -264,7 +268,10 @@ func TestAFaultAtEachWriteLeavesNothingBehind(t *testing.T) {
 			recoveries := []sizes{f.struck, f.before, corrected}
 			t.Run(fmt.Sprintf("%s/%s,cluster=%t,catalog=%t", []string{"create", "update", "destroy"}[i], f.cli, f.inCluster, f.isWhole), func(t *testing.T) {
 				try := func(write int, kills bool) (reached bool) {
-					f.write, f.kills, f.takesEffect, f.after = write, kills, random.IntN(2) == 0, recoveries[random.IntN(3)]
+					f.write = write
+					f.kills = kills
+					f.takesEffect = random.IntN(2) == 0
+					f.after = recoveries[random.IntN(3)]
 					t.Run(fmt.Sprintf("write=%d,kill=%t,effect=%t,then=%v", write, kills, f.takesEffect, f.after), func(t *testing.T) { reached = f.run(t) })
 					return reached
 				}

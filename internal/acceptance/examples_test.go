@@ -28,7 +28,8 @@ func exampleCluster(t *testing.T) *ControlPlane {
 	for _, item := range saved.Items {
 		var node corev1.Node
 		var pod corev1.Pod
-		if Must(t, json.Unmarshal(item, &node)); node.Kind == "Node" {
+		Must(t, json.Unmarshal(item, &node))
+		if node.Kind == "Node" {
 			c.AddNodes(t, &node)
 			continue
 		}
@@ -174,7 +175,8 @@ func TestTheCIRepository(t *testing.T) {
 	failingStep := func(job, event string) string {
 		for _, step := range workflow.Jobs[job].Steps {
 			shell := exec.Command("bash", "-eo", "pipefail", "-c", step.Run)
-			if shell.Dir, shell.Env = w.Dir, w.Env; step.If == "" || strings.Contains(step.If, event) {
+			shell.Dir, shell.Env = w.Dir, w.Env
+			if step.If == "" || strings.Contains(step.If, event) {
 				if printed, err := shell.CombinedOutput(); err != nil {
 					t.Log(string(printed))
 					return cmp.Or(step.Name, step.Run)

@@ -244,9 +244,12 @@ func TestASnapshotGivesTheSameResultsAndNoSecrets(t *testing.T) {
 	nodes[1].Spec.Taints = []corev1.Taint{{Key: "sku", Effect: corev1.TaintEffectNoSchedule}}
 	nodes[2].Status.Conditions[0].Status = corev1.ConditionUnknown
 	c := cluster(t, nodes...)
-	job, finished := Pod("job", "gpu-1", "Job", "cpu=3 nvidia.com/gpu=2"), Pod("finished", "gpu-1", "Job", "nvidia.com/gpu=6")
-	job.Spec.Containers[0].Env, job.Spec.Containers[0].Args = []corev1.EnvVar{{Name: "PASSWORD", Value: "hunter2"}}, []string{"hunter2"}
-	job.Labels, finished.Status.Phase = map[string]string{"app": "train"}, corev1.PodSucceeded
+	job := Pod("job", "gpu-1", "Job", "cpu=3 nvidia.com/gpu=2")
+	finished := Pod("finished", "gpu-1", "Job", "nvidia.com/gpu=6")
+	job.Spec.Containers[0].Env = []corev1.EnvVar{{Name: "PASSWORD", Value: "hunter2"}}
+	job.Spec.Containers[0].Args = []string{"hunter2"}
+	job.Labels = map[string]string{"app": "train"}
+	finished.Status.Phase = corev1.PodSucceeded
 	c.AddPods(t, job, finished, Pod("agent", "gpu-1", "DaemonSet", "cpu=1500m memory=1G"))
 	// It has to stay pending, and the real scheduler would bind it.
 	mistyped := Pod("mistyped", "", "", "cpu=1e200")

@@ -23,7 +23,8 @@ var (
 
 func TestMain(m *testing.M) {
 	var err error
-	if providerDir, err = os.MkdirTemp("", "aiinfra-provider"); err != nil {
+	providerDir, err = os.MkdirTemp("", "aiinfra-provider")
+	if err != nil {
 		panic(err)
 	}
 	defer func() {

@@ -25,7 +25,8 @@ func generateDRACase(seed int, name string) (offer spec.Offer, nodes []*corev1.N
 	}
 	key := pick(random, "example.com/"+name, "example.com/"+name, fit.ClassKeyPrefix+name)
 	offer = spec.Offer{MinInstances: 1, Accepted: spec.Spec{CPU: "1", AcceleratorCount: pick[int64](random, 1, 1, 1, 2, 2, 3)}}
-	offer.Accepted.Accelerator, offer.Accepted.NodeSelector = &spec.Metric{K8sKey: key}, map[string]string{"case": name}
+	offer.Accepted.Accelerator = &spec.Metric{K8sKey: key}
+	offer.Accepted.NodeSelector = map[string]string{"case": name}
 	add(`{DRA, kind: DeviceClass, metadata: {name: NAME}, spec: {extendedResourceName: example.com/NAME, selectors: [{cel: {expression: "device.driver == 'NAME.example.com'%s"}}]}}`,
 		pick(random, "", " && device.attributes['NAME.example.com'].type == 'gpu'", " && device.attributes['NAME.example.com'].type == 'slice'",
 			" && device.capacity['NAME.example.com'].memory.compareTo(quantity('40Gi')) >= 0"))
@@ -40,7 +41,8 @@ func generateDRACase(seed int, name string) (offer spec.Offer, nodes []*corev1.N
 			}
 			policy := ""
 			if kind == "shared" {
-				policy, more = fmt.Sprintf(", requestPolicy: {default: %dGi}", pick(random, 10, 20)), more+", allowMultipleAllocations: true"
+				policy = fmt.Sprintf(", requestPolicy: {default: %dGi}", pick(random, 10, 20))
+				more = more + ", allowMultipleAllocations: true"
 			}
 			devices = append(devices, fmt.Sprintf("{name: %s, attributes: {type: {string: %s}}, capacity: {memory: {value: %dGi%s}}%s}", name, deviceType, memory, policy, more))
 		}

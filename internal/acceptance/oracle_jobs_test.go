@@ -50,7 +50,8 @@ func TestTheStatusIsThatOfAPlainSearch(t *testing.T) {
 		for set, template := range q.templates {
 			jobs += replicaSet(fmt.Sprint("set-", set), q.counts[set], template)
 		}
-		answer, empty := checkFiles(t, dump(t, q.nodes, q.running...)+defaultNamespace, jobs), searchPlainly(q, nil)
+		answer := checkFiles(t, dump(t, q.nodes, q.running...)+defaultNamespace, jobs)
+		empty := searchPlainly(q, nil)
 		want := []fit.Status{empty.status(), searchPlainly(q, q.running).status()}
 		Equal(t, fmt.Sprint("seed ", seed, answer.Reasons), []fit.Status{answer.Status, answer.StatusNow}, want)
 		Equal(t, fmt.Sprint("seed ", seed, " has a cause"), len(answer.Reasons) > 1, want[0] != fit.Fits || want[1] != fit.Fits)
@@ -136,7 +137,9 @@ var filterByPhrase = map[string]string{
 func TestExplainAgreesWithTheScheduler(t *testing.T) {
 	c := cluster(t)
 	c.StartScheduler(t)
-	pods, pending, bound := c.Admin.CoreV1().Pods(metav1.NamespaceDefault), 0, 0
+	pods := c.Admin.CoreV1().Pods(metav1.NamespaceDefault)
+	pending := 0
+	bound := 0
 	for seed := range *explainCases {
 		q := generateSmallQuestion(seed)
 		c.DeleteAll(t, "/api/v1/namespaces/default/pods", "/api/v1/nodes")

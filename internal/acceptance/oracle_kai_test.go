@@ -26,9 +26,11 @@ const podsForKAI = 7
 func generateKAICase(seed int, name string) (offer spec.Offer, objects []string) {
 	random := rand.New(rand.NewPCG(uint64(seed), 11))
 	offer = spec.Offer{MinInstances: 1, Accepted: spec.Spec{CPU: "2", Memory: "4Gi", AcceleratorCount: pick[int64](random, 1, 1, 2)}}
-	offer.Namespaces, offer.KAIQueue = []string{"default"}, pick(random, name, name, name, name, name, name, name, name, name+"-parent", "absent")
+	offer.Namespaces = []string{"default"}
+	offer.KAIQueue = pick(random, name, name, name, name, name, name, name, name, name+"-parent", "absent")
 	s := &offer.Accepted
-	s.Accelerator, s.NodeSelector = &spec.Metric{K8sKey: fit.NVIDIACard}, map[string]string{"case": name}
+	s.Accelerator = &spec.Metric{K8sKey: fit.NVIDIACard}
+	s.NodeSelector = map[string]string{"case": name}
 	s.PriorityClass = new(pick(random, "train", "build"))
 	resources := func() string {
 		cards := fmt.Sprintf("gpu: {quota: %d, limit: %d}", pick(random, -1, -1, 0, 2, 3, 5), pick(random, -1, -1, 1, 3, 4))
@@ -53,7 +55,8 @@ func TestCountsMatchKAI(t *testing.T) {
 	c.Create(t,
 		`{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: train}, value: 50}`,
 		`{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: build}, value: 100}`)
-	offers, objects := make([]spec.Offer, *kaiCases), make([][]string, *kaiCases)
+	offers := make([]spec.Offer, *kaiCases)
+	objects := make([][]string, *kaiCases)
 	for seed := range offers {
 		name := fmt.Sprint("case-", seed)
 		offers[seed], objects[seed] = generateKAICase(seed, name)
@@ -81,10 +84,12 @@ func TestCountsMatchKAI(t *testing.T) {
 	c.StartKAI(t)
 	var before, placed string
 	for tries := 0; placed == "" || placed != before; tries++ {
-		if time.Sleep(10 * time.Second); tries > 15 {
+		time.Sleep(10 * time.Second)
+		if tries > 15 {
 			t.Fatalf("KAI did not settle: %.3000s", c.Log(t, "kai"))
 		}
-		before, placed = placed, c.Kubectl(t, "get", "bindrequests", "-o", `jsonpath={range .items[*]}{.spec.selectedNode}{"\n"}{end}`)
+		before = placed
+		placed = c.Kubectl(t, "get", "bindrequests", "-o", `jsonpath={range .items[*]}{.spec.selectedNode}{"\n"}{end}`)
 	}
 	statuses := map[string]int{}
 	for seed, result := range results {

@@ -38,7 +38,8 @@ func generateKarpenterCase(seed int, name string) (offer spec.Offer, objects []s
 	random := rand.New(rand.NewPCG(uint64(seed), 10))
 	offer = spec.Offer{MinInstances: 1, Accepted: spec.Spec{CPU: pick[spec.Quantity](random, "4", "7", "8", "15", "30")}}
 	s := &offer.Accepted
-	s.Accelerator, s.AcceleratorCount = &spec.Metric{K8sKey: fit.NVIDIACard}, pick[int64](random, 1, 1, 2)
+	s.Accelerator = &spec.Metric{K8sKey: fit.NVIDIACard}
+	s.AcceleratorCount = pick[int64](random, 1, 1, 2)
 	s.Tolerations = pick(random, nil, []string{"sku"}, []string{"sku"})
 	s.NodeSelector = map[string]string{"case": name}
 	if key, value, selects := strings.Cut(pick(random, "", "",
@@ -79,7 +80,8 @@ func TestCountsMatchKarpenter(t *testing.T) {
 	t.Cleanup(c.Stop)
 	c.InstallKarpenter(t)
 	c.StartScheduler(t)
-	offers, objects := make([]spec.Offer, *karpenterCases), make([][]string, *karpenterCases)
+	offers := make([]spec.Offer, *karpenterCases)
+	objects := make([][]string, *karpenterCases)
 	lab := backend.ClusterConfig{Name: "lab", Connection: kube.Connection{ConfigPaths: []string{c.Kubeconfig}}}
 	var pods []*corev1.Pod
 	for seed := range offers {
@@ -104,7 +106,8 @@ func TestCountsMatchKarpenter(t *testing.T) {
 		ready := c.Kubectl(t, "get", "nodepools", "-o", `jsonpath={..conditions[?(@.type=="Ready")].status}`)
 		return strings.Count(ready, "True")+strings.Count(ready, "False") == len(offers)
 	})
-	client, results := backend.New(backend.Config{Clusters: []backend.ClusterConfig{lab}}), make([]*fit.Result, len(offers))
+	client := backend.New(backend.Config{Clusters: []backend.ClusterConfig{lab}})
+	results := make([]*fit.Result, len(offers))
 	for seed, offer := range offers {
 		var err error
 		results[seed], err = client.CheckOffer(t.Context(), "lab", offer)
@@ -114,10 +117,12 @@ func TestCountsMatchKarpenter(t *testing.T) {
 	c.AddPods(t, pods...)
 	var before, claims string
 	for tries := 0; claims == "" || claims != before; tries++ {
-		if time.Sleep(20 * time.Second); tries > 15 {
+		time.Sleep(20 * time.Second)
+		if tries > 15 {
 			t.Fatalf("Karpenter did not settle: %.3000s", c.Log(t, "karpenter"))
 		}
-		before, claims = claims, c.Kubectl(t, "get", "nodeclaims", "-o",
+		before = claims
+		claims = c.Kubectl(t, "get", "nodeclaims", "-o",
 			`jsonpath={range .items[*]}{.metadata.labels.karpenter\.sh/nodepool} {.spec.resources.requests.nvidia\.com/gpu}{"\n"}{end}`)
 	}
 	cards, statuses := map[string]int64{}, map[fit.Status]int{}

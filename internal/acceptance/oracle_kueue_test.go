@@ -41,8 +41,11 @@ func generateKueueCase(seed int, name string) kueueCase {
 	random := rand.New(rand.NewPCG(uint64(seed), 5))
 	k := kueueCase{name: name, offer: spec.Offer{MinInstances: 1, Scope: spec.Scope{Namespaces: []string{name}, KueueQueue: "own"}, Accepted: spec.Spec{CPU: "2", AcceleratorCount: 2}}}
 	s := &k.offer.Accepted
-	s.Accelerator, s.NodeSelector, s.Tolerations = &spec.Metric{K8sKey: "nvidia.com/gpu"}, map[string]string{"case": name}, pick(random, nil, []string{"spot"})
-	if s.EphemeralStorage = pick[spec.Quantity](random, "", "", "", "", "", "", "", "", "", "1Gi"); random.IntN(6) == 0 {
+	s.Accelerator = &spec.Metric{K8sKey: "nvidia.com/gpu"}
+	s.NodeSelector = map[string]string{"case": name}
+	s.Tolerations = pick(random, nil, []string{"spot"})
+	s.EphemeralStorage = pick[spec.Quantity](random, "", "", "", "", "", "", "", "", "", "1Gi")
+	if random.IntN(6) == 0 {
 		s.NodeSelector["pool"] = "b"
 	}
 	add := func(format string, values ...any) {
@@ -53,7 +56,8 @@ func generateKueueCase(seed int, name string) kueueCase {
 		add(`{apiVersion: v1, kind: LimitRange, metadata: {name: l, namespace: NAME}, spec: {limits: [{type: Container, default: {memory: 1Gi}}]}}`)
 	}
 	// Flavors select either apart or alike. Where they partly overlap, the count depends on the scheduler's luck.
-	pools, apart := []string{"a", "b"}[:1+random.IntN(2)], random.IntN(4) > 0
+	pools := []string{"a", "b"}[:1+random.IntN(2)]
+	apart := random.IntN(4) > 0
 	for _, pool := range []string{"a", "b"} {
 		node := Node(name+"-"+pool, fmt.Sprintf("cpu=64 memory=64Gi ephemeral-storage=99Gi nvidia.com/gpu=%d", pick(random, 0, 4, 8, 16, 16)), map[string]string{"case": name, "pool": pool})
 		var settings []string
@@ -78,7 +82,8 @@ func generateKueueCase(seed int, name string) kueueCase {
 			if inCohort {
 				resources = strings.Trim(resources+", "+some(random, 3, fmt.Sprint("borrowingLimit: ", random.IntN(5)), fmt.Sprint("lendingLimit: ", random.IntN(cards+1))), ", ")
 			}
-			if resources = "{" + resources + "}"; !twoGroups {
+			resources = "{" + resources + "}"
+			if !twoGroups {
 				resources += ", " + cpu()
 			}
 			flavors = append(flavors, fmt.Sprintf("{name: NAME-%s, resources: [%s]}", pool, resources))
@@ -109,7 +114,8 @@ func generateKueueCase(seed int, name string) kueueCase {
 
 func (k kueueCase) submit(t *testing.T, c *ControlPlane, queue, role string) {
 	job := &batchv1.Job{ObjectMeta: metav1.ObjectMeta{Name: kube.UniqueName(role), Labels: map[string]string{spec.KueueQueueLabel: queue}}}
-	job.Spec.Template.Labels, job.Spec.Template.Spec = map[string]string{"role": role}, podOf(k.offer, "").Spec
+	job.Spec.Template.Labels = map[string]string{"role": role}
+	job.Spec.Template.Spec = podOf(k.offer, "").Spec
 	job.Spec.Template.Spec.RestartPolicy = corev1.RestartPolicyNever
 	_, err := c.Admin.BatchV1().Jobs(k.name).Create(t.Context(), job, metav1.CreateOptions{})
 	Must(t, err)
@@ -175,7 +181,8 @@ func TestCountsMatchKueue(t *testing.T) {
 			c := withKueue(t)
 			var busy, idle []kueueCase
 			for seed := first; seed < min(first+batch, *kueueCases); seed++ {
-				busy, idle = append(busy, generateKueueCase(seed, fmt.Sprint("busy-", seed))), append(idle, generateKueueCase(seed, fmt.Sprint("idle-", seed)))
+				busy = append(busy, generateKueueCase(seed, fmt.Sprint("busy-", seed)))
+				idle = append(idle, generateKueueCase(seed, fmt.Sprint("idle-", seed)))
 			}
 			for _, k := range slices.Concat(busy, idle) {
 				c.AddNodes(t, k.nodes...)

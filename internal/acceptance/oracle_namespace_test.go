@@ -37,7 +37,8 @@ type comparison struct {
 
 func (c *comparison) add(t *testing.T, seed int, result *fit.Result, most, available int64, objects string) {
 	t.Helper()
-	if c.cases++; c.outcomes == nil {
+	c.cases++
+	if c.outcomes == nil {
 		c.outcomes = map[string]int{}
 	}
 	c.outcomes[fmt.Sprint(result.Status, " by ", result.LimitedBy)]++
@@ -80,7 +81,8 @@ func generateNamespaceCase(random *rand.Rand, name string) (offer spec.Offer, no
 		s.MemoryLimit = pick(random, "", "", "", "12Gi", spec.NoLimit)
 	}
 	if s.CPU == "" || random.IntN(3) > 0 {
-		s.Accelerator, s.AcceleratorCount = &spec.Metric{K8sKey: "nvidia.com/gpu"}, pick[int64](random, 1, 1, 2)
+		s.Accelerator = &spec.Metric{K8sKey: "nvidia.com/gpu"}
+		s.AcceleratorCount = pick[int64](random, 1, 1, 2)
 	}
 	s.NodeSelector = pick(random, nil, nil, nil, map[string]string{"pool": "a"})
 	for i := range 1 + random.IntN(3) {
@@ -149,7 +151,8 @@ func TestCountsMatchAdmission(t *testing.T) {
 	c.StartControllers(t, "resourcequota")
 	var compared comparison
 	for seed := range *namespaceCases {
-		random, name := rand.New(rand.NewPCG(uint64(seed), 4)), fmt.Sprint("case-", seed)
+		random := rand.New(rand.NewPCG(uint64(seed), 4))
+		name := fmt.Sprint("case-", seed)
 		offer, nodes, namespace, objects := generateNamespaceCase(random, name)
 		c.AddNodes(t, nodes...)
 		c.Create(t, namespace)

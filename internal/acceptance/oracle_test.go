@@ -59,7 +59,8 @@ func TestCountsMatchTheScheduler(t *testing.T) {
 				seed, fit, saved, most, available, generated.configuration, w.Read("saved.json"))
 		}
 		statuses[fit.Status]++
-		if bound += most + available; available < most {
+		bound += most + available
+		if available < most {
 			busy++
 		}
 	}
@@ -153,7 +154,8 @@ func (g *generatedCase) addNode(name string) {
 		node.Labels["model"] = model
 	}
 	for _, taint := range []corev1.Taint{{Key: "sku", Value: "gpu"}, {Key: "spot"}} {
-		if taint.Effect = pick(g.random, corev1.TaintEffectNoSchedule, corev1.TaintEffectNoExecute, corev1.TaintEffectPreferNoSchedule); g.chance(4) {
+		taint.Effect = pick(g.random, corev1.TaintEffectNoSchedule, corev1.TaintEffectNoExecute, corev1.TaintEffectPreferNoSchedule)
+		if g.chance(4) {
 			node.Spec.Taints = append(node.Spec.Taints, taint)
 		}
 	}
@@ -177,7 +179,8 @@ func (g *generatedCase) addNode(name string) {
 			allocatable = append(allocatable, amount{a.key, overhead[i].value + a.value*(2+g.random.Int64N(10)) + unit*pick[int64](g.random, -1, 0, 0, 1)})
 		}
 	}
-	node.Status.Allocatable, node.Status.Capacity = Resources(join(allocatable)), Resources(join(allocatable))
+	node.Status.Allocatable = Resources(join(allocatable))
+	node.Status.Capacity = Resources(join(allocatable))
 	if cards, ok := node.Status.Capacity["nvidia.com/gpu"]; ok && g.chance(6) {
 		node.Status.Capacity["nvidia.com/gpu"] = Resources(fmt.Sprintf("n=%d", cards.Value()+4))["n"]
 	}
@@ -215,7 +218,8 @@ func (g *generatedCase) shape(pod *corev1.Pod) {
 		pod.Spec.InitContainers = append(pod.Spec.InitContainers, first)
 	}
 	if g.chance(8) {
-		pod.Spec.InitContainers, pod.Spec.Containers = nil, []corev1.Container{{Name: "main", Image: "none"}}
+		pod.Spec.InitContainers = nil
+		pod.Spec.Containers = []corev1.Container{{Name: "main", Image: "none"}}
 		pod.Spec.Resources = &corev1.ResourceRequirements{Requests: Resources(join(g.asked[:2]))}
 	}
 	pod.Status.Phase = pick(g.random, "", corev1.PodRunning, corev1.PodRunning, corev1.PodSucceeded, corev1.PodFailed)

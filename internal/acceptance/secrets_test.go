@@ -99,7 +99,8 @@ func TestNoCredentialReachesAMessageOrALog(t *testing.T) {
 		causes := map[string]string{}
 		for arguments, cause := range blocks {
 			name := fmt.Sprint("c", len(causes))
-			clusters, causes[name] = clusters+clusterBlock(name, filled(arguments)), cause
+			clusters = clusters + clusterBlock(name, filled(arguments))
+			causes[name] = cause
 			checks += fmt.Sprintf("data \"aiinfra_spec_fit\" %q {\ncluster = %[1]q\nspec = { cpu = 1 }\n}\n", name)
 		}
 		clouds := filled("aihc {\nendpoint = \"SERVER\"\naccess_key = \"MARKER\"\nsecret_key = \"MARKER\"\nsession_token = \"MARKER\"\n}\n" +

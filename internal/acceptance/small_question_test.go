@@ -45,14 +45,17 @@ func generateSmallQuestion(seed int) smallQuestion {
 	}
 	for range 1 + random.IntN(3) {
 		size := fmt.Sprintf("cpu=%d nvidia.com/gpu=%d", pick(random, 1, 1, 2, 3, 5), pick(random, 0, 0, 1, 1, 2, 4))
-		q.templates, q.counts = append(q.templates, generateSmallPod(random, size)), append(q.counts, pick(random, 1, 1, 2, 2, 3))
+		q.templates = append(q.templates, generateSmallPod(random, size))
+		q.counts = append(q.counts, pick(random, 1, 1, 2, 2, 3))
 	}
 	return q
 }
 
 func generateSmallPod(random *rand.Rand, size string) *corev1.Pod {
-	pod, sometimes := Pod("", "", "", size), func(oneIn int) bool { return random.IntN(oneIn) == 0 }
-	pod.Labels, pod.Spec.Affinity = map[string]string{"app": pick(random, "x", "y")}, &corev1.Affinity{}
+	pod := Pod("", "", "", size)
+	sometimes := func(oneIn int) bool { return random.IntN(oneIn) == 0 }
+	pod.Labels = map[string]string{"app": pick(random, "x", "y")}
+	pod.Spec.Affinity = &corev1.Affinity{}
 	term := func() []corev1.PodAffinityTerm {
 		selector := &metav1.LabelSelector{MatchLabels: map[string]string{"app": pick(random, pod.Labels["app"], "x", "y")}}
 		return []corev1.PodAffinityTerm{{LabelSelector: selector, TopologyKey: pick(random, corev1.LabelHostname, "zone")}}
@@ -199,7 +202,8 @@ func (s *plainSearch) spreads(pod *corev1.Pod, node *corev1.Node) bool {
 	if pod.Spec.TopologySpreadConstraints == nil {
 		return true
 	}
-	spread, counts := pod.Spec.TopologySpreadConstraints[0], map[string]int32{}
+	spread := pod.Spec.TopologySpreadConstraints[0]
+	counts := map[string]int32{}
 	for _, each := range s.nodes {
 		if domain := each.Labels[spread.TopologyKey]; domain != "" && selectsNode(pod, each) {
 			counts[domain] += 0

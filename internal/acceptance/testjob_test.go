@@ -64,7 +64,9 @@ func TestTestJob(t *testing.T) {
 	}))
 	w.Edit("main.tf", leastRoles, slow)
 	running := w.Start("apply", "-auto-approve", invoke)
-	Eventually(t, "the scheduler's reason", func() bool { return strings.Contains(ReadFile(t, running.OutputPath), "Waiting: 0/1 nodes") })
+	Eventually(t, "the scheduler's reason", func() bool {
+		return strings.Contains(ReadFile(t, running.OutputPath), "Waiting: 0/1 nodes")
+	})
 	Must(t, running.Process.Signal(os.Interrupt))
 	Lacks(t, running.Wait().Raw, "was bound", "did not bind")
 	leavesNothing()

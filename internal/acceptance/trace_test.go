@@ -56,7 +56,8 @@ func tracePods(t testing.TB, withCardsOnly bool) (pods []*corev1.Pod) {
 
 func TestThePodsOfATraceGetAProvenAnswer(t *testing.T) {
 	t.Parallel()
-	nodes, pods := dump(t, traceNodes(t))+defaultNamespace, tracePods(t, true)
+	nodes := dump(t, traceNodes(t)) + defaultNamespace
+	pods := tracePods(t, true)
 	for _, count := range []int{200, 4000, 7000} {
 		answer := checkFiles(t, nodes, dump(t, nil, pods[:count]...))
 		t.Log(count, answer.Status, answer.Accelerators)
@@ -69,7 +70,8 @@ func generateMix(seed int, all []*corev1.Node) (nodes []*corev1.Node, jobs strin
 	random := rand.New(rand.NewPCG(uint64(seed), 4))
 	var cards int64
 	for _, i := range random.Perm(len(all))[:50+random.IntN(451)] {
-		nodes, cards = append(nodes, all[i]), cards+all[i].Status.Allocatable.Name(fit.NVIDIACard, resource.DecimalSI).Value()
+		nodes = append(nodes, all[i])
+		cards = cards + all[i].Status.Allocatable.Name(fit.NVIDIACard, resource.DecimalSI).Value()
 	}
 	count := 2 + random.IntN(5)
 	share := int(float64(cards) * (0.5 + random.Float64()/2) / float64(count))

@@ -220,7 +220,8 @@ func TestAClusterThatIsDownHoldsUpNoOther(t *testing.T) {
 // labelledPod runs a spec on gpu-1.
 func labelledPod(namespace, name, specName string) *corev1.Pod {
 	pod := Pod(name, "gpu-1", "", "cpu=8 memory=64Gi nvidia.com/gpu=1")
-	pod.Namespace, pod.Labels = namespace, map[string]string{"aiinfra.internal/spec": specName}
+	pod.Namespace = namespace
+	pod.Labels = map[string]string{"aiinfra.internal/spec": specName}
 	return pod
 }
 

@@ -35,7 +35,8 @@ func withQuota(t *testing.T) *ControlPlane {
 func TestAQuotaAtPlanUnderEachRole(t *testing.T) {
 	onBothCLIs(t, func(t *testing.T, w *Workspace) {
 		c := withQuota(t)
-		oldRoles, newRoles := reaching(c, c.Token(t, "aiinfra-reader", "aiinfra-publisher")), reaching(c, c.Token(t, "aiinfra-reader", "aiinfra-path-reader", "aiinfra-publisher"))
+		oldRoles := reaching(c, c.Token(t, "aiinfra-reader", "aiinfra-publisher"))
+		newRoles := reaching(c, c.Token(t, "aiinfra-reader", "aiinfra-path-reader", "aiinfra-publisher"))
 		w.Configure(provider("", oldRoles), allThree).Plan().Silent()
 		result := w.Configure(provider("", newRoles), manySpecs(3, "lab")).Plan().Warns(`Cluster "lab" has quotas that were not checked`)
 		Equal(t, "warnings", len(result.Diagnostics), 1)

@@ -46,7 +46,8 @@ func TestEveryResourceIsCreatedUpdatedUpgradedAndImportedOnBothCLIs(t *testing.T
 		for address, id := range map[string]string{
 			metricAddress: "a100", specAddress: "small", associationAddress: "lab/small", catalogAddress: "h100,medium,large", policyAddress: "lab",
 		} {
-			blocks, imports = blocks+importBlock(address, id), append(imports, address+" import")
+			blocks += importBlock(address, id)
+			imports = append(imports, address+" import")
 		}
 		w.Write("imports.tf", blocks)
 		w.Apply().Silent().Plans(imports...)
@@ -116,7 +117,8 @@ func TestASlowApplyLeavesTheCopyOfALaterOne(t *testing.T) {
 		return false
 	})
 	block := provider(fmt.Sprintf("catalog_path = %q", t.TempDir()), fmt.Sprintf("host = %q", host))
-	slow, later := terraform(t).Configure(block, wholeCatalog), terraform(t).Configure(block, wholeCatalog)
+	slow := terraform(t).Configure(block, wholeCatalog)
+	later := terraform(t).Configure(block, wholeCatalog)
 	slow.Apply().OK()
 	later.Write("terraform.tfstate", slow.Read("terraform.tfstate"))
 	stalls.Store(true)

@@ -88,8 +88,10 @@ func readBinding(admission *Settings, object admissionObject) *Settings {
 	if binding.PolicyName == "" {
 		return admission
 	}
-	admission.Namespaces, admission.Warn = nil, slices.Contains(binding.ValidationActions, "Warn")
-	if match := binding.MatchResources; match != nil && match.NamespaceSelector != nil && len(match.NamespaceSelector.MatchExpressions) > 0 {
+	admission.Namespaces = nil
+	admission.Warn = slices.Contains(binding.ValidationActions, "Warn")
+	if match := binding.MatchResources; match != nil && match.NamespaceSelector != nil &&
+		len(match.NamespaceSelector.MatchExpressions) > 0 {
 		admission.Namespaces = match.NamespaceSelector.MatchExpressions[0].Values
 	}
 	return admission

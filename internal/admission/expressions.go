@@ -62,12 +62,21 @@ func (e *expressions) labelledIn(object string, all bool) string {
 		for _, location := range kind.locations() {
 			found = append(found, location.templatesIn(object))
 		}
-		byKind += fmt.Sprintf("request.kind.kind == '%s' && request.kind.group == '%s' ? %s : ", kind.kind, kind.group, strings.Join(found, " + "))
+		byKind += fmt.Sprintf(
+			"request.kind.kind == '%s' && request.kind.group == '%s' ? %s : ",
+			kind.kind,
+			kind.group,
+			strings.Join(found, " + "),
+		)
 	}
 	labelled := hasPath("found.template", "metadata", "labels") + " && type(found.template.metadata.labels) != list && " +
 		"found.template.metadata.labels[?'" + spec.NameLabel + "'].orValue('') != ''"
 	if all {
-		return fmt.Sprintf("(%s[]).map(found, {'at': found.at, 'id': found.id, 'template': found.template, 'labelled': dyn(%s)})", byKind, labelled)
+		return fmt.Sprintf(
+			"(%s[]).map(found, {'at': found.at, 'id': found.id, 'template': found.template, 'labelled': dyn(%s)})",
+			byKind,
+			labelled,
+		)
 	}
 	return fmt.Sprintf("(%s[]).filter(found, %s)", byKind, labelled)
 }
@@ -81,8 +90,17 @@ func (l podTemplateLocation) templatesIn(object string) string {
 		return fmt.Sprintf("(%s ? [%s] : [])", hasPath(object, l.fields...), entry(pointer(l.fields), pointer(l.fields), object))
 	}
 	items := selectPath(object, l.list)
-	return fmt.Sprintf("(%s && type(%s) == list ? %[2]s.transformList(i, item, %s, %s) : [])", hasPath(object, l.list...), items, hasPath("item", l.fields...),
-		entry(pointer(l.list)+" + '/' + string(i) + "+pointer(l.fields), "[dyn("+pointer(l.list)+"), item.?"+l.key+".orValue(dyn(i))]", "item"))
+	return fmt.Sprintf(
+		"(%s && type(%s) == list ? %[2]s.transformList(i, item, %s, %s) : [])",
+		hasPath(object, l.list...),
+		items,
+		hasPath("item", l.fields...),
+		entry(
+			pointer(l.list)+" + '/' + string(i) + "+pointer(l.fields),
+			"[dyn("+pointer(l.list)+"), item.?"+l.key+".orValue(dyn(i))]",
+			"item",
+		),
+	)
 }
 
 func selectPath(root string, fields []string) string {
@@ -129,12 +147,18 @@ func ensure(kind, optional, path string) string {
 
 // removeWhere is the edits that remove each item of a list for which condition holds.
 func removeWhere(list, path, condition string) string {
-	return fmt.Sprintf("%s.transformList(n, item, %s, n).transformList(removed, n, 'remove ' + %s + '/' + string(n - removed))", list, condition, path)
+	return fmt.Sprintf(
+		"%s.transformList(n, item, %s, n).transformList(removed, n, 'remove ' + %s + '/' + string(n - removed))",
+		list,
+		condition,
+		path,
+	)
 }
 
 // replaceOrAppend is the edits that put a new map in place of the first item for which condition holds, or else last.
 // fill is the edits of that map, whose pointer is at.
 func replaceOrAppend(optional, path, condition, fill string) string {
-	return ensure("list", optional, path) + fmt.Sprintf(` + [%[1]s.orValue([])].map(items, [(items.transformList(n, item, %[3]s, n) + [size(items)])[0]].map(n,
-		[%[2]s + '/' + string(n)].map(at, (n < size(items) ? ['remove ' + at] : []) + ['map ' + at] + %[4]s)[0])[0])[0]`, optional, path, condition, fill)
+	const edits = ` + [%[1]s.orValue([])].map(items, [(items.transformList(n, item, %[3]s, n) + [size(items)])[0]].map(n,
+		[%[2]s + '/' + string(n)].map(at, (n < size(items) ? ['remove ' + at] : []) + ['map ' + at] + %[4]s)[0])[0])[0]`
+	return ensure("list", optional, path) + fmt.Sprintf(edits, optional, path, condition, fill)
 }

@@ -21,13 +21,25 @@ var workloadKinds = []workloadKind{
 	{"apps", "DaemonSet", "daemonsets", "spec.template", true},
 	{"batch", "Job", "jobs", "spec.template", true},
 	{"batch", "CronJob", "cronjobs", "spec.jobTemplate.spec.template", true},
-	{"kubeflow.org", "PyTorchJob", "pytorchjobs", "spec.pytorchReplicaSpecs.Master.template spec.pytorchReplicaSpecs.Worker.template", true},
+	{
+		"kubeflow.org",
+		"PyTorchJob",
+		"pytorchjobs",
+		"spec.pytorchReplicaSpecs.Master.template spec.pytorchReplicaSpecs.Worker.template",
+		true,
+	},
 	{"kubeflow.org", "MPIJob", "mpijobs", "spec.mpiReplicaSpecs.Launcher.template spec.mpiReplicaSpecs.Worker.template", false},
 	{"ray.io", "RayCluster", "rayclusters", rayTemplates("spec"), false},
 	{"ray.io", "RayJob", "rayjobs", rayTemplates("spec.rayClusterSpec") + " spec.submitterPodTemplate", false},
 	{"ray.io", "RayService", "rayservices", rayTemplates("spec.rayClusterConfig"), false},
 	{"jobset.x-k8s.io", "JobSet", "jobsets", "spec.replicatedJobs[name].template.spec.template", false},
-	{"leaderworkerset.x-k8s.io", "LeaderWorkerSet", "leaderworkersets", "spec.leaderWorkerTemplate.leaderTemplate spec.leaderWorkerTemplate.workerTemplate", false},
+	{
+		"leaderworkerset.x-k8s.io",
+		"LeaderWorkerSet",
+		"leaderworkersets",
+		"spec.leaderWorkerTemplate.leaderTemplate spec.leaderWorkerTemplate.workerTemplate",
+		false,
+	},
 	{"batch.volcano.sh", "Job", "jobs", "spec.tasks[name].template", false},
 }
 

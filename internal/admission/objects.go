@@ -83,8 +83,12 @@ func policies(suffix string, kinds []workloadKind) []admissionObject {
 		return admissionv1.Variable{Name: name, Expression: cel.part(part)}
 	}
 	newPolicy := func(kind, name string, onFailure admissionv1.FailurePolicyType) admissionObject {
-		policy := admissionObject{Metadata: metav1.ObjectMeta{Name: "aiinfra-" + name + "-" + suffix, Labels: map[string]string{managedByLabel: managedBy}}}
-		policy.Kind, policy.Spec.FailurePolicy, policy.Spec.MatchConstraints = kind, &onFailure, constraints(kinds)
+		policy := admissionObject{
+			Metadata: metav1.ObjectMeta{Name: "aiinfra-" + name + "-" + suffix, Labels: map[string]string{managedByLabel: managedBy}},
+		}
+		policy.Kind = kind
+		policy.Spec.FailurePolicy = &onFailure
+		policy.Spec.MatchConstraints = constraints(kinds)
 		policy.Spec.MatchConditions = []admissionv1.MatchCondition{{Name: "names-a-spec", Expression: cel.part(name + ".match")}}
 		for _, shared := range []string{"old", "templates", "owners", "complete", "roles", "containers"} {
 			policy.Spec.Variables = append(policy.Spec.Variables, variable(shared, "variables."+shared))
@@ -97,8 +101,13 @@ func policies(suffix string, kinds []workloadKind) []admissionObject {
 		policy.Spec.ReinvocationPolicy = again
 		policy.Spec.Variables = append(policy.Spec.Variables, variable("stamps", name+".stamps"), variable("targets", "variables.targets"))
 		for _, part := range mutations {
-			policy.Spec.Mutations = append(policy.Spec.Mutations,
-				admissionv1.Mutation{PatchType: admissionv1.PatchTypeJSONPatch, JSONPatch: &admissionv1.JSONPatch{Expression: cel.part(part)}})
+			policy.Spec.Mutations = append(
+				policy.Spec.Mutations,
+				admissionv1.Mutation{
+					PatchType: admissionv1.PatchTypeJSONPatch,
+					JSONPatch: &admissionv1.JSONPatch{Expression: cel.part(part)},
+				},
+			)
 		}
 		return policy
 	}
@@ -109,23 +118,36 @@ func policies(suffix string, kinds []workloadKind) []admissionObject {
 	keep := mutating("keep", admissionv1.Fail, admissionv1.NeverReinvocationPolicy, "keep.void", "takeBack", "give")
 	require := newPolicy(validatingPolicy, "require", admissionv1.Fail)
 	require.Spec.Variables = append(require.Spec.Variables, variable("faults", "require.faults"))
-	require.Spec.Validations = []admissionv1.Validation{{Expression: "size(variables.faults) == 0", MessageExpression: "string(variables.faults[0])"}}
+	require.Spec.Validations = []admissionv1.Validation{
+		{Expression: "size(variables.faults) == 0", MessageExpression: "string(variables.faults[0])"},
+	}
 	return []admissionObject{fill, keep, require}
 }
 
 func matchAll() *admissionv1.MatchResources {
-	return &admissionv1.MatchResources{NamespaceSelector: &metav1.LabelSelector{}, ObjectSelector: &metav1.LabelSelector{}, MatchPolicy: new(admissionv1.Equivalent)}
+	return &admissionv1.MatchResources{
+		NamespaceSelector: &metav1.LabelSelector{},
+		ObjectSelector:    &metav1.LabelSelector{},
+		MatchPolicy:       new(admissionv1.Equivalent),
+	}
 }
 
 func constraints(kinds []workloadKind) *admissionv1.MatchResources {
 	match := matchAll()
 	for _, kind := range kinds {
 		var rule admissionv1.NamedRuleWithOperations
-		rule.Rule = admissionv1.Rule{APIGroups: []string{kind.group}, APIVersions: []string{"*"}, Resources: []string{kind.plural}, Scope: new(admissionv1.AllScopes)}
+		rule.Rule = admissionv1.Rule{
+			APIGroups:   []string{kind.group},
+			APIVersions: []string{"*"},
+			Resources:   []string{kind.plural},
+			Scope:       new(admissionv1.AllScopes),
+		}
 		rule.Operations = []admissionv1.OperationType{admissionv1.Create, admissionv1.Update}
 		if kind == podKind {
 			rule.Operations = rule.Operations[:1]
-			match.ObjectSelector.MatchExpressions = []metav1.LabelSelectorRequirement{{Key: spec.NameLabel, Operator: metav1.LabelSelectorOpExists}}
+			match.ObjectSelector.MatchExpressions = []metav1.LabelSelectorRequirement{
+				{Key: spec.NameLabel, Operator: metav1.LabelSelectorOpExists},
+			}
 		}
 		match.ResourceRules = append(match.ResourceRules, rule)
 	}
@@ -133,11 +155,18 @@ func constraints(kinds []workloadKind) *admissionv1.MatchResources {
 }
 
 func (a Settings) binding(policy admissionObject) admissionObject {
-	binding := admissionObject{TypeMeta: metav1.TypeMeta{APIVersion: policy.APIVersion, Kind: policy.Kind + "Binding"}, Metadata: policy.Metadata}
-	binding.Spec.PolicyName, binding.Spec.MatchResources = policy.Metadata.Name, matchAll()
+	binding := admissionObject{
+		TypeMeta: metav1.TypeMeta{APIVersion: policy.APIVersion, Kind: policy.Kind + "Binding"},
+		Metadata: policy.Metadata,
+	}
+	binding.Spec.PolicyName = policy.Metadata.Name
+	binding.Spec.MatchResources = matchAll()
 	switch {
 	case policy.Spec.ParamKind != nil:
-		binding.Spec.ParamRef = &admissionv1.ParamRef{Selector: &metav1.LabelSelector{}, ParameterNotFoundAction: new(admissionv1.AllowAction)}
+		binding.Spec.ParamRef = &admissionv1.ParamRef{
+			Selector:                &metav1.LabelSelector{},
+			ParameterNotFoundAction: new(admissionv1.AllowAction),
+		}
 	case policy.Kind == validatingPolicy && a.Warn:
 		binding.Spec.ValidationActions = []admissionv1.ValidationAction{admissionv1.Warn}
 	case policy.Kind == validatingPolicy:

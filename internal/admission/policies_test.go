@@ -46,12 +46,18 @@ func (s *server) testEachPart(t *testing.T) {
 		own    string
 		remove func(*corev1.PodTemplateSpec)
 	}{
-		"stamp": {`containers: [{name: main, image: none}, {name: b, image: none}]`, func(p *corev1.PodTemplateSpec) { p.Spec.Containers[0].Name = "renamed" }},
+		"stamp": {`containers: [{name: main, image: none}, {name: b, image: none}]`, func(p *corev1.PodTemplateSpec) {
+			p.Spec.Containers[0].Name = "renamed"
+		}},
 		"resources": {`containers: [{name: main, image: none, resources: {requests: {ephemeral-storage: 1Gi}}}]`,
 			func(p *corev1.PodTemplateSpec) { p.Spec.Containers[0].Resources = corev1.ResourceRequirements{} }},
-		"node_selector": {bare + `, nodeSelector: {disk: ssd}`, func(p *corev1.PodTemplateSpec) { delete(p.Spec.NodeSelector, "zone") }},
-		"affinity":      {bare + ", " + ownTerms, func(p *corev1.PodTemplateSpec) { p.Spec.Affinity = nil }},
-		"tolerations":   {bare + `, tolerations: [{key: own, operator: Exists}]`, func(p *corev1.PodTemplateSpec) { p.Spec.Tolerations = p.Spec.Tolerations[:2] }},
+		"node_selector": {bare + `, nodeSelector: {disk: ssd}`, func(p *corev1.PodTemplateSpec) {
+			delete(p.Spec.NodeSelector, "zone")
+		}},
+		"affinity": {bare + ", " + ownTerms, func(p *corev1.PodTemplateSpec) { p.Spec.Affinity = nil }},
+		"tolerations": {bare + `, tolerations: [{key: own, operator: Exists}]`, func(p *corev1.PodTemplateSpec) {
+			p.Spec.Tolerations = p.Spec.Tolerations[:2]
+		}},
 		"shared_memory": {`containers: [{name: main, image: none, volumeMounts: [{name: own, mountPath: /data}]}], volumes: [{name: own, emptyDir: {}}]`,
 			func(p *corev1.PodTemplateSpec) { p.Spec.Containers[0].VolumeMounts = nil }},
 		"classes": {bare, func(p *corev1.PodTemplateSpec) { p.Spec.PriorityClassName = "" }},
@@ -155,7 +161,8 @@ func (s *server) testGangQueues(t *testing.T) {
 		{"LeaderWorkerSet", "unlimited", "metadata annotations scheduling.volcano.sh/queue-name", "train"},
 		{"Job", "kai", "spec template metadata labels kai.scheduler/queue", "research"},
 	} {
-		template, fields := podTemplate(t, test.specName, bare), strings.Fields(test.path)
+		template := podTemplate(t, test.specName, bare)
+		fields := strings.Fields(test.path)
 		for _, want := range []string{test.queue, "own"} {
 			w := newWorkload(t, kindNamed(test.kind), template, template)
 			if want == "own" {
@@ -171,7 +178,8 @@ func (s *server) testGangQueues(t *testing.T) {
 
 func (s *server) testRunningWorkload(t *testing.T) {
 	s.offer(t, "resized", offers["plain"])
-	own, other := podTemplate(t, "resized", bare), podTemplate(t, "full", bare)
+	own := podTemplate(t, "resized", bare)
+	other := podTemplate(t, "full", bare)
 	w := newWorkload(t, kindNamed("JobSet"), own, other)
 	_, err := s.put(w)
 	Must(t, err)
@@ -256,7 +264,8 @@ func (s *server) testGeneratedObjects(t *testing.T) {
 		first, firstContainer := generateTemplate(t, random)
 		second, secondContainer := generateTemplate(t, random)
 		w := newWorkload(t, kind, first, second).ownedBy(pick(random, "", "", "batch.volcano.sh/Job", "argoproj.io/Rollout", "example.com/Deployment"))
-		own, what := w.templates(), fmt.Sprintf("seed %d, a %s", seed, kind.kind)
+		own := w.templates()
+		what := fmt.Sprintf("seed %d, a %s", seed, kind.kind)
 		stored, err := s.put(w)
 		if i := slices.IndexFunc(own, func(p corev1.PodTemplateSpec) bool {
 			return slices.Contains([]string{"off", "unknown"}, p.Labels[spec.NameLabel])
@@ -315,7 +324,10 @@ func (s *server) testUpgrade(t *testing.T) {
 	own.Annotations = map[string]string{"kubectl.kubernetes.io/default-container": "main"}
 	isEmpty := func(w *workload) bool { return w.templates()[0].Annotations[stampAnnotation] == "" }
 	for _, kind := range []workloadKind{podKind, kindNamed("Deployment")} {
-		Eventually(t, "the policies of 0.1.0", func() bool { w, err := s.dryRun(newWorkload(t, kind, own)); return err == nil && !isEmpty(w) })
+		Eventually(t, "the policies of 0.1.0", func() bool {
+			w, err := s.dryRun(newWorkload(t, kind, own))
+			return err == nil && !isEmpty(w)
+		})
 	}
 	running := newWorkload(t, kindNamed("Deployment"), own)
 	before, err := s.put(running)

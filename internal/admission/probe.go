@@ -52,7 +52,8 @@ func withProbe(ctx context.Context, c *kube.Client, admission Settings, prior *S
 	}
 	var released []string
 	if prior != nil && admission.Namespaces != nil {
-		if released, err = probeNamespaces(ctx, c, *prior, admission.Namespaces); err != nil {
+		released, err = probeNamespaces(ctx, c, *prior, admission.Namespaces)
+		if err != nil {
 			return err
 		}
 	}
@@ -69,7 +70,14 @@ func withProbe(ctx context.Context, c *kube.Client, admission Settings, prior *S
 	}
 	unknown := outcome{warned: admission.Warn, refused: !admission.Warn}
 	return awaitOutcomes(ctx, c, "in force", slices.Concat(
-		expecting(covered, probeName, outcome{filled: true}), expecting(covered, "aiinfra-probe-unknown", unknown), expecting(released, probeName, outcome{})))
+		expecting(
+			covered,
+			probeName,
+			outcome{filled: true},
+		),
+		expecting(covered, "aiinfra-probe-unknown", unknown),
+		expecting(released, probeName, outcome{}),
+	))
 }
 
 func awaitRemoval(ctx context.Context, c *kube.Client, admission Settings) error {
@@ -119,8 +127,10 @@ func awaitOutcomes(ctx context.Context, c *kube.Client, state string, expectatio
 	err := wait.PollUntilContextTimeout(ctx, probeEvery, inForceWait, true, func(context.Context) (bool, error) {
 		for _, expected := range expectations {
 			var got outcome
-			if got, failure = tryJob(ctx, c, expected.namespace, expected.specName); failure != nil || got != expected.outcome {
-				lastMiss, missed = time.Now(), fmt.Sprintf("In namespace %s, a Job that names %s was %s", expected.namespace, expected.specName, got)
+			got, failure = tryJob(ctx, c, expected.namespace, expected.specName)
+			if failure != nil || got != expected.outcome {
+				lastMiss = time.Now()
+				missed = fmt.Sprintf("In namespace %s, a Job that names %s was %s", expected.namespace, expected.specName, got)
 				return false, failure
 			}
 		}
@@ -134,7 +144,11 @@ func awaitOutcomes(ctx context.Context, c *kube.Client, state string, expectatio
 }
 
 func tryJob(ctx context.Context, c *kube.Client, namespace, specName string) (outcome, error) {
-	reply, err := c.DryRun(ctx, kube.Resource{GroupVersion: "batch/v1", Plural: "jobs", Namespace: namespace, Role: "aiinfra-admission"}, kube.Encode(probeJob(specName)))
+	reply, err := c.DryRun(
+		ctx,
+		kube.Resource{GroupVersion: "batch/v1", Plural: "jobs", Namespace: namespace, Role: "aiinfra-admission"},
+		kube.Encode(probeJob(specName)),
+	)
 	fromPolicy := func(text string) bool { return strings.Contains(text, "aiinfra-require-") }
 	if err != nil && fromPolicy(err.Error()) {
 		return outcome{refused: true}, nil

@@ -39,20 +39,27 @@ func probeJob(specName string) batchv1.Job {
 	pod.Volumes = []corev1.Volume{{Name: "own", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}}
 	pod.Tolerations = []corev1.Toleration{{Key: "own", Operator: corev1.TolerationOpExists}}
 	job := batchv1.Job{ObjectMeta: metav1.ObjectMeta{Name: kube.UniqueName(probeName)}}
-	job.Spec.Template = corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{spec.NameLabel: specName}}, Spec: pod}
+	job.Spec.Template = corev1.PodTemplateSpec{
+		ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{spec.NameLabel: specName}},
+		Spec:       pod,
+	}
 	return job
 }
 
 // hasEverySetting does not trust the stamp. It overlooks what the cluster's other policies add.
 func hasEverySetting(admitted []byte) bool {
-	demand, wanted := probeOffer.Demand(), probeJob(probeName).Spec.Template
+	demand := probeOffer.Demand()
+	wanted := probeJob(probeName).Spec.Template
 	own, given := wanted.Spec, demand.PodSpec(corev1.Container{})
-	wanted.Annotations, wanted.Spec = demand.QueueMetadata().Annotations, given
-	wanted.Spec.Volumes, wanted.Spec.Tolerations = slices.Concat(own.Volumes, given.Volumes), slices.Concat(own.Tolerations, given.Tolerations)
+	wanted.Annotations = demand.QueueMetadata().Annotations
+	wanted.Spec = given
+	wanted.Spec.Volumes = slices.Concat(own.Volumes, given.Volumes)
+	wanted.Spec.Tolerations = slices.Concat(own.Tolerations, given.Tolerations)
 	wanted.Spec.Affinity = own.Affinity
 	term := &own.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms[0]
 	term.MatchExpressions = append(term.MatchExpressions, demand.NodeRequirements()...)
 
 	var job batchv1.Job
-	return json.Unmarshal(admitted, &job) == nil && job.Labels[spec.KueueQueueLabel] != "" && equality.Semantic.DeepDerivative(wanted, job.Spec.Template)
+	return json.Unmarshal(admitted, &job) == nil && job.Labels[spec.KueueQueueLabel] != "" &&
+		equality.Semantic.DeepDerivative(wanted, job.Spec.Template)
 }

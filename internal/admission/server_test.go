@@ -207,7 +207,9 @@ func settingsOf(pod corev1.PodSpec) corev1.PodSpec {
 	settings := corev1.PodSpec{
 		NodeSelector: pod.NodeSelector, Affinity: pod.Affinity, Volumes: pod.Volumes, RuntimeClassName: pod.RuntimeClassName,
 		PriorityClassName: pod.PriorityClassName, SchedulerName: strings.TrimPrefix(pod.SchedulerName, corev1.DefaultSchedulerName),
-		Tolerations: slices.DeleteFunc(slices.Clone(pod.Tolerations), func(t corev1.Toleration) bool { return strings.HasPrefix(t.Key, "node.kubernetes.io/") }),
+		Tolerations: slices.DeleteFunc(slices.Clone(pod.Tolerations), func(t corev1.Toleration) bool {
+			return strings.HasPrefix(t.Key, "node.kubernetes.io/")
+		}),
 	}
 	for _, c := range pod.Containers {
 		settings.Containers = append(settings.Containers, corev1.Container{Name: c.Name, Resources: c.Resources, VolumeMounts: c.VolumeMounts})
@@ -238,7 +240,8 @@ func merged(own corev1.PodSpec, specName string, container int) corev1.PodSpec {
 			pod.Tolerations = append(pod.Tolerations, toleration)
 		}
 	}
-	if pod.Volumes = append(pod.Volumes, given.Volumes...); given.Volumes != nil {
+	pod.Volumes = append(pod.Volumes, given.Volumes...)
+	if given.Volumes != nil {
 		if i := slices.IndexFunc(target.VolumeMounts, func(m corev1.VolumeMount) bool { return m.MountPath == "/dev/shm" }); i >= 0 {
 			target.VolumeMounts[i] = given.Containers[0].VolumeMounts[0]
 		} else {
@@ -257,7 +260,8 @@ func merged(own corev1.PodSpec, specName string, container int) corev1.PodSpec {
 			terms[i].MatchExpressions = append(terms[i].MatchExpressions, demand.NodeRequirements()...)
 		}
 	}
-	pod.RuntimeClassName, pod.PriorityClassName = cmp.Or(given.RuntimeClassName, pod.RuntimeClassName), cmp.Or(given.PriorityClassName, pod.PriorityClassName)
+	pod.RuntimeClassName = cmp.Or(given.RuntimeClassName, pod.RuntimeClassName)
+	pod.PriorityClassName = cmp.Or(given.PriorityClassName, pod.PriorityClassName)
 	pod.SchedulerName = cmp.Or(given.SchedulerName, pod.SchedulerName)
 	return pod
 }

@@ -54,7 +54,12 @@ func Read(ctx context.Context, config cloud.Config, patience cloud.Patience) (*O
 
 func newRequest(action string, query url.Values) cloud.Request {
 	query.Set("action", action)
-	return cloud.Request{Action: action, Method: http.MethodGet, Query: query, Header: http.Header{"Version": {"v2"}, "Content-Type": {"application/json;charset=utf-8"}}}
+	return cloud.Request{
+		Action: action,
+		Method: http.MethodGet,
+		Query:  query,
+		Header: http.Header{"Version": {"v2"}, "Content-Type": {"application/json;charset=utf-8"}},
+	}
 }
 
 func readSnapshot(path string) (*Overview, error) {
@@ -82,9 +87,15 @@ func sign(request *http.Request, credentials cloud.Credentials, now time.Time) {
 	signed.SetHeader(bcehttp.HOST, request.URL.Host)
 	signed.SetHeader(bcehttp.CONTENT_TYPE, request.Header.Get("Content-Type"))
 	signed.SetHeader(bcehttp.BCE_DATE, now.UTC().Format(time.RFC3339))
-	(&auth.BceV1Signer{}).Sign(&signed,
-		&auth.BceCredentials{AccessKeyId: credentials.AccessKey, SecretAccessKey: credentials.SecretKey, SessionToken: credentials.SessionToken},
-		&auth.SignOptions{HeadersToSign: auth.DEFAULT_HEADERS_TO_SIGN, Timestamp: now.Unix(), ExpireSeconds: auth.DEFAULT_EXPIRE_SECONDS})
+	(&auth.BceV1Signer{}).Sign(
+		&signed,
+		&auth.BceCredentials{
+			AccessKeyId:     credentials.AccessKey,
+			SecretAccessKey: credentials.SecretKey,
+			SessionToken:    credentials.SessionToken,
+		},
+		&auth.SignOptions{HeadersToSign: auth.DEFAULT_HEADERS_TO_SIGN, Timestamp: now.Unix(), ExpireSeconds: auth.DEFAULT_EXPIRE_SECONDS},
+	)
 	for name, value := range signed.Headers() {
 		request.Header.Set(name, value)
 	}

@@ -73,7 +73,8 @@ func (o *Overview) WithInterventions(ctx context.Context, poolID string, source 
 	}
 	var strangers []string
 	for name, node := range listed {
-		if node.Intervention != "unintervened" && !slices.ContainsFunc(source.Nodes, func(known fit.Node) bool { return known.Name == name }) {
+		if node.Intervention != "unintervened" &&
+			!slices.ContainsFunc(source.Nodes, func(known fit.Node) bool { return known.Name == name }) {
 			strangers = append(strangers, name)
 		}
 	}
@@ -84,7 +85,9 @@ func (o *Overview) WithInterventions(ctx context.Context, poolID string, source 
 		node := &source.Nodes[i]
 		switch found, isListed := listed[node.Name]; {
 		case !isListed && strangers != nil:
-			node.Unverified = reason.NodeUnclear{Fault: "may be " + wording.Few(strangers) + " under another name, which AIHC lists as cordoned or tainted"}
+			node.Unverified = reason.NodeUnclear{
+				Fault: "may be " + wording.Few(strangers) + " under another name, which AIHC lists as cordoned or tainted",
+			}
 		case !isListed:
 			unlisted = append(unlisted, node.Name)
 		case found.Intervention == "cordoned":
@@ -92,11 +95,17 @@ func (o *Overview) WithInterventions(ctx context.Context, poolID string, source 
 		case found.Intervention == "tainted":
 			node.Unverified = reason.NodeUnclear{Fault: "has a taint, and AIHC does not say which"}
 		case found.Intervention != "unintervened" && found.Intervention != "":
-			node.Unverified = reason.NodeUnclear{Fault: fmt.Sprintf("has the intervention %q, which AIHC does not document", found.Intervention)}
+			node.Unverified = reason.NodeUnclear{
+				Fault: fmt.Sprintf("has the intervention %q, which AIHC does not document", found.Intervention),
+			}
 		}
 	}
-	if slices.Sort(unlisted); unlisted != nil {
-		source.Caveats = append(source.Caveats, "Cordons and taints were not read for "+wording.Few(unlisted)+", which AIHC's list of nodes lacks.")
+	slices.Sort(unlisted)
+	if unlisted != nil {
+		source.Caveats = append(
+			source.Caveats,
+			"Cordons and taints were not read for "+wording.Few(unlisted)+", which AIHC's list of nodes lacks.",
+		)
 	}
 	return source
 }

@@ -15,7 +15,8 @@ func (o *Overview) Pools() pool.Overview {
 		shown := noNodes()
 		for _, reported := range group.Pools {
 			described := reported.describe(cmp.Or(reported.Type, group.Type))
-			overview.Pools[reported.ID], shown = described, shown.Plus(described.Totals)
+			overview.Pools[reported.ID] = described
+			shown = shown.Plus(described.Totals)
 		}
 		totals := group.inPlainUnits()
 		// A reply can leave out pools. What they have free is then unknown.
@@ -82,7 +83,8 @@ func (p resourcePool) describe(poolType string) pool.Pool {
 	for name, reported := range p.Nodes {
 		node := reported.describe()
 		if healthy, known := p.NodesStatistic.Healthy[name]; known {
-			if node.Healthy = &healthy; !healthy {
+			node.Healthy = &healthy
+			if !healthy {
 				node.Free = pool.Amount{CPU: new(0.0), Memory: new(0.0), Accelerators: new(0.0)}
 			}
 		}
@@ -93,7 +95,8 @@ func (p resourcePool) describe(poolType string) pool.Pool {
 		if reported.Capacity.cards() != nil && (reported.HasAccelerators || *reported.Capacity.cards() > 0) {
 			cards := pool.Statistic{Capacity: reported.Capacity.cards()}
 			if cardsPlaced {
-				cards.Allocated, cards.Free = new(cloud.OrZero(reported.Allocated.cards())), node.Free.Accelerators
+				cards.Allocated = new(cloud.OrZero(reported.Allocated.cards()))
+				cards.Free = node.Free.Accelerators
 			} else {
 				node.Free.Accelerators = nil
 			}
@@ -110,11 +113,22 @@ func (p resourcePool) describe(poolType string) pool.Pool {
 
 func (n node) describe() pool.Node {
 	described := pool.Node{
-		HasAccelerators: n.HasAccelerators, AcceleratorModel: n.Model, AcceleratorKey: n.Key, ResourceConfig: n.ResourceConfig,
-		Capacity: n.Capacity.inPlainUnits(), Allocatable: n.Allocatable.inPlainUnits(), Allocated: n.Allocated.inPlainUnits(),
-		WorkloadAvailable: n.WorkloadAvailable.inPlainUnits(), WorkloadAllocated: n.WorkloadAllocated.inPlainUnits(), Remaining: n.Remaining.inPlainUnits(),
+		HasAccelerators:   n.HasAccelerators,
+		AcceleratorModel:  n.Model,
+		AcceleratorKey:    n.Key,
+		ResourceConfig:    n.ResourceConfig,
+		Capacity:          n.Capacity.inPlainUnits(),
+		Allocatable:       n.Allocatable.inPlainUnits(),
+		Allocated:         n.Allocated.inPlainUnits(),
+		WorkloadAvailable: n.WorkloadAvailable.inPlainUnits(),
+		WorkloadAllocated: n.WorkloadAllocated.inPlainUnits(),
+		Remaining:         n.Remaining.inPlainUnits(),
 		Free: pool.Amount{
-			CPU: pool.Cores(float64(n.supply(millicoresOf).Free)), Memory: new(float64(n.supply(bytesOf).Free)), Accelerators: new(n.freeCards()),
+			CPU: pool.Cores(
+				float64(n.supply(millicoresOf).Free),
+			),
+			Memory:       new(float64(n.supply(bytesOf).Free)),
+			Accelerators: new(n.freeCards()),
 		},
 		TaskPods: []pool.TaskPod{},
 	}

@@ -67,9 +67,16 @@ func (o *Overview) Queues(ctx context.Context, poolID string) (queues []pool.AIH
 	add = func(listed []queue, parent string) {
 		for _, q := range listed {
 			if id := cmp.Or(q.ID, q.Name); !seen[id] {
-				seen[id], queues = true, append(queues, pool.AIHCQueue{
-					ID: q.ID, Name: q.Name, Parent: cmp.Or(parent, q.Parent), Opened: q.Opened, BindsNodes: q.Type == "Physical" || len(q.BindingNodes) > 0,
-					Capability: q.Capability.stated(), Deserved: q.Deserved.stated(), Allocated: q.Allocated.stated(),
+				seen[id] = true
+				queues = append(queues, pool.AIHCQueue{
+					ID:         q.ID,
+					Name:       q.Name,
+					Parent:     cmp.Or(parent, q.Parent),
+					Opened:     q.Opened,
+					BindsNodes: q.Type == "Physical" || len(q.BindingNodes) > 0,
+					Capability: q.Capability.stated(),
+					Deserved:   q.Deserved.stated(),
+					Allocated:  q.Allocated.stated(),
 				})
 			}
 			add(q.Children, cmp.Or(q.ID, q.Name))
@@ -77,14 +84,18 @@ func (o *Overview) Queues(ctx context.Context, poolID string) (queues []pool.AIH
 	}
 	for page := 1; page <= maxPages; page++ {
 		// The vendor's SDKs spell these in two ways, and nothing says which the service reads.
-		number, size := []string{strconv.Itoa(page)}, []string{strconv.Itoa(pageSize)}
+		number := []string{strconv.Itoa(page)}
+		size := []string{strconv.Itoa(pageSize)}
 		query := url.Values{"resourcePoolId": {poolID}, "pageNumber": number, "PageNumber": number, "pageSize": size, "PageSize": size}
-		got, err := cloud.Call(ctx, o.client, newRequest("DescribeQueues", query), func(r *reply) bool { return r.Queues != nil || r.TotalCount != nil || r.Succeeded() })
+		got, err := cloud.Call(ctx, o.client, newRequest("DescribeQueues", query), func(r *reply) bool {
+			return r.Queues != nil || r.TotalCount != nil || r.Succeeded()
+		})
 		if err != nil {
 			return queues, err
 		}
 		before := len(queues)
-		if add(got.Queues, ""); len(queues) > before {
+		add(got.Queues, "")
+		if len(queues) > before {
 			continue
 		}
 		if total := cloud.OrZero(got.TotalCount); total > int64(len(queues)) {
@@ -105,7 +116,8 @@ func DescribeQueue(q pool.AIHCQueue) pool.Queue {
 		}
 		i := slices.IndexFunc(described.Quotas, func(quota pool.QueueQuota) bool { return quota.Resource == name })
 		if i < 0 {
-			i, described.Quotas = len(described.Quotas), append(described.Quotas, pool.QueueQuota{Resource: name})
+			i = len(described.Quotas)
+			described.Quotas = append(described.Quotas, pool.QueueQuota{Resource: name})
 		}
 		return &described.Quotas[i], figure
 	}

@@ -27,16 +27,24 @@ func (p resourcePool) source() fit.Source {
 	for name, reported := range p.Nodes {
 		healthy, known := p.NodesStatistic.Healthy[name]
 		model, key := reported.card()
-		node := fit.Node{Name: name, NotReady: known && !healthy, CardModel: model, Unverified: reported.unverified(), Resources: map[string]fit.Supply{
-			spec.CPU:    reported.supply(millicoresOf),
-			spec.Memory: reported.supply(bytesOf),
-		}}
+		node := fit.Node{
+			Name:       name,
+			NotReady:   known && !healthy,
+			CardModel:  model,
+			Unverified: reported.unverified(),
+			Resources: map[string]fit.Supply{
+				spec.CPU:    reported.supply(millicoresOf),
+				spec.Memory: reported.supply(bytesOf),
+			},
+		}
 		if key != "" {
 			node.Resources[key] = reported.cards()
 		}
 		source.Nodes = append(source.Nodes, node)
 		listed = listed.Plus(spec.Amounts{
-			spec.CPU: node.Resources[spec.CPU].Capacity, spec.Memory: node.Resources[spec.Memory].Capacity, fit.AnyCard: reported.cards().Capacity,
+			spec.CPU:    node.Resources[spec.CPU].Capacity,
+			spec.Memory: node.Resources[spec.Memory].Capacity,
+			fit.AnyCard: reported.cards().Capacity,
 		})
 	}
 
@@ -95,7 +103,12 @@ func (n node) supply(of func(amount) *int64) fit.Supply {
 // cards ignores remaining and workloadAvailable, which lack gpuNum even on an idle node.
 func (n node) cards() fit.Supply {
 	allocatable := whole(cloud.OrZero(n.Allocatable.cards()))
-	return fit.Supply{Capacity: whole(cloud.OrZero(n.Capacity.cards())), Allocatable: allocatable, Room: allocatable, Free: whole(n.freeCards())}
+	return fit.Supply{
+		Capacity:    whole(cloud.OrZero(n.Capacity.cards())),
+		Allocatable: allocatable,
+		Room:        allocatable,
+		Free:        whole(n.freeCards()),
+	}
 }
 
 func (n node) freeCards() float64 {

@@ -26,7 +26,8 @@ func (c *Client) readAccounts(ctx context.Context) (accounts, error) {
 		overviews, errs := inParallel(c.config.AIHC, func(config cloud.Config) (*aihc.Overview, error) {
 			return aihc.Read(ctx, config, cloud.DefaultPatience)
 		})
-		read.overviews, read.err = slices.DeleteFunc(overviews, func(o *aihc.Overview) bool { return o == nil }), errors.Join(errs...)
+		read.overviews = slices.DeleteFunc(overviews, func(o *aihc.Overview) bool { return o == nil })
+		read.err = errors.Join(errs...)
 		for _, overview := range read.overviews {
 			for id, source := range overview.Sources() {
 				read.pools[id] = &aihcPool{id: id, account: overview, source: source}
@@ -49,7 +50,8 @@ type aihcPool struct {
 
 func (p *aihcPool) queues(ctx context.Context) (rules.AIHCQueues, error) {
 	return p.listed.Get(ctx, func(ctx context.Context) (listed rules.AIHCQueues, err error) {
-		if listed.Queues, err = p.account.Queues(ctx, p.id); err != nil {
+		listed.Queues, err = p.account.Queues(ctx, p.id)
+		if err != nil {
 			listed.Missing = fmt.Sprintf("The pool's queues were not read: %v.", err)
 		}
 		return listed, nil

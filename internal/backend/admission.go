@@ -22,7 +22,11 @@ func (c *Client) CheckAdmission(ctx context.Context, cluster string) *finding.Fi
 	case err == nil:
 		return nil
 	case errors.Is(err, ErrUnknown):
-		return finding.Warning(fmt.Sprintf("Cluster %q will be checked for admission policies at apply", cluster), "%s", finding.Sentence(err))
+		return finding.Warning(
+			fmt.Sprintf("Cluster %q will be checked for admission policies at apply", cluster),
+			"%s",
+			finding.Sentence(err),
+		)
 	}
 	return finding.Refusal(fmt.Sprintf("Cluster %q cannot run the admission policy", cluster), "%s", finding.Sentence(err))
 }
@@ -58,7 +62,8 @@ func (c *Client) SaveAdmission(ctx context.Context, cluster string, prior *Admis
 func (c *Client) DeleteAdmission(ctx context.Context, cluster string, prior Admission) (*finding.Finding, error) {
 	api, err := c.Live(ctx, cluster)
 	if err == nil {
-		if err = admission.Remove(ctx, api, prior); !api.IsDown() {
+		err = admission.Remove(ctx, api, prior)
+		if !api.IsDown() {
 			return nil, err
 		}
 	}

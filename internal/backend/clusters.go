@@ -53,7 +53,8 @@ func (c *cluster) inventory(ctx context.Context) (*inventory.Inventory, error) {
 			objects = &inventory.Inventory{Planned: true}
 		case c.api == nil:
 			tflog.Debug(ctx, "Snapshot read", map[string]any{"cluster": c.config.Name, "path": c.config.Snapshot})
-			if objects, err = snapshot.Read(c.config.Snapshot); err == nil {
+			objects, err = snapshot.Read(c.config.Snapshot)
+			if err == nil {
 				err = c.config.checkAge(objects.TakenAt)
 			}
 		default:
@@ -74,7 +75,13 @@ func (c ClusterConfig) checkAge(takenAt time.Time) error {
 	case takenAt.IsZero():
 		return fmt.Errorf("the dump %s has no date, and one of at most %s is required. %s", c.Snapshot, c.MaxSnapshotAge, again)
 	case age > c.MaxSnapshotAge:
-		return fmt.Errorf("the snapshot %s was taken at %s, and one of at most %s is required. %s", c.Snapshot, takenAt.Format(time.RFC3339), c.MaxSnapshotAge, again)
+		return fmt.Errorf(
+			"the snapshot %s was taken at %s, and one of at most %s is required. %s",
+			c.Snapshot,
+			takenAt.Format(time.RFC3339),
+			c.MaxSnapshotAge,
+			again,
+		)
 	}
 	return nil
 }
@@ -92,7 +99,9 @@ func (c *cluster) nodes(ctx context.Context) (*fit.Cluster, error) {
 func (c *cluster) build(ctx context.Context, objects *inventory.Inventory) (*fit.Cluster, error) {
 	settings := c.config.Settings
 	if c.config.NodeTemplates != "" {
-		saved, err := c.templates.Get(ctx, func(context.Context) (*inventory.Inventory, error) { return snapshot.Read(c.config.NodeTemplates) })
+		saved, err := c.templates.Get(ctx, func(context.Context) (*inventory.Inventory, error) {
+			return snapshot.Read(c.config.NodeTemplates)
+		})
 		if err != nil {
 			return nil, fmt.Errorf("node_templates: %w", err)
 		}
@@ -172,7 +181,10 @@ func (c *Client) Live(ctx context.Context, name string) (*kube.Client, error) {
 	case block.api != nil:
 		return block.api, nil
 	}
-	return nil, fmt.Errorf("cluster %q is a snapshot, an AIHC pool or only planned, and this needs a live Kubernetes cluster. Give its block config_path or host", name)
+	return nil, fmt.Errorf(
+		"cluster %q is a snapshot, an AIHC pool or only planned, and this needs a live Kubernetes cluster. Give its block config_path or host",
+		name,
+	)
 }
 
 // ByCluster calls do for each cluster's offers, side by side, and joins the results in order. ids is sorted.

@@ -26,7 +26,10 @@ func (c *Client) DryRun(ctx context.Context, cluster string, set *fit.PodSet) {
 
 func (c *cluster) dryRun(ctx context.Context, set *fit.PodSet) map[string]fit.DryRun {
 	demand := set.Demand
-	pod := corev1.Pod{ObjectMeta: metav1.ObjectMeta{Labels: set.Template.Labels, Annotations: set.Template.Annotations}, Spec: *set.Template.Spec.DeepCopy()}
+	pod := corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Labels: set.Template.Labels, Annotations: set.Template.Annotations},
+		Spec:       *set.Template.Spec.DeepCopy(),
+	}
 	for container := range fit.Containers(&pod.Spec) {
 		container.Image = cmp.Or(container.Image, testjob.DefaultImage) // One that an operator adds has none.
 	}
@@ -36,7 +39,8 @@ func (c *cluster) dryRun(ctx context.Context, set *fit.PodSet) map[string]fit.Dr
 		pod.Spec.ActiveDeadlineSeconds = nil
 	}
 	pod.GenerateName = "aiinfra-dry-run-"
-	encoded, runs := kube.Encode(pod), make([]fit.DryRun, len(demand.Namespaces))
+	encoded := kube.Encode(pod)
+	runs := make([]fit.DryRun, len(demand.Namespaces))
 	var group errgroup.Group
 	group.SetLimit(dryRunsAtOnce)
 	for i, namespace := range demand.Namespaces {
@@ -48,12 +52,14 @@ func (c *cluster) dryRun(ctx context.Context, set *fit.PodSet) map[string]fit.Dr
 					return run, nil
 				}
 				// A webhook that is down fails this request, and not the cluster.
-				reply, err := c.api.Reconnected().DryRun(ctx, kube.Resource{GroupVersion: "v1", Plural: "pods", Namespace: namespace, Role: "aiinfra-dry-run"}, encoded)
+				reply, err := c.api.Reconnected().
+					DryRun(ctx, kube.Resource{GroupVersion: "v1", Plural: "pods", Namespace: namespace, Role: "aiinfra-dry-run"}, encoded)
 				if err == nil {
 					err = json.Unmarshal(reply.Object, &run.Admitted)
 				}
 				if err != nil {
-					run.Admitted, run.Failure = nil, generatedName.ReplaceAllString(err.Error(), pod.GenerateName[:len(pod.GenerateName)-1])
+					run.Admitted = nil
+					run.Failure = generatedName.ReplaceAllString(err.Error(), pod.GenerateName[:len(pod.GenerateName)-1])
 				}
 				return run, nil
 			})

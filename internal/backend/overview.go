@@ -24,7 +24,9 @@ func (f OverviewFilter) wants(cluster, poolType string) bool {
 
 // Overview describes the whole fleet. A source that cannot be read is an error, never a smaller fleet.
 func (c *Client) Overview(ctx context.Context, filter OverviewFilter) (pool.Overview, error) {
-	beyondBlocks := filter.Clusters == nil || slices.ContainsFunc(filter.Clusters, func(name string) bool { return c.clusters[name] == nil })
+	beyondBlocks := filter.Clusters == nil || slices.ContainsFunc(filter.Clusters, func(name string) bool {
+		return c.clusters[name] == nil
+	})
 	if beyondBlocks && c.config.Unknown.ClusterNames {
 		return pool.Overview{}, ErrUnknown
 	}
@@ -62,12 +64,15 @@ func (c *cluster) overview(ctx context.Context) ([]pool.Overview, error) {
 		return nil, err
 	}
 	described := overview.Describe(nodes, objects)
-	return []pool.Overview{{ByType: map[string]pool.Totals{overview.PoolType: described.Totals}, Pools: map[string]pool.Pool{described.ID: described}}}, nil
+	return []pool.Overview{
+		{ByType: map[string]pool.Totals{overview.PoolType: described.Totals}, Pools: map[string]pool.Pool{described.ID: described}},
+	}, nil
 }
 
 func (c *Client) accountOverviews(ctx context.Context, filter OverviewFilter) ([]pool.Overview, error) {
 	read, err := c.readAccounts(ctx)
-	if err = errors.Join(err, read.err); err != nil {
+	err = errors.Join(err, read.err)
+	if err != nil {
 		return nil, err
 	}
 	for _, name := range filter.Clusters {
@@ -79,7 +84,9 @@ func (c *Client) accountOverviews(ctx context.Context, filter OverviewFilter) ([
 	for _, account := range read.overviews {
 		part := account.Pools()
 		// A cluster block takes the place of a pool of the same name, here as in the fit check.
-		maps.DeleteFunc(part.Pools, func(id string, p pool.Pool) bool { return !filter.wants(id, p.Type) || c.clusters[id] != nil })
+		maps.DeleteFunc(part.Pools, func(id string, p pool.Pool) bool {
+			return !filter.wants(id, p.Type) || c.clusters[id] != nil
+		})
 		maps.DeleteFunc(part.ByType, func(poolType string, _ pool.Totals) bool {
 			shown := slices.ContainsFunc(slices.Collect(maps.Values(part.Pools)), func(p pool.Pool) bool { return p.Type == poolType })
 			return filter.Type != "" && filter.Type != poolType || filter.Clusters != nil && !shown

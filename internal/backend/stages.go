@@ -34,7 +34,13 @@ func (p StageFit) RunnableNow() bool {
 
 // FitStages finds a spec for each stage. Stages run one after another, so each has the cluster to itself.
 // What scope names replaces that of each offer.
-func (c *Client) FitStages(ctx context.Context, from *catalog.Opened, plan *eflo.Plan, cluster string, scope spec.Scope) ([]StageFit, error) {
+func (c *Client) FitStages(
+	ctx context.Context,
+	from *catalog.Opened,
+	plan *eflo.Plan,
+	cluster string,
+	scope spec.Scope,
+) ([]StageFit, error) {
 	nodes, err := c.Cluster(ctx, cluster)
 	if err != nil {
 		return nil, err
@@ -85,7 +91,8 @@ type checker func(spec.Offer) (*fit.Result, error)
 
 func (p *StageFit) use(offer spec.Offer, check checker) (err error) {
 	s, demand := offer.Accepted, offer.Demand()
-	if p.Result, err = check(offer); err != nil {
+	p.Result, err = check(offer)
+	if err != nil {
 		return err
 	}
 	p.Spec = s.Name
@@ -106,9 +113,13 @@ func (p *StageFit) describeNeed(nodes *fit.Cluster, scope spec.Scope, check chec
 	}
 	var bestKey string
 	for _, key := range keys {
-		size := spec.Spec{CPU: spec.Quantity(spec.Readable(spec.CPU, p.Worker.Millicores)), Memory: spec.Quantity(spec.Readable(spec.Memory, p.Worker.Bytes))}
+		size := spec.Spec{
+			CPU:    spec.Quantity(spec.Readable(spec.CPU, p.Worker.Millicores)),
+			Memory: spec.Quantity(spec.Readable(spec.Memory, p.Worker.Bytes)),
+		}
 		if key != "" {
-			size.Accelerator, size.AcceleratorCount = &spec.Metric{K8sKey: key}, p.Worker.Cards
+			size.Accelerator = &spec.Metric{K8sKey: key}
+			size.AcceleratorCount = p.Worker.Cards
 		}
 		result, err := check(spec.Offer{Accepted: size, Scope: scope})
 		if err != nil {

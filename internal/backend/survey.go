@@ -35,7 +35,8 @@ func (c *Client) Survey(ctx context.Context, contents catalog.Contents, cluster 
 			pods = c.RunningPods(ctx, cluster)
 		}
 		surveyed := Surveyed{OfferID: id, Offer: contents.Offers[id]}
-		if surveyed.Result, surveyed.Err = c.CheckOffer(ctx, cluster, surveyed.Offer); pods != nil {
+		surveyed.Result, surveyed.Err = c.CheckOffer(ctx, cluster, surveyed.Offer)
+		if pods != nil {
 			surveyed.RunningPods = new(int64(len(pods[id.Spec])))
 		}
 		visit(surveyed)

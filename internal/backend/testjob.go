@@ -25,7 +25,10 @@ func (c *Client) RunTestJob(ctx context.Context, cluster, specName string, job t
 	}
 	stored, err := opened.Offer(ctx, spec.OfferID{Cluster: cluster, Spec: specName})
 	if stored == nil {
-		return "", cmp.Or(err, fmt.Errorf("spec %q is not associated with cluster %q. Associate it first; it may be disabled meanwhile", specName, cluster))
+		return "", cmp.Or(
+			err,
+			fmt.Errorf("spec %q is not associated with cluster %q. Associate it first; it may be disabled meanwhile", specName, cluster),
+		)
 	}
 	offer := stored.WithScope(job.Demand.Scope)
 	if job.Namespace == "" {

@@ -88,7 +88,11 @@ func (c *Collection[T]) encode(name string, object T) ([]byte, error) {
 func (c *Collection[T]) list(ctx context.Context) (map[string]Stored[*T], error) {
 	return c.listed.Get(ctx, func(ctx context.Context) (map[string]Stored[*T], error) {
 		manifests, err := c.store.List(ctx, c.kind)
-		tflog.Debug(ctx, "Catalog read", map[string]any{"catalog": c.store.String(), "kind": c.kind.name, "objects": len(manifests), "succeeded": err == nil})
+		tflog.Debug(
+			ctx,
+			"Catalog read",
+			map[string]any{"catalog": c.store.String(), "kind": c.kind.name, "objects": len(manifests), "succeeded": err == nil},
+		)
 		objects := make(map[string]Stored[*T], len(manifests))
 		for name, stored := range manifests {
 			object := Stored[*T]{Err: stored.Err}
@@ -176,11 +180,13 @@ func (c *Collection[T]) Modify(ctx context.Context, name string, change func(cur
 		}
 		var known []byte
 		if current != nil {
-			if known, err = c.encode(name, *current); err != nil {
+			known, err = c.encode(name, *current)
+			if err != nil {
 				return nil, err
 			}
 		}
-		if next, err = change(current); next == nil || err != nil {
+		next, err = change(current)
+		if next == nil || err != nil {
 			return nil, err
 		}
 		wanted, err := c.encode(name, *next)
@@ -189,7 +195,11 @@ func (c *Collection[T]) Modify(ctx context.Context, name string, change func(cur
 		}
 		return kube.Rewrite(stored, known, wanted)
 	})
-	tflog.Debug(ctx, "Catalog write", map[string]any{"object": c.store.Locate(c.kind, name), "deleted": next == nil, "succeeded": err == nil})
+	tflog.Debug(
+		ctx,
+		"Catalog write",
+		map[string]any{"object": c.store.Locate(c.kind, name), "deleted": next == nil, "succeeded": err == nil},
+	)
 	if err != nil {
 		return err
 	}

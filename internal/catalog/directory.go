@@ -142,7 +142,11 @@ func toYAML(manifest []byte) ([]byte, error) {
 }
 
 func notWritten(path string, cause error) error {
-	return fmt.Errorf("%s was left as it was, because it cannot be written: %w. Check that the disk is writable and has space, then apply again", path, cause)
+	return fmt.Errorf(
+		"%s was left as it was, because it cannot be written: %w. Check that the disk is writable and has space, then apply again",
+		path,
+		cause,
+	)
 }
 
 // lock uses the operating system's lock, which ends with its process, so a killed run leaves none behind.

@@ -55,7 +55,8 @@ func (r *Runner) Apply(ctx context.Context, store *catalog.Opened, c Change) (Ap
 	}
 	var err error
 	for _, step := range steps {
-		if err = cmp.Or(step(ctx), ctx.Err()); err != nil {
+		err = cmp.Or(step(ctx), ctx.Err())
+		if err != nil {
 			break
 		}
 	}
@@ -93,7 +94,10 @@ func (a *applier) countWrite() {
 // withProgress ends a refusal with what was written before it.
 func (a *applier) withProgress(err error) error {
 	refusal, isRefusal := errors.AsType[*finding.Finding](err)
-	progress := fmt.Sprintf("Before that, the apply changed %s. The next plan shows what is left to do.", wording.Counted(a.written, "object"))
+	progress := fmt.Sprintf(
+		"Before that, the apply changed %s. The next plan shows what is left to do.",
+		wording.Counted(a.written, "object"),
+	)
 	switch {
 	case isRefusal && a.written == 0:
 		return finding.Refusal(refusal.Summary, "%s\n\nNothing was written.", refusal.Detail)
@@ -140,8 +144,16 @@ func (a *applier) holdBackUnchecked(ctx context.Context) error {
 			return true
 		})
 		if cause != nil {
-			a.note(Note{spec.OfferID{Cluster: cluster}, finding.Refusal(fmt.Sprintf("Cluster %q did not get its new and changed specs", cluster),
-				"%s\n\nThe other clusters were served. Once that is put right, the next apply does the rest.", finding.Sentence(cause))})
+			a.note(
+				Note{
+					spec.OfferID{Cluster: cluster},
+					finding.Refusal(
+						fmt.Sprintf("Cluster %q did not get its new and changed specs", cluster),
+						"%s\n\nThe other clusters were served. Once that is put right, the next apply does the rest.",
+						finding.Sentence(cause),
+					),
+				},
+			)
 		}
 		return ids
 	})
@@ -163,7 +175,8 @@ func (a *applier) awaitOtherRemovals(ctx context.Context) error {
 			return lookUp(a.Prior.Offers, spec.OfferID{Cluster: cluster, Spec: name}) == nil
 		})
 	}
-	removed, quietSince := removedNames(a.Prior.Specs, a.Next.Specs), time.Now()
+	removed := removedNames(a.Prior.Specs, a.Next.Specs)
+	quietSince := time.Now()
 	for slices.ContainsFunc(removed, hasOthersOffers) && time.Since(quietSince) < offersGoWithin && ctx.Err() == nil {
 		time.Sleep(20 * time.Millisecond)
 		// Those of this spec may be next in line.

@@ -47,7 +47,9 @@ func severity(notes []Note) string {
 }
 
 func TestWhatAVerdictDoesToAPlan(t *testing.T) {
-	fitting, tooLarge, tolerated := offerOf("8", spec.MismatchError), offerOf("9", spec.MismatchError), offerOf("9", spec.MismatchWarn)
+	fitting := offerOf("8", spec.MismatchError)
+	tooLarge := offerOf("9", spec.MismatchError)
+	tolerated := offerOf("9", spec.MismatchWarn)
 	for name, test := range map[string]struct {
 		cluster string
 		prior   *spec.Offer
@@ -66,7 +68,8 @@ func TestWhatAVerdictDoesToAPlan(t *testing.T) {
 		"an old offer on a cluster that is down": {"down", &fitting, fitting, false, "warning"},
 		"a cluster that is known at apply":       {"later", nil, tooLarge, true, "warning"},
 	} {
-		client, c := newClient(t), Change{Next: offerOn(test.cluster, test.next)}
+		client := newClient(t)
+		c := Change{Next: offerOn(test.cluster, test.next)}
 		if test.strict {
 			client = newClient(t, fit.NoFit)
 		}
@@ -142,7 +145,9 @@ func TestLikeWarningsAreGroupedAndErrorsCounted(t *testing.T) {
 
 func TestReadsWritesAndVerdictsAreLoggedWithNoCredential(t *testing.T) {
 	var log lockedBuffer
-	ctx, client, offer := tflogtest.RootLogger(t.Context(), &log), newClient(t), offerOf("1", spec.MismatchError)
+	ctx := tflogtest.RootLogger(t.Context(), &log)
+	client := newClient(t)
+	offer := offerOf("1", spec.MismatchError)
 	NewRunner(client).Plan(ctx, Change{Next: offerOn("lab", offer)})
 	NewRunner(client).Plan(ctx, Change{Next: offerOn("down", offer)})
 	_, err := client.CreateCatalog(ctx)

@@ -42,7 +42,9 @@ func (a *applier) whileStored(ctx context.Context, id spec.OfferID, expected *sp
 // unpublishRemoved stops the apply where a cluster that answers fails to remove a copy, so that the offer stays in state
 // for the next apply. A cluster that is gone, or that refuses the credentials, can be left.
 func (a *applier) unpublishRemoved(ctx context.Context) error {
-	ids := slices.DeleteFunc(slices.Concat(a.removedOffers(), a.Stray), func(id spec.OfferID) bool { return lookUp(a.Next.Offers, id) != nil })
+	ids := slices.DeleteFunc(slices.Concat(a.removedOffers(), a.Stray), func(id spec.OfferID) bool {
+		return lookUp(a.Next.Offers, id) != nil
+	})
 	slices.SortFunc(ids, spec.OfferID.Compare)
 	return cmp.Or(backend.ByCluster(slices.Compact(ids), func(cluster string, ids []spec.OfferID) []error {
 		copies, err := a.client.Copies(ctx, cluster)
@@ -102,12 +104,15 @@ func stillPublished(ids []spec.OfferID, cause string) Note {
 }
 
 func (a *applier) publishChanged(ctx context.Context) error {
-	held, unpublished := sets.New(a.applied.Unchecked...), sets.New(a.Unpublished...)
+	held := sets.New(a.applied.Unchecked...)
+	unpublished := sets.New(a.Unpublished...)
 	isChanged := func(id spec.OfferID) bool {
 		prior := lookUp(a.Prior.Offers, id)
 		return prior == nil || a.needsCheck(id) || !spec.Same(*prior, a.Next.Offers[id])
 	}
-	ids := slices.DeleteFunc(a.Next.OfferIDs(), func(id spec.OfferID) bool { return held.Has(id) || !isChanged(id) && !unpublished.Has(id) })
+	ids := slices.DeleteFunc(a.Next.OfferIDs(), func(id spec.OfferID) bool {
+		return held.Has(id) || !isChanged(id) && !unpublished.Has(id)
+	})
 	a.note(backend.ByCluster(ids, func(cluster string, ids []spec.OfferID) []Note { return a.publishOn(ctx, cluster, ids) })...)
 	return nil
 }
@@ -139,7 +144,8 @@ func (a *applier) publishOn(ctx context.Context, cluster string, ids []spec.Offe
 		} else if isForeign(err) {
 			notes = append(notes, Note{id, notPublished([]spec.OfferID{id}, err)})
 		} else {
-			failure, failed = err, append(failed, id)
+			failure = err
+			failed = append(failed, id)
 		}
 	}
 	if failed != nil {
@@ -155,5 +161,9 @@ func notPublished(ids []spec.OfferID, cause error) *finding.Finding {
 	if len(ids) > 1 {
 		summary += fmt.Sprintf(", nor %s %d more", wording.Agree(len(ids)-1, "is", "are"), len(ids)-1)
 	}
-	return finding.Refusal(summary, "%s\n\nThe offer is in the catalog. Once that is put right, the next apply publishes it.", finding.Sentence(cause))
+	return finding.Refusal(
+		summary,
+		"%s\n\nThe offer is in the catalog. Once that is put right, the next apply publishes it.",
+		finding.Sentence(cause),
+	)
 }

@@ -40,7 +40,11 @@ func StoreDrift(ctx context.Context, store *catalog.Opened, applied catalog.Cont
 	return Drift{Metrics: metrics, Specs: specs, Offers: offers}, cmp.Or(err, metricsErr, specsErr, offersErr)
 }
 
-func differing[K comparable, T spec.Comparable[T]](ctx context.Context, applied, own map[K]T, get func(context.Context, K) (*T, error)) (map[K]*T, error) {
+func differing[K comparable, T spec.Comparable[T]](
+	ctx context.Context,
+	applied, own map[K]T,
+	get func(context.Context, K) (*T, error),
+) (map[K]*T, error) {
 	found := map[K]*T{}
 	for key, object := range applied {
 		stored, err := get(ctx, key)

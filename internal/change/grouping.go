@@ -42,8 +42,11 @@ func (r *Runner) word(ctx context.Context, c Change, outcomes []outcome) (notes 
 		}
 	}
 	if refused != nil {
-		notes = append(notes, Note{Finding: finding.Refusal(fmt.Sprintf("The plan also fails on %s", wording.Counted(len(refused), "more offer")),
-			"They are %s. %s", namesOfOffers(refused), seeTheReport)})
+		notes = append(
+			notes,
+			Note{Finding: finding.Refusal(fmt.Sprintf("The plan also fails on %s", wording.Counted(len(refused), "more offer")),
+				"They are %s. %s", namesOfOffers(refused), seeTheReport)},
+		)
 	}
 	if warned != nil {
 		// The summary is the same for every resource, so that Terraform folds them into one.

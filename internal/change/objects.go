@@ -40,9 +40,12 @@ func checkWrite[T spec.Comparable[T]](a *applier, o object, prior, stored, next 
 		return finding.AlreadyExists(o.title, a.store.String(), finding.Address(o.resourceType, o.importID), o.importID)
 	case next != nil && spec.Same(*stored, *next):
 		if prior == nil && !a.IsCreate && a.isFirst(topic{kind: "taken over: " + o.title}) {
-			a.note(Note{Finding: finding.Warning("The catalog takes over what was already there",
+			a.note(Note{Finding: finding.Warning(
+				"The catalog takes over what was already there",
 				"%s was in %s just as it is configured here. If another resource still manages it, take it out of that one with a removed block.",
-				o.title, a.store)})
+				o.title,
+				a.store,
+			)})
 		}
 		return nil
 	case prior == nil:
@@ -90,7 +93,8 @@ func (a *applier) changeEntry(name string, stored *catalog.Entry) (*catalog.Entr
 	if stored != nil {
 		entry, current = *stored, &stored.Spec
 	}
-	prior, next := lookUp(a.Prior.Specs, name), lookUp(a.Next.Specs, name)
+	prior := lookUp(a.Prior.Specs, name)
+	next := lookUp(a.Next.Specs, name)
 	if prior != nil || next != nil {
 		if err := checkWrite(a, specObject(name), prior, current, next); err != nil {
 			return nil, err
@@ -158,8 +162,11 @@ func checkNotOffered(entry catalog.Entry) error {
 
 // checkPassed refuses a whole object, passed as an argument, that is not the one in the store.
 func checkPassed[T spec.Comparable[T]](a *applier, o object, argument string, passed T, stored *T) error {
-	useReference := fmt.Sprintf("Use a reference, such as %s = %s.NAME, in place of a literal: it carries the right values, and orders the two.",
-		argument, o.resourceType)
+	useReference := fmt.Sprintf(
+		"Use a reference, such as %s = %s.NAME, in place of a literal: it carries the right values, and orders the two.",
+		argument,
+		o.resourceType,
+	)
 	if stored == nil {
 		return finding.Refusal(o.title+" is not in the catalog", "It is not in %s. %s", a.store, useReference)
 	}
@@ -222,7 +229,12 @@ func (a *applier) refuseExisting(ctx context.Context, creations map[string]catal
 	if len(names) == 0 {
 		return nil
 	}
-	refusal := finding.AlreadyExists("Part of the catalog ("+wording.Few(names)+")", a.store.String(), "aiinfra_catalog.this", strings.Join(names, ","))
+	refusal := finding.AlreadyExists(
+		"Part of the catalog ("+wording.Few(names)+")",
+		a.store.String(),
+		"aiinfra_catalog.this",
+		strings.Join(names, ","),
+	)
 	for _, owner := range slices.Sorted(maps.Keys(creations)) {
 		others := slices.DeleteFunc(creations[owner].Names(), func(name string) bool { return slices.Contains(names, name) })
 		if len(others) > 0 && len(creations[owner].Within(existing).Names()) > 0 {

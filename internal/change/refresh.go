@@ -29,7 +29,13 @@ type refreshed struct {
 	notes []Note
 }
 
-func (r *Runner) refreshCluster(ctx context.Context, store *catalog.Opened, c Change, cluster string, ids []spec.OfferID) (found refreshed) {
+func (r *Runner) refreshCluster(
+	ctx context.Context,
+	store *catalog.Opened,
+	c Change,
+	cluster string,
+	ids []spec.OfferID,
+) (found refreshed) {
 	var stray []spec.OfferID
 	copies, err := r.client.Copies(ctx, cluster)
 	if copies.Publisher != nil {
@@ -45,7 +51,9 @@ func (r *Runner) refreshCluster(ctx context.Context, store *catalog.Opened, c Ch
 	case err == nil && copies.Writable:
 		found.Unpublished, found.notes = unpublishedOf(ctx, store, copies, c.Prior, ids)
 	case err != nil && !isReadOnly, !c.isWhole():
-		found.Unpublished = slices.DeleteFunc(slices.Clone(c.Unpublished), func(id spec.OfferID) bool { return id.Cluster != cluster })
+		found.Unpublished = slices.DeleteFunc(slices.Clone(c.Unpublished), func(id spec.OfferID) bool {
+			return id.Cluster != cluster
+		})
 	}
 	// Only an aiinfra_catalog can plan the removal of a stray copy.
 	if copies.Writable && c.isWhole() {
@@ -56,14 +64,29 @@ func (r *Runner) refreshCluster(ctx context.Context, store *catalog.Opened, c Ch
 	return found
 }
 
-func unpublishedOf(ctx context.Context, store *catalog.Opened, copies backend.Copies, offers catalog.Contents, ids []spec.OfferID) (unpublished []spec.OfferID, notes []Note) {
+func unpublishedOf(
+	ctx context.Context,
+	store *catalog.Opened,
+	copies backend.Copies,
+	offers catalog.Contents,
+	ids []spec.OfferID,
+) (unpublished []spec.OfferID, notes []Note) {
 	for _, id := range ids {
 		published, err := copies.IsPublished(ctx, store.ID, offers.Offers[id])
 		if !published || err != nil {
 			unpublished = append(unpublished, id)
 		}
 		if err != nil {
-			notes = append(notes, Note{Finding: finding.Warning(fmt.Sprintf("Spec %q is not published on cluster %q", id.Spec, id.Cluster), "%s", finding.Sentence(err))})
+			notes = append(
+				notes,
+				Note{
+					Finding: finding.Warning(
+						fmt.Sprintf("Spec %q is not published on cluster %q", id.Spec, id.Cluster),
+						"%s",
+						finding.Sentence(err),
+					),
+				},
+			)
 		}
 	}
 	return unpublished, notes
@@ -73,7 +96,9 @@ func unpublishedOf(ctx context.Context, store *catalog.Opened, copies backend.Co
 func (r *Runner) strayCopies(ctx context.Context, store *catalog.Opened, cluster string, copies backend.Copies) ([]spec.OfferID, error) {
 	return r.strays.Get(ctx, cluster, func(ctx context.Context) (stray []spec.OfferID, err error) {
 		isOffered := func(entry *catalog.Entry, err error) bool {
-			return err != nil || entry != nil && slices.ContainsFunc(entry.Clusters(), func(other string) bool { return r.client.MayBeOne(cluster, other) })
+			return err != nil || entry != nil && slices.ContainsFunc(entry.Clusters(), func(other string) bool {
+				return r.client.MayBeOne(cluster, other)
+			})
 		}
 		names, err := copies.Names(ctx, store.ID)
 		for _, name := range names {

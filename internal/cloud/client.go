@@ -44,7 +44,14 @@ type Patience struct {
 }
 
 // DefaultPatience outlasts a rate limit that is counted by the minute.
-var DefaultPatience = Patience{Retries: 5, LeastWait: 300 * time.Millisecond, MostWait: 10 * time.Second, PerAttempt: 15 * time.Second, InAll: 2 * time.Minute, Throttling: 65 * time.Second}
+var DefaultPatience = Patience{
+	Retries:    5,
+	LeastWait:  300 * time.Millisecond,
+	MostWait:   10 * time.Second,
+	PerAttempt: 15 * time.Second,
+	InAll:      2 * time.Minute,
+	Throttling: 65 * time.Second,
+}
 
 // Client sends signed requests to one endpoint.
 type Client struct {
@@ -71,7 +78,13 @@ func NewClient(service Service, config Config, patience Patience) (*Client, erro
 		return nil, fmt.Errorf("%s cannot be called: %w", service.Name, err)
 	}
 
-	c := &Client{service: service, credentials: config.Credentials, endpoint: endpoint, patience: patience, http: retryablehttp.NewClient().HTTPClient}
+	c := &Client{
+		service:     service,
+		credentials: config.Credentials,
+		endpoint:    endpoint,
+		patience:    patience,
+		http:        retryablehttp.NewClient().HTTPClient,
+	}
 	c.http.Timeout = patience.PerAttempt
 	c.http.Transport = signingTransport{c, c.http.Transport}
 	// Following a redirect would hand the session token to another host.
@@ -96,16 +109,28 @@ func Call[T any](ctx context.Context, c *Client, request Request, complete func(
 		return nil, *down
 	}
 	got, err := c.do(ctx, request)
-	tflog.Debug(ctx, "Cloud request", map[string]any{"service": c.service.Name, "action": request.Action, "host": c.endpoint.Host, "status": OrZero(got).status})
+	tflog.Debug(
+		ctx,
+		"Cloud request",
+		map[string]any{"service": c.service.Name, "action": request.Action, "host": c.endpoint.Host, "status": OrZero(got).status},
+	)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
 	if err != nil {
 		advice := "Check the network, the region and the endpoint"
 		if _, tooLarge := errors.AsType[*textfile.TooLargeError](err); tooLarge {
-			err, advice = fmt.Errorf("the reply was refused: %w", errors.Unwrap(err)), "Check the endpoint"
+			err = fmt.Errorf("the reply was refused: %w", errors.Unwrap(err))
+			advice = "Check the endpoint"
 		}
-		err = fmt.Errorf("%s %s at %s failed: %s. %s", c.service.Name, request.Action, c.endpoint.Host, c.credentials.redact(err.Error()), advice)
+		err = fmt.Errorf(
+			"%s %s at %s failed: %s. %s",
+			c.service.Name,
+			request.Action,
+			c.endpoint.Host,
+			c.credentials.redact(err.Error()),
+			advice,
+		)
 		c.down.Store(&err)
 		return nil, err
 	}

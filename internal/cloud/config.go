@@ -31,13 +31,19 @@ type Environment struct{ AccessKey, SecretKey, SessionToken, Region []string }
 func (c Config) withEnvironment(env Environment) (Config, error) {
 	// A session token belongs to its key, so one from the environment never joins a key from the block.
 	if c.AccessKey == "" {
-		c.AccessKey, c.SessionToken = firstSet(env.AccessKey), cmp.Or(c.SessionToken, firstSet(env.SessionToken))
+		c.AccessKey = firstSet(env.AccessKey)
+		c.SessionToken = cmp.Or(c.SessionToken, firstSet(env.SessionToken))
 	}
-	c.SecretKey, c.Region = cmp.Or(c.SecretKey, firstSet(env.SecretKey)), cmp.Or(c.Region, firstSet(env.Region))
+	c.SecretKey = cmp.Or(c.SecretKey, firstSet(env.SecretKey))
+	c.Region = cmp.Or(c.Region, firstSet(env.Region))
 	// A key that comes from file() ends in a newline.
 	c.Credentials = Credentials{strings.TrimSpace(c.AccessKey), strings.TrimSpace(c.SecretKey), strings.TrimSpace(c.SessionToken)}
 	if c.AccessKey == "" || c.SecretKey == "" {
-		return c, fmt.Errorf("there are no credentials. Set access_key and secret_key, or %s and %s, or use a snapshot", env.AccessKey[0], env.SecretKey[0])
+		return c, fmt.Errorf(
+			"there are no credentials. Set access_key and secret_key, or %s and %s, or use a snapshot",
+			env.AccessKey[0],
+			env.SecretKey[0],
+		)
 	}
 	if !headerSafe.MatchString(c.AccessKey + c.SessionToken) {
 		return c, errors.New("the access key or session token has a space or a character that is not ASCII. Copy it again")
@@ -73,7 +79,8 @@ func ParseEndpoint(endpoint string) (*url.URL, error) {
 		endpoint = "https://" + endpoint
 	}
 	parsed, err := url.Parse(strings.TrimSuffix(endpoint, "/"))
-	if err != nil || parsed.Host == "" || parsed.String() != parsed.Scheme+"://"+parsed.Host || parsed.Scheme != "https" && parsed.Scheme != "http" {
+	if err != nil || parsed.Host == "" || parsed.String() != parsed.Scheme+"://"+parsed.Host ||
+		parsed.Scheme != "https" && parsed.Scheme != "http" {
 		return nil, errors.New("the endpoint is not a host name or an http(s) URL with no user, path or query")
 	}
 	parsed.Path = "/"

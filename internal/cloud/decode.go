@@ -31,7 +31,11 @@ func Decode[T any](body []byte, into *T) error {
 		return fmt.Errorf("it is empty, cut short or not JSON, at byte %d", syntax.ByteOffset)
 	}
 	if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
-		return fmt.Errorf("the value at %s %w", cmp.Or(semantic.JSONPointer, "the top"), cmp.Or(semantic.Err, errors.New("is not the list or object that belongs there")))
+		return fmt.Errorf(
+			"the value at %s %w",
+			cmp.Or(semantic.JSONPointer, "the top"),
+			cmp.Or(semantic.Err, errors.New("is not the list or object that belongs there")),
+		)
 	}
 	return err
 }
@@ -50,7 +54,8 @@ func scalar[T any](parse func(string) (T, error)) *json.Unmarshalers {
 
 func unlessEmpty[T any](parse func(string) (T, error)) func(string) (*T, error) {
 	return func(text string) (*T, error) {
-		if text = strings.TrimSpace(text); text == "" {
+		text = strings.TrimSpace(text)
+		if text == "" {
 			return nil, nil
 		}
 		value, err := parse(text)

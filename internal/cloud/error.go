@@ -20,8 +20,17 @@ type Error struct {
 }
 
 func (e *Error) Error() string {
-	return fmt.Sprintf("%s %s failed with %s: %s (request ID %s). %s", e.service, e.Action,
-		strings.TrimSpace(fmt.Sprintf("%d %s", e.Status, e.Code)), strings.TrimSuffix(e.Message, "."), cmp.Or(e.RequestID, "not given"), e.advice)
+	return fmt.Sprintf(
+		"%s %s failed with %s: %s (request ID %s). %s",
+		e.service,
+		e.Action,
+		strings.TrimSpace(
+			fmt.Sprintf("%d %s", e.Status, e.Code),
+		),
+		strings.TrimSuffix(e.Message, "."),
+		cmp.Or(e.RequestID, "not given"),
+		e.advice,
+	)
 }
 
 func (c *Client) refusal(action string, got *reply, decodeErr error) *Error {
@@ -46,7 +55,10 @@ func (c *Client) refusal(action string, got *reply, decodeErr error) *Error {
 	if passing(got.status, got.body) {
 		refusal.advice = fmt.Sprintf("It was still throttled or unavailable after %d attempts; try again later", got.attempts)
 	} else {
-		refusal.advice = cmp.Or(c.service.Advise(refusal), "Check the region and the endpoint; if they are right, give the vendor the request ID")
+		refusal.advice = cmp.Or(
+			c.service.Advise(refusal),
+			"Check the region and the endpoint; if they are right, give the vendor the request ID",
+		)
 	}
 	return refusal
 }

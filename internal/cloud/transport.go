@@ -31,7 +31,8 @@ func (t signingTransport) RoundTrip(original *http.Request) (*http.Response, err
 	if original.Body != nil {
 		body, _ = io.ReadAll(original.Body)
 	}
-	if request.Body = http.NoBody; len(body) > 0 {
+	request.Body = http.NoBody
+	if len(body) > 0 {
 		request.Body = io.NopCloser(bytes.NewReader(body))
 	}
 	t.client.service.Sign(request, body, t.client.credentials)
@@ -88,7 +89,8 @@ func throttled(status int, body []byte) bool {
 // passing tells trouble that may pass from a refusal. Baidu's own SDK retries the code Http400.
 func passing(status int, body []byte) bool {
 	code := envelopeOf(body).Code
-	return throttled(status, body) || status >= 500 && status != http.StatusNotImplemented || code == "ServiceUnavailable" || code == "Http400"
+	return throttled(status, body) || status >= 500 && status != http.StatusNotImplemented || code == "ServiceUnavailable" ||
+		code == "Http400"
 }
 
 func backoff(least, most time.Duration, attempt int, response *http.Response) time.Duration {

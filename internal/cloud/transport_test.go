@@ -10,7 +10,8 @@ import (
 )
 
 func TestWaitsDifferAndKeepToWhatTheServiceAsks(t *testing.T) {
-	response, waits := &http.Response{Header: http.Header{"X-Acs-Retry-After": {"2000"}}}, map[time.Duration]bool{}
+	response := &http.Response{Header: http.Header{"X-Acs-Retry-After": {"2000"}}}
+	waits := map[time.Duration]bool{}
 	for range 20 {
 		delay := backoff(DefaultPatience.LeastWait, DefaultPatience.MostWait, 0, response)
 		waits[delay] = true

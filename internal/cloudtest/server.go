@@ -20,7 +20,14 @@ import (
 var Credentials = cloud.Credentials{AccessKey: "test-access-key", SecretKey: "test-secret-key", SessionToken: "test/session+token=="}
 
 // Impatient makes two retries, in milliseconds.
-var Impatient = cloud.Patience{Retries: 2, LeastWait: time.Millisecond, MostWait: 5 * time.Millisecond, PerAttempt: 20 * time.Second, InAll: time.Minute, Throttling: time.Minute}
+var Impatient = cloud.Patience{
+	Retries:    2,
+	LeastWait:  time.Millisecond,
+	MostWait:   5 * time.Millisecond,
+	PerAttempt: 20 * time.Second,
+	InAll:      time.Minute,
+	Throttling: time.Minute,
+}
 
 // Server is one vendor's API.
 type Server struct {
@@ -81,7 +88,8 @@ func serve(t testing.TB, tokenHeader string, valid func(*http.Request, string, s
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
 		s.requests = append(s.requests, r.Form)
-		nonce, token := r.Header.Get("X-Acs-Signature-Nonce"), r.Header.Get(tokenHeader)
+		nonce := r.Header.Get("X-Acs-Signature-Nonce")
+		token := r.Header.Get(tokenHeader)
 		switch {
 		case !strings.Contains(r.Header.Get("Authorization"), Credentials.AccessKey):
 			return Refuse(http.StatusNotFound, "InvalidAccessKeyId.NotFound", "Specified access key is not found.")

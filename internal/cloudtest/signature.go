@@ -83,7 +83,8 @@ func signsAll(r *http.Request, signedList string, prefixes ...string) bool {
 	signed := strings.Split(signedList, ";")
 	for name := range r.Header {
 		name = strings.ToLower(name)
-		if slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) && !slices.Contains(signed, name) {
+		if slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) &&
+			!slices.Contains(signed, name) {
 			return false
 		}
 	}

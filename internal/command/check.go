@@ -76,7 +76,8 @@ func (e Environment) readManifests(names []string, isRecursive bool) (objects []
 	var size byteCounter
 	read := func(name string, r io.Reader) error {
 		more, err := manifest.Read(name, io.TeeReader(r, &size))
-		if objects = append(objects, more...); size > manifest.MaxBytes {
+		objects = append(objects, more...)
+		if size > manifest.MaxBytes {
 			return fmt.Errorf("with %s, the manifests together are past the limit of %d MiB", name, manifest.MaxBytes>>20)
 		}
 		return err
@@ -140,7 +141,8 @@ func workloadsOf(objects []*manifest.Object, namespace string) []workload.Worklo
 			continue
 		}
 		name := strings.ToLower(ref.Kind) + "/" + ref.Name
-		if taken[name]++; taken[name] > 1 {
+		taken[name]++
+		if taken[name] > 1 {
 			name += fmt.Sprintf(" (%d)", taken[name])
 		}
 		byRef[ref] = len(workloads)
@@ -159,7 +161,13 @@ var meanings = map[fit.Status]string{
 }
 
 func describeAnswer(answer *workload.Answer) []string {
-	headline := fmt.Sprintf("%s: %s, %s. %s", answer.Status, wording.Counted(answer.Pods, "pod"), wording.Counted(answer.Accelerators, "card"), meanings[answer.Status])
+	headline := fmt.Sprintf(
+		"%s: %s, %s. %s",
+		answer.Status,
+		wording.Counted(answer.Pods, "pod"),
+		wording.Counted(answer.Accelerators, "card"),
+		meanings[answer.Status],
+	)
 	if len(answer.Results) == 0 {
 		headline = "The manifests hold no object of a kind that is known to make pods."
 	}

@@ -60,7 +60,12 @@ var (
 
 // Run runs the command that the first argument names, and returns the exit code.
 func (e Environment) Run(ctx context.Context, arguments []string) int {
-	commands := map[string]func(context.Context, []string) error{"snapshot": e.snapshot, "report": e.report, "check": e.check, "explain": e.explain}
+	commands := map[string]func(context.Context, []string) error{
+		"snapshot": e.snapshot,
+		"report":   e.report,
+		"check":    e.check,
+		"explain":  e.explain,
+	}
 	var err error
 	switch name := arguments[0]; {
 	case commands[name] != nil:
@@ -94,7 +99,9 @@ func (e Environment) printVersion() error {
 // parse answers --help and --version itself, with errDone.
 func (e Environment) parse(flags *pflag.FlagSet, usage string, arguments []string) error {
 	version := flags.Bool("version", false, "print the version")
-	flags.SortFlags, flags.Usage = false, func() { _, _ = fmt.Fprintf(e.Stdout, "Usage: %s %s\n\n%s", program, usage, flags.FlagUsages()) }
+	flags.SortFlags, flags.Usage = false, func() {
+		_, _ = fmt.Fprintf(e.Stdout, "Usage: %s %s\n\n%s", program, usage, flags.FlagUsages())
+	}
 	switch err := flags.Parse(arguments); {
 	case errors.Is(err, pflag.ErrHelp):
 		return errDone

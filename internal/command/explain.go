@@ -108,7 +108,8 @@ func (e Environment) explainAll(ctx context.Context, asked *diagnose.Source, nam
 	var paragraphs []string
 	waiting, passes := len(overview.Others), len(overview.Others) == 0
 	for _, group := range overview.Groups {
-		waiting, passes = waiting+len(group.Pods), passes && group.Example.Verdict.Passes()
+		waiting += len(group.Pods)
+		passes = passes && group.Example.Verdict.Passes()
 		paragraphs = append(paragraphs, fmt.Sprintf("== %s: %s", wording.Counted(len(group.Pods), "pod"), wording.Few(group.Pods)))
 		paragraphs = append(paragraphs, group.Example.Paragraphs()...)
 	}

@@ -34,7 +34,12 @@ func addOneCluster(flags *pflag.FlagSet, namespaceHelp string) *oneCluster {
 	flags.StringVar(&o.context, "context", "", contextHelp)
 	flags.DurationVar(&o.timeout, "request-timeout", kube.DefaultTimeout, timeoutHelp)
 	flags.BoolVar(&o.tolerate, "tolerate-extended-resources", false, tolerateHelp)
-	flags.StringVar(&o.catalog, "catalog", "", "the `directory` of the catalog that has the cluster's specs (default: those that a live cluster publishes)")
+	flags.StringVar(
+		&o.catalog,
+		"catalog",
+		"",
+		"the `directory` of the catalog that has the cluster's specs (default: those that a live cluster publishes)",
+	)
 	flags.StringVarP(&o.format, "format", "o", "text", "the `format`: text or json")
 	return &o
 }
@@ -74,7 +79,9 @@ func (o *oneCluster) open(ctx context.Context) (*opened, error) {
 		if err != nil {
 			return nil, err
 		}
-		found.offered = sync.OnceValues(func() (map[string]spec.Demand, error) { return workload.Offered(contents, found.name), nil })
+		found.offered = sync.OnceValues(func() (map[string]spec.Demand, error) {
+			return workload.Offered(contents, found.name), nil
+		})
 	}
 	cluster.Name = cmp.Or(cluster.Name, o.context, "current context")
 	found.client, found.name = backend.New(config), cluster.Name

@@ -46,13 +46,19 @@ func (e Environment) report(ctx context.Context, arguments []string) error {
 	flags.StringVar(&config.CatalogCluster, "catalog-cluster", "", "the live `cluster` that holds the catalog, in place of --catalog")
 	snapshots := flags.StringArray("snapshot", nil, "a saved cluster, as `[CLUSTER=]FILE`; repeatable")
 	pools := flags.StringArray("aihc-snapshot", nil, "a saved AIHC overview `file`; repeatable")
-	kubeconfig, contexts := flags.String("kubeconfig", "", kubeconfigHelp), flags.StringArray("context", nil, "a live cluster, as `[CLUSTER=]NAME` of a context; repeatable")
-	timeout, tolerate := flags.Duration("request-timeout", kube.DefaultTimeout, timeoutHelp), flags.Bool("tolerate-extended-resources", false, tolerateHelp)
+	kubeconfig := flags.String("kubeconfig", "", kubeconfigHelp)
+	contexts := flags.StringArray("context", nil, "a live cluster, as `[CLUSTER=]NAME` of a context; repeatable")
+	timeout := flags.Duration("request-timeout", kube.DefaultTimeout, timeoutHelp)
+	tolerate := flags.Bool("tolerate-extended-resources", false, tolerateHelp)
 	format := flags.StringP("format", "o", "text", "the `format`: text, json, markdown, html or prometheus")
 	baseline := flags.String("baseline", "", "an earlier report's JSON `file`, to lead with what has changed")
 	cardKeys := flags.StringSlice("card-key", nil, "a resource `key` that counts cards, beside those that are known; repeatable")
 	maxAge := flags.Duration("max-snapshot-age", 0, maxAgeHelp)
-	failOn := flags.StringSlice("fail-on", strings.Fields(strings.ReplaceAll(os.Getenv(backend.FailOnVariable), ",", " ")), "the `statuses` that give exit code 3 (default: $"+backend.FailOnVariable+")")
+	failOn := flags.StringSlice(
+		"fail-on",
+		strings.Fields(strings.ReplaceAll(os.Getenv(backend.FailOnVariable), ",", " ")),
+		"the `statuses` that give exit code 3 (default: $"+backend.FailOnVariable+")",
+	)
 	if err := e.parse(flags, reportUsage, arguments); err != nil {
 		return err
 	}
@@ -68,7 +74,11 @@ func (e Environment) report(ctx context.Context, arguments []string) error {
 	case flags.NArg() > 0:
 		return badUsage("report takes only flags, and not %q", flags.Arg(0))
 	case formats[*format] == nil:
-		return badUsage("%q is not a format; use one of %s", *format, strings.Join(spec.Nearest(*format, slices.Collect(maps.Keys(formats))), ", "))
+		return badUsage(
+			"%q is not a format; use one of %s",
+			*format,
+			strings.Join(spec.Nearest(*format, slices.Collect(maps.Keys(formats))), ", "),
+		)
 	case len(*snapshots)+len(*contexts)+len(*pools) == 0:
 		return badUsage("there is no cluster to check; give --snapshot, --kubeconfig or --context")
 	}
@@ -77,7 +87,8 @@ func (e Environment) report(ctx context.Context, arguments []string) error {
 		cluster := backend.ClusterConfig{Name: name, Snapshot: source, MaxSnapshotAge: *maxAge}
 		cluster.Settings = rules.Settings{TolerateExtendedResources: *tolerate, CardKeys: *cardKeys}
 		if i >= len(*snapshots) {
-			cluster.Snapshot, cluster.Connection = "", connectionTo(*kubeconfig, source, *timeout)
+			cluster.Snapshot = ""
+			cluster.Connection = connectionTo(*kubeconfig, source, *timeout)
 		} else if source == "" {
 			return badUsage("--snapshot %q names no file", text)
 		}
@@ -195,7 +206,11 @@ func nameClusters(sources []backend.ClusterConfig, contents catalog.Contents) er
 	if len(unnamed) == 1 && len(left) == 1 {
 		sources[unnamed[0]].Name = left[0]
 	} else if len(unnamed) > 0 && len(all) > 0 {
-		return badUsage("say which cluster each source is, as in --snapshot %[1]s=FILE or --context %[1]s=NAME. The catalog has %s", all[0], wording.Few(all))
+		return badUsage(
+			"say which cluster each source is, as in --snapshot %[1]s=FILE or --context %[1]s=NAME. The catalog has %s",
+			all[0],
+			wording.Few(all),
+		)
 	}
 	return nil
 }

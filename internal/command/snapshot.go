@@ -17,8 +17,10 @@ import (
 // snapshot keeps the flags of the standard library, which also take a single dash.
 func (e Environment) snapshot(ctx context.Context, arguments []string) error {
 	flags := flag.NewFlagSet("snapshot", flag.ContinueOnError)
-	kubeconfig, contextName := flags.String("kubeconfig", "", kubeconfigHelp), flags.String("context", "", contextHelp)
-	timeout, version := flags.Duration("request-timeout", kube.DefaultTimeout, timeoutHelp), flags.Bool("version", false, "print the version")
+	kubeconfig := flags.String("kubeconfig", "", kubeconfigHelp)
+	contextName := flags.String("context", "", contextHelp)
+	timeout := flags.Duration("request-timeout", kube.DefaultTimeout, timeoutHelp)
+	version := flags.Bool("version", false, "print the version")
 	flags.SetOutput(io.Discard)
 	switch err := flags.Parse(arguments); {
 	case errors.Is(err, flag.ErrHelp):

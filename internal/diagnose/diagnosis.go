@@ -48,12 +48,20 @@ type Diagnosis struct {
 }
 
 func newDiagnosis(object reason.Ref) *Diagnosis {
-	return &Diagnosis{Kind: object.Kind, Namespace: object.Namespace, Name: object.Name, Reasons: []string{}, Filters: []Filter{}, ClusterSays: []string{}}
+	return &Diagnosis{
+		Kind:        object.Kind,
+		Namespace:   object.Namespace,
+		Name:        object.Name,
+		Reasons:     []string{},
+		Filters:     []Filter{},
+		ClusterSays: []string{},
+	}
 }
 
 // conclude takes the rest of a sentence about the object.
 func (d *Diagnosis) conclude(verdict Verdict, predicate string) *Diagnosis {
-	d.Verdict, d.Summary = verdict, fmt.Sprintf("%s %s/%s %s", d.Kind, d.Namespace, d.Name, predicate)
+	d.Verdict = verdict
+	d.Summary = fmt.Sprintf("%s %s/%s %s", d.Kind, d.Namespace, d.Name, predicate)
 	return d
 }
 
@@ -61,7 +69,8 @@ var voice = reason.Voice{Source: &reason.Source{}}
 
 func (d *Diagnosis) add(texts ...string) {
 	for _, text := range texts {
-		if text = strings.TrimSpace(text); text != "" && !slices.Contains(d.Reasons, text) {
+		text = strings.TrimSpace(text)
+		if text != "" && !slices.Contains(d.Reasons, text) {
 			d.Reasons = append(d.Reasons, text)
 		}
 	}

@@ -35,7 +35,8 @@ func filtersOf(mix *fit.Mix) []Filter {
 	for _, obstacle := range mix.Obstacles().Obstacles {
 		filter := Filter{Name: "resource", Subject: obstacle.Key, Nodes: len(obstacle.Nodes), text: obstacle.Describe(voice)}
 		if obstacle.Tie != nil {
-			filter.Name, filter.Subject = cmp.Or(filterByTie[obstacle.Tie.Kind], "affinity"), cmp.Or(obstacle.Tie.TopologyKey, obstacle.Tie.Subject)
+			filter.Name = cmp.Or(filterByTie[obstacle.Tie.Kind], "affinity")
+			filter.Subject = cmp.Or(obstacle.Tie.TopologyKey, obstacle.Tie.Subject)
 		} else if obstacle.Cause != nil {
 			filter.Name = "restriction"
 		}
@@ -74,7 +75,8 @@ func fixedFilters(on *fit.OnEachNode) (filters []Filter) {
 		}
 	}
 	for i, filter := range filters {
-		filters[i].Nodes, filters[i].text = len(names[filter]), "on "+wording.Few(names[filter])+", "+filter.text
+		filters[i].Nodes = len(names[filter])
+		filters[i].text = "on " + wording.Few(names[filter]) + ", " + filter.text
 	}
 	return filters
 }

@@ -54,7 +54,9 @@ func (s *Source) Groups(ctx context.Context, namespace string) (*Overview, error
 	if gap := local.Missing(inventory.PodKind); gap != nil {
 		return nil, errors.New(gap.String())
 	}
-	pods := slices.DeleteFunc(slices.Clone(local.Pods.Waiting.Items), func(pod *inventory.StoppedPod) bool { return namespace != "" && pod.Namespace != namespace })
+	pods := slices.DeleteFunc(slices.Clone(local.Pods.Waiting.Items), func(pod *inventory.StoppedPod) bool {
+		return namespace != "" && pod.Namespace != namespace
+	})
 	if len(pods) == 0 {
 		return overview, s.checkNamespace(ctx, namespace, local)
 	}
@@ -92,7 +94,9 @@ func (s *Source) checkNamespace(ctx context.Context, name string, local *invento
 	if err != nil || objects.Missing(inventory.NamespaceKind) != nil || objects.Namespaces.ByID()[name] != nil {
 		return err
 	}
-	return errors.New(wording.Sentences("there is no namespace "+name+".", wording.Nearest(name, inventory.Names(objects.Namespaces.Items))))
+	return errors.New(
+		wording.Sentences("there is no namespace "+name+".", wording.Nearest(name, inventory.Names(objects.Namespaces.Items))),
+	)
 }
 
 // byCause takes each pod through the rules, which is quick, and leaves the search and the words to one pod of each group.
@@ -101,25 +105,38 @@ func (s *Source) byCause(ctx context.Context, pods []*inventory.StoppedPod) (gro
 	if err != nil {
 		return nil, err
 	}
-	job, gates, waitingJobs := &fit.Job{}, make([]string, len(pods)), map[reason.Ref]bool{}
+	job := &fit.Job{}
+	gates := make([]string, len(pods))
+	waitingJobs := map[reason.Ref]bool{}
 	for i, pod := range pods {
 		var set *fit.PodSet
 		set, gates[i] = setOf(pod)
-		job.PodSets, waitingJobs[manifest.JobOf(pod.AsPod())] = append(job.PodSets, set), true
+		job.PodSets = append(job.PodSets, set)
+		waitingJobs[manifest.JobOf(pod.AsPod())] = true
 	}
 	lasting, err := s.readLasting(ctx, waitingJobs)
 	if err != nil {
 		return nil, err
 	}
-	onNodes, index, i := map[*fit.OnEachNode]string{}, map[string]int{}, 0
+	onNodes := map[*fit.OnEachNode]string{}
+	index := map[string]int{}
+	i := 0
 	for pod, on := range cluster.NewMix([]*fit.Job{job}).Pods() {
 		if _, known := onNodes[on]; !known {
 			onNodes[on] = causeOnNodes(on, lasting)
 		}
 		said := pods[i].Status.Conditions.Find(string(corev1.PodScheduled), corev1.ConditionFalse)
-		cause := fmt.Sprint(onNodes[on], causeOnPath(pod), gates[i], pods[i].Annotations[rules.GangAnnotation], said != nil, pods[i].Unreadable)
+		cause := fmt.Sprint(
+			onNodes[on],
+			causeOnPath(pod),
+			gates[i],
+			pods[i].Annotations[rules.GangAnnotation],
+			said != nil,
+			pods[i].Unreadable,
+		)
 		if _, known := index[cause]; !known {
-			index[cause], groups = len(groups), append(groups, nil)
+			index[cause] = len(groups)
+			groups = append(groups, nil)
 		}
 		groups[index[cause]] = append(groups[index[cause]], pods[i])
 		i++

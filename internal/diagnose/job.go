@@ -97,7 +97,8 @@ func (s *Source) explainUnmade(ctx context.Context, d *Diagnosis, object *manife
 	}
 	if len(pods.rejected) > 0 {
 		summary, verdict := d.Summary, d.Verdict
-		if err = s.explainRejected(ctx, d, pods.rejected); !verdict.Passes() {
+		err = s.explainRejected(ctx, d, pods.rejected)
+		if !verdict.Passes() {
 			d.Summary, d.Verdict = summary, verdict
 		}
 	}

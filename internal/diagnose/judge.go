@@ -119,7 +119,8 @@ func (s *Source) readLasting(ctx context.Context, jobs map[reason.Ref]bool) (_ *
 	objects := s.whole.Copy()
 	objects.Pods.Items = slices.Clone(objects.Pods.Items)
 	for i, pod := range objects.Pods.Items {
-		if !pod.Permanent && (!ends(&pod.RunningPod) || !pod.Terminating && namespaces[pod.Namespace] && jobs[manifest.JobOf(&pod.RunningPod)]) {
+		if !pod.Permanent &&
+			(!ends(&pod.RunningPod) || !pod.Terminating && namespaces[pod.Namespace] && jobs[manifest.JobOf(&pod.RunningPod)]) {
 			objects.Pods.Items[i] = new(*pod)
 			objects.Pods.Items[i].Permanent = true
 		}
@@ -167,9 +168,15 @@ func describeHolders(pods []*fit.RunningPod, own map[reason.Ref]bool) (texts []s
 		case own[job] && job.Kind == "Deployment":
 			texts = append(texts, fmt.Sprintf("%s to the same %s. %s", subject, job, reason.NoRoomToRoll{Object: job}.Words(voice)))
 		case own[job]:
-			texts = append(texts, fmt.Sprintf("%s to the same %s, which the cluster cannot hold whole. Make the job smaller, or add nodes.", subject, job))
+			texts = append(
+				texts,
+				fmt.Sprintf("%s to the same %s, which the cluster cannot hold whole. Make the job smaller, or add nodes.", subject, job),
+			)
 		case job.Kind == podKind:
-			texts = append(texts, fmt.Sprintf("The pod %s restarts whenever it exits, so it does not end. Delete it, or add nodes.", job.ID()))
+			texts = append(
+				texts,
+				fmt.Sprintf("The pod %s restarts whenever it exits, so it does not end. Delete it, or add nodes.", job.ID()),
+			)
 		default:
 			texts = append(texts, fmt.Sprintf("%s to the %s, whose pods do not end. Scale it down, or add nodes.", subject, job))
 		}

@@ -28,7 +28,8 @@ func (s *Source) explainRejected(ctx context.Context, d *Diagnosis, pods []*inve
 		if slices.Contains(nodes, pod.Spec.NodeName) {
 			continue
 		}
-		if nodes = append(nodes, pod.Spec.NodeName); len(nodes) <= mostNodes {
+		nodes = append(nodes, pod.Spec.NodeName)
+		if len(nodes) <= mostNodes {
 			if err := s.describeRejection(ctx, d, pod); err != nil {
 				return err
 			}
@@ -67,7 +68,8 @@ func (s *Source) describeRejection(ctx context.Context, d *Diagnosis, pod *inven
 			others = append(others, other.ID())
 		}
 	}
-	if slices.Sort(others); others == nil {
+	slices.Sort(others)
+	if others == nil {
 		d.add("No other pod that is still listed was rejected on " + name + ".")
 	} else {
 		d.add(fmt.Sprintf("%s also rejected %s: %s.", name, wording.Counted(len(others), "other pod"), wording.Few(others)))
@@ -91,7 +93,12 @@ func describeNode(objects *inventory.Inventory, name string, pod *fit.RunningPod
 	rows := [][]string{{"", "asked", "free", "allocatable", "capacity"}}
 	for _, asked := range pod.Requests {
 		supply := nodes[i].Resources[asked.Key]
-		rows = append(rows, append([]string{asked.Key}, wording.Apart(asked.Key, asked.Amount, max(supply.Free, 0), supply.Allocatable, supply.Capacity)...))
+		rows = append(
+			rows,
+			append(
+				[]string{asked.Key},
+				wording.Apart(asked.Key, asked.Amount, max(supply.Free, 0), supply.Allocatable, supply.Capacity)...),
+		)
 	}
 	return fmt.Sprintf("Today %s %s, and shows:\n%s", name, state, wording.Aligned(rows))
 }

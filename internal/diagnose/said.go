@@ -25,15 +25,19 @@ func quotePod(d *Diagnosis, pod *inventory.StoppedPod) {
 func quoteQueues(d *Diagnosis, objects *inventory.Inventory, namespace string, owners []reason.Ref, gangName string, isQueued bool) {
 	isOwned := func(meta inventory.OwnedMeta) bool {
 		return meta.Namespace == namespace && slices.ContainsFunc(meta.OwnerReferences, func(owner inventory.Owner) bool {
-			return slices.ContainsFunc(owners, func(ref reason.Ref) bool { return ref.Name == owner.Name && strings.HasSuffix(ref.Kind, owner.Kind) })
+			return slices.ContainsFunc(owners, func(ref reason.Ref) bool {
+				return ref.Name == owner.Name && strings.HasSuffix(ref.Kind, owner.Kind)
+			})
 		})
 	}
 	for _, workload := range objects.Workloads.Items {
 		conditions := workload.Status.Conditions
-		if !isOwned(workload.OwnedMeta) || conditions.Find("Admitted", corev1.ConditionTrue) != nil || conditions.Find("Finished", corev1.ConditionTrue) != nil {
+		if !isOwned(workload.OwnedMeta) || conditions.Find("Admitted", corev1.ConditionTrue) != nil ||
+			conditions.Find("Finished", corev1.ConditionTrue) != nil {
 			continue
 		}
-		if said := cmp.Or(conditions.Find("QuotaReserved", corev1.ConditionFalse), conditions.Find("Admitted", corev1.ConditionFalse)); said != nil {
+		said := cmp.Or(conditions.Find("QuotaReserved", corev1.ConditionFalse), conditions.Find("Admitted", corev1.ConditionFalse))
+		if said != nil {
 			d.quote(workload.Ref("Workload"), said.Reason, said.Message)
 		}
 		if !ptr.Deref(workload.Spec.Active, true) {
@@ -45,7 +49,8 @@ func quoteQueues(d *Diagnosis, objects *inventory.Inventory, namespace string, o
 	}
 	for _, gang := range objects.PodGroups.Items {
 		said := gang.Status.Conditions.Find("Unschedulable", corev1.ConditionTrue)
-		if said != nil && gang.Status.Phase != "Running" && (isOwned(gang.OwnedMeta) || gang.Namespace == namespace && gang.Name == gangName) {
+		if said != nil && gang.Status.Phase != "Running" &&
+			(isOwned(gang.OwnedMeta) || gang.Namespace == namespace && gang.Name == gangName) {
 			d.quote(gang.Ref("PodGroup"), said.Reason, said.Message)
 		}
 	}
@@ -53,13 +58,18 @@ func quoteQueues(d *Diagnosis, objects *inventory.Inventory, namespace string, o
 
 // quoteEvents takes the latest warning about an object.
 func (s *Source) quoteEvents(ctx context.Context, d *Diagnosis, object reason.Ref) {
-	objects, _ := s.readSome(ctx, inventory.EventKind, live.Filter{Namespace: object.Namespace, Fields: "type=Warning,involvedObject.name=" + object.Name})
+	objects, _ := s.readSome(
+		ctx,
+		inventory.EventKind,
+		live.Filter{Namespace: object.Namespace, Fields: "type=Warning,involvedObject.name=" + object.Name},
+	)
 	if objects == nil {
 		return
 	}
 	var latest *inventory.Event
 	for _, event := range objects.Events.Items {
-		isAbout := event.Namespace == object.Namespace && event.About.Name == object.Name && strings.HasSuffix(object.Kind, event.About.Kind)
+		isAbout := event.Namespace == object.Namespace && event.About.Name == object.Name &&
+			strings.HasSuffix(object.Kind, event.About.Kind)
 		if isAbout && event.Type == corev1.EventTypeWarning && (latest == nil || event.Last >= latest.Last) {
 			latest = event
 		}

@@ -89,7 +89,9 @@ func (s *Source) Explain(ctx context.Context, kind *manifest.Kind, namespace, na
 			continue
 		}
 		ref := reason.Ref{Kind: candidate.Title(), Namespace: namespace, Name: name}
-		pods := membersOf(&local.Pods, namespace, func(pod *fit.RunningPod) bool { return slices.Contains(manifest.OwnersOf(pod), ref) })
+		pods := membersOf(&local.Pods, namespace, func(pod *fit.RunningPod) bool {
+			return slices.Contains(manifest.OwnersOf(pod), ref)
+		})
 		object, err := s.findObject(ctx, candidate, ref, local)
 		// A pod's name only hints at a RayJob's, so that counts where the kind was asked for.
 		isHinted := kind == nil && candidate.Title() == "RayJob"
@@ -112,7 +114,10 @@ func (s *Source) explainPod(ctx context.Context, ref reason.Ref) (*Diagnosis, er
 	d := newDiagnosis(ref)
 	switch pods := membersOf(&local.Pods, ref.Namespace, func(pod *fit.RunningPod) bool { return pod.Name == ref.Name }); {
 	case len(pods.running) > 0:
-		d.conclude(Running, "is on the node "+pods.running[0].Node+" already. If it is still Pending, the cause is there: see `kubectl describe pod`.")
+		d.conclude(
+			Running,
+			"is on the node "+pods.running[0].Node+" already. If it is still Pending, the cause is there: see `kubectl describe pod`.",
+		)
 		quoteContainers(d, pods.running)
 		return d, nil
 	case len(pods.waiting) > 0:
@@ -124,7 +129,12 @@ func (s *Source) explainPod(ctx context.Context, ref reason.Ref) (*Diagnosis, er
 }
 
 // findObject is nil where there is none, or it could not be read.
-func (s *Source) findObject(ctx context.Context, kind *manifest.Kind, ref reason.Ref, saved *inventory.Inventory) (*manifest.Object, error) {
+func (s *Source) findObject(
+	ctx context.Context,
+	kind *manifest.Kind,
+	ref reason.Ref,
+	saved *inventory.Inventory,
+) (*manifest.Object, error) {
 	texts := saved.Jobs
 	if api := s.Client.API(s.Cluster); api != nil {
 		resource := kube.Resource{Namespace: ref.Namespace, Role: inventory.WorkloadReaderRole}

@@ -52,7 +52,9 @@ func (s *Source) clusterFor(ctx context.Context, pods []*inventory.StoppedPod) (
 	for _, pod := range pods {
 		own[pod.ID()] = true
 	}
-	objects.Pods.Items = slices.DeleteFunc(slices.Clone(objects.Pods.Items), func(pod *inventory.Pod) bool { return !pod.IsRunning() && own[pod.Title()] })
+	objects.Pods.Items = slices.DeleteFunc(slices.Clone(objects.Pods.Items), func(pod *inventory.Pod) bool {
+		return !pod.IsRunning() && own[pod.Title()]
+	})
 	s.checker, err = s.Client.ClusterWith(ctx, s.Cluster, objects)
 	return s.checker, err
 }
@@ -63,7 +65,8 @@ func (s *Source) explainWaiting(ctx context.Context, d *Diagnosis, pods []*inven
 	if err != nil {
 		return err
 	}
-	first, job := pods[0], &fit.Job{Workload: d.Name, Object: reason.Ref{Kind: d.Kind, Namespace: d.Namespace, Name: d.Name}, Source: voice.Source}
+	first := pods[0]
+	job := &fit.Job{Workload: d.Name, Object: reason.Ref{Kind: d.Kind, Namespace: d.Namespace, Name: d.Name}, Source: voice.Source}
 	var heldBy string
 	alike := map[string]*fit.PodSet{}
 	for _, pod := range pods {
@@ -75,11 +78,13 @@ func (s *Source) explainWaiting(ctx context.Context, d *Diagnosis, pods []*inven
 		if key := likeness(set); alike[key] != nil {
 			alike[key].Count++
 		} else {
-			alike[key], job.PodSets = set, append(job.PodSets, set)
+			alike[key] = set
+			job.PodSets = append(job.PodSets, set)
 			quotePod(d, pod)
 		}
 	}
-	owners, gangName := manifest.OwnersOf(first.AsPod()), first.Annotations[rules.GangAnnotation]
+	owners := manifest.OwnersOf(first.AsPod())
+	gangName := first.Annotations[rules.GangAnnotation]
 	quoteQueues(d, s.whole, first.Namespace, append(owners, first.Ref(podKind)), gangName, !job.PodSets[0].IsDequeued)
 	if len(d.ClusterSays) == 0 && s.lasting == nil {
 		s.quoteEvents(ctx, d, first.Ref(podKind))
@@ -94,7 +99,10 @@ func (s *Source) explainWaiting(ctx context.Context, d *Diagnosis, pods []*inven
 	case heldBy != "":
 		d.conclude(Held, "is held by the scheduling gate "+heldBy+". Waiting will help only if whatever set that takes it off.")
 	case !rules.KnowsScheduler(scheduler) && d.Verdict != Stopped && len(d.ClusterSays) == 0:
-		d.conclude(Unconfirmed, "waits for the scheduler "+scheduler+", which has said nothing of it. Check that a scheduler of that name runs, or remove schedulerName.")
+		d.conclude(
+			Unconfirmed,
+			"waits for the scheduler "+scheduler+", which has said nothing of it. Check that a scheduler of that name runs, or remove schedulerName.",
+		)
 	}
 	return nil
 }

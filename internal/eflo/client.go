@@ -41,8 +41,12 @@ var service = cloud.Service{
 
 // host refuses other regions, because ALICLOUD_REGION often names one where eflo-cnp has no endpoint.
 func host(region string) (string, error) {
-	if region = cmp.Or(region, "cn-wulanchabu"); region != "cn-wulanchabu" && region != "cn-heyuan" {
-		return "", fmt.Errorf(`it has no known endpoint in the region %q. Set region to "cn-wulanchabu" or "cn-heyuan", or set endpoint`, region)
+	region = cmp.Or(region, "cn-wulanchabu")
+	if region != "cn-wulanchabu" && region != "cn-heyuan" {
+		return "", fmt.Errorf(
+			`it has no known endpoint in the region %q. Set region to "cn-wulanchabu" or "cn-heyuan", or set endpoint`,
+			region,
+		)
 	}
 	return "eflo-cnp." + region + ".aliyuncs.com", nil
 }
@@ -67,7 +71,9 @@ func newRequest(action string, query url.Values) cloud.Request {
 func (s *liveSource) Plan(ctx context.Context, id int64) (*Plan, error) {
 	return s.plans.Get(ctx, id, func(ctx context.Context) (*Plan, error) {
 		request := newRequest("GetExperimentPlan", url.Values{"PlanId": {strconv.FormatInt(id, 10)}})
-		got, err := cloud.Call(ctx, s.client, request, func(r *reply[Plan]) bool { return r.Data.PlanID != 0 || r.Data.PlanPipeline != nil })
+		got, err := cloud.Call(ctx, s.client, request, func(r *reply[Plan]) bool {
+			return r.Data.PlanID != 0 || r.Data.PlanPipeline != nil
+		})
 		if err != nil {
 			return nil, err
 		}
@@ -98,10 +104,12 @@ func (s *liveSource) List(ctx context.Context, filter Filter) (*Listing, error) 
 		before := len(plans)
 		for _, plan := range got.Data {
 			if !seen[plan.PlanID] {
-				plans, seen[plan.PlanID] = append(plans, plan), true
+				plans = append(plans, plan)
+				seen[plan.PlanID] = true
 			}
 		}
-		if total = max(total, got.TotalCount); len(plans) == before {
+		total = max(total, got.TotalCount)
+		if len(plans) == before {
 			filter.sort(plans)
 			return &Listing{Plans: plans, Missing: max(total-int64(len(plans)), 0)}, nil
 		}
@@ -131,7 +139,10 @@ func sign(request *http.Request, body []byte, credentials cloud.Credentials) {
 	for name, values := range request.Header {
 		signed.Headers[strings.ToLower(name)] = &values[0]
 	}
-	request.Header.Set("Authorization", *openapiutil.GetAuthorization(signed, new("ACS3-HMAC-SHA256"), &bodyHash, &credentials.AccessKey, &credentials.SecretKey))
+	request.Header.Set(
+		"Authorization",
+		*openapiutil.GetAuthorization(signed, new("ACS3-HMAC-SHA256"), &bodyHash, &credentials.AccessKey, &credentials.SecretKey),
+	)
 }
 
 func advise(refusal *cloud.Error) string {

@@ -73,7 +73,9 @@ func (f Filter) matches(plan Plan) bool {
 		(f.ResourceID == 0 || f.ResourceID == cloud.OrZero(plan.ResourceID)) &&
 		(f.TemplateID == 0 || f.TemplateID == cloud.OrZero(plan.TemplateID)) &&
 		(len(f.ResourceNames) == 0 || slices.Contains(f.ResourceNames, cloud.OrZero(plan.ResourceName))) &&
-		(len(f.Statuses) == 0 || slices.ContainsFunc(f.Statuses, func(status string) bool { return plan.PlanTaskStatus[status] > 0 }))
+		(len(f.Statuses) == 0 || slices.ContainsFunc(f.Statuses, func(status string) bool {
+			return plan.PlanTaskStatus[status] > 0
+		}))
 }
 
 // sort also runs on live results, since the service's default order is not documented.

@@ -120,7 +120,9 @@ func (p *Plan) TagMap() map[string]string {
 }
 
 func (p *Plan) sortStages() {
-	slices.SortStableFunc(p.PlanPipeline, func(a, b Stage) int { return cmp.Compare(cloud.OrZero(a.PipelineOrder), cloud.OrZero(b.PipelineOrder)) })
+	slices.SortStableFunc(p.PlanPipeline, func(a, b Stage) int {
+		return cmp.Compare(cloud.OrZero(a.PipelineOrder), cloud.OrZero(b.PipelineOrder))
+	})
 }
 
 // Overcommitments has a sentence for each thing that a stage asks more of than its resource node has.
@@ -130,8 +132,17 @@ func (p *Plan) Overcommitments() []string {
 		for _, node := range stage.EnvParams.ResourceNodes {
 			compare := func(unit string, asked, total *int64) {
 				if asked != nil && total != nil && *asked > *total {
-					found = append(found, fmt.Sprintf("Stage %d (%s) asks node %s for %d %s, and it has %d.",
-						cloud.OrZero(stage.PipelineOrder), cloud.OrZero(stage.WorkloadName), cloud.OrZero(node.NodeName), *asked, unit, *total))
+					found = append(found, fmt.Sprintf(
+						"Stage %d (%s) asks node %s for %d %s, and it has %d.",
+						cloud.OrZero(
+							stage.PipelineOrder,
+						),
+						cloud.OrZero(stage.WorkloadName),
+						cloud.OrZero(node.NodeName),
+						*asked,
+						unit,
+						*total,
+					))
 				}
 			}
 			compare("CPUs", node.RequestCPU, node.TotalCPU)

@@ -34,7 +34,11 @@ func readSnapshot(path string) (Source, error) {
 	}
 	for _, file := range files {
 		if err := source.add(file); err != nil {
-			return nil, fmt.Errorf("the eflo snapshot %s cannot be used: %w. Save the whole reply of GetExperimentPlan or ListExperimentPlans", file, err)
+			return nil, fmt.Errorf(
+				"the eflo snapshot %s cannot be used: %w. Save the whole reply of GetExperimentPlan or ListExperimentPlans",
+				file,
+				err,
+			)
 		}
 	}
 	return source, nil

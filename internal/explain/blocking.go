@@ -21,7 +21,8 @@ type Blocking struct {
 
 // BlockingOf is for a pod that asks for no card. One that takes less of a node than half a card's share blocks none on its own.
 func BlockingOf(r *fit.Result) (found Blocking) {
-	if r.Pod.Cards() > 0 || r.Cluster.CardsOnly || slices.ContainsFunc(r.Resources, func(r fit.ResourceRequest) bool { return spec.IsExtended(r.Key) }) {
+	if r.Pod.Cards() > 0 || r.Cluster.CardsOnly ||
+		slices.ContainsFunc(r.Resources, func(r fit.ResourceRequest) bool { return spec.IsExtended(r.Key) }) {
 		return found
 	}
 	for node, cards := range r.Cluster.CardsByNode() {
@@ -31,7 +32,8 @@ func BlockingOf(r *fit.Result) (found Blocking) {
 		if slices.ContainsFunc(r.Resources, func(taken fit.ResourceRequest) bool {
 			return taken.Key != spec.Pods && spec.Times(taken.Amount, 2*cards) >= taken.Supply[node].Room
 		}) {
-			found.Nodes, found.Cards = append(found.Nodes, node), found.Cards+cards
+			found.Nodes = append(found.Nodes, node)
+			found.Cards += cards
 		}
 	}
 	return found
@@ -50,13 +52,22 @@ func (r explainer) explainBlocking() Paragraphs {
 	}
 	fix := advice("Taint the nodes that have cards, or label the others and select them.")
 	for _, label := range labelsApart(r.Cluster, elsewhere, blocking.Nodes) {
-		if apart := r.retry(func(d *spec.Demand) { d.NodeSelector[label.key] = label.value }); apart.Status.Schedules() && BlockingOf(apart.Result).Cards == 0 {
+		apart := r.retry(func(d *spec.Demand) { d.NodeSelector[label.key] = label.value })
+		if apart.Status.Schedules() && BlockingOf(apart.Result).Cards == 0 {
 			fix = apart.settingsThat("keeps", "keep", " it off them. So does a taint on those nodes.")
 			break
 		}
 	}
-	return Paragraphs{plain(fmt.Sprintf("It asks for no card, and can land on %s with %s, such as %s. The CPU and memory that it takes there can leave cards idle.",
-		wording.Counted(len(blocking.Nodes), "node"), wording.Counted(blocking.Cards, "card"), r.nodeName(blocking.Nodes[0]))).and(fix)}
+	return Paragraphs{
+		plain(
+			fmt.Sprintf(
+				"It asks for no card, and can land on %s with %s, such as %s. The CPU and memory that it takes there can leave cards idle.",
+				wording.Counted(len(blocking.Nodes), "node"),
+				wording.Counted(blocking.Cards, "card"),
+				r.nodeName(blocking.Nodes[0]),
+			),
+		).and(fix),
+	}
 }
 
 type label struct{ key, value string }
@@ -85,7 +96,12 @@ func labelsApart(cluster *fit.Cluster, nodes, others fit.Nodes) []label {
 		}
 	}
 	labels := slices.SortedFunc(maps.Keys(having), func(a, b label) int {
-		return cmp.Or(cmp.Compare(having[b], having[a]), cmp.Compare(len(a.key), len(b.key)), cmp.Compare(a.key, b.key), cmp.Compare(a.value, b.value))
+		return cmp.Or(
+			cmp.Compare(having[b], having[a]),
+			cmp.Compare(len(a.key), len(b.key)),
+			cmp.Compare(a.key, b.key),
+			cmp.Compare(a.value, b.value),
+		)
 	})
 	return labels[:min(len(labels), mostLabelsTried)]
 }

@@ -37,7 +37,11 @@ func (m mixExplainer) ruleOut(stuck *fit.Stuck, now bool) Paragraph {
 			titles = append(titles, title)
 		}
 		edits := editsBetween(c.sets[0].Demand, c.sets[0].With(c.apply).Demand)
-		text := fmt.Sprintf("With %s on %s, every order fits.", c.sets[0].Voice().Settings(edits...), wording.Listed(slices.Compact(titles)))
+		text := fmt.Sprintf(
+			"With %s on %s, every order fits.",
+			c.sets[0].Voice().Settings(edits...),
+			wording.Listed(slices.Compact(titles)),
+		)
 		return Paragraph{Text: text, Fix: text, Edits: edits}
 	}
 	return Paragraph{}
@@ -79,7 +83,8 @@ func smallerSize(stuck *fit.Stuck) []change {
 			return nil
 		}
 		overhead := obstacle.Asked - stuck.Set.Demand.Requests[obstacle.Key]
-		if largest[obstacle.Key] = spec.RoundedDown(obstacle.Key, obstacle.Room-overhead); largest[obstacle.Key] <= 0 {
+		largest[obstacle.Key] = spec.RoundedDown(obstacle.Key, obstacle.Room-overhead)
+		if largest[obstacle.Key] <= 0 {
 			return nil
 		}
 	}

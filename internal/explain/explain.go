@@ -39,7 +39,8 @@ func (r explainer) word(cause reason.Cause) Paragraph { return worded(cause, r.V
 
 // Summary is one line that names the spec and the cluster, since Terraform folds equal summaries.
 func Summary(r *fit.Result, specName string) string {
-	subject, cluster := fmt.Sprintf("Spec %q", specName), fmt.Sprintf("cluster %q", r.Cluster.Name)
+	subject := fmt.Sprintf("Spec %q", specName)
+	cluster := fmt.Sprintf("cluster %q", r.Cluster.Name)
 	if r.Pod.Namespace != "" && !r.Status.Passes() {
 		cluster += fmt.Sprintf(" in namespace %q", r.Pod.Namespace)
 	}
@@ -201,13 +202,19 @@ func (r explainer) explainStranded() Paragraphs {
 		r.nodeName(node), r.Pods(cards.PodsThatFit(node, fit.Empty)), r.Resources.PodsThatFit(node, fit.Empty), r.table(node, short)))
 	size, _ := suggest.EvenShare(r.Result)
 	resized := r.retry(func(d *spec.Demand) { suggest.Shrink(d, size) })
-	fix := plain("Less CPU or memory would not help.").and(advice("Ask for more cards in each pod, or give the nodes more " + keysOf(short) + "."))
+	fix := plain(
+		"Less CPU or memory would not help.",
+	).and(advice("Ask for more cards in each pod, or give the nodes more " + keysOf(short) + "."))
 	switch {
 	case resized.edits() == nil || !resized.Status.Passes():
 	case resized.StrandedCards == 0:
 		fix = resized.settingsThat("uses", "use", fmt.Sprintf(" all %d.", used+r.StrandedCards))
 	case resized.StrandedCards < r.StrandedCards:
-		fix = resized.settingsThat("uses", "use", fmt.Sprintf(" %d; then %s runs out.", resized.MaxInstances*cards.Amount, describeKey(resized.LimitingResource())))
+		fix = resized.settingsThat(
+			"uses",
+			"use",
+			fmt.Sprintf(" %d; then %s runs out.", resized.MaxInstances*cards.Amount, describeKey(resized.LimitingResource())),
+		)
 	}
 	return append(Paragraphs{finding.and(fix)}, r.notes(fit.WithRefusal)...)
 }
@@ -223,7 +230,8 @@ func (r explainer) describeShort(nodes fit.Nodes) string {
 	counts := map[string]int{}
 	for _, node := range nodes {
 		short := r.shortOn(node)
-		if counts[keysOf(short)]++; counts[keysOf(short)] == 1 {
+		counts[keysOf(short)]++
+		if counts[keysOf(short)] == 1 {
 			kinds = append(kinds, short)
 		}
 	}
@@ -260,16 +268,21 @@ func (r explainer) explainDegraded() (reasons Paragraphs) {
 		return reasons
 	}
 	lines := unhealthyNodes(r.OnEachNode)
-	return append(reasons, plain(r.Say("Usable nodes hold %s, and {min_instances} is %d. These would make up the rest:\n%sThe {spec} is not at fault.",
-		r.instancesHeld(), r.Wanted, wording.Indented(lines))).
-		and(advice("Repair or uncordon "+wording.Agree(len(lines), "the node", "the nodes")+"; until then jobs will wait.")))
+	return append(
+		reasons,
+		plain(r.Say("Usable nodes hold %s, and {min_instances} is %d. These would make up the rest:\n%sThe {spec} is not at fault.",
+			r.instancesHeld(), r.Wanted, wording.Indented(lines))).
+			and(advice("Repair or uncordon "+wording.Agree(len(lines), "the node", "the nodes")+"; until then jobs will wait.")),
+	)
 }
 
 // unhealthyNodes has a line for each node that a repair would let hold more of a pod.
 func unhealthyNodes(on *fit.OnEachNode) (lines []string) {
 	for node, filter := range on.Filters {
-		ifHealthy, pool := on.Resources.PodsThatFit(node, fit.IfHealthy), on.Cluster.Nodes[node].Pool
-		if !filter.Eligible() || ifHealthy == 0 || filter.Usable() && (pool != nil || ifHealthy == on.Resources.PodsThatFit(node, fit.Empty)) {
+		ifHealthy := on.Resources.PodsThatFit(node, fit.IfHealthy)
+		pool := on.Cluster.Nodes[node].Pool
+		if !filter.Eligible() || ifHealthy == 0 ||
+			filter.Usable() && (pool != nil || ifHealthy == on.Resources.PodsThatFit(node, fit.Empty)) {
 			continue
 		}
 		var faults []string

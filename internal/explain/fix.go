@@ -18,7 +18,9 @@ func (r explainer) describeFix() Paragraph {
 		return Paragraph{}
 	}
 	candidates := r.Cluster.Where(func(node int) bool { return r.Filters[node].Eligible() && r.Resources.Exist(node) })
-	holding := len(candidates.Where(func(node int) bool { return r.Filters[node].Usable() && r.Resources.PodsThatFit(node, fit.Empty) > 0 }))
+	holding := len(candidates.Where(func(node int) bool {
+		return r.Filters[node].Usable() && r.Resources.PodsThatFit(node, fit.Empty) > 0
+	}))
 	where := fmt.Sprintf(" %d of those nodes", holding)
 	switch {
 	case r.Wanted > 1:
@@ -67,7 +69,8 @@ func editsBetween(from, to spec.Demand) (edits []reason.Edit) {
 		edits = append(edits, reason.Edit{Field: reason.CardKey, Key: to.CardKey})
 	}
 	for _, key := range fit.CardsFirst(to.Requests, to.CardKey) {
-		edit, was := reason.Edit{Field: reason.Request, Key: key, Amount: to.Requests[key]}, from.Requests[key]
+		edit := reason.Edit{Field: reason.Request, Key: key, Amount: to.Requests[key]}
+		was := from.Requests[key]
 		if key == to.CardKey {
 			edit.Field, was = reason.Cards, from.Requests[from.CardKey]
 		}

@@ -24,21 +24,28 @@ func (r explainer) explainKeys() (reasons Paragraphs) {
 		case len(having) == 0:
 			reasons = append(reasons, r.explainAbsentKey(resource.Key))
 		case len(having) < len(r.Cluster.Nodes):
-			lines = append(lines, fmt.Sprintf("%s is on %s, such as %s", resource.Key, wording.Counted(len(having), "node"), r.nodeName(having[0])))
+			lines = append(
+				lines,
+				fmt.Sprintf("%s is on %s, such as %s", resource.Key, wording.Counted(len(having), "node"), r.nodeName(having[0])),
+			)
 		}
 	}
 	if len(reasons) > 0 {
 		return reasons
 	}
-	return Paragraphs{plain("The cluster has each resource, but never all on the same node, and a pod cannot span nodes:\n" + wording.Indented(lines)).
-		and(advice(r.Say("Drop one from the {spec}, or install its device plugin on the other nodes.")))}
+	return Paragraphs{
+		plain("The cluster has each resource, but never all on the same node, and a pod cannot span nodes:\n" + wording.Indented(lines)).
+			and(advice(r.Say("Drop one from the {spec}, or install its device plugin on the other nodes."))),
+	}
 }
 
 func (r explainer) explainAbsentKey(key string) Paragraph {
 	finding := plain("No node has " + key + ".")
 	switch {
 	case key == spec.Pods:
-		return plain("No node has room for any pod.").and(advice("In a dump written by hand, add pods, usually 110, to each node's allocatable."))
+		return plain(
+			"No node has room for any pod.",
+		).and(advice("In a dump written by hand, add pods, usually 110, to each node's allocatable."))
 	case r.Demand.Requests[key] == 0 && r.Source == nil:
 		return finding.and(advice("The spec does not ask for it, so correct the setting that adds it."))
 	case !spec.IsExtended(key):
@@ -56,7 +63,9 @@ func (r explainer) explainAbsentKey(key string) Paragraph {
 		return finding.and(advice("The nodes report no devices at all: check that the device plugin runs."), r.scaledToZeroHint())
 	}
 	finding = finding.and(plain("The nodes report:\n" + nearestFirst(key, reported)))
-	unasked := slices.DeleteFunc(spec.Nearest(key, slices.Collect(maps.Keys(reported))), func(other string) bool { return r.Demand.Requests[other] > 0 })
+	unasked := slices.DeleteFunc(spec.Nearest(key, slices.Collect(maps.Keys(reported))), func(other string) bool {
+		return r.Demand.Requests[other] > 0
+	})
 	likely, cause := likelyKey(key, unasked)
 	chooseOne := advice(r.Say("Set {k8s_key} to one of those."))
 	switch {
@@ -120,7 +129,9 @@ func (r explainer) explainSelectors(nodes fit.Nodes) (reasons Paragraphs) {
 		for _, node := range nodes {
 			models[r.Cluster.Nodes[node].CardModel]++
 		}
-		return Paragraphs{r.explainValues(subject+" has the model "+strings.Join(demand.CardModels, " or "), demand.CardModels[0], models, chooseModel)}
+		return Paragraphs{
+			r.explainValues(subject+" has the model "+strings.Join(demand.CardModels, " or "), demand.CardModels[0], models, chooseModel),
+		}
 	}
 	explainLabel := func(key string, wanted []string, choose func(*spec.Demand, string)) {
 		values := map[string]int{}
@@ -137,7 +148,15 @@ func (r explainer) explainSelectors(nodes fit.Nodes) (reasons Paragraphs) {
 		case len(values) == 0:
 			reasons = append(reasons, r.explainAbsentLabel(subject, key, nodes))
 		case len(wanted) > 0 && !slices.ContainsFunc(wanted, func(value string) bool { return values[value] > 0 }):
-			reasons = append(reasons, r.explainValues(fmt.Sprintf("%s has the label %s=%s", subject, key, strings.Join(wanted, " or ")), wanted[0], values, choose))
+			reasons = append(
+				reasons,
+				r.explainValues(
+					fmt.Sprintf("%s has the label %s=%s", subject, key, strings.Join(wanted, " or ")),
+					wanted[0],
+					values,
+					choose,
+				),
+			)
 		}
 	}
 	if demand.CardLabel != "" {
@@ -150,14 +169,24 @@ func (r explainer) explainSelectors(nodes fit.Nodes) (reasons Paragraphs) {
 	case len(reasons) > 0:
 		return reasons
 	case affinity != nil && !equality.Semantic.DeepEqual(r.Pod.Spec.Affinity, spec.Selection{CardLabel: demand.CardLabel, CardModels: demand.CardModels}.Affinity()):
-		return Paragraphs{plain(fmt.Sprintf("%s matches the pod's node affinity (%s) together with its selector.", subject, reason.DescribeSelector(affinity))).
-			and(advice("Correct them, or label a node."))}
+		return Paragraphs{
+			plain(
+				fmt.Sprintf(
+					"%s matches the pod's node affinity (%s) together with its selector.",
+					subject,
+					reason.DescribeSelector(affinity),
+				),
+			).
+				and(advice("Correct them, or label a node.")),
+		}
 	case r.Pod.HasChoiceOfFlavors():
 		return Paragraphs{plain(subject + " has both the selected labels and those of one of the queue's flavors.").
 			and(advice("Correct the flavors' nodeLabels, or label the nodes."))}
 	}
-	return Paragraphs{plain(subject + " has all the selected labels at once, though each is on some node.").
-		and(advice("Drop one from " + r.Either("node_selector or the metric's selector", "nodeSelector") + ", or label a node with all of them."))}
+	return Paragraphs{
+		plain(subject + " has all the selected labels at once, though each is on some node.").
+			and(advice("Drop one from " + r.Either("node_selector or the metric's selector", "nodeSelector") + ", or label a node with all of them.")),
+	}
 }
 
 func (r explainer) explainValues(finding, wanted string, values map[string]int, choose func(*spec.Demand, string)) Paragraph {
@@ -168,7 +197,9 @@ func (r explainer) explainValues(finding, wanted string, values map[string]int, 
 			fix = r.retry(func(d *spec.Demand) { choose(d, value) }).promise("")
 		}
 	}
-	return plain(finding+". Those nodes have:\n"+nearestFirst(wanted, values)).and(fix.or(advice("Select one of those.")), r.scaledToZeroHint())
+	return plain(
+		finding+". Those nodes have:\n"+nearestFirst(wanted, values),
+	).and(fix.or(advice("Select one of those.")), r.scaledToZeroHint())
 }
 
 func (r explainer) explainAbsentLabel(subject, key string, nodes fit.Nodes) Paragraph {
@@ -182,7 +213,11 @@ func (r explainer) explainAbsentLabel(subject, key string, nodes fit.Nodes) Para
 	if len(labels) == 0 {
 		return finding.and(plain("They have no labels at all."), advice("Label them, or drop the selector."))
 	}
-	return finding.and(plain("Their nearest labels are:\n"+nearestFirst(key, labels)), advice("Select by one of those, or label the nodes."), r.scaledToZeroHint())
+	return finding.and(
+		plain("Their nearest labels are:\n"+nearestFirst(key, labels)),
+		advice("Select by one of those, or label the nodes."),
+		r.scaledToZeroHint(),
+	)
 }
 
 // nearestFirst lists what nodes report, with the number of nodes that report each.

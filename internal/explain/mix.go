@@ -78,7 +78,8 @@ func (m mixExplainer) causes() (reasons Paragraphs) {
 			reasons = append(reasons, at(titleOf(job), job.Source, worded(limit.Cause, m.voice, Paragraph{})))
 		}
 	}
-	if reasons = append(reasons, m.eachAlone()...); reasons != nil {
+	reasons = append(reasons, m.eachAlone()...)
+	if reasons != nil {
 		return reasons
 	}
 	if m.answer.Status == fit.NoFit {
@@ -104,7 +105,9 @@ func (m mixExplainer) eachAlone() (reasons Paragraphs) {
 	for pod, on := range m.Pods() {
 		set := pod.Set
 		isShort := on.OnNodes[fit.ScaledAtMost] < set.Count || len(pod.Limits) > 0
-		if set.Count == 0 || !isShort && (counted >= mostCounted || pod.Ties == nil && pod.Accounts == nil && pod.Queue == nil && set.Demand.TopologyKey == "") {
+		if set.Count == 0 ||
+			!isShort &&
+				(counted >= mostCounted || pod.Ties == nil && pod.Accounts == nil && pod.Queue == nil && set.Demand.TopologyKey == "") {
 			continue
 		}
 		if isShort && explained == mostExplained {
@@ -113,7 +116,8 @@ func (m mixExplainer) eachAlone() (reasons Paragraphs) {
 		}
 		counted++
 		// A pod may follow those of another set, which it would not find on its own.
-		if result := m.Cluster.Count(set); result.Status == m.answer.Status && explained < mostExplained && (isShort || !followsOthers(pod, m.Mix)) {
+		result := m.Cluster.Count(set)
+		if result.Status == m.answer.Status && explained < mostExplained && (isShort || !followsOthers(pod, m.Mix)) {
 			explained++
 			for _, cause := range newExplainer(result).causes() {
 				reasons = append(reasons, at(set.Title(), set.Source, cause))
@@ -127,7 +131,9 @@ func (m mixExplainer) eachAlone() (reasons Paragraphs) {
 }
 
 func followsOthers(pod *fit.Pod, mix *fit.Mix) bool {
-	isTied := slices.ContainsFunc(pod.Ties, func(tie fit.Tie) bool { return tie.Rule == search.Follow || tie.Rule == search.Spread })
+	isTied := slices.ContainsFunc(pod.Ties, func(tie fit.Tie) bool {
+		return tie.Rule == search.Follow || tie.Rule == search.Spread
+	})
 	return isTied && (len(mix.Jobs) > 1 || len(mix.Jobs[0].PodSets) > 1)
 }
 
@@ -191,7 +197,8 @@ func Unchecked(mix *fit.Mix, status fit.Status) (reasons Paragraphs) {
 	add := func(title string, source *reason.Source, found Paragraphs) {
 		for _, paragraph := range found {
 			if !seen[paragraph.Text] && len(seen) < mostCounted {
-				seen[paragraph.Text], reasons = true, append(reasons, at(title, source, paragraph))
+				seen[paragraph.Text] = true
+				reasons = append(reasons, at(title, source, paragraph))
 			}
 		}
 	}

@@ -33,7 +33,8 @@ func (r explainer) explainNodes() Paragraphs {
 	case len(r.Cluster.Nodes) == 0:
 		return Paragraphs{plain("The cluster has no nodes.").and(advice("Check that it is the right one."), r.scaledToZeroHint())}
 	}
-	equipped, bare := r.Cluster.Where(r.Resources.Exist), r.explainBareNodes()
+	equipped := r.Cluster.Where(r.Resources.Exist)
+	bare := r.explainBareNodes()
 	selected := equipped.Where(func(node int) bool { return !r.Filters[node].Unselected })
 	switch {
 	case len(selected) == 0 && bare != nil:
@@ -46,10 +47,13 @@ func (r explainer) explainNodes() Paragraphs {
 	allowed := selected.Where(func(node int) bool { return r.Filters[node].Restriction == nil })
 	others := slices.Concat(
 		r.explainRefusals(allowed.Preferring(func(node int) bool { return r.Filters[node].Eligible() })),
-		r.explainRestrictions(selected.Preferring(func(node int) bool { return r.Resources.PodsThatFit(node, fit.IfHealthy) > 0 })),
+		r.explainRestrictions(selected.Preferring(func(node int) bool {
+			return r.Resources.PodsThatFit(node, fit.IfHealthy) > 0
+		})),
 		bare,
 	)
-	if allowed = allowed.Where(func(node int) bool { return !r.Resources.Refused(node) }); len(allowed) == 0 {
+	allowed = allowed.Where(func(node int) bool { return !r.Resources.Refused(node) })
+	if len(allowed) == 0 {
 		if others == nil {
 			return r.explainRestrictions(selected)
 		}
@@ -92,7 +96,9 @@ func (r explainer) explainTaintsOrSize(selected fit.Nodes) Paragraphs {
 // explainBareNodes names the nodes that have the wanted model's label and report no cards. It is nil where there are none.
 func (r explainer) explainBareNodes() Paragraphs {
 	selectsModel := r.Demand.CardLabel != "" ||
-		slices.ContainsFunc(fit.RequirementsOf(r.Pod.Selection()), func(asked corev1.NodeSelectorRequirement) bool { return fit.IsModelLabel(asked.Key) })
+		slices.ContainsFunc(fit.RequirementsOf(r.Pod.Selection()), func(asked corev1.NodeSelectorRequirement) bool {
+			return fit.IsModelLabel(asked.Key)
+		})
 	cards := r.Cards()
 	if cards == nil || r.Cluster.CardsOnly {
 		return nil
@@ -117,6 +123,13 @@ func (r explainer) explainTotals() Paragraph {
 			rows = append(rows, append([]string{resource.Key}, wording.Apart(resource.Key, resource.Amount, total)...))
 		}
 	}
-	return plain(fmt.Sprintf("The pool gives only totals for its %s, and they are too small for %s:\n%s",
-		wording.Counted(r.Cluster.Unlisted.Nodes, "node"), r.Pods(r.Wanted), wording.Aligned(rows))).and(advice("Ask for less, or choose another pool."))
+	return plain(fmt.Sprintf(
+		"The pool gives only totals for its %s, and they are too small for %s:\n%s",
+		wording.Counted(
+			r.Cluster.Unlisted.Nodes,
+			"node",
+		),
+		r.Pods(r.Wanted),
+		wording.Aligned(rows),
+	)).and(advice("Ask for less, or choose another pool."))
 }

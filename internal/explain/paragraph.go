@@ -52,8 +52,10 @@ type Paragraphs []Paragraph
 func (all Paragraphs) distinct() (kept Paragraphs) {
 	seen := map[string]bool{"": true}
 	for _, paragraph := range all {
-		if paragraph.Text = strings.TrimSpace(paragraph.Text); !seen[paragraph.Text] {
-			seen[paragraph.Text], kept = true, append(kept, paragraph)
+		paragraph.Text = strings.TrimSpace(paragraph.Text)
+		if !seen[paragraph.Text] {
+			seen[paragraph.Text] = true
+			kept = append(kept, paragraph)
 		}
 	}
 	return kept

@@ -30,7 +30,8 @@ func (r explainer) holders(node int, permanent bool, keys ...string) string {
 		if pod.OwnerName != "" && pod.OwnerKind != "Node" {
 			details = append(details, "of the "+pod.OwnerKind+" "+pod.OwnerName)
 		}
-		if names[i] = pod.Title(); details != nil {
+		names[i] = pod.Title()
+		if details != nil {
 			names[i] += " (" + strings.Join(details, ", ") + ")"
 		}
 	}

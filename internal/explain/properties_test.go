@@ -42,14 +42,17 @@ func generate(seed uint64) (*fit.Cluster, spec.Spec, int64) {
 	}
 	s := size(pick[spec.Quantity](random, "", "500m", "16", "128"), pick[spec.Quantity](random, "1Gi", "128G", "1Ti"), "", 0)
 	if random.IntN(4) > 0 {
-		s.Accelerator, s.AcceleratorCount = &spec.Metric{K8sKey: fit.NVIDIACard, MaxPerPod: pick[int64](random, 0, 0, 0, 4)}, pick[int64](random, 1, 1, 2, 8, 16)
+		s.Accelerator = &spec.Metric{K8sKey: fit.NVIDIACard, MaxPerPod: pick[int64](random, 0, 0, 0, 4)}
+		s.AcceleratorCount = pick[int64](random, 1, 1, 2, 8, 16)
 		if model := pick(random, "", "", "A100", "H100"); model != "" {
 			ofModel(product, model)(&s)
 		}
 	}
-	s.EphemeralStorage, s.SharedMemory = pick[spec.Quantity](random, "", "", "100Gi"), pick(random, "", s.Memory)
+	s.EphemeralStorage = pick[spec.Quantity](random, "", "", "100Gi")
+	s.SharedMemory = pick(random, "", s.Memory)
 	s.ExtraResources = pick(random, nil, nil, map[string]spec.Quantity{"rdma/hca": "4"})
-	s.NodeSelector, s.Tolerations = pick(random, nil, nil, map[string]string{"zone": pick(random, "a", "c")}), pick(random, nil, []string{"sku"})
+	s.NodeSelector = pick(random, nil, nil, map[string]string{"zone": pick(random, "a", "c")})
+	s.Tolerations = pick(random, nil, []string{"sku"})
 	return newCluster(fit.Source{Nodes: nodes}, nil, options), s, pick[int64](random, 1, 1, 1, 3, 20)
 }
 
@@ -62,7 +65,8 @@ var (
 
 // applied edits a spec as an operator would, from the text of a message.
 func applied(t *testing.T, s spec.Spec, minInstances int64, text string) (spec.Spec, int64) {
-	s.ExtraResources, s.NodeSelector = maps.Clone(s.ExtraResources), maps.Clone(s.NodeSelector)
+	s.ExtraResources = maps.Clone(s.ExtraResources)
+	s.NodeSelector = maps.Clone(s.NodeSelector)
 	if s.Accelerator != nil {
 		s.Accelerator = new(*s.Accelerator)
 	}
@@ -73,7 +77,9 @@ func applied(t *testing.T, s spec.Spec, minInstances int64, text string) (spec.S
 		_ = json.Unmarshal([]byte(value), &list)
 		edit, known := map[string]func(){
 			"cpu": func() { s.CPU = spec.Quantity(value) }, "memory": func() { s.Memory = spec.Quantity(value) },
-			"shared_memory": func() { s.SharedMemory = spec.Quantity(value) }, "ephemeral_storage": func() { s.EphemeralStorage = spec.Quantity(value) },
+			"shared_memory": func() { s.SharedMemory = spec.Quantity(value) }, "ephemeral_storage": func() {
+				s.EphemeralStorage = spec.Quantity(value)
+			},
 			"accelerator_count": func() { s.AcceleratorCount = count }, "min_instances": func() { minInstances = count },
 			"extra_resources": func() { s.ExtraResources[key] = spec.Quantity(value) }, "node_selector": func() { s.NodeSelector[key] = value },
 			"tolerations": func() { s.Tolerations = list }, "selector_values": func() { s.Accelerator.SelectorValues = list },
@@ -117,7 +123,8 @@ func TestTheSuggestedSizeIsTheMostThatStrandsNothing(t *testing.T) {
 		}
 		suggestions++
 		sound := func(size suggest.Size) bool {
-			s.CPU, s.Memory = spec.Quantity(spec.Readable(spec.CPU, size.CPU)), spec.Quantity(spec.Readable(spec.Memory, size.Memory))
+			s.CPU = spec.Quantity(spec.Readable(spec.CPU, size.CPU))
+			s.Memory = spec.Quantity(spec.Readable(spec.Memory, size.Memory))
 			result := cluster.Check(s.Demand(), minInstances)
 			return result.Status.Schedules() && result.StrandedCards == 0
 		}

@@ -38,7 +38,10 @@ func (r explainer) uncheckedNodes(nodes fit.Nodes) (reasons Paragraphs) {
 	}
 	for _, cause := range slices.Sorted(maps.Keys(byCause)) {
 		names := byCause[cause]
-		reasons = append(reasons, plain(fmt.Sprintf("What %s %s is unverified. %s", wording.Few(names), wording.Agree(len(names), "holds", "hold"), cause)))
+		reasons = append(
+			reasons,
+			plain(fmt.Sprintf("What %s %s is unverified. %s", wording.Few(names), wording.Agree(len(names), "holds", "hold"), cause)),
+		)
 	}
 	return reasons
 }
@@ -48,7 +51,10 @@ func (r explainer) leftOut() Paragraphs {
 	if r.OnNodes[fit.Empty] == r.OnNodes[fit.EmptyAtMost] {
 		return nil
 	}
-	nodes := r.Cluster.Where(func(node int) bool { counts := r.CountsOn(node); return counts[fit.Empty] < counts[fit.EmptyAtMost] })
+	nodes := r.Cluster.Where(func(node int) bool {
+		counts := r.CountsOn(node)
+		return counts[fit.Empty] < counts[fit.EmptyAtMost]
+	})
 	return append(r.uncheckedNodes(nodes), plain("The counts leave out "+wording.Counted(len(nodes), "such node")+"."))
 }
 
@@ -145,7 +151,9 @@ func (r explainer) warnings() Paragraphs {
 		return reasons
 	}
 	hasRoom := func(node int) bool {
-		return !slices.ContainsFunc(r.Resources, func(resource fit.ResourceRequest) bool { return resource.Supply[node].Room < resource.Amount })
+		return !slices.ContainsFunc(r.Resources, func(resource fit.ResourceRequest) bool {
+			return resource.Supply[node].Room < resource.Amount
+		})
 	}
 	var traps Paragraphs
 	if r.Pod.Restrictions != nil {
@@ -172,7 +180,8 @@ func (r explainer) explainRefusals(nodes fit.Nodes) (reasons Paragraphs) {
 			nearest[resource.Key] = max(nearest[resource.Key], resource.Allocation(node).Nearest)
 		}
 	}
-	if reasons = reasons.distinct(); reasons != nil {
+	reasons = reasons.distinct()
+	if reasons != nil {
 		reasons[0] = reasons[0].and(r.retry(func(d *spec.Demand) {
 			for key, amount := range nearest.Positive() {
 				if d.Requests[key] > 0 {

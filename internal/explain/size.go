@@ -35,7 +35,8 @@ func (r explainer) explainSize(nodes fit.Nodes) Paragraph {
 	var taken []string
 	for _, resource := range short {
 		if r.holders(node, true, resource.Key) != "" {
-			if taken = append(taken, resource.Key); resource.Supply[node].Room <= 0 {
+			taken = append(taken, resource.Key)
+			if resource.Supply[node].Room <= 0 {
 				otherwise = r.Say("No smaller {spec} would help: remove those pods, or keep them off these nodes.")
 			}
 		}
@@ -126,7 +127,13 @@ func (r explainer) describeCandidates(nodes fit.Nodes) string {
 	if len(traits) == 0 {
 		return fmt.Sprintf("The cluster has %s.", wording.Counted(total, "node"))
 	}
-	text := fmt.Sprintf("%d of %s %s %s.", len(nodes), wording.Counted(total, "node"), wording.Agree(len(nodes), "has", "have"), wording.Listed(traits))
+	text := fmt.Sprintf(
+		"%d of %s %s %s.",
+		len(nodes),
+		wording.Counted(total, "node"),
+		wording.Agree(len(nodes), "has", "have"),
+		wording.Listed(traits),
+	)
 	if r.Cluster.CardsOnly {
 		return strings.Replace(text, "the selected labels", "the selected model", 1)
 	}
@@ -162,7 +169,8 @@ func (r explainer) nodeName(node int) string { return r.Cluster.Nodes[node].Titl
 func (r explainer) table(node int, resources fit.ResourceRequests) string {
 	rows := [][]string{{"", "asked", "room", "capacity"}}
 	for _, resource := range resources {
-		supply, overhead := resource.Supply[node], r.Pod.Overhead(resource.Key)
+		supply := resource.Supply[node]
+		overhead := r.Pod.Overhead(resource.Key)
 		row := wording.Apart(resource.Key, resource.Amount-overhead, max(supply.Room, 0), supply.Capacity)
 		if overhead > 0 {
 			row[0] += " + " + wording.Exactly(resource.Key, overhead) + r.Either(" overhead", " for the rest of the pod")

@@ -34,7 +34,11 @@ func (r explainer) bestTolerations(nodes fit.Nodes) ([]corev1.Taint, explainer) 
 		}
 	}
 	order := slices.SortedFunc(maps.Keys(groups), func(a, b string) int {
-		return cmp.Or(cmp.Compare(groups[b].pods, groups[a].pods), cmp.Compare(len(groups[a].taints), len(groups[b].taints)), cmp.Compare(a, b))
+		return cmp.Or(
+			cmp.Compare(groups[b].pods, groups[a].pods),
+			cmp.Compare(len(groups[a].taints), len(groups[b].taints)),
+			cmp.Compare(a, b),
+		)
 	})
 	if len(order) == 0 {
 		return nil, explainer{}
@@ -60,7 +64,10 @@ func (r explainer) explainTaints(selected fit.Nodes, taints []corev1.Taint, tole
 	if !r.Pod.Set.Exists && !slices.ContainsFunc(taints, func(taint corev1.Taint) bool {
 		return r.Demand.Requests[taint.Key] == 0 || !spec.IsExtended(taint.Key) || taint.Effect != corev1.TaintEffectNoSchedule
 	}) {
-		setting := r.Either("set its tolerate_extended_resources", "say so with tolerate_extended_resources or --tolerate-extended-resources")
+		setting := r.Either(
+			"set its tolerate_extended_resources",
+			"say so with tolerate_extended_resources or --tolerate-extended-resources",
+		)
 		found = found.and(plain("If the cluster adds that toleration itself, as EKS, GKE and AKS do, " + setting + " instead."))
 	}
 	return found

@@ -30,9 +30,16 @@ type family struct {
 
 // Device plugins also report NICs and memory units, so a key is a card only if it is listed here.
 var families = []family{
-	{"NVIDIA", regexp.MustCompile(`^nvidia\.com/(gpu|mig-[\w.+-]+?)(\.shared)?$`), []string{
-		"nvidia.com/gpu.product", "cloud.google.com/gke-accelerator", "karpenter.k8s.aws/instance-gpu-name", "k8s.amazonaws.com/accelerator",
-	}},
+	{
+		"NVIDIA",
+		regexp.MustCompile(`^nvidia\.com/(gpu|mig-[\w.+-]+?)(\.shared)?$`),
+		[]string{
+			"nvidia.com/gpu.product",
+			"cloud.google.com/gke-accelerator",
+			"karpenter.k8s.aws/instance-gpu-name",
+			"k8s.amazonaws.com/accelerator",
+		},
+	},
 	{"AMD", regexp.MustCompile(`^amd\.com/(gpu|[sdqc]px_nps\d)$`), []string{"amd.com/gpu.product-name", "beta.amd.com/gpu.product-name"}},
 	{"Huawei", regexp.MustCompile(`^huawei\.com/Ascend\d+[A-Z]?\d?(-\d+c[\w.]*)?$`), []string{"node.kubernetes.io/npu.chip.name"}},
 	{"Intel", regexp.MustCompile(`^habana\.ai/gaudi$`), []string{"habana.ai/product.name"}},
@@ -81,7 +88,9 @@ var familyByKey lazy.Memo[string, int]
 
 // IsModelLabel reports whether a label names a card's model, and nothing else.
 func IsModelLabel(label string) bool {
-	return label != corev1.LabelInstanceTypeStable && slices.ContainsFunc(families, func(f family) bool { return slices.Contains(f.modelLabels, label) })
+	return label != corev1.LabelInstanceTypeStable && slices.ContainsFunc(families, func(f family) bool {
+		return slices.Contains(f.modelLabels, label)
+	})
 }
 
 // IsPartOfCard reports whether one of key is a slice or a share, not a whole card.
@@ -167,7 +176,8 @@ func (n *Node) Card(key string) (Card, bool) {
 	replicas, _ := strconv.ParseInt(n.Labels[labelPrefix+".replicas"], 10, 64)
 	if replicas > 1 || labelPrefix != key {
 		devices, _ := strconv.ParseInt(n.Labels[labelPrefix+".count"], 10, 64)
-		card.MaxPerPod, card.Physical = min(max(devices, 1), spec.MaxCount), max(devices, 0)
+		card.MaxPerPod = min(max(devices, 1), spec.MaxCount)
+		card.Physical = max(devices, 0)
 		if devices <= 0 && replicas > 1 {
 			card.Physical = supply.Capacity / replicas
 		}
@@ -194,7 +204,12 @@ func (c *Cluster) Cards() []Card {
 		cards = append(cards, card)
 	}
 	slices.SortFunc(cards, func(a, b Card) int {
-		return cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.Model, b.Model), cmp.Compare(a.ModelLabel, b.ModelLabel), cmp.Compare(a.SelectorValue, b.SelectorValue))
+		return cmp.Or(
+			cmp.Compare(a.Key, b.Key),
+			cmp.Compare(a.Model, b.Model),
+			cmp.Compare(a.ModelLabel, b.ModelLabel),
+			cmp.Compare(a.SelectorValue, b.SelectorValue),
+		)
 	})
 	return cards
 }

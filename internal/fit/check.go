@@ -106,7 +106,11 @@ func (c *Cluster) Count(set *PodSet) *Result {
 		results[i] = c.countIn(namespace, set, evaluated)
 	}
 	slices.SortStableFunc(results, func(a, b *Result) int {
-		return cmp.Or(b.Status.Compare(a.Status), cmp.Compare(a.MaxInstances, b.MaxInstances), cmp.Compare(a.AvailableInstances, b.AvailableInstances))
+		return cmp.Or(
+			b.Status.Compare(a.Status),
+			cmp.Compare(a.MaxInstances, b.MaxInstances),
+			cmp.Compare(a.AvailableInstances, b.AvailableInstances),
+		)
 	})
 	tightest := results[0]
 	tightest.OtherNamespaces = results[1:]

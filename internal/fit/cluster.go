@@ -88,7 +88,8 @@ func (c *Cluster) column(key string) column {
 				if found.owners == nil {
 					found.owners = make([]Allocator, len(c.Nodes))
 				}
-				if found.owners[i] = c.rules.Allocators[owner]; !slices.Contains(found.distinct, found.owners[i]) {
+				found.owners[i] = c.rules.Allocators[owner]
+				if !slices.Contains(found.distinct, found.owners[i]) {
 					found.distinct = append(found.distinct, found.owners[i])
 				}
 			}

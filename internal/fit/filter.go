@@ -100,7 +100,8 @@ func (c *Cluster) selector(selection spec.Selection) func(*Node) bool {
 	required := nodeaffinity.NewRequiredNodeAffinity(selection.NodeSelector, selection.Affinity())
 	var labelled corev1.Node
 	return func(node *Node) bool {
-		labelled.Name, labelled.Labels = node.Name, node.LabelsFor(selection)
+		labelled.Name = node.Name
+		labelled.Labels = node.LabelsFor(selection)
 		matches, err := required.Match(&labelled)
 		return matches && err == nil
 	}
@@ -131,7 +132,8 @@ func filterByTaints(node *Node, tolerations []corev1.Toleration) NodeFilter {
 
 // Tolerates reports whether a pod with these tolerations can be scheduled in spite of a taint.
 func Tolerates(tolerations []corev1.Toleration, taint corev1.Taint) bool {
-	return taint.Effect == corev1.TaintEffectPreferNoSchedule || scheduling.TolerationsTolerateTaint(klog.Background(), tolerations, &taint, false)
+	return taint.Effect == corev1.TaintEffectPreferNoSchedule ||
+		scheduling.TolerationsTolerateTaint(klog.Background(), tolerations, &taint, false)
 }
 
 // Misleads reports whether the scheduler may pick the node, though a restriction makes the pod fail there.
@@ -148,7 +150,8 @@ func (c *Cluster) restricted(selection spec.Selection, restrictions []*Restricti
 	filters = slices.Clone(filters)
 	for node := range filters {
 		for _, restriction := range restrictions {
-			if found := filters[node].Restriction; (found == nil || found.IsUnseen && !restriction.IsUnseen) && !restriction.Allows(&c.Nodes[node]) {
+			if found := filters[node].Restriction; (found == nil || found.IsUnseen && !restriction.IsUnseen) &&
+				!restriction.Allows(&c.Nodes[node]) {
 				filters[node].Restriction = restriction
 			}
 		}

@@ -113,6 +113,8 @@ func (f *Findings) Note(when When, cause reason.Cause) { f.Notes = append(f.Note
 
 // Include adds the findings of other.
 func (f *Findings) Include(other Findings) {
-	f.Limits, f.Doubts = append(f.Limits, other.Limits...), append(f.Doubts, other.Doubts...)
-	f.Notes, f.Gaps = append(f.Notes, other.Notes...), append(f.Gaps, other.Gaps...)
+	f.Limits = append(f.Limits, other.Limits...)
+	f.Doubts = append(f.Doubts, other.Doubts...)
+	f.Notes = append(f.Notes, other.Notes...)
+	f.Gaps = append(f.Gaps, other.Gaps...)
 }

@@ -47,7 +47,8 @@ func (p *OnEachNode) nodeGroups() []nodeGroup {
 			group.owner = cmp.Or(group.owner, p.Resources[i].Owner(node))
 		}
 		if _, known := index[group]; !known {
-			index[group], p.groups = len(p.groups), append(p.groups, group)
+			index[group] = len(p.groups)
+			p.groups = append(p.groups, group)
 		}
 		p.groups[index[group]].counts.Add(counts)
 	}
@@ -93,9 +94,11 @@ func heldByRoutes(groups []nodeGroup, routes uint64) Counts {
 // atBest is the most pods that the groups hold in a scenario when each route gets at most its quota.
 // No node counts twice: this is a maximum flow from routes to groups, by augmenting paths.
 func atBest(groups []nodeGroup, quotas []int64, scenario Scenario) (total int64) {
-	room, placed := make([]int64, len(groups)), make([][]int64, len(groups))
+	room := make([]int64, len(groups))
+	placed := make([][]int64, len(groups))
 	for g, group := range groups {
-		room[g], placed[g] = group.counts[scenario], make([]int64, len(quotas))
+		room[g] = group.counts[scenario]
+		placed[g] = make([]int64, len(quotas))
 	}
 	var push func(route int, most int64, visited []bool) int64
 	push = func(route int, most int64, visited []bool) int64 {
@@ -138,7 +141,8 @@ func atWorst(groups []nodeGroup, quotas []int64, scenario Scenario) int64 {
 	var usedBits uint64
 	for route, quota := range quotas {
 		if quota > 0 {
-			used, usedBits = append(used, route), usedBits|1<<route
+			used = append(used, route)
+			usedBits |= 1 << route
 		}
 	}
 	if !slices.ContainsFunc(groups, func(group nodeGroup) bool { return bits.OnesCount64(group.routes&usedBits) > 1 }) {
@@ -160,7 +164,8 @@ func atWorst(groups []nodeGroup, quotas []int64, scenario Scenario) int64 {
 			if subset&(1<<i) != 0 {
 				stuck |= 1 << route
 			} else {
-				others[route], placed = quotas[route], spec.Add(placed, quotas[route])
+				others[route] = quotas[route]
+				placed = spec.Add(placed, quotas[route])
 			}
 		}
 		full := slices.DeleteFunc(slices.Clone(groups), func(group nodeGroup) bool { return group.routes&stuck == 0 })

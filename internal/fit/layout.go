@@ -81,7 +81,8 @@ func (l *layout) addSets(shares []share) {
 		if _, known := index[key]; !known {
 			index[key] = len(l.Sets)
 			l.Sets = append(l.Sets, search.Set{Access: l.accessOf(s), Raises: ties[i].raises, Rules: ties[i].rules})
-			l.shares, l.ties = append(l.shares, nil), append(l.ties, ties[i].ties)
+			l.shares = append(l.shares, nil)
+			l.ties = append(l.ties, ties[i].ties)
 		}
 		l.Sets[index[key]].Count += s.count
 		l.shares[index[key]] = append(l.shares[index[key]], s)
@@ -156,7 +157,8 @@ func (l *layout) addAllocator(owner Allocator) {
 			for _, resource := range owned {
 				size[resource.Key] = resource.Amount
 			}
-			users, sizes[fmt.Sprint(size, l.shares[set][0].Annotations)] = append(users, set), true
+			users = append(users, set)
+			sizes[fmt.Sprint(size, l.shares[set][0].Annotations)] = true
 		}
 	}
 	divided := make([]bool, len(l.nodes))
@@ -178,10 +180,13 @@ func (l *layout) addAllocator(owner Allocator) {
 // divide reports whether a node's bins were given to all the sets that may use them.
 // Pods of one size need them only where the scheduler does not see them.
 func (l *layout) divide(divider Divider, owner Allocator, users []int, i int, isMixed bool) bool {
-	node, requests := &l.cluster.Nodes[l.nodes[i]], map[int]*search.BinRequest{}
+	node := &l.cluster.Nodes[l.nodes[i]]
+	requests := map[int]*search.BinRequest{}
 	for _, set := range users {
-		if l.Sets[set].Access[i] == search.Open && slices.ContainsFunc(l.owned(set, owner), func(r ResourceRequest) bool { return r.owners[l.nodes[i]] == owner }) {
-			if requests[set] = divider.BinRequest(node, l.shares[set][0].Pod); requests[set] == nil || !isMixed && !requests[set].Unseen {
+		if l.Sets[set].Access[i] == search.Open &&
+			slices.ContainsFunc(l.owned(set, owner), func(r ResourceRequest) bool { return r.owners[l.nodes[i]] == owner }) {
+			requests[set] = divider.BinRequest(node, l.shares[set][0].Pod)
+			if requests[set] == nil || !isMixed && !requests[set].Unseen {
 				return false
 			}
 		}
@@ -189,7 +194,8 @@ func (l *layout) divide(divider Divider, owner Allocator, users []int, i int, is
 	if len(requests) == 0 || l.Nodes[i].Bins != nil {
 		return false
 	}
-	if l.Nodes[i].Bins = divider.Bins(node, l.scenario.onNodes()); l.Nodes[i].Bins == nil {
+	l.Nodes[i].Bins = divider.Bins(node, l.scenario.onNodes())
+	if l.Nodes[i].Bins == nil {
 		return false
 	}
 	for set, request := range requests {
@@ -237,7 +243,8 @@ func (l *layout) doubtUndivided(owner Allocator, users []int, divided []bool) {
 		var keys []string
 		for _, set := range users {
 			owned := l.owned(set, owner)
-			if !divided[i] && l.Sets[set].Access[i] == search.Open && slices.ContainsFunc(owned, func(r ResourceRequest) bool { return r.Owner(node) == owner }) {
+			if !divided[i] && l.Sets[set].Access[i] == search.Open &&
+				slices.ContainsFunc(owned, func(r ResourceRequest) bool { return r.Owner(node) == owner }) {
 				keys = append(keys, owned[0].Key)
 			}
 		}

@@ -24,7 +24,8 @@ func (t *tiedShare) raise(counter int) {
 
 func (t *tiedShare) follow(tie Tie, rule search.Rule) {
 	if !slices.Contains(t.rules, rule) {
-		t.rules, t.ties = append(t.rules, rule), append(t.ties, tie)
+		t.rules = append(t.rules, rule)
+		t.ties = append(t.ties, tie)
 	}
 }
 
@@ -104,7 +105,9 @@ func (m counterMaker) counterOf(tie Tie, s share) (counter int, isNew bool) {
 	}
 	topology := m.topologies[tie.TopologyKey]
 	if tie.Spread != nil {
-		topology = m.newTopology(tie.TopologyKey, func(node int) bool { return tie.Spread.Includes(&m.cluster.Nodes[node], &s.filters[node]) })
+		topology = m.newTopology(tie.TopologyKey, func(node int) bool {
+			return tie.Spread.Includes(&m.cluster.Nodes[node], &s.filters[node])
+		})
 	} else if topology == nil {
 		topology = m.newTopology(tie.TopologyKey, func(int) bool { return true })
 		m.topologies[tie.TopologyKey] = topology
@@ -118,7 +121,8 @@ func (m counterMaker) counterOf(tie Tie, s share) (counter int, isNew bool) {
 		}
 	}
 	m.byID[id] = len(m.Counters)
-	m.Counters, m.counted = append(m.Counters, search.Counter{Topology: topology, Base: base}), append(m.counted, tie)
+	m.Counters = append(m.Counters, search.Counter{Topology: topology, Base: base})
+	m.counted = append(m.counted, tie)
 	return m.byID[id], true
 }
 

@@ -53,7 +53,10 @@ func (m *Mix) charge(shares []share, scenario Scenario, found *attempt) *trial {
 func (s share) doubtBeyond(account Account, over reason.Cause) reason.Cause {
 	isElsewhere := func(group nodeGroup) bool { return group.owner != account.OnlyUnder }
 	if account.OnlyUnder != nil && slices.ContainsFunc(s.on.nodeGroups(), isElsewhere) {
-		return reason.Several{over, reason.Unsupported{Object: account.Object, Setting: "a line that counts only the pods on some of the nodes"}}
+		return reason.Several{
+			over,
+			reason.Unsupported{Object: account.Object, Setting: "a line that counts only the pods on some of the nodes"},
+		}
 	}
 	return account.Beyond
 }
@@ -63,7 +66,13 @@ func overBudget(account Account, charge Charge, before, after ledger, scenario S
 	line.Room = before.left(charge.Budget, scenario)
 	line.Asked = line.Room - after.left(charge.Budget, scenario)
 	slices.Sort(jobs)
-	return reason.OverBudget{Object: account.Object, Line: line, Jobs: slices.Compact(jobs), IsNow: scenario.onNodes() == Now, Assumes: account.Assumes}
+	return reason.OverBudget{
+		Object:  account.Object,
+		Line:    line,
+		Jobs:    slices.Compact(jobs),
+		IsNow:   scenario.onNodes() == Now,
+		Assumes: account.Assumes,
+	}
 }
 
 // credits gives back to each queue what the pods that are replaced hold of it now. A quota's rule has left those out already.
@@ -147,7 +156,14 @@ func (s queueState) clone() queueState {
 
 // admissions lists the different outcomes of every order, and reports whether it has them all.
 func (m *Mix) admissions(scenario Scenario) (all []admission, isAll bool) {
-	a := &admitter{Mix: m, scenario: scenario, members: m.byJob(), start: m.credits(scenario), seen: map[string]bool{}, holds: map[flavorOf]bool{}}
+	a := &admitter{
+		Mix:      m,
+		scenario: scenario,
+		members:  m.byJob(),
+		start:    m.credits(scenario),
+		seen:     map[string]bool{},
+		holds:    map[flavorOf]bool{},
+	}
 	state := queueState{used: maps.Clone(a.start), left: make([]int64, len(m.Jobs)), routed: map[*member][]int64{}}
 	for j, members := range a.members {
 		for _, each := range members {
@@ -156,7 +172,8 @@ func (m *Mix) admissions(scenario Scenario) (all []admission, isAll bool) {
 				continue
 			}
 			if state.left[j] == 0 {
-				a.queued, state.left[j] = append(a.queued, j), max(m.Jobs[j].Units, 1)
+				a.queued = append(a.queued, j)
+				state.left[j] = max(m.Jobs[j].Units, 1)
 			}
 			state.routed[each] = make([]int64, len(each.routes))
 		}
@@ -222,7 +239,10 @@ func (a *admitter) admissionOf(state queueState) admission {
 	for _, each := range a.Mix.members {
 		for route, count := range state.routed[each] {
 			if count > 0 {
-				shares = append(shares, share{member: each, filters: each.on.alternatives[route], count: count, levels: each.routes[route].levels()})
+				shares = append(
+					shares,
+					share{member: each, filters: each.on.alternatives[route], count: count, levels: each.routes[route].levels()},
+				)
 			}
 		}
 	}
@@ -307,7 +327,8 @@ func (a *admitter) refuse(state queueState, j int, each *member, group []Flavor,
 	}
 	var causes reason.Several
 	for _, flavor := range group {
-		charge, after := flavor.Charges[a.shortOf(state.used, flavor.Charges, pods)], maps.Clone(state.used)
+		charge := flavor.Charges[a.shortOf(state.used, flavor.Charges, pods)]
+		after := maps.Clone(state.used)
 		if len(group) == 1 {
 			pods *= state.left[j] + 1
 		}

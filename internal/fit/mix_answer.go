@@ -68,7 +68,8 @@ func (m *Mix) Answer(now bool) Answer {
 			atMost = ScaledAtMost
 		}
 		// Nodes that are only totals can hold anything that the totals do.
-		if found = m.attempt(atMost, most, false); found.complete != search.None || m.mayFitUnlisted() {
+		found = m.attempt(atMost, most, false)
+		if found.complete != search.None || m.mayFitUnlisted() {
 			if !m.hasUnverifiedNodes() && len(found.unsure) == 0 {
 				answer.Causes = []reason.Cause{reason.OutOfSteps{}}
 			}
@@ -97,7 +98,8 @@ func (m *Mix) Completes() search.Proof {
 
 // doubted gives an answer its status, or Unverified where a part could not be checked.
 func (m *Mix) doubted(answer Answer, status Status, found *attempt) Answer {
-	answer.Status, answer.Causes = status, append(answer.Causes, found.unsure...)
+	answer.Status = status
+	answer.Causes = append(answer.Causes, found.unsure...)
 	if found.unsure != nil ||
 		slices.ContainsFunc(m.members, func(each *member) bool { return each.Doubts != nil || each.on.Misleading }) ||
 		slices.ContainsFunc(m.Jobs, func(job *Job) bool { return job.Doubts != nil }) {
@@ -113,7 +115,9 @@ func (m *Mix) hasUnverifiedNodes() bool {
 }
 
 func (m *Mix) mayFitUnlisted() bool {
-	return m.Cluster.Unlisted.Nodes > 0 && !slices.ContainsFunc(m.members, func(each *member) bool { return each.on.OnNodes[ScaledAtMost] < each.Set.Count })
+	return m.Cluster.Unlisted.Nodes > 0 && !slices.ContainsFunc(m.members, func(each *member) bool {
+		return each.on.OnNodes[ScaledAtMost] < each.Set.Count
+	})
 }
 
 // needsRepair reports whether anything would change were every node healthy and every queue open.
@@ -121,7 +125,9 @@ func (m *Mix) needsRepair() bool {
 	return slices.ContainsFunc(m.members, func(each *member) bool {
 		return each.on.OnNodes[IfHealthy] > each.on.OnNodes[ScaledAtMost] || slices.ContainsFunc(each.Limits, Limit.IsHold)
 	}) || slices.ContainsFunc(m.Cluster.Nodes, func(node Node) bool {
-		return slices.ContainsFunc(node.ReportedCards(), func(card Card) bool { return card.Supply.Allocatable < card.Supply.Capacity })
+		return slices.ContainsFunc(node.ReportedCards(), func(card Card) bool {
+			return card.Supply.Allocatable < card.Supply.Capacity
+		})
 	})
 }
 
@@ -196,13 +202,21 @@ func (a *attempt) fail(t *trial, proof search.Proof) {
 func (a *attempt) seekDeadEnd(l *layout, steps int64) {
 	switch run := search.FindDeadEnd(&l.Problem, steps); run.Proof {
 	case search.Exists:
-		a.deadEnd, a.failed = search.Exists, &trial{layout: l, moves: run.Moves, isDeadEnd: true}
+		a.deadEnd = search.Exists
+		a.failed = &trial{layout: l, moves: run.Moves, isDeadEnd: true}
 	case search.Unknown:
 		a.deadEnd = search.Unknown
 	}
 }
 
-func (m *Mix) try(admitted admission, phase map[*member]bool, scenario Scenario, newNodes Nodes, steps int64, found *attempt) (*trial, search.Proof) {
+func (m *Mix) try(
+	admitted admission,
+	phase map[*member]bool,
+	scenario Scenario,
+	newNodes Nodes,
+	steps int64,
+	found *attempt,
+) (*trial, search.Proof) {
 	if admitted.refusal != nil {
 		return &trial{refusal: admitted.refusal, isRefused: true}, search.None
 	}
@@ -240,7 +254,8 @@ func (m *Mix) phases() (all []map[*member]bool, isWhole bool) {
 				longer = append(longer, next)
 			}
 		}
-		all, isWhole = longer[:min(len(longer), mostPhases)], isWhole && len(longer) <= mostPhases
+		all = longer[:min(len(longer), mostPhases)]
+		isWhole = isWhole && len(longer) <= mostPhases
 	}
 	pods := func(phase map[*member]bool) (count int64) {
 		for each := range phase {
@@ -262,7 +277,9 @@ func (t *trial) placement(m *Mix) []Placed {
 		set  *PodSet
 		node int
 	}
-	index, dealt, inTurn := map[place]int{}, make([]int64, len(l.Sets)), make([]int, len(l.Sets))
+	index := map[place]int{}
+	dealt := make([]int64, len(l.Sets))
+	inTurn := make([]int, len(l.Sets))
 	for _, move := range t.moves {
 		if dealt[move.Set] == l.shares[move.Set][inTurn[move.Set]].count {
 			dealt[move.Set], inTurn[move.Set] = 0, inTurn[move.Set]+1

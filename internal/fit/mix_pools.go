@@ -29,7 +29,10 @@ func (m *Mix) mostNewNodes() (nodes Nodes) {
 // withinBudgets drops the nodes that a budget which pools share cannot pay for. The pool first spends before the others.
 func (m *Mix) withinBudgets(nodes Nodes, first int) Nodes {
 	left := map[*PoolBudget]spec.Amounts{}
-	ordered := slices.Concat(nodes.Where(func(node int) bool { return node == first }), nodes.Where(func(node int) bool { return node != first }))
+	ordered := slices.Concat(
+		nodes.Where(func(node int) bool { return node == first }),
+		nodes.Where(func(node int) bool { return node != first }),
+	)
 	return ordered.Where(func(node int) bool {
 		pool := m.Cluster.Nodes[node].Pool
 		if pool.Budget == nil {
@@ -62,7 +65,8 @@ func (m *Mix) grow(scenario Scenario, most Nodes) (best *attempt, added map[stri
 		}
 		// The other pools give up their nodes before the first does.
 		for _, pool := range slices.Backward(slices.Compact(slices.Clone(nodes))) {
-			start, count := slices.Index(nodes, pool), len(nodes.Where(func(node int) bool { return node == pool }))
+			start := slices.Index(nodes, pool)
+			count := len(nodes.Where(func(node int) bool { return node == pool }))
 			keeping := func(kept int) Nodes { return slices.Delete(slices.Clone(nodes), start+kept, start+count) }
 			nodes = keeping(sort.Search(count, func(kept int) bool {
 				fewer := quick.attempt(scenario, keeping(kept), false)

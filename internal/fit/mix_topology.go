@@ -44,7 +44,8 @@ func ordersOf(jobs []int, likenesses map[int]string) (orders [][]int) {
 		}
 		tried[likenesses[first]] = true
 		for _, rest := range ordersOf(slices.Delete(slices.Clone(jobs), i, i+1), likenesses) {
-			if orders = append(orders, append([]int{first}, rest...)); len(orders) > mostOrders {
+			orders = append(orders, append([]int{first}, rest...))
+			if len(orders) > mostOrders {
 				return orders
 			}
 		}

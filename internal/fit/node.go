@@ -111,7 +111,12 @@ func (n Node) AsNew() Node {
 	n.Resources, n.Pods = maps.Clone(n.Resources), slices.Clip(n.Pods)
 	for key, supply := range n.Resources {
 		if unhealthy := supply.Capacity - supply.Allocatable; unhealthy > 0 && spec.IsExtended(key) {
-			n.Resources[key] = Supply{Capacity: supply.Capacity, Allocatable: supply.Capacity, Room: supply.Room + unhealthy, Free: supply.Free + unhealthy}
+			n.Resources[key] = Supply{
+				Capacity:    supply.Capacity,
+				Allocatable: supply.Capacity,
+				Room:        supply.Room + unhealthy,
+				Free:        supply.Free + unhealthy,
+			}
 		}
 	}
 	return n
@@ -130,7 +135,11 @@ func NamesOf(nodes []*Node) []string {
 func (n *Node) ByAllocatable(key string, amount int64) Allocation {
 	supply := n.Resources[key]
 	pods := func(room int64) int64 { return max(room, 0) / amount }
-	return Allocation{Empty: pods(supply.Room), Now: pods(supply.Free), IfHealthy: pods(supply.Room + max(supply.Capacity-supply.Allocatable, 0))}
+	return Allocation{
+		Empty:     pods(supply.Room),
+		Now:       pods(supply.Free),
+		IfHealthy: pods(supply.Room + max(supply.Capacity-supply.Allocatable, 0)),
+	}
 }
 
 // AtMost is ByAllocatable as an upper bound.

@@ -109,7 +109,8 @@ func (s share) failureOn(index int) reason.Cause {
 // obstacle adds a node to the obstacle with that ID, which starts as first.
 func (d stuckDescriber) obstacle(id string, i int, first reason.Obstacle) *reason.Obstacle {
 	if _, known := d.index[id]; !known {
-		d.index[id], d.Obstacles = len(d.Obstacles), append(d.Obstacles, first)
+		d.index[id] = len(d.Obstacles)
+		d.Obstacles = append(d.Obstacles, first)
 	}
 	found := &d.Obstacles[d.index[id]]
 	found.Nodes = append(found.Nodes, d.cluster.Nodes[d.nodes[i]].Title())
@@ -164,7 +165,8 @@ func (d stuckDescriber) addRival(to *reason.Obstacle, set int) {
 func (d stuckDescriber) addRunning(to *reason.Obstacle, pod *RunningPod) {
 	addHolder(to, pod.Title())
 	if !d.named[pod] {
-		d.named[pod], d.Running = true, append(d.Running, pod)
+		d.named[pod] = true
+		d.Running = append(d.Running, pod)
 	}
 }
 

@@ -32,7 +32,8 @@ func (c *Cluster) evaluate(pod *Pod) *OnEachNode {
 	for _, route := range pod.routes {
 		p.alternatives = append(p.alternatives, c.restricted(route.selection, slices.Concat(pod.Restrictions, route.restrictions())))
 	}
-	if p.Filters = mostOpen(p.alternatives); p.Filters == nil {
+	p.Filters = mostOpen(p.alternatives)
+	if p.Filters == nil {
 		p.Filters = c.restricted(pod.Selection(), pod.Restrictions)
 	}
 	amounts := pod.Requests.Plus(spec.Amounts{spec.Pods: 1})
@@ -45,7 +46,8 @@ func (c *Cluster) evaluate(pod *Pod) *OnEachNode {
 	for node := range c.Nodes {
 		counts := p.CountsOn(node)
 		p.OnNodes.Add(counts)
-		p.Misleading = p.Misleading || counts[EmptyAtMost] > counts[Empty] && p.Resources.any(node, func(a Allocation) bool { return a.Misleading })
+		p.Misleading = p.Misleading ||
+			counts[EmptyAtMost] > counts[Empty] && p.Resources.any(node, func(a Allocation) bool { return a.Misleading })
 	}
 	p.OnNodes[ScaledAtMost] = spec.Add(p.OnNodes[ScaledAtMost], p.UnlistedBound())
 	p.OnNodes[IfHealthy] = spec.Add(p.OnNodes[IfHealthy], p.UnlistedBound())

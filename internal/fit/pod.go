@@ -147,14 +147,18 @@ func (p *Pod) Select(more map[string]string) (conflict string) {
 func (p *Pod) Selects(node *Node, label string) bool {
 	return slices.ContainsFunc(RequirementsOf(p.Selection()), func(r corev1.NodeSelectorRequirement) bool { return r.Key == label }) ||
 		slices.ContainsFunc(p.routes, func(r route) bool {
-			return r.selection.NodeSelector[label] != "" && labels.SelectorFromSet(r.selection.NodeSelector).Matches(labels.Set(node.Labels))
+			return r.selection.NodeSelector[label] != "" &&
+				labels.SelectorFromSet(r.selection.NodeSelector).Matches(labels.Set(node.Labels))
 		})
 }
 
 // RequirementsOf lists all that a selection asks of labels, in any of its terms.
 func RequirementsOf(selection spec.Selection) (all []corev1.NodeSelectorRequirement) {
 	for _, key := range slices.Sorted(maps.Keys(selection.NodeSelector)) {
-		all = append(all, corev1.NodeSelectorRequirement{Key: key, Operator: corev1.NodeSelectorOpIn, Values: []string{selection.NodeSelector[key]}})
+		all = append(
+			all,
+			corev1.NodeSelectorRequirement{Key: key, Operator: corev1.NodeSelectorOpIn, Values: []string{selection.NodeSelector[key]}},
+		)
 	}
 	if selection.NodeAffinity != nil {
 		for _, term := range selection.NodeAffinity.NodeSelectorTerms {
@@ -167,7 +171,8 @@ func RequirementsOf(selection spec.Selection) (all []corev1.NodeSelectorRequirem
 // keyOnNodes is equal for two pods that every node takes alike. It starts from the whole pod, and leaves out only what cannot matter.
 func (p *Pod) keyOnNodes() string {
 	pod := p.Spec
-	pod.Containers, pod.InitContainers = sizesOf(pod.Containers), sizesOf(pod.InitContainers)
+	pod.Containers = sizesOf(pod.Containers)
+	pod.InitContainers = sizesOf(pod.InitContainers)
 	pod.Volumes, pod.Hostname, pod.Subdomain = nil, "", "" // Volumes act through restrictions.
 	encoded, _ := (&corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Annotations: p.Annotations}, Spec: pod}).Marshal()
 	demand := &p.Set.Demand

@@ -76,7 +76,8 @@ func (r route) restrictions() []*Restriction {
 
 func (r route) charges() (all, own Charges) {
 	for _, flavor := range r.flavors {
-		all, own = append(all, flavor.Charges...), append(own, flavor.OwnCharges...)
+		all = append(all, flavor.Charges...)
+		own = append(own, flavor.OwnCharges...)
 	}
 	return all, own
 }
@@ -140,7 +141,9 @@ func (r *Result) quotaOf(group []Flavor) Limit {
 	accountOf := func(flavor Flavor) Account {
 		return Account{Step: StepQueue, Object: r.Pod.Queue.Object, Charges: flavor.Charges}
 	}
-	best := slices.MaxFunc(group, func(a, b Flavor) int { return cmp.Compare(a.Charges.allow()[Empty], b.Charges.allow()[Empty]) })
+	best := slices.MaxFunc(group, func(a, b Flavor) int {
+		return cmp.Compare(a.Charges.allow()[Empty], b.Charges.allow()[Empty])
+	})
 	limit := accountOf(best).limit(r.Wanted)
 	if len(group) == 1 {
 		return limit
@@ -175,14 +178,16 @@ func (q *Queue) fillOrder(group []Flavor, scenario Scenario) []stretch {
 		if q.OwnQuotaFirst {
 			first = min(all, flavor.OwnCharges.allow()[scenario])
 		}
-		own, borrowed = append(own, stretch{i, first}), append(borrowed, stretch{i, all - first})
+		own = append(own, stretch{i, first})
+		borrowed = append(borrowed, stretch{i, all - first})
 	}
 	return slices.DeleteFunc(append(own, borrowed...), func(s stretch) bool { return s.jobs == 0 })
 }
 
 // jobsByRoute is how the first jobs of one pod each, up to most, are spread over the routes.
 func (p *Pod) jobsByRoute(scenario Scenario, most int64) (jobs []int64, total int64) {
-	jobs, groups := make([]int64, len(p.routes)), make([][]stretch, len(p.Queue.Groups))
+	jobs = make([]int64, len(p.routes))
+	groups := make([][]stretch, len(p.Queue.Groups))
 	for g, group := range p.Queue.Groups {
 		groups[g] = p.Queue.fillOrder(group, scenario)
 	}
@@ -206,7 +211,8 @@ func (p *Pod) jobsByRoute(scenario Scenario, most int64) (jobs []int64, total in
 // asSeparateJobs gives the pods that have both quota and a node, and whether the first ones submitted are among them.
 func (r *Result) asSeparateJobs() []Limit {
 	pod, groups := r.Pod, r.nodeGroups()
-	both, firstOnes := Limit{Step: StepQueue}, Limit{Step: StepQueue, Counts: Ceiling(Unbounded, Unbounded)}
+	both := Limit{Step: StepQueue}
+	firstOnes := Limit{Step: StepQueue, Counts: Ceiling(Unbounded, Unbounded)}
 	first, admitted := pod.jobsByRoute(Empty, r.Wanted)
 	for scenario := range scenarios {
 		place := atBest
@@ -214,7 +220,8 @@ func (r *Result) asSeparateJobs() []Limit {
 			place = atWorst
 		}
 		all, _ := pod.jobsByRoute(scenario, Unbounded)
-		both.Allows[scenario], both.Counts[scenario] = place(groups, all, scenario), atWorst(groups, all, scenario)
+		both.Allows[scenario] = place(groups, all, scenario)
+		both.Counts[scenario] = atWorst(groups, all, scenario)
 		if place(groups, first, scenario) == admitted {
 			firstOnes.Allows[scenario] = Unbounded
 		}
@@ -258,14 +265,20 @@ func (r *Result) asOneJob() []Limit {
 		all, own := route.charges()
 		borrows := pod.Queue.OwnQuotaFirst && own.allow()[Empty] < r.Wanted
 		if all.allow()[Empty] >= r.Wanted && (chosen == nil || chosenBorrows && !borrows) {
-			chosenBorrows, chosen = borrows, &Limit{Step: StepQueue, Allows: nodes, Counts: Ceiling(Unbounded, Unbounded), Cause: reason.FlavorLacksNodes{
-				Object: pod.Queue.Object, Route: reason.Route{Flavors: route.names(), Held: nodes[EmptyAtMost]}, IsOneJob: true, TopologyKey: r.topologyKey,
+			chosenBorrows = borrows
+			chosen = &Limit{Step: StepQueue, Allows: nodes, Counts: Ceiling(Unbounded, Unbounded), Cause: reason.FlavorLacksNodes{
+				Object:      pod.Queue.Object,
+				Route:       reason.Route{Flavors: route.names(), Held: nodes[EmptyAtMost]},
+				IsOneJob:    true,
+				TopologyKey: r.topologyKey,
 			}}
 		}
 		nodes.Cap(all.allow())
 		best.Raise(nodes)
 	}
-	limits := []Limit{newLimit(StepQueue, best, reason.OneFlavor{Object: pod.Queue.Object, Pods: best[EmptyAtMost], TopologyKey: r.topologyKey})}
+	limits := []Limit{
+		newLimit(StepQueue, best, reason.OneFlavor{Object: pod.Queue.Object, Pods: best[EmptyAtMost], TopologyKey: r.topologyKey}),
+	}
 	if chosen != nil && !pod.Queue.MindsNodes {
 		limits = append(limits, *chosen)
 	}

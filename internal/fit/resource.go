@@ -18,7 +18,14 @@ type ResourceRequest struct {
 // newResourceRequest asks no allocator about a node that the pod does not select: counting there can be slow.
 func (c *Cluster) newResourceRequest(key string, amount int64, pod *Pod, filters []NodeFilter) ResourceRequest {
 	column := c.column(key)
-	r := ResourceRequest{Key: key, Amount: amount, Supply: column.supply, isDevice: spec.IsExtended(key), owners: column.owners, distinct: column.distinct}
+	r := ResourceRequest{
+		Key:      key,
+		Amount:   amount,
+		Supply:   column.supply,
+		isDevice: spec.IsExtended(key),
+		owners:   column.owners,
+		distinct: column.distinct,
+	}
 	if r.owners != nil {
 		r.allocations = make([]Allocation, len(r.owners))
 	}

@@ -40,7 +40,10 @@ func HoldingsOf(pod *corev1.PodSpec) *Holdings {
 			for _, port := range container.Ports {
 				// An init container that ends holds no port.
 				if port.HostPort > 0 && (i == 0 || container.RestartPolicy != nil) {
-					held.Ports = append(held.Ports, corev1.ContainerPort{HostPort: port.HostPort, HostIP: port.HostIP, Protocol: port.Protocol})
+					held.Ports = append(
+						held.Ports,
+						corev1.ContainerPort{HostPort: port.HostPort, HostIP: port.HostIP, Protocol: port.Protocol},
+					)
 				}
 			}
 		}

@@ -37,7 +37,8 @@ type domain struct {
 type topologyTree [][]*domain
 
 func (l *layout) newTopologyTree(set int, levels []string) topologyTree {
-	tree, byPath := make(topologyTree, len(levels)+1), map[string]*domain{}
+	tree := make(topologyTree, len(levels)+1)
+	byPath := map[string]*domain{}
 	for i, node := range l.nodes {
 		if l.Sets[set].Access[i] != search.Open {
 			continue
@@ -113,7 +114,8 @@ func spreadOver(domains []*domain, pods int64, smallestFirst bool, place func(no
 			next = cmp.Or(bestFit(left[i:], pods), next)
 		}
 		taken := min(pods, next.pods)
-		if pods -= taken; next.children == nil {
+		pods -= taken
+		if next.children == nil {
 			place(next.node, taken)
 		} else {
 			spreadOver(next.children, taken, smallestFirst, place)
@@ -163,7 +165,8 @@ func (l *layout) assignUnit(sets []int, units int64) (moves []search.Move, refus
 			leader = -1
 		}
 		placed, refusal := l.assignSet(set, leader, podsOf(set))
-		if moves = append(moves, placed...); refusal != nil {
+		moves = append(moves, placed...)
+		if refusal != nil {
 			return nil, refusal
 		}
 	}
@@ -185,7 +188,8 @@ func (l *layout) assignSet(set, leader int, pods int64) (moves []search.Move, re
 	fill := func(domains []*domain) bool {
 		node := -1
 		if leader >= 0 {
-			if node = l.cheapestNode(leader, set, domains); node < 0 {
+			node = l.cheapestNode(leader, set, domains)
+			if node < 0 {
 				return false
 			}
 			l.reserve(leader, node, 1)

@@ -20,7 +20,9 @@ func smallestSizes(nodes []fit.Node, waiting []*fit.RunningPod) map[string][][]f
 		for _, cards := range pod.Requests {
 			isNeedless := func(size []fit.Amount) bool { return isWithin(size, pod.Requests, cards.Key) }
 			if spec.IsExtended(cards.Key) && cards.Amount > 0 && !slices.ContainsFunc(sizes[cards.Key], isNeedless) {
-				others := slices.DeleteFunc(sizes[cards.Key], func(size []fit.Amount) bool { return isWithin(pod.Requests, size, cards.Key) })
+				others := slices.DeleteFunc(sizes[cards.Key], func(size []fit.Amount) bool {
+					return isWithin(pod.Requests, size, cards.Key)
+				})
 				sizes[cards.Key] = append(others, pod.Requests)
 			}
 		}
@@ -49,7 +51,9 @@ func blockerOn(node *fit.Node, card fit.Card) string {
 	share := func(pod *fit.RunningPod, key string, room int64) float64 {
 		return float64(pod.Takes(key)) / float64(max(room, 1))
 	}
-	cpu, memory, excess := node.Resources[spec.CPU].Room, node.Resources[spec.Memory].Room, map[string]float64{}
+	cpu := node.Resources[spec.CPU].Room
+	memory := node.Resources[spec.Memory].Room
+	excess := map[string]float64{}
 	for _, pod := range node.Pods {
 		name := "the CPU or memory of pods with cards in the namespace " + pod.Namespace
 		if label := pod.Labels.Get(spec.NameLabel); label != "" {

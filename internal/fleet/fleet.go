@@ -34,8 +34,11 @@ type Counts struct {
 
 // Add counts more cards.
 func (c *Counts) Add(more Counts) {
-	c.Total, c.Unhealthy = spec.Add(c.Total, more.Total), spec.Add(c.Unhealthy, more.Unhealthy)
-	c.Used, c.Free, c.Blocked = spec.Add(c.Used, more.Used), spec.Add(c.Free, more.Free), spec.Add(c.Blocked, more.Blocked)
+	c.Total = spec.Add(c.Total, more.Total)
+	c.Unhealthy = spec.Add(c.Unhealthy, more.Unhealthy)
+	c.Used = spec.Add(c.Used, more.Used)
+	c.Free = spec.Add(c.Free, more.Free)
+	c.Blocked = spec.Add(c.Blocked, more.Blocked)
 }
 
 // Amount is some cards, or some of a resource, under a name.
@@ -68,8 +71,10 @@ func New() Fleet { return Fleet{[]Row{}, []Amount{}, []Namespace{}, []Amount{}} 
 
 // Add takes in more clusters.
 func (f *Fleet) Add(more Fleet) {
-	f.Rows, f.Blockers = append(f.Rows, more.Rows...), append(f.Blockers, more.Blockers...)
-	f.Namespaces, f.Others = append(f.Namespaces, more.Namespaces...), append(f.Others, more.Others...)
+	f.Rows = append(f.Rows, more.Rows...)
+	f.Blockers = append(f.Blockers, more.Blockers...)
+	f.Namespaces = append(f.Namespaces, more.Namespaces...)
+	f.Others = append(f.Others, more.Others...)
 	slices.SortStableFunc(f.Blockers, func(a, b Amount) int { return cmp.Compare(b.Count, a.Count) })
 	slices.SortStableFunc(f.Namespaces, func(a, b Namespace) int { return cmp.Compare(b.InUse+b.Waiting, a.InUse+a.Waiting) })
 }
@@ -96,7 +101,8 @@ func (o *Offers) Add(result *fit.Result) {
 	if o.byKey[cards.Key] == nil {
 		o.byKey[cards.Key] = slices.Repeat([]int64{unoffered}, nodes)
 	}
-	usable, strands := o.byKey[cards.Key], result.Status.Passes() && result.StrandedCards > 0
+	usable := o.byKey[cards.Key]
+	strands := result.Status.Passes() && result.StrandedCards > 0
 	for node := range nodes {
 		counts := result.CountsOn(node)
 		if counts[fit.IfHealthy] > 0 {
@@ -129,7 +135,14 @@ type counter struct {
 
 // Count takes further keys that count cards, and the pods that wait for a node.
 func Count(cluster *fit.Cluster, offers *Offers, cardKeys []string, waiting []*fit.RunningPod) Fleet {
-	c := &counter{Cluster: cluster, offers: offers, rows: map[Row]*Row{}, isCard: map[string]bool{}, blockers: map[string]int64{}, others: map[string]int64{}}
+	c := &counter{
+		Cluster:  cluster,
+		offers:   offers,
+		rows:     map[Row]*Row{},
+		isCard:   map[string]bool{},
+		blockers: map[string]int64{},
+		others:   map[string]int64{},
+	}
 	c.sizes = sync.OnceValue(func() map[string][][]fit.Amount { return smallestSizes(cluster.Nodes, waiting) })
 	for i := range cluster.Nodes {
 		if cluster.Nodes[i].Pool == nil {
@@ -165,14 +178,16 @@ func (c *counter) countNode(i int, cardKeys []string) {
 	}
 	// Neuron's further keys count the same chips again.
 	for _, card := range slices.CompactFunc(cards, func(a, b fit.Card) bool { return a.Vendor == "AWS" && b.Vendor == "AWS" }) {
-		id, supply := Row{Cluster: c.Name, K8sKey: card.Key, Model: card.Model, Unit: card.Unit()}, card.Supply
+		id := Row{Cluster: c.Name, K8sKey: card.Key, Model: card.Model, Unit: card.Unit()}
+		supply := card.Supply
 		if c.rows[id] == nil {
 			c.rows[id], c.isCard[card.Key] = new(id), true
 			if c.offers.byKey != nil {
 				c.rows[id].Unoffered = new(int64)
 			}
 		}
-		row, counts := c.rows[id], Counts{Total: supply.Capacity, Used: min(max(supply.Allocatable-supply.Free, 0), supply.Capacity)}
+		row := c.rows[id]
+		counts := Counts{Total: supply.Capacity, Used: min(max(supply.Allocatable-supply.Free, 0), supply.Capacity)}
 		if node.IsHealthy() {
 			counts.Free = min(max(supply.Free, 0), counts.Total-counts.Used)
 		}

@@ -37,7 +37,8 @@ func decodeQuantity(decoder *jsontext.Decoder, into *resource.Quantity) error {
 		return err
 	}
 	text := token.String()
-	if *into, err = spec.ParseReported(text); err != nil && vastQuantity.MatchString(text) {
+	*into, err = spec.ParseReported(text)
+	if err != nil && vastQuantity.MatchString(text) {
 		*into, err = largestQuantity(), nil
 	}
 	return err

@@ -23,7 +23,9 @@ func (i *Inventory) moveDisplaced(nodes []fit.Node) string {
 			tolerations[node.Name] = append(tolerations[node.Name], spec.TolerationOf(taint))
 		}
 	}
-	pods := slices.DeleteFunc(slices.Clone(i.Pods.Items), func(pod *Pod) bool { return tolerations[pod.Node] == nil || pod.Permanent || pod.Terminating })
+	pods := slices.DeleteFunc(slices.Clone(i.Pods.Items), func(pod *Pod) bool {
+		return tolerations[pod.Node] == nil || pod.Permanent || pod.Terminating
+	})
 	if len(pods) == 0 {
 		return text
 	}
@@ -34,7 +36,11 @@ func (i *Inventory) moveDisplaced(nodes []fit.Node) string {
 	next, homeless := map[string]int{}, 0
 	for _, pod := range pods {
 		like := fmt.Sprint(pod.Requests, tolerations[pod.Node])
-		if found := slices.IndexFunc(nodes[next[like]:], func(node fit.Node) bool { return node.HasRoomFor(&pod.RunningPod, tolerations[pod.Node]) }); found >= 0 {
+		found := slices.IndexFunc(
+			nodes[next[like]:],
+			func(node fit.Node) bool { return node.HasRoomFor(&pod.RunningPod, tolerations[pod.Node]) },
+		)
+		if found >= 0 {
 			next[like] += found
 			nodes[next[like]].Add(&pod.RunningPod)
 		} else {
@@ -42,8 +48,13 @@ func (i *Inventory) moveDisplaced(nodes []fit.Node) string {
 			homeless++
 		}
 	}
-	return fmt.Sprintf("%s Their %s moved to the others for the counts of now, and %d %s no room.",
-		text, wording.Counted(len(pods), "job pod")+wording.Agree(len(pods), " was", " were"), homeless, wording.Agree(homeless, "finds", "find"))
+	return fmt.Sprintf(
+		"%s Their %s moved to the others for the counts of now, and %d %s no room.",
+		text,
+		wording.Counted(len(pods), "job pod")+wording.Agree(len(pods), " was", " were"),
+		homeless,
+		wording.Agree(homeless, "finds", "find"),
+	)
 }
 
 // devices is the number of all its extended resources.

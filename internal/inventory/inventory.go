@@ -127,7 +127,8 @@ func (i *Inventory) Missing(kinds ...*Kind) *reason.Gap {
 	for _, kind := range kinds {
 		coverage := kind.In(i).Coverage()
 		if coverage != Given {
-			gap.Kinds, worst = append(gap.Kinds, kind.ID()), max(worst, coverage)
+			gap.Kinds = append(gap.Kinds, kind.ID())
+			worst = max(worst, coverage)
 		}
 		if coverage == Denied && !slices.Contains(roles, kind.Role) {
 			roles = append(roles, kind.Role)
@@ -139,7 +140,8 @@ func (i *Inventory) Missing(kinds ...*Kind) *reason.Gap {
 	case worst == Failed:
 		gap.Why = reason.ReadFailed
 	case worst == Denied:
-		gap.Why, gap.Role = reason.Forbidden, strings.Join(roles, " role and the ")
+		gap.Why = reason.Forbidden
+		gap.Role = strings.Join(roles, " role and the ")
 	case i.Planned:
 		gap.Why = reason.OnlyPlanned
 	}

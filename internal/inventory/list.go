@@ -84,7 +84,8 @@ var errTooMany = fmt.Errorf("it is past the limit of %d nodes or %d objects of a
 func (l *List[T]) Add(object []byte) error {
 	var decoded, named T
 	if err := Unmarshal(object, &decoded); err != nil {
-		if object = nameOnly(object, err); object == nil || Unmarshal(object, &named) != nil {
+		object = nameOnly(object, err)
+		if object == nil || Unmarshal(object, &named) != nil {
 			return err
 		}
 		decoded = named
@@ -106,7 +107,8 @@ func nameOnly(object []byte, cause error) []byte {
 }
 
 func (l *List[T]) append(item T, limit int) error {
-	if l.Items = append(l.Items, item); len(l.Items) > limit {
+	l.Items = append(l.Items, item)
+	if len(l.Items) > limit {
 		return errTooMany
 	}
 	return nil

@@ -91,7 +91,9 @@ type readiness []Condition
 
 // notReady is false for a node with no Ready condition, such as a template written by hand.
 func (r readiness) notReady() bool {
-	return slices.ContainsFunc(r, func(c Condition) bool { return c.Type == string(corev1.NodeReady) && c.Status != corev1.ConditionTrue })
+	return slices.ContainsFunc(r, func(c Condition) bool {
+		return c.Type == string(corev1.NodeReady) && c.Status != corev1.ConditionTrue
+	})
 }
 
 func (r readiness) MarshalJSON() ([]byte, error) {
@@ -113,14 +115,24 @@ func (n Node) Allocatable() corev1.ResourceList {
 // empty is the node with no pods on it.
 func (n Node) empty() fit.Node {
 	node := fit.Node{
-		Name: n.Name, Labels: n.Labels, Annotations: n.Annotations, Taints: n.Spec.Taints.Typed(), NotReady: n.Status.Conditions.notReady(), Cordoned: n.Spec.Unschedulable,
-		Resources: make(map[string]fit.Supply, len(n.Status.Capacity)),
+		Name:        n.Name,
+		Labels:      n.Labels,
+		Annotations: n.Annotations,
+		Taints:      n.Spec.Taints.Typed(),
+		NotReady:    n.Status.Conditions.notReady(),
+		Cordoned:    n.Spec.Unschedulable,
+		Resources:   make(map[string]fit.Supply, len(n.Status.Capacity)),
 	}
 	for key, capacity := range spec.AmountsOf(n.Status.Capacity) {
 		node.Resources[key] = fit.Supply{Capacity: capacity}
 	}
 	for key, amount := range spec.AmountsOf(n.Allocatable()) {
-		node.Resources[key] = fit.Supply{Capacity: max(node.Resources[key].Capacity, amount), Allocatable: amount, Room: amount, Free: amount}
+		node.Resources[key] = fit.Supply{
+			Capacity:    max(node.Resources[key].Capacity, amount),
+			Allocatable: amount,
+			Room:        amount,
+			Free:        amount,
+		}
 	}
 	return node
 }
@@ -128,7 +140,8 @@ func (n Node) empty() fit.Node {
 // NodesWithPods gives each node with what its pods leave of it.
 func (i *Inventory) NodesWithPods() []fit.Node {
 	nodes := make([]fit.Node, len(i.Nodes.Items))
-	byName, pools := make(map[string]*fit.Node, len(nodes)), i.NodePools.ByID()
+	byName := make(map[string]*fit.Node, len(nodes))
+	pools := i.NodePools.ByID()
 	for n, node := range i.Nodes.Items {
 		nodes[n] = node.empty()
 		byName[node.Name] = &nodes[n]

@@ -182,7 +182,8 @@ func newPod(p *corev1.Pod, labels fit.Labels) *Pod {
 func whyNotRunning(status *corev1.PodStatus) string {
 	for _, statuses := range [][]corev1.ContainerStatus{status.InitContainerStatuses, status.ContainerStatuses} {
 		for i := range statuses {
-			if waiting := statuses[i].State.Waiting; waiting != nil && waiting.Reason != "ContainerCreating" && waiting.Reason != "PodInitializing" {
+			if waiting := statuses[i].State.Waiting; waiting != nil && waiting.Reason != "ContainerCreating" &&
+				waiting.Reason != "PodInitializing" {
 				return waiting.Reason
 			}
 		}
@@ -228,7 +229,8 @@ func boundRequests(p *corev1.Pod) {
 			bound(containers[i].Resources.Limits)
 		}
 	}
-	if bound(p.Spec.Overhead); p.Spec.Resources != nil {
+	bound(p.Spec.Overhead)
+	if p.Spec.Resources != nil {
 		bound(p.Spec.Resources.Requests)
 		bound(p.Spec.Resources.Limits)
 	}

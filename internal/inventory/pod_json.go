@@ -87,8 +87,13 @@ func (l labelsJSON) MarshalJSON() ([]byte, error) { return json.Marshal(fit.Labe
 
 func (s *podResources) typed() corev1.PodSpec {
 	typed := corev1.PodSpec{
-		Containers: typedContainers(s.Containers), InitContainers: typedContainers(s.InitContainers),
-		RestartPolicy: s.RestartPolicy, NodeName: s.NodeName, Overhead: s.Overhead, Priority: s.Priority, PriorityClassName: s.PriorityClassName,
+		Containers:        typedContainers(s.Containers),
+		InitContainers:    typedContainers(s.InitContainers),
+		RestartPolicy:     s.RestartPolicy,
+		NodeName:          s.NodeName,
+		Overhead:          s.Overhead,
+		Priority:          s.Priority,
+		PriorityClassName: s.PriorityClassName,
 	}
 	if s.Resources != nil {
 		typed.Resources = &corev1.ResourceRequirements{Requests: s.Resources.Requests, Limits: s.Resources.Limits}
@@ -152,9 +157,16 @@ func (p *podJSON) typed() *corev1.Pod {
 		ObjectMeta: metav1.ObjectMeta{Name: p.Metadata.Name, Namespace: p.Metadata.Namespace, DeletionTimestamp: p.Metadata.Deleted},
 		Spec:       p.Spec.typed(),
 		Status: corev1.PodStatus{
-			ContainerStatuses: typedStatuses(p.Status.ContainerStatuses), InitContainerStatuses: typedStatuses(p.Status.InitContainerStatuses),
-			Phase: p.Status.Phase, Reason: p.Status.Reason, Message: p.Status.Message, NominatedNodeName: p.Status.NominatedNodeName,
-			Resources: p.Status.Resources.typed(), AllocatedResources: p.Status.AllocatedResources,
+			ContainerStatuses: typedStatuses(
+				p.Status.ContainerStatuses,
+			),
+			InitContainerStatuses: typedStatuses(p.Status.InitContainerStatuses),
+			Phase:                 p.Status.Phase,
+			Reason:                p.Status.Reason,
+			Message:               p.Status.Message,
+			NominatedNodeName:     p.Status.NominatedNodeName,
+			Resources:             p.Status.Resources.typed(),
+			AllocatedResources:    p.Status.AllocatedResources,
 		},
 	}
 	if mirror := p.Metadata.Annotations.Mirror; mirror != nil {
@@ -197,7 +209,8 @@ func typedStatuses(statuses []containerStatus) []corev1.ContainerStatus {
 func (p *Pod) MarshalJSON() ([]byte, error) {
 	var saved podJSON
 	saved.Metadata.Name, saved.Metadata.Namespace, saved.Spec.NodeName = p.Name, p.Namespace, p.Node
-	saved.Metadata.Labels, saved.Metadata.Annotations.HAMi = labelsJSON(p.Labels), p.SharedCards
+	saved.Metadata.Labels = labelsJSON(p.Labels)
+	saved.Metadata.Annotations.HAMi = p.SharedCards
 	if p.Terminating {
 		saved.Metadata.Deleted = new(metav1.Unix(0, 0)) // The time would change every snapshot.
 	}
@@ -222,7 +235,8 @@ func (p *Pod) MarshalJSON() ([]byte, error) {
 		saved.Status.ContainerStatuses[0].State.Waiting.Reason = p.NotRunning
 	}
 	if p.Permanent {
-		saved.Spec.PriorityClassName, saved.Spec.Containers[0].Resources.Limits = p.Charge.PriorityClass, p.Charge.Limits.ResourceList()
+		saved.Spec.PriorityClassName = p.Charge.PriorityClass
+		saved.Spec.Containers[0].Resources.Limits = p.Charge.Limits.ResourceList()
 		if p.OwnerKind != DaemonSetKind.Name && p.OwnerKind != NodeKind.Name {
 			saved.Spec.Priority = new(int32(criticalPriority))
 		}

@@ -61,23 +61,30 @@ type Client struct {
 func NewClient(name string, connection Connection) *Client {
 	connection.Timeout = cmp.Or(connection.Timeout, DefaultTimeout)
 	sent := new(sentCredentials)
-	return &Client{name: name, connection: connection, sent: sent, identified: new(lazy.Value[struct{}]), connect: sync.OnceValues(func() (*rest.RESTClient, error) {
-		config, err := connection.restConfig()
-		if err != nil {
-			return nil, err
-		}
-		// Replies are read as bytes. client-go decodes only the Status of a failure, in JSON or protobuf.
-		statuses := runtime.NewScheme()
-		metav1.AddToGroupVersion(statuses, metav1.Unversioned)
-		config.NegotiatedSerializer = serializer.NewCodecFactory(statuses).WithoutConversion()
-		config.ContentType, config.AcceptContentTypes = runtime.ContentTypeJSON, runtime.ContentTypeJSON
-		config.UserAgent, config.WarningHandler = "terraform-provider-aiinfra", rest.NoWarnings{}
-		// Terraform's parallelism bounds the load. client-go's own limit of 5 requests a second would set the pace.
-		config.QPS = -1
-		config.Wrap(sent.wrap)
-		client, err := rest.UnversionedRESTClientFor(config)
-		return client, describeSetupError(err)
-	})}
+	return &Client{
+		name:       name,
+		connection: connection,
+		sent:       sent,
+		identified: new(lazy.Value[struct{}]),
+		connect: sync.OnceValues(func() (*rest.RESTClient, error) {
+			config, err := connection.restConfig()
+			if err != nil {
+				return nil, err
+			}
+			// Replies are read as bytes. client-go decodes only the Status of a failure, in JSON or protobuf.
+			statuses := runtime.NewScheme()
+			metav1.AddToGroupVersion(statuses, metav1.Unversioned)
+			config.NegotiatedSerializer = serializer.NewCodecFactory(statuses).WithoutConversion()
+			config.ContentType, config.AcceptContentTypes = runtime.ContentTypeJSON, runtime.ContentTypeJSON
+			config.UserAgent = "terraform-provider-aiinfra"
+			config.WarningHandler = rest.NoWarnings{}
+			// Terraform's parallelism bounds the load. client-go's own limit of 5 requests a second would set the pace.
+			config.QPS = -1
+			config.Wrap(sent.wrap)
+			client, err := rest.UnversionedRESTClientFor(config)
+			return client, describeSetupError(err)
+		}),
+	}
 }
 
 // Name is what the configuration calls the cluster.
@@ -133,7 +140,13 @@ func withRetries[T any](ctx context.Context, verb string, send func() (T, error)
 }
 
 // call runs one request within the timeout, and turns its failure into an Error.
-func call[T any](ctx context.Context, c *Client, verb string, on Resource, send func(context.Context, *rest.RESTClient) (T, error)) (T, error) {
+func call[T any](
+	ctx context.Context,
+	c *Client,
+	verb string,
+	on Resource,
+	send func(context.Context, *rest.RESTClient) (T, error),
+) (T, error) {
 	var none T
 	if down := c.down.Load(); down != nil {
 		return none, down
@@ -150,14 +163,28 @@ func call[T any](ctx context.Context, c *Client, verb string, on Resource, send 
 		return withRetries(bounded, verb, func() (T, error) { return send(bounded, client) })
 	})
 	// The text of an error is left out, since a library may quote a credential in it.
-	tflog.Debug(ctx, "Kubernetes request", map[string]any{"cluster": c.name, "verb": verb, "path": on.path(""), "succeeded": err == nil, "reason": apierrors.ReasonForError(err)})
+	tflog.Debug(
+		ctx,
+		"Kubernetes request",
+		map[string]any{
+			"cluster":   c.name,
+			"verb":      verb,
+			"path":      on.path(""),
+			"succeeded": err == nil,
+			"reason":    apierrors.ReasonForError(err),
+		},
+	)
 	switch {
 	case err == nil:
 		return result, nil
 	case ctx.Err() != nil:
 		return none, ctx.Err()
 	case bounded.Err() != nil:
-		return none, c.markDown(err, "did not answer within %s (timeout). Check the network and any credential plugin, or raise request_timeout", c.connection.Timeout)
+		return none, c.markDown(
+			err,
+			"did not answer within %s (timeout). Check the network and any credential plugin, or raise request_timeout",
+			c.connection.Timeout,
+		)
 	}
 	if apierrors.IsNotFound(err) && apierrors.IsUnexpectedServerError(err) && on != coreGroup {
 		if err := c.identify(ctx); err != nil {
@@ -190,7 +217,10 @@ func (c *Client) describe(err error, verb string, on Resource) error {
 		return c.markDown(err, "has a certificate that is not trusted: %v. Check cluster_ca_certificate and host", untrusted)
 	}
 	if errors.Is(err, errNotAnAPIServer) || on == coreGroup && apierrors.IsNotFound(err) {
-		return c.markDown(errNotAnAPIServer, "does not answer as a Kubernetes API server does. Check its host, and any proxy in front of it")
+		return c.markDown(
+			errNotAnAPIServer,
+			"does not answer as a Kubernetes API server does. Check its host, and any proxy in front of it",
+		)
 	}
 	if unreadable, ok := errors.AsType[replyError](err); ok {
 		return c.Errorf(err, "sent %s that cannot be used: %v", on.Plural, unreadable.error)
@@ -202,7 +232,14 @@ func (c *Client) describe(err error, verb string, on Resource) error {
 	case apierrors.IsUnauthorized(err):
 		return c.markDown(err, "does not accept the credentials (401 Unauthorized). Renew the token or certificate")
 	case apierrors.IsForbidden(err) && strings.Contains(err.Error(), " cannot "):
-		return c.Errorf(err, "does not let the credentials %s %s (403 Forbidden): %v. Grant them the %s role", verb, on.Plural, err, on.Role)
+		return c.Errorf(
+			err,
+			"does not let the credentials %s %s (403 Forbidden): %v. Grant them the %s role",
+			verb,
+			on.Plural,
+			err,
+			on.Role,
+		)
 	case status.ErrStatus.Code > http.StatusInternalServerError || apierrors.IsTooManyRequests(err):
 		return c.markDown(err, "is unavailable (%d): %v. Try again when its API server is healthy", status.ErrStatus.Code, err)
 	}

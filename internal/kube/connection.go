@@ -73,8 +73,11 @@ func (c Connection) restConfig() (*rest.Config, error) {
 	if err != nil {
 		return nil, describeLoadError(err, rules.Precedence)
 	}
-	if err := cmp.Or(checkListed("context", c.ConfigContext, kubeconfig.Contexts), checkListed("cluster", c.ContextCluster, kubeconfig.Clusters),
-		checkListed("user", c.ContextUser, kubeconfig.AuthInfos)); err != nil {
+	if err := cmp.Or(
+		checkListed("context", c.ConfigContext, kubeconfig.Contexts),
+		checkListed("cluster", c.ContextCluster, kubeconfig.Clusters),
+		checkListed("user", c.ContextUser, kubeconfig.AuthInfos),
+	); err != nil {
 		return nil, err
 	}
 	overrides, err := c.overrides()
@@ -102,14 +105,17 @@ func (c Connection) loadingRules() (*clientcmd.ClientConfigLoadingRules, error) 
 	found := false
 	for _, path := range c.ConfigPaths {
 		if !looksLikeAPath(path) {
-			return nil, errors.New("what was given as the path of a kubeconfig looks like its content, and is not shown. Write that to a file and give the file's path, or set host and token")
+			return nil, errors.New(
+				"what was given as the path of a kubeconfig looks like its content, and is not shown. Write that to a file and give the file's path, or set host and token",
+			)
 		}
 		expanded, err := homedir.Expand(path)
 		if err != nil {
 			return nil, fmt.Errorf("the kubeconfig %s cannot be found: %w", path, err)
 		}
 		_, err = os.Stat(expanded)
-		rules.Precedence, found = append(rules.Precedence, expanded), found || !errors.Is(err, fs.ErrNotExist)
+		rules.Precedence = append(rules.Precedence, expanded)
+		found = found || !errors.Is(err, fs.ErrNotExist)
 	}
 	// As with kubectl, some of several files may be missing.
 	if c.ConfigPaths != nil && !found {
@@ -129,18 +135,26 @@ func (c Connection) overrides() (*clientcmd.ConfigOverrides, error) {
 			InsecureSkipTLSVerify: c.Insecure, ProxyURL: c.ProxyURL,
 		},
 		AuthInfo: clientcmdapi.AuthInfo{
-			Token: c.Token, Username: c.Username, Password: c.Password, ClientCertificateData: []byte(c.ClientCertificate), ClientKeyData: []byte(c.ClientKey),
+			Token:                 c.Token,
+			Username:              c.Username,
+			Password:              c.Password,
+			ClientCertificateData: []byte(c.ClientCertificate),
+			ClientKeyData:         []byte(c.ClientKey),
 		},
 		Context: clientcmdapi.Context{Cluster: c.ContextCluster, AuthInfo: c.ContextUser},
 	}
 	if c.Exec != nil {
 		exec := &clientcmdapi.ExecConfig{
-			APIVersion: c.Exec.APIVersion, Command: c.Exec.Command, Args: c.Exec.Args, InteractiveMode: clientcmdapi.NeverExecInteractiveMode,
+			APIVersion:      c.Exec.APIVersion,
+			Command:         c.Exec.Command,
+			Args:            c.Exec.Args,
+			InteractiveMode: clientcmdapi.NeverExecInteractiveMode,
 		}
 		// client-go cleans "./login" to "login", and would then look for that on PATH.
 		if filepath.Base(exec.Command) != exec.Command && exec.Command != "" {
 			var err error
-			if exec.Command, err = filepath.Abs(exec.Command); err != nil {
+			exec.Command, err = filepath.Abs(exec.Command)
+			if err != nil {
 				return nil, fmt.Errorf("the folder of exec's command cannot be found: %w", err)
 			}
 		}

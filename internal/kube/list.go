@@ -73,7 +73,12 @@ func (c *Client) ListPages(ctx context.Context, of Resource, pages Pages) error 
 			pages.Restart()
 			token, attempt = "", attempt+1
 		case expired:
-			return c.Errorf(err, "let the paging token for %s expire %d times (410 Gone). Try again when it is less busy, or use a snapshot", of.Plural, attempt)
+			return c.Errorf(
+				err,
+				"let the paging token for %s expire %d times (410 Gone). Try again when it is less busy, or use a snapshot",
+				of.Plural,
+				attempt,
+			)
 		case err != nil || next == "":
 			return err
 		default:

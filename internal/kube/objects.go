@@ -87,7 +87,12 @@ type DryRun struct {
 // DryRun asks for a create that stores nothing.
 func (c *Client) DryRun(ctx context.Context, of Resource, object []byte) (DryRun, error) {
 	return call(ctx, c, "create", of, func(ctx context.Context, client *rest.RESTClient) (reply DryRun, err error) {
-		result := client.Post().AbsPath(of.path("")).Param("dryRun", metav1.DryRunAll).SetHeader("Content-Type", "application/json").Body(object).Do(ctx)
+		result := client.Post().
+			AbsPath(of.path("")).
+			Param("dryRun", metav1.DryRunAll).
+			SetHeader("Content-Type", "application/json").
+			Body(object).
+			Do(ctx)
 		reply.Object, _ = result.Raw()
 		for _, warning := range result.Warnings() {
 			reply.Warnings = append(reply.Warnings, warning.Text)
@@ -106,12 +111,14 @@ func (c *Client) Modify(ctx context.Context, of Resource, name string, change Ch
 	_ = retry.OnError(amongWriters, func(error) bool { return overtaken }, func() error {
 		var current, next []byte
 		overtaken = false
-		if current, failure = c.Get(ctx, of, name); failure == nil {
+		current, failure = c.Get(ctx, of, name)
+		if failure == nil {
 			next, failure = change(current)
 		}
 		if failure == nil && !bytes.Equal(current, next) {
 			failure = c.write(ctx, of, name, current, next)
-			overtaken = apierrors.IsConflict(failure) || apierrors.IsAlreadyExists(failure) || current != nil && apierrors.IsNotFound(failure)
+			overtaken = apierrors.IsConflict(failure) || apierrors.IsAlreadyExists(failure) ||
+				current != nil && apierrors.IsNotFound(failure)
 		}
 		return failure
 	})
@@ -137,7 +144,8 @@ func (c *Client) write(ctx context.Context, of Resource, name string, current, n
 	case current != nil:
 		_, err = c.send(ctx, http.MethodPut, of, name, next)
 	default:
-		if err = c.Create(ctx, of, next); apierrors.IsNotFound(err) && of.GroupVersion == APIVersion {
+		err = c.Create(ctx, of, next)
+		if apierrors.IsNotFound(err) && of.GroupVersion == APIVersion {
 			return c.missingDefinition(err, of)
 		}
 	}

@@ -61,7 +61,10 @@ func describeLoadError(err error, paths []string) error {
 }
 
 var setupCauses = []cause{
-	{"proxy-url", "proxy_url, or the kubeconfig's proxy-url, is not an http, https or socks5 URL. Percent-encode any special character in its password"},
+	{
+		"proxy-url",
+		"proxy_url, or the kubeconfig's proxy-url, is not an http, https or socks5 URL. Percent-encode any special character in its password",
+	},
 	{"context was not found", "the kubeconfig does not have its own current context; set config_context"},
 	{"no server found", "the kubeconfig names no server for that context's cluster"},
 	{"unable to read client-cert", "the file that the kubeconfig names as client-certificate cannot be read"},
@@ -104,7 +107,10 @@ var (
 		{"fork/exec", "its credential plugin cannot be started: there is no such file, or it is not executable"},
 		{"getting credentials", "its credential plugin gave no credential that can be used; run it by hand to see why"},
 		{"invalid header field value", "its token has a line break or a control character; copy it again"},
-		{"could not persist new tokens", "its OIDC token was renewed, and could not be written to the kubeconfig; make that writable, and log in again"},
+		{
+			"could not persist new tokens",
+			"its OIDC token was renewed, and could not be written to the kubeconfig; make that writable, and log in again",
+		},
 		{"refresh", "its OIDC token has expired, and could not be renewed; log in again"},
 		{"oidc", "its OIDC issuer could not be asked for a token"},
 		{"ID Token", "the kubeconfig's OIDC id-token is not valid; log in again"},
@@ -154,7 +160,8 @@ func (t notingTransport) RoundTrip(request *http.Request) (*http.Response, error
 		body = []byte(t.sent.redact(string(body)))
 	}
 	redacted := *response
-	redacted.Body, redacted.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+	redacted.Body = io.NopCloser(bytes.NewReader(body))
+	redacted.ContentLength = int64(len(body))
 	return &redacted, err
 }
 

@@ -82,7 +82,8 @@ func ReadSome(ctx context.Context, client *kube.Client, kind *inventory.Kind, fi
 	var err error
 	for _, version := range kind.GroupVersions {
 		resource := kube.Resource{GroupVersion: version, Plural: kind.Plural, Namespace: filter.Namespace, Role: kind.Role}
-		if err = client.ListPages(ctx, resource, pages); !apierrors.IsNotFound(err) {
+		err = client.ListPages(ctx, resource, pages)
+		if !apierrors.IsNotFound(err) {
 			break
 		}
 	}

@@ -47,7 +47,8 @@ func SizeOf(name string, capacity spec.Amounts) Size {
 	p := map[string]func(spec.Amounts) platform{"eks": eks, "gke": gke, "aks": aks}[name](capacity)
 	size := Size{Safe: capacity.Clone(), Margin: spec.Amounts{}, IsTooSmall: capacity[spec.Memory] < 8*spec.Gi}
 	between := func(key string, safe, most int64) {
-		size.Safe[key], size.Margin[key] = max(safe, 0), max(most-max(safe, 0), 0)
+		size.Safe[key] = max(safe, 0)
+		size.Margin[key] = max(most-max(safe, 0), 0)
 	}
 	cpu, memory := capacity[spec.CPU], capacity[spec.Memory]
 	between(spec.CPU, cpu-p.cpu.most, cpu-p.cpu.least)
@@ -92,7 +93,14 @@ func commonCPU(millicores int64) int64 {
 }
 
 func gkeMemory(memory int64) int64 {
-	return tiered(memory, tier{4 * spec.Gi, 2500}, tier{8 * spec.Gi, 2000}, tier{16 * spec.Gi, 1000}, tier{128 * spec.Gi, 600}, tier{spec.MaxAmount, 200})
+	return tiered(
+		memory,
+		tier{4 * spec.Gi, 2500},
+		tier{8 * spec.Gi, 2000},
+		tier{16 * spec.Gi, 1000},
+		tier{128 * spec.Gi, 600},
+		tier{spec.MaxAmount, 200},
+	)
 }
 
 // eks reserves memory for each pod that the network interfaces could serve, which does not follow from the size.
@@ -108,12 +116,19 @@ func eks(capacity spec.Amounts) platform {
 	slots = max(slots, capacity[spec.Pods])
 	const fewestSlots = 8
 	cpu, fixed := commonCPU(millicores), 255*spec.Mi+evictionThreshold
-	return platform{cpu: reserve{cpu, cpu}, memory: reserve{fixed, fixed + 11*spec.Mi*slots}, pods: reserve{fewestSlots, slots}, disk: spec.Gi}
+	return platform{
+		cpu:    reserve{cpu, cpu},
+		memory: reserve{fixed, fixed + 11*spec.Mi*slots},
+		pods:   reserve{fewestSlots, slots},
+		disk:   spec.Gi,
+	}
 }
 
 func gke(capacity spec.Amounts) platform {
 	const slots, forMoreSlots = 110, 400
-	cpu, memory, disk := commonCPU(capacity[spec.CPU]), gkeMemory(capacity[spec.Memory]), capacity[spec.EphemeralStorage]
+	cpu := commonCPU(capacity[spec.CPU])
+	memory := gkeMemory(capacity[spec.Memory])
+	disk := capacity[spec.EphemeralStorage]
 	p := platform{
 		cpu: reserve{cpu, cpu},
 		// Real nodes reserve up to 165Mi less than the published tiers. Image streaming adds a twenty-fifth.
@@ -136,6 +151,7 @@ func aks(capacity spec.Amounts) platform {
 	}
 	older := gkeMemory(memory) + olderThreshold
 	cpu := tiered(capacity[spec.CPU], tier{1000, 600}, tier{2000, 400}, tier{4000, 200}, tier{spec.MaxAmount, 100})
-	least, most := newer(cmp.Or(capacity[spec.Pods], fewestSlots)), newer(cmp.Or(capacity[spec.Pods], mostSlots))
+	least := newer(cmp.Or(capacity[spec.Pods], fewestSlots))
+	most := newer(cmp.Or(capacity[spec.Pods], mostSlots))
 	return platform{cpu: reserve{cpu, cpu}, memory: reserve{min(least, older), max(most, older)}, pods: reserve{fewestSlots, mostSlots}}
 }

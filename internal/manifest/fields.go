@@ -89,7 +89,8 @@ func meantBy(name string, t reflect.Type) string {
 		return "parallelism"
 	}
 	isWhole := strings.HasPrefix(t.PkgPath(), "k8s.io/")
-	if meant, near := spec.Misspelt(name, slices.Collect(maps.Keys(fields))); near && (!isWhole || slices.Contains(placementFields, meant)) {
+	meant, near := spec.Misspelt(name, slices.Collect(maps.Keys(fields)))
+	if near && (!isWhole || slices.Contains(placementFields, meant)) {
 		return meant
 	}
 	if isWhole && slices.Contains(placementFields, name) || slices.Contains(fixedFields, name) {

@@ -210,13 +210,19 @@ func (b *builder) checkQueuedSets(count int) {
 	if b.isQueued() && count > mostQueuedSets {
 		b.refuse(fmt.Sprintf("Kueue takes at most %d pod sets in one job", mostQueuedSets))
 	} else if b.isQueued() && count > fewestQueuedSets {
-		b.job.Doubt(reason.Unsupported{Object: b.job.Object, Setting: fmt.Sprintf("more than the %d pod sets that Kueue v0.17 takes", fewestQueuedSets)})
+		b.job.Doubt(
+			reason.Unsupported{
+				Object:  b.job.Object,
+				Setting: fmt.Sprintf("more than the %d pod sets that Kueue v0.17 takes", fewestQueuedSets),
+			},
+		)
 	}
 }
 
 // takeVolcanoQueue is for an operator that makes the gang itself, if it is set to.
 func (b *builder) takeVolcanoQueue(queue, needs string) {
-	if b.volcanoQueue = queue; queue != "" {
+	b.volcanoQueue = queue
+	if queue != "" {
 		b.job.Note(fit.Always, reason.OperatorSetting{Object: b.job.Object, Queue: queue, Needs: needs})
 	}
 }
@@ -246,5 +252,8 @@ func prefixed(prefix string, pairs ...string) map[string]string {
 }
 
 func sized(name string, requests, limits spec.Amounts) corev1.Container {
-	return corev1.Container{Name: name, Resources: corev1.ResourceRequirements{Requests: requests.ResourceList(), Limits: limits.ResourceList()}}
+	return corev1.Container{
+		Name:      name,
+		Resources: corev1.ResourceRequirements{Requests: requests.ResourceList(), Limits: limits.ResourceList()},
+	}
 }

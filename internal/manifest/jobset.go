@@ -53,10 +53,16 @@ func (b *builder) addJobSet(set jobSetSpec, annotations map[string]string, at st
 	if len(set.Claims) > 0 {
 		b.job.Doubt(reason.Unsupported{Object: b.job.Object, Setting: "volumeClaimPolicies"})
 	}
-	setsOf, globalIndex := make([][]int, len(set.ReplicatedJobs)), int64(0)
+	setsOf := make([][]int, len(set.ReplicatedJobs))
+	globalIndex := int64(0)
 	for i, entry := range set.ReplicatedJobs {
 		first := len(b.job.PodSets)
-		b.addReplicatedJob(entry, labels.Merge(annotations, entry.Template.Metadata.Annotations), globalIndex, fmt.Sprint(at, "/replicatedJobs/", i, "/template/spec"))
+		b.addReplicatedJob(
+			entry,
+			labels.Merge(annotations, entry.Template.Metadata.Annotations),
+			globalIndex,
+			fmt.Sprint(at, "/replicatedJobs/", i, "/template/spec"),
+		)
 		for index := first; index < len(b.job.PodSets); index++ {
 			setsOf[i] = append(setsOf[i], index)
 		}
@@ -75,7 +81,9 @@ func (b *builder) addJobSet(set jobSetSpec, annotations map[string]string, at st
 
 // addReplicatedJob makes one set of all an entry's Jobs, unless a rule between pods may tell them apart.
 func (b *builder) addReplicatedJob(entry replicatedJob, annotations map[string]string, globalIndex int64, at string) {
-	job, replicas, topology := entry.Template.Spec, countOr(entry.Replicas, 1), annotations[jobSetAlphaPrefix+"exclusive-topology"]
+	job := entry.Template.Spec
+	replicas := countOr(entry.Replicas, 1)
+	topology := annotations[jobSetAlphaPrefix+"exclusive-topology"]
 	job.CompletionMode = cmp.Or(job.CompletionMode, "Indexed")
 	podsOf := func(index int64) pods {
 		name := fmt.Sprint(b.name, "-", entry.Name, "-", index)
@@ -91,10 +99,22 @@ func (b *builder) addReplicatedJob(entry replicatedJob, annotations map[string]s
 		p := podsOf(0)
 		p.count *= replicas
 		if replicas > 1 {
-			p.varying = append(p.varying, "job-name", "batch.kubernetes.io/job-name", jobSetPrefix+"job-index", jobSetPrefix+"job-global-index", jobSetPrefix+"job-key")
+			p.varying = append(
+				p.varying,
+				"job-name",
+				"batch.kubernetes.io/job-name",
+				jobSetPrefix+"job-index",
+				jobSetPrefix+"job-global-index",
+				jobSetPrefix+"job-key",
+			)
 		}
 		if topology != "" {
-			b.job.Doubt(reason.Unsupported{Object: b.job.Object, Setting: fmt.Sprintf("an exclusive topology for more than %d Jobs", mostSeparateSets)})
+			b.job.Doubt(
+				reason.Unsupported{
+					Object:  b.job.Object,
+					Setting: fmt.Sprintf("an exclusive topology for more than %d Jobs", mostSeparateSets),
+				},
+			)
 		}
 		b.add(p)
 		return
@@ -107,8 +127,14 @@ func (b *builder) addReplicatedJob(entry replicatedJob, annotations map[string]s
 		p.template = *p.template.DeepCopy()
 		pod := &p.template.Spec
 		if _, bySelector := annotations[jobSetAlphaPrefix+"node-selector"]; bySelector && topology != "" {
-			pod.NodeSelector = labels.Merge(pod.NodeSelector, labels.Set{jobSetAlphaPrefix + "namespaced-job": b.job.Object.Namespace + "_" + p.labels["job-name"]})
-			pod.Tolerations = append(pod.Tolerations, corev1.Toleration{Key: jobSetAlphaPrefix + "no-schedule", Operator: corev1.TolerationOpExists})
+			pod.NodeSelector = labels.Merge(
+				pod.NodeSelector,
+				labels.Set{jobSetAlphaPrefix + "namespaced-job": b.job.Object.Namespace + "_" + p.labels["job-name"]},
+			)
+			pod.Tolerations = append(
+				pod.Tolerations,
+				corev1.Toleration{Key: jobSetAlphaPrefix + "no-schedule", Operator: corev1.TolerationOpExists},
+			)
 		} else if topology != "" {
 			key := jobSetPrefix + "job-key"
 			p.tiedBy = jobSetAlphaPrefix + "exclusive-topology"
@@ -120,7 +146,8 @@ func (b *builder) addReplicatedJob(entry replicatedJob, annotations map[string]s
 }
 
 func hasTies(pod *corev1.PodSpec) bool {
-	return pod.TopologySpreadConstraints != nil || pod.Affinity != nil && (pod.Affinity.PodAffinity != nil || pod.Affinity.PodAntiAffinity != nil)
+	return pod.TopologySpreadConstraints != nil ||
+		pod.Affinity != nil && (pod.Affinity.PodAffinity != nil || pod.Affinity.PodAntiAffinity != nil)
 }
 
 // keepWith holds a pod to the domain of those that have some labels.
@@ -136,12 +163,15 @@ func keepFromOthers(pod *corev1.PodSpec, topology, key, own string, namespaces *
 	pod.Affinity = cmp.Or(pod.Affinity, &corev1.Affinity{})
 	pod.Affinity.PodAntiAffinity = cmp.Or(pod.Affinity.PodAntiAffinity, &corev1.PodAntiAffinity{})
 	terms := &pod.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution
-	*terms = append(*terms, corev1.PodAffinityTerm{TopologyKey: topology, NamespaceSelector: namespaces, LabelSelector: &metav1.LabelSelector{
-		MatchExpressions: []metav1.LabelSelectorRequirement{
-			{Key: key, Operator: metav1.LabelSelectorOpExists},
-			{Key: key, Operator: metav1.LabelSelectorOpNotIn, Values: []string{own}},
-		},
-	}})
+	*terms = append(
+		*terms,
+		corev1.PodAffinityTerm{TopologyKey: topology, NamespaceSelector: namespaces, LabelSelector: &metav1.LabelSelector{
+			MatchExpressions: []metav1.LabelSelectorRequirement{
+				{Key: key, Operator: metav1.LabelSelectorOpExists},
+				{Key: key, Operator: metav1.LabelSelectorOpNotIn, Values: []string{own}},
+			},
+		}},
+	)
 }
 
 // mostPhases is more than the engine tries, so that it knows when it has not seen them all.

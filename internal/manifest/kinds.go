@@ -59,7 +59,8 @@ var shortNames = map[string]string{
 func FindKind(word string) *Kind {
 	word, group, _ := strings.Cut(strings.ToLower(word), ".")
 	for _, kind := range kinds {
-		isNamed := strings.EqualFold(word, kind.Title()) || word == kind.plural || word+"s" == kind.plural || shortNames[word] == kind.Title()
+		isNamed := strings.EqualFold(word, kind.Title()) || word == kind.plural || word+"s" == kind.plural ||
+			shortNames[word] == kind.Title()
 		if isNamed && (group == "" || group == inventory.GroupOf(kind.apiVersion)) {
 			return kind
 		}
@@ -71,7 +72,8 @@ func FindKind(word string) *Kind {
 func kindOf(o *Object) *Kind {
 	for _, kind := range kinds {
 		apiVersion := cmp.Or(o.APIVersion, kind.apiVersion) // A dump may leave it out.
-		if kind.name == o.Kind && inventory.GroupOf(kind.apiVersion) == inventory.GroupOf(apiVersion) && (kind.name != "MPIJob" || kind.apiVersion == apiVersion) {
+		if kind.name == o.Kind && inventory.GroupOf(kind.apiVersion) == inventory.GroupOf(apiVersion) &&
+			(kind.name != "MPIJob" || kind.apiVersion == apiVersion) {
 			return kind
 		}
 	}
@@ -85,7 +87,8 @@ func misspeltKind(o *Object) *Kind {
 		return nil
 	}
 	for _, kind := range kinds {
-		isOwnGroup, isBuiltIn := group == inventory.GroupOf(kind.apiVersion), !strings.Contains(group, ".")
+		isOwnGroup := group == inventory.GroupOf(kind.apiVersion)
+		isBuiltIn := !strings.Contains(group, ".")
 		if strings.EqualFold(o.Kind, kind.name) && (isBuiltIn || isOwnGroup && o.Kind != kind.name) {
 			return kind
 		}

@@ -44,18 +44,27 @@ func readKubeflowJob(b *builder) error {
 		return err
 	}
 	queue, needs := job.RunPolicy.SchedulingPolicy.Queue, "the operator's --gang-scheduler-name=volcano"
-	field, replicas, roles := "pytorchReplicaSpecs", job.PyTorch, []string{"Master", "Worker"}
+	field := "pytorchReplicaSpecs"
+	replicas := job.PyTorch
+	roles := []string{"Master", "Worker"}
 	switch b.Kind {
 	case "TFJob":
-		field, replicas, roles = "tfReplicaSpecs", job.TensorFlow, []string{"Chief", "Master", "PS", "Worker", "Evaluator"}
+		field = "tfReplicaSpecs"
+		replicas = job.TensorFlow
+		roles = []string{"Chief", "Master", "PS", "Worker", "Evaluator"}
 	case "MPIJob":
-		field, replicas, roles = "mpiReplicaSpecs", job.MPI, []string{"Launcher", "Worker"}
-		queue, needs = cmp.Or(queue, b.meta.Annotations[spec.VolcanoQueueAnnotation]), "the operator's --gang-scheduling=volcano"
+		field = "mpiReplicaSpecs"
+		replicas = job.MPI
+		roles = []string{"Launcher", "Worker"}
+		queue = cmp.Or(queue, b.meta.Annotations[spec.VolcanoQueueAnnotation])
+		needs = "the operator's --gang-scheduling=volcano"
 	}
 	b.takeVolcanoQueue(queue, needs)
 	if b.isQueued() && b.Kind != "MPIJob" {
 		b.job.Note(fit.Always, reason.OperatorSetting{
-			Object: b.job.Object, Queue: b.meta.Labels[spec.KueueQueueLabel], Needs: "its kind in Kueue's integrations.frameworks, which v0.19 leaves out",
+			Object: b.job.Object,
+			Queue:  b.meta.Labels[spec.KueueQueueLabel],
+			Needs:  "its kind in Kueue's integrations.frameworks, which v0.19 leaves out",
 		})
 	}
 	if len(job.ElasticPolicy.Metrics) > 0 {
@@ -96,7 +105,11 @@ func (b *builder) addRole(role string, replica replicaSpec, hasMaster bool, at s
 			b.refuse("its " + role + " must have 1 replica")
 		}
 	case b.Kind == "PyTorchJob" && hasMaster:
-		waiter := sized("init-pytorch", spec.Amounts{spec.CPU: 50, spec.Memory: 10 * spec.Mi}, spec.Amounts{spec.CPU: 100, spec.Memory: 20 * spec.Mi})
+		waiter := sized(
+			"init-pytorch",
+			spec.Amounts{spec.CPU: 50, spec.Memory: 10 * spec.Mi},
+			spec.Amounts{spec.CPU: 100, spec.Memory: 20 * spec.Mi},
+		)
 		p.template.Spec.InitContainers = append(slices.Clip(p.template.Spec.InitContainers), waiter)
 	}
 	b.add(p)
@@ -111,12 +124,22 @@ func readNotebook(b *builder) error {
 	}
 	// The pod has the Notebook's metadata, and none of its template's.
 	if name := notebook.Template.Labels[spec.NameLabel]; name != "" && b.meta.Labels[spec.NameLabel] == "" {
-		b.job.Doubt(reason.UnknownField{Path: "spec.template.metadata.labels", Meant: "to put " + spec.NameLabel + " in the Notebook's own labels"})
+		b.job.Doubt(
+			reason.UnknownField{Path: "spec.template.metadata.labels", Meant: "to put " + spec.NameLabel + " in the Notebook's own labels"},
+		)
 	}
 	notebook.Template.ObjectMeta = metav1.ObjectMeta{Labels: b.meta.Labels, Annotations: maps.Clone(b.meta.Annotations)}
 	maps.DeleteFunc(notebook.Template.Annotations, func(key, _ string) bool {
 		return strings.Contains(key, "kubectl") || strings.Contains(key, "notebook")
 	})
-	b.add(pods{name: fit.MainSet, count: 1, at: "/spec/template", template: notebook.Template, labels: prefixed("", "statefulset", b.name, "notebook-name", b.name)})
+	b.add(
+		pods{
+			name:     fit.MainSet,
+			count:    1,
+			at:       "/spec/template",
+			template: notebook.Template,
+			labels:   prefixed("", "statefulset", b.name, "notebook-name", b.name),
+		},
+	)
 	return nil
 }

@@ -52,7 +52,13 @@ func readDeployment(b *builder) error {
 		return err
 	}
 	b.isPodByPod = true
-	p := pods{name: fit.MainSet, count: countOr(deployment.Replicas, 1), countField: "replicas", at: "/spec/template", template: deployment.Template}
+	p := pods{
+		name:       fit.MainSet,
+		count:      countOr(deployment.Replicas, 1),
+		countField: "replicas",
+		at:         "/spec/template",
+		template:   deployment.Template,
+	}
 	if b.Kind == "ReplicaSet" {
 		b.meta.Labels = nil // Kueue reads only its template's.
 		b.add(p)
@@ -62,7 +68,8 @@ func readDeployment(b *builder) error {
 	b.add(p)
 	quarter := intstr.FromString("25%")
 	if deployment.Strategy.Type != "Recreate" && deployment.Strategy.RollingUpdate.needsSurge(p.count, quarter, quarter) {
-		p.count, p.labels = 1, map[string]string{"pod-template-hash": "next-" + b.name}
+		p.count = 1
+		p.labels = map[string]string{"pod-template-hash": "next-" + b.name}
 		b.job.Surge = []*fit.PodSet{b.newSet(p)}
 	}
 	return nil
@@ -91,9 +98,12 @@ func (b *builder) addStateful(p pods, claims []corev1.PersistentVolumeClaim, nam
 	withClaims := func(p pods, podName string) (_ pods, hasAny bool) {
 		volumes := slices.Clone(p.template.Spec.Volumes)
 		for _, claim := range claims {
-			source := corev1.VolumeSource{Ephemeral: &corev1.EphemeralVolumeSource{VolumeClaimTemplate: &corev1.PersistentVolumeClaimTemplate{Spec: claim.Spec}}}
+			source := corev1.VolumeSource{
+				Ephemeral: &corev1.EphemeralVolumeSource{VolumeClaimTemplate: &corev1.PersistentVolumeClaimTemplate{Spec: claim.Spec}},
+			}
 			if name := claim.Name + "-" + podName; existing[b.job.Object.Namespace+"/"+name] != nil {
-				source, hasAny = corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: name}}, true
+				source = corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: name}}
+				hasAny = true
 			}
 			volumes = slices.DeleteFunc(volumes, func(volume corev1.Volume) bool { return volume.Name == claim.Name })
 			volumes = append(volumes, corev1.Volume{Name: claim.Name, VolumeSource: source})
@@ -133,7 +143,8 @@ func readDaemonSet(b *builder) error {
 	}
 	b.isPodByPod, b.meta.Labels = true, nil
 	set := b.add(pods{name: fit.MainSet, count: 1, at: "/spec/template", template: daemonSet.Template})
-	set.OnEveryNode, set.Count = true, int64(len(b.Cluster.Selected(set.Demand.Selection)))
+	set.OnEveryNode = true
+	set.Count = int64(len(b.Cluster.Selected(set.Demand.Selection)))
 	if set.Count == 0 {
 		b.job.PodSets = nil
 	} else if daemonSet.Strategy.RollingUpdate.needsSurge(set.Count, intstr.FromInt(0), intstr.FromInt(1)) {
@@ -157,8 +168,16 @@ type jobTemplate struct {
 // podsOf is for a Job of that name, whose spec is at a pointer.
 func (b *builder) podsOf(job jobSpec, name, at string) pods {
 	parallelism := countOr(job.Parallelism, 1)
-	p := pods{name: fit.MainSet, count: min(parallelism, countOr(job.Completions, parallelism)), at: at + "/template", template: job.Template}
-	p.labels = labels.Merge(prefixed("", "job-name", name, "controller-uid", name), prefixed("batch.kubernetes.io/", "job-name", name, "controller-uid", name))
+	p := pods{
+		name:     fit.MainSet,
+		count:    min(parallelism, countOr(job.Completions, parallelism)),
+		at:       at + "/template",
+		template: job.Template,
+	}
+	p.labels = labels.Merge(
+		prefixed("", "job-name", name, "controller-uid", name),
+		prefixed("batch.kubernetes.io/", "job-name", name, "controller-uid", name),
+	)
 	if job.CompletionMode == "Indexed" {
 		p.varying = []string{"batch.kubernetes.io/job-completion-index"}
 		if job.Completions == nil && job.Parallelism != nil {

@@ -87,7 +87,8 @@ func (b *builder) addGroup(set *leaderWorkerSetSpec, group int64) {
 // podsOfGroup gives the leader, and then the workers of each subgroup.
 func (b *builder) podsOfGroup(set *leaderWorkerSetSpec, group int64) (all []pods) {
 	const at = "/spec/leaderWorkerTemplate/"
-	key, size := fmt.Sprint(b.name, "-", group), countOr(set.Group.Size, 1)
+	key := fmt.Sprint(b.name, "-", group)
+	size := countOr(set.Group.Size, 1)
 	topology, subTopology := b.meta.Annotations[lwsPrefix+"exclusive-topology"], b.meta.Annotations[lwsPrefix+"subgroup-exclusive-topology"]
 	for worker := range size {
 		subgroup := set.subgroupOf(worker)
@@ -100,12 +101,23 @@ func (b *builder) podsOfGroup(set *leaderWorkerSetSpec, group int64) (all []pods
 			continue
 		}
 		p := pods{name: "worker" + subgroup, count: 1, at: at + "workerTemplate", template: *set.Group.Worker.DeepCopy()}
-		p.labels = prefixed(lwsPrefix, "name", b.name, "group-index", fmt.Sprint(group), "group-key", key, "worker-index", fmt.Sprint(worker))
+		p.labels = prefixed(
+			lwsPrefix,
+			"name",
+			b.name,
+			"group-index",
+			fmt.Sprint(group),
+			"group-key",
+			key,
+			"worker-index",
+			fmt.Sprint(worker),
+		)
 		if worker == 0 {
 			p.name = "leader"
 		}
 		if worker == 0 && set.Group.Leader != nil {
-			p.at, p.template = at+"leaderTemplate", *set.Group.Leader.DeepCopy()
+			p.at = at + "leaderTemplate"
+			p.template = *set.Group.Leader.DeepCopy()
 		}
 		pod := &p.template.Spec
 		switch {

@@ -45,7 +45,8 @@ type Object struct {
 
 // Replace records that the object takes the place of an earlier one of its name.
 func (o *Object) Replace(earlier *Object) {
-	if o.replaced = earlier.replaced; !bytes.Equal(o.json, earlier.json) {
+	o.replaced = earlier.replaced
+	if !bytes.Equal(o.json, earlier.json) {
 		o.replaced = earlier.source("")
 	}
 }
@@ -101,7 +102,8 @@ func (r *reader) placed(err error, text []byte) error {
 		found.Fault = "it is not valid YAML: " + parts[2]
 	}
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		found.Line, found.Fault = lineAt(text, syntax.ByteOffset), "it is not valid JSON: "+syntax.Err.Error()
+		found.Line = lineAt(text, syntax.ByteOffset)
+		found.Fault = "it is not valid JSON: " + syntax.Err.Error()
 	}
 	if bytes.Contains(text, []byte("{{")) {
 		found.Fault += ". If it is a chart's template, render it first with `helm template`"
@@ -114,7 +116,9 @@ func lineAt(text []byte, offset int64) int {
 }
 
 func (r *reader) readJSON(text []byte) error {
-	decoder, line, counted := inventory.NewDecoder(bytes.NewReader(text)), 1, 0
+	decoder := inventory.NewDecoder(bytes.NewReader(text))
+	line := 1
+	counted := 0
 	for {
 		value, err := decoder.ReadValue()
 		if errors.Is(err, io.EOF) {
@@ -123,7 +127,8 @@ func (r *reader) readJSON(text []byte) error {
 			return err
 		}
 		start := int(decoder.InputOffset()) - len(value)
-		line, counted = line+bytes.Count(text[counted:start], []byte("\n")), start
+		line = line + bytes.Count(text[counted:start], []byte("\n"))
+		counted = start
 		if err := r.add(&Object{file: r.file, line: line, json: value.Clone()}); err != nil {
 			return err
 		}
@@ -149,7 +154,8 @@ func asKubectlReads(node *yaml.Node) {
 		case isKey || child.Tag == "!!timestamp":
 			child.Tag = "!!str"
 		case word == "yes" || word == "on", word == "no" || word == "off":
-			child.Tag, child.Value = "!!bool", strconv.FormatBool(word == "yes" || word == "on")
+			child.Tag = "!!bool"
+			child.Value = strconv.FormatBool(word == "yes" || word == "on")
 		}
 	}
 }
@@ -168,7 +174,10 @@ func (r *reader) add(o *Object) error {
 		return o.fault("", "it lacks its apiVersion or its kind, so kubectl would refuse it")
 	}
 	if meant := misspeltKind(o); meant != nil {
-		return o.fault("/kind", fmt.Sprintf("there is no kind %q in %q; write kind: %s and apiVersion: %s", o.Kind, o.APIVersion, meant.name, meant.apiVersion))
+		return o.fault(
+			"/kind",
+			fmt.Sprintf("there is no kind %q in %q; write kind: %s and apiVersion: %s", o.Kind, o.APIVersion, meant.name, meant.apiVersion),
+		)
 	}
 	r.objects = append(r.objects, o)
 	return nil
@@ -189,7 +198,8 @@ func (r *reader) addItems(list *Object) error {
 			item.yaml = list.nodeAt(fmt.Sprint("/items/", i))
 			line = item.yaml.Line
 		} else if before, _, found := bytes.Cut(rest, text); found {
-			line, rest = line+bytes.Count(before, []byte("\n")), rest[len(before):]
+			line = line + bytes.Count(before, []byte("\n"))
+			rest = rest[len(before):]
 		}
 		item.line = line
 		if err := r.add(item); err != nil {

@@ -47,7 +47,8 @@ func OwnersOf(pod *fit.RunningPod) []reason.Ref {
 	also := func(kind, name string) {
 		owners = append(owners, reason.Ref{Kind: kind, Namespace: job.Namespace, Name: name})
 	}
-	switch also(pod.OwnerKind, pod.OwnerName); job.Kind {
+	also(pod.OwnerKind, pod.OwnerName)
+	switch job.Kind {
 	case "JobSet":
 		also("TrainJob", job.Name)
 	case "Job":

@@ -72,9 +72,15 @@ func (b *builder) addRayCluster(cluster *rayClusterSpec, at string) {
 		if group.Suspend {
 			continue
 		}
-		replicas, hosts := countOr(group.Replicas, 0), max(countOr(group.Hosts, 1), 1)
+		replicas := countOr(group.Replicas, 0)
+		hosts := max(countOr(group.Hosts, 1), 1)
 		clamped := min(max(replicas, countOr(group.MinReplicas, 0)), countOr(group.MaxReplicas, math.MaxInt32))
-		p := pods{name: group.Name, count: clamped * hosts, at: fmt.Sprint(at, "/workerGroupSpecs/", i, "/template"), template: b.withVolcano(group.Template)}
+		p := pods{
+			name:     group.Name,
+			count:    clamped * hosts,
+			at:       fmt.Sprint(at, "/workerGroupSpecs/", i, "/template"),
+			template: b.withVolcano(group.Template),
+		}
 		p.labels = prefixed(rayPrefix, "cluster", b.name, "node-type", "worker", "group", group.Name, "is-ray-node", "yes")
 		p.varying = []string{rayPrefix + "worker-group-replica-index"}
 		if hosts > 1 {
@@ -97,7 +103,11 @@ func readRayJob(b *builder) error {
 	if err != nil {
 		return err
 	}
-	submitter := sized("ray-job-submitter", spec.Amounts{spec.CPU: 500, spec.Memory: 200 * spec.Mi}, spec.Amounts{spec.CPU: 1000, spec.Memory: spec.Gi})
+	submitter := sized(
+		"ray-job-submitter",
+		spec.Amounts{spec.CPU: 500, spec.Memory: 200 * spec.Mi},
+		spec.Amounts{spec.CPU: 1000, spec.Memory: spec.Gi},
+	)
 	switch {
 	case len(job.Selector) > 0:
 		b.meta.Labels = nil // Kueue ignores such a job.

@@ -31,21 +31,26 @@ func (b *builder) giveSpec(template *corev1.PodTemplateSpec) spec.Demand {
 	}
 	pod := &template.Spec
 	indexOf := func(annotation string) int {
-		return slices.IndexFunc(pod.Containers, func(c corev1.Container) bool { return c.Name == template.Annotations[annotation] })
+		return slices.IndexFunc(pod.Containers, func(c corev1.Container) bool {
+			return c.Name == template.Annotations[annotation]
+		})
 	}
 	index := max(indexOf("kubectl.kubernetes.io/default-container"), 0)
 	if named := template.Annotations["aiinfra.internal/container"]; named != "" {
-		if index = indexOf("aiinfra.internal/container"); index < 0 {
+		index = indexOf("aiinfra.internal/container")
+		if index < 0 {
 			b.refuse("the annotation aiinfra.internal/container names " + named + ", which is not one of its containers")
 			return spec.Demand{}
 		}
 	}
 	resources := &pod.Containers[index].Resources
-	requests, limits := spec.AmountsOf(resources.Requests), spec.AmountsOf(resources.Limits)
+	requests := spec.AmountsOf(resources.Requests)
+	limits := spec.AmountsOf(resources.Limits)
 	maps.DeleteFunc(limits, func(key string, _ int64) bool { return demand.Requests[key] > 0 })
 	maps.Copy(requests, demand.Requests)
 	maps.Copy(limits, demand.ContainerLimits())
-	resources.Requests, resources.Limits = requests.ResourceList(), limits.ResourceList()
+	resources.Requests = requests.ResourceList()
+	resources.Limits = limits.ResourceList()
 	selection := demand.Selection
 	selection.NodeAffinity = fit.SelectionOf(pod).NodeAffinity
 	if affinity := selection.Affinity(); affinity != nil {
@@ -54,7 +59,8 @@ func (b *builder) giveSpec(template *corev1.PodTemplateSpec) spec.Demand {
 	}
 	pod.NodeSelector = labels.Merge(pod.NodeSelector, demand.NodeSelector)
 	pod.Tolerations = append(pod.Tolerations, demand.Tolerations...)
-	pod.PriorityClassName, pod.SchedulerName = cmp.Or(demand.PriorityClass, pod.PriorityClassName), cmp.Or(demand.SchedulerName, pod.SchedulerName)
+	pod.PriorityClassName = cmp.Or(demand.PriorityClass, pod.PriorityClassName)
+	pod.SchedulerName = cmp.Or(demand.SchedulerName, pod.SchedulerName)
 	if demand.RuntimeClass != "" {
 		pod.RuntimeClassName = &demand.RuntimeClass
 	}

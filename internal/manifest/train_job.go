@@ -82,7 +82,9 @@ func mustEncode[T any](value T) []byte {
 }
 
 func (b *builder) findRuntime(job *trainJobSpec) *inventory.TrainingRuntime {
-	object, kind, list := reason.Ref{Name: job.RuntimeRef.Name}, inventory.ClusterRuntimeKind, &b.Objects.ClusterRuntimes
+	object := reason.Ref{Name: job.RuntimeRef.Name}
+	kind := inventory.ClusterRuntimeKind
+	list := &b.Objects.ClusterRuntimes
 	if job.RuntimeRef.Kind == inventory.RuntimeKind.Name {
 		object.Namespace, kind, list = b.job.Object.Namespace, inventory.RuntimeKind, &b.Objects.Runtimes
 	}
@@ -91,7 +93,10 @@ func (b *builder) findRuntime(job *trainJobSpec) *inventory.TrainingRuntime {
 	case runtime == nil && missing != nil:
 		b.job.Lack(object, missing)
 	case runtime == nil:
-		b.job.Refuse(fit.StepNamespace, reason.NotFound{Object: object, NamedBy: b.job.Object, Existing: inventory.Names(list.ByNamespace()[object.Namespace])})
+		b.job.Refuse(
+			fit.StepNamespace,
+			reason.NotFound{Object: object, NamedBy: b.job.Object, Existing: inventory.Names(list.ByNamespace()[object.Namespace])},
+		)
 	case runtime.Unreadable != "":
 		b.job.Doubt(runtime.NotRead(object.Kind))
 	default:
@@ -150,7 +155,8 @@ func sizeEntry(entry *replicatedJob, job *trainJobSpec, runtime *inventory.Train
 	own.Completions = own.Parallelism
 	for i, container := range own.Template.Spec.Containers {
 		if asked := job.Trainer.ResourcesPerNode; getsResources && asked != nil && container.Name == "node" {
-			requests, limits := spec.AmountsOf(container.Resources.Requests), spec.AmountsOf(container.Resources.Limits)
+			requests := spec.AmountsOf(container.Resources.Requests)
+			limits := spec.AmountsOf(container.Resources.Limits)
 			maps.Copy(requests, spec.AmountsOf(asked.Requests))
 			maps.Copy(limits, spec.AmountsOf(asked.Limits))
 			own.Template.Spec.Containers[i].Resources = sized("", requests, limits).Resources

@@ -53,7 +53,8 @@ func faultOfWord[Word ~string](field string, word Word, allowed ...string) strin
 
 func faultOfTolerations(pod *corev1.PodSpec) (fault string) {
 	for i, toleration := range pod.Tolerations {
-		field, isExists := fmt.Sprintf("tolerations[%d]", i), toleration.Operator == corev1.TolerationOpExists
+		field := fmt.Sprintf("tolerations[%d]", i)
+		isExists := toleration.Operator == corev1.TolerationOpExists
 		fault = cmp.Or(fault,
 			faultOfWord(field+".operator", toleration.Operator, "Equal", "Exists", "Gt", "Lt"),
 			faultOfWord(field+".effect", toleration.Effect, "NoSchedule", "PreferNoSchedule", "NoExecute"))

@@ -39,13 +39,17 @@ func readVolcanoJob(b *builder) error {
 		b.volcanoQueue = job.Queue
 	}
 	for i, task := range job.Tasks {
-		name, pod := cmp.Or(task.Name, fmt.Sprint("default", i)), &task.Template.Spec
+		name := cmp.Or(task.Name, fmt.Sprint("default", i))
+		pod := &task.Template.Spec
 		pod.SchedulerName = cmp.Or(pod.SchedulerName, job.SchedulerName, spec.VolcanoScheduler)
 		pod.PriorityClassName = cmp.Or(pod.PriorityClassName, job.PriorityClass)
 		for _, volume := range job.Volumes {
 			if volume.Name != "" {
 				claim := &corev1.PersistentVolumeClaimVolumeSource{ClaimName: volume.Name}
-				pod.Volumes = append(pod.Volumes, corev1.Volume{Name: volume.Name, VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: claim}})
+				pod.Volumes = append(
+					pod.Volumes,
+					corev1.Volume{Name: volume.Name, VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: claim}},
+				)
 			} else if i == 0 {
 				b.job.Doubt(reason.Unsupported{Object: b.job.Object, Setting: "a volumeClaim that its controller makes"})
 			}
@@ -64,17 +68,23 @@ func readVolcanoJob(b *builder) error {
 
 // CheckGangs refuses the jobs whose pods name a PodGroup that waits for more pods than they are.
 func CheckGangs(jobs []*fit.Job, objects *inventory.Inventory) {
-	gangs, members, first := objects.PodGroups.ByID(), map[*inventory.PodGroup]int64{}, map[*inventory.PodGroup]*fit.Job{}
+	gangs := objects.PodGroups.ByID()
+	members := map[*inventory.PodGroup]int64{}
+	first := map[*inventory.PodGroup]*fit.Job{}
 	for _, job := range jobs {
 		for _, set := range job.PodSets {
 			if gang := gangs[job.Object.Namespace+"/"+set.Template.Annotations[rules.GangAnnotation]]; gang != nil {
-				members[gang], first[gang] = members[gang]+set.Count, cmp.Or(first[gang], job)
+				members[gang] += set.Count
+				first[gang] = cmp.Or(first[gang], job)
 			}
 		}
 	}
 	for _, gang := range objects.PodGroups.Items {
 		if job := first[gang]; job != nil && members[gang] < gang.Spec.MinMember {
-			job.Refuse(fit.StepQueue, reason.GangTooSmall{Object: gang.Ref("PodGroup"), MinMember: gang.Spec.MinMember, Pods: members[gang]})
+			job.Refuse(
+				fit.StepQueue,
+				reason.GangTooSmall{Object: gang.Ref("PodGroup"), MinMember: gang.Spec.MinMember, Pods: members[gang]},
+			)
 		}
 	}
 }

@@ -27,14 +27,23 @@ func Describe(cluster *fit.Cluster, objects *inventory.Inventory) pool.Pool {
 		}
 	}
 	none := i.statistic(fit.Node{}, "", fit.Supply{})
-	described := pool.Pool{ID: cluster.Name, Name: cluster.Name, Type: PoolType, Nodes: map[string]pool.Node{}, NodePools: map[string]pool.NodePool{}, Queues: queues(objects)}
+	described := pool.Pool{
+		ID:        cluster.Name,
+		Name:      cluster.Name,
+		Type:      PoolType,
+		Nodes:     map[string]pool.Node{},
+		NodePools: map[string]pool.NodePool{},
+		Queues:    queues(objects),
+	}
 	totals := pool.Totals{
 		NodeCount: new(int64(len(objects.Nodes.Items))), NodeHealth: map[string]bool{},
 		CPU: none, Memory: none, Accelerators: none, CardsByModel: map[string]pool.Statistic{}, PhysicalCards: new(int64(0)),
 	}
 	for index, node := range cluster.Nodes {
 		// Neuron's further keys count the same chips again.
-		cards := slices.CompactFunc(cluster.CardsOn(index), func(a, b fit.Card) bool { return a.Vendor == "AWS" && b.Vendor == "AWS" })
+		cards := slices.CompactFunc(cluster.CardsOn(index), func(a, b fit.Card) bool {
+			return a.Vendor == "AWS" && b.Vendor == "AWS"
+		})
 		one := i.describeNode(node, cards, tasks[node.Name])
 		if node.Pool != nil {
 			declared := pool.NodePool{Node: amountOf(node, cards, func(s fit.Supply) int64 { return max(s.Room, 0) })}
@@ -47,7 +56,11 @@ func Describe(cluster *fit.Cluster, objects *inventory.Inventory) pool.Pool {
 		totals.NodeHealth[node.Name] = !node.NotReady
 		totals.CPU = totals.CPU.Plus(i.statistic(node, spec.CPU, node.Resources[spec.CPU]))
 		totals.Memory = totals.Memory.Plus(i.statistic(node, spec.Memory, node.Resources[spec.Memory]))
-		totals.PhysicalCards = pool.Totals{PhysicalCards: totals.PhysicalCards}.Plus(pool.Totals{PhysicalCards: one.PhysicalCards}).PhysicalCards
+		totals.PhysicalCards = pool.Totals{
+			PhysicalCards: totals.PhysicalCards,
+		}.Plus(
+			pool.Totals{PhysicalCards: one.PhysicalCards},
+		).PhysicalCards
 		for _, card := range cards {
 			statistic := i.statistic(node, card.Key, card.Supply).Per(max(card.Whole, 1))
 			totals.Accelerators = totals.Accelerators.Plus(statistic)
@@ -88,7 +101,8 @@ func usableFree(node fit.Node, supply fit.Supply) int64 {
 func (i describer) statistic(node fit.Node, key string, supply fit.Supply) pool.Statistic {
 	statistic := pool.Statistic{Capacity: inPlainUnits(key, supply.Capacity)}
 	if i.podsAreKnown {
-		statistic.Allocated, statistic.Free = inPlainUnits(key, allocated(supply)), inPlainUnits(key, usableFree(node, supply))
+		statistic.Allocated = inPlainUnits(key, allocated(supply))
+		statistic.Free = inPlainUnits(key, usableFree(node, supply))
 	}
 	return statistic.WithRate()
 }

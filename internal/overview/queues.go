@@ -37,8 +37,11 @@ func describeClusterQueue(queue *inventory.ClusterQueue) pool.Queue {
 	if queue.Unreadable != "" {
 		return described
 	}
-	inactive := slices.ContainsFunc(queue.Status.Conditions, func(c inventory.Condition) bool { return c.Type == "Active" && c.Status == corev1.ConditionFalse })
-	described.Open, described.Quotas = new(!inactive && !strings.HasPrefix(queue.Spec.StopPolicy, "Hold")), []pool.QueueQuota{}
+	inactive := slices.ContainsFunc(queue.Status.Conditions, func(c inventory.Condition) bool {
+		return c.Type == "Active" && c.Status == corev1.ConditionFalse
+	})
+	described.Open = new(!inactive && !strings.HasPrefix(queue.Spec.StopPolicy, "Hold"))
+	described.Quotas = []pool.QueueQuota{}
 	used := map[[2]string]float64{}
 	for _, flavor := range queue.Status.FlavorsReservation {
 		for _, r := range flavor.Resources {
@@ -48,7 +51,15 @@ func describeClusterQueue(queue *inventory.ClusterQueue) pool.Queue {
 	for _, group := range queue.Spec.ResourceGroups {
 		for _, flavor := range group.Flavors {
 			for _, r := range flavor.Resources {
-				described.Quotas = append(described.Quotas, pool.QueueQuota{Resource: r.Name, Flavor: &flavor.Name, Quota: plain(r.Name, r.NominalQuota), Used: used[[2]string{flavor.Name, r.Name}]})
+				described.Quotas = append(
+					described.Quotas,
+					pool.QueueQuota{
+						Resource: r.Name,
+						Flavor:   &flavor.Name,
+						Quota:    plain(r.Name, r.NominalQuota),
+						Used:     used[[2]string{flavor.Name, r.Name}],
+					},
+				)
 			}
 		}
 	}
@@ -60,10 +71,12 @@ func describeVolcanoQueue(queue *inventory.VolcanoQueue) pool.Queue {
 	if queue.Unreadable != "" {
 		return described
 	}
-	described.Open, described.Quotas = new(cmp.Or(queue.Status.State, "Open") == "Open"), []pool.QueueQuota{}
+	described.Open = new(cmp.Or(queue.Status.State, "Open") == "Open")
+	described.Quotas = []pool.QueueQuota{}
 	for _, key := range spec.AmountsOf(queue.Spec.Capability).Plus(spec.AmountsOf(queue.Status.Allocated)).Keys() {
 		quota := pool.QueueQuota{Resource: key, Used: *plain(key, queue.Status.Allocated[corev1.ResourceName(key)])}
-		if capability, set := queue.Spec.Capability[corev1.ResourceName(key)]; set && (!capability.IsZero() || key != spec.CPU && key != spec.Memory) {
+		if capability, set := queue.Spec.Capability[corev1.ResourceName(key)]; set &&
+			(!capability.IsZero() || key != spec.CPU && key != spec.Memory) {
 			quota.Quota = plain(key, capability)
 		}
 		described.Quotas = append(described.Quotas, quota)

@@ -37,14 +37,32 @@ func (a *testJobAction) Schema(_ context.Context, _ action.SchemaRequest, resp *
 		MarkdownDescription: "Submits one pod of a spec, and reports the node that it was bound to or the scheduler's reason. " +
 			"The pod is always removed. It preempts nothing, unless the spec has a `priority_class` that does. Actions need Terraform 1.14.",
 		Attributes: map[string]schema.Attribute{
-			"spec": schema.DynamicAttribute{Required: true, MarkdownDescription: "A spec that is associated with the cluster: its name, or a whole `aiinfra_resource_spec`. " +
-				"The pod has the association's overrides. The spec may be disabled."},
-			"cluster":       schema.StringAttribute{Required: true, MarkdownDescription: liveClusterAbout},
-			"namespace":     schema.StringAttribute{Optional: true, MarkdownDescription: "The pod's namespace. By default, the first of the association's `namespaces`, or else `default`."},
-			"kueue_queue":   schema.StringAttribute{Optional: true, MarkdownDescription: "A LocalQueue in place of the association's queue. Kueue holds the pod only if its pod integration is on."},
-			"volcano_queue": schema.StringAttribute{Optional: true, MarkdownDescription: "A Volcano queue in place of the association's queue."},
-			"image":         schema.StringAttribute{Optional: true, MarkdownDescription: "The pod's image. Kubernetes' pause image by default; the test ends at binding, so it need not be pulled."},
-			"timeout":       schema.StringAttribute{Optional: true, MarkdownDescription: "How long to wait for a node, such as `10m` where an autoscaler must add one. `1m` by default."},
+			"spec": schema.DynamicAttribute{
+				Required: true,
+				MarkdownDescription: "A spec that is associated with the cluster: its name, or a whole `aiinfra_resource_spec`. " +
+					"The pod has the association's overrides. The spec may be disabled.",
+			},
+			"cluster": schema.StringAttribute{Required: true, MarkdownDescription: liveClusterAbout},
+			"namespace": schema.StringAttribute{
+				Optional:            true,
+				MarkdownDescription: "The pod's namespace. By default, the first of the association's `namespaces`, or else `default`.",
+			},
+			"kueue_queue": schema.StringAttribute{
+				Optional:            true,
+				MarkdownDescription: "A LocalQueue in place of the association's queue. Kueue holds the pod only if its pod integration is on.",
+			},
+			"volcano_queue": schema.StringAttribute{
+				Optional:            true,
+				MarkdownDescription: "A Volcano queue in place of the association's queue.",
+			},
+			"image": schema.StringAttribute{
+				Optional:            true,
+				MarkdownDescription: "The pod's image. Kubernetes' pause image by default; the test ends at binding, so it need not be pulled.",
+			},
+			"timeout": schema.StringAttribute{
+				Optional:            true,
+				MarkdownDescription: "How long to wait for a node, such as `10m` where an autoscaler must add one. `1m` by default.",
+			},
 		},
 	}
 }
@@ -56,7 +74,8 @@ func (a *testJobAction) Configure(_ context.Context, req action.ConfigureRequest
 func readTestJob(in input) (cluster, specName string, job testjob.Job) {
 	name := in.get("spec")
 	if name.present() && !name.value.Type().Is(tftypes.String) {
-		if name = name.get("name"); name.value.IsNull() {
+		name = name.get("name")
+		if name.value.IsNull() {
 			in.get("spec").reject(errors.New("it must be a spec's name, or a spec that has one"))
 		}
 	}

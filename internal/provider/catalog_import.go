@@ -30,7 +30,9 @@ func argumentsOf[Model any](ctx context.Context, attributes resourceAttributes, 
 		panic(fmt.Sprint(diagnostics)) // The model and the attributes are both this package's.
 	}
 	arguments := maps.Clone(newInput(state.Raw).entries())
-	maps.DeleteFunc(arguments, func(name string, value tftypes.Value) bool { return value.IsNull() || slices.Contains(leftOut, name) })
+	maps.DeleteFunc(arguments, func(name string, value tftypes.Value) bool {
+		return value.IsNull() || slices.Contains(leftOut, name)
+	})
 	return arguments
 }
 
@@ -42,7 +44,9 @@ func catalogArgumentsOf(ctx context.Context, contents catalog.Contents) map[stri
 		}
 		return arguments
 	}
-	metrics, specs, offers := map[string]tftypes.Value{}, map[string]tftypes.Value{}, map[string]map[string]tftypes.Value{}
+	metrics := map[string]tftypes.Value{}
+	specs := map[string]tftypes.Value{}
+	offers := map[string]map[string]tftypes.Value{}
 	for name, metric := range contents.Metrics {
 		metrics[name] = object(argumentsOf(ctx, metricAttributes(), newMetricModel(metric), "name"))
 	}
@@ -63,7 +67,12 @@ func catalogArgumentsOf(ctx context.Context, contents catalog.Contents) map[stri
 		if offers[id.Cluster] == nil {
 			offers[id.Cluster] = map[string]tftypes.Value{}
 		}
-		offers[id.Cluster][id.Spec] = object(byName(argumentsOf(ctx, associationAttributes(), newAssociationModel(id.Cluster, offer, false), leftOut...), offer.Overrides.Accelerator))
+		offers[id.Cluster][id.Spec] = object(
+			byName(
+				argumentsOf(ctx, associationAttributes(), newAssociationModel(id.Cluster, offer, false), leftOut...),
+				offer.Overrides.Accelerator,
+			),
+		)
 	}
 	clusters := map[string]tftypes.Value{}
 	for cluster, bySpec := range offers {

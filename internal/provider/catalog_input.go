@@ -58,7 +58,8 @@ func (c *catalogInput) eachEntry(argument string, read func(key string, entry in
 	}
 	for _, key := range slices.Sorted(maps.Keys(entries)) {
 		entry := newInput(entries[key])
-		if read(key, entry); len(entry.unknown) > 0 {
+		read(key, entry)
+		if len(entry.unknown) > 0 {
 			c.unknown = append(c.unknown, fmt.Sprintf("%s[%q]", argument, key))
 		}
 		c.report(entry, argument, key)
@@ -75,7 +76,8 @@ func (c *catalogInput) report(in input, argument, key string) {
 
 // nameFromKey also takes a name inside the entry, as the data sources give it, if the two agree.
 func nameFromKey(key, inside string, entry input) string {
-	if entry.reject(spec.CheckName(key)); inside != "" && inside != key {
+	entry.reject(spec.CheckName(key))
+	if inside != "" && inside != key {
 		entry.get("name").reject(fmt.Errorf("it is %q, and its key is %q; leave it out, since the key is the name", inside, key))
 	}
 	return key
@@ -86,7 +88,8 @@ func isSound(entry input) bool { return len(entry.unknown)+len(entry.problems) =
 func (c *catalogInput) readMetric(key string, entry input) {
 	entry.onlyKeys(append(spec.MetricArguments(), "id"))
 	metric := validated(entry, readMetric)
-	if metric.Name = nameFromKey(key, metric.Name, entry); isSound(entry) {
+	metric.Name = nameFromKey(key, metric.Name, entry)
+	if isSound(entry) {
 		c.Metrics[key] = metric
 	}
 }
@@ -119,7 +122,8 @@ func (c *catalogInput) accelerator(in input) *spec.Metric {
 func (c *catalogInput) readSpec(key string, entry input) {
 	entry.onlyKeys(specKeys())
 	s := validated(entry, func(in input) spec.Spec { return readSpecWith(in, c.accelerator) })
-	if s.Name = nameFromKey(key, s.Name, entry); isSound(entry) {
+	s.Name = nameFromKey(key, s.Name, entry)
+	if isSound(entry) {
 		c.Specs[key] = withDefaults(s)
 	}
 }
@@ -130,7 +134,8 @@ func offerKeys() []string {
 }
 
 func (c *catalogInput) readCluster(cluster string, entry input) {
-	if entry.reject(spec.CheckClusterName(cluster)); entry.value.IsNull() {
+	entry.reject(spec.CheckClusterName(cluster))
+	if entry.value.IsNull() {
 		entry.reject(errors.New("it is null; write {} to offer every spec, or { specs = [] } to offer none"))
 	}
 	entry.onlyKeys(append(offerKeys(), "specs", "overrides"))
@@ -143,13 +148,15 @@ func (c *catalogInput) readCluster(cluster string, entry input) {
 		if _, defined := c.specs[name]; !defined && c.specs != nil {
 			entry.reject(notDefined("spec", name, c.specs))
 		} else if _, overridden := overrides[name]; overridden && c.specs != nil && len(entry.unknown) == 0 && !slices.Contains(offered, name) {
-			entry.get("overrides").reject(fmt.Errorf("the spec %q is not offered on this cluster; add it to the cluster's specs, or remove its override", name))
+			entry.get("overrides").
+				reject(fmt.Errorf("the spec %q is not offered on this cluster; add it to the cluster's specs, or remove its override", name))
 		}
 	}
 	shared := c.overlayOffer(entry, spec.Offer{MinInstances: 1, OnMismatch: spec.MismatchError})
 	// The cluster's own arguments are checked even where it offers nothing yet.
 	probe := shared
-	probe.Accepted, probe.Namespaces = spec.Spec{CPU: "1"}, append([]string{"default"}, shared.Namespaces...)
+	probe.Accepted = spec.Spec{CPU: "1"}
+	probe.Namespaces = append([]string{"default"}, shared.Namespaces...)
 	entry.adopt(probe.Validate())
 	if !isSound(entry) {
 		return
@@ -161,7 +168,8 @@ func (c *catalogInput) readCluster(cluster string, entry input) {
 			offer = c.overlayOffer(own, shared)
 		}
 		s, sound := c.Specs[name]
-		if offer.Accepted = s; sound {
+		offer.Accepted = s
+		if sound {
 			own.adopt(offer.Validate())
 		}
 		for _, problem := range own.problems {
@@ -171,7 +179,8 @@ func (c *catalogInput) readCluster(cluster string, entry input) {
 				entry.at(strings.TrimSuffix("overrides."+name+"."+problem.Field, "."), tftypes.Value{}).reject(problem.Err)
 			}
 		}
-		if entry.unknown = append(entry.unknown, own.unknown...); sound && isSound(own) {
+		entry.unknown = append(entry.unknown, own.unknown...)
+		if sound && isSound(own) {
 			c.Offers[spec.OfferID{Cluster: cluster, Spec: name}] = offer
 		}
 	}
@@ -181,7 +190,8 @@ func (c *catalogInput) readCluster(cluster string, entry input) {
 func (c *catalogInput) overlayOffer(in input, base spec.Offer) spec.Offer {
 	offer := base.WithScope(readScope(in))
 	offer.Overrides = spec.Spec{PerCluster: base.Overrides}.With(readPerClusterWith(in, c.accelerator)).PerCluster
-	offer.MinInstances, offer.OnMismatch = cmp.Or(in.get("min_instances").count(), base.MinInstances), cmp.Or(in.get("on_mismatch").checked(notEmpty), base.OnMismatch)
+	offer.MinInstances = cmp.Or(in.get("min_instances").count(), base.MinInstances)
+	offer.OnMismatch = cmp.Or(in.get("on_mismatch").checked(notEmpty), base.OnMismatch)
 	return offer
 }
 
@@ -193,14 +203,22 @@ func (c *catalogInput) warnOfSheetClusters(diagnostics *diag.Diagnostics) {
 	}
 	var differing []string
 	for _, name := range slices.Sorted(maps.Keys(c.Specs)) {
-		if listed := newInput(c.specs[name]).get("clusters").set(); len(listed) > 0 && !slices.Equal(listed, offeredOn[name]) && c.unknown == nil {
+		if listed := newInput(
+			c.specs[name],
+		).get("clusters").
+			set(); len(listed) > 0 && !slices.Equal(listed, offeredOn[name]) &&
+			c.unknown == nil {
 			differing = append(differing, name+" (its row names "+wording.Listed(listed)+")")
 		}
 	}
 	if differing != nil {
-		diagnostics.AddAttributeWarning(path.Root("clusters"), "Some specs are not offered on the clusters that their rows name",
-			"That is so for "+wording.Few(differing)+". Only the argument clusters decides. To follow the rows, spell each cluster as they do, and give it a list such as\n\n"+
-				`  specs = [for name, s in data.aiinfra_spec_file.NAME.specs : name if contains(s.clusters, "prod")]`)
+		diagnostics.AddAttributeWarning(
+			path.Root("clusters"),
+			"Some specs are not offered on the clusters that their rows name",
+			"That is so for "+wording.Few(differing)+". Only the argument clusters decides. "+
+				"To follow the rows, spell each cluster as they do, and give it a list such as\n\n"+
+				`  specs = [for name, s in data.aiinfra_spec_file.NAME.specs : name if contains(s.clusters, "prod")]`,
+		)
 	}
 }
 

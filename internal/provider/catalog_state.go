@@ -56,7 +56,9 @@ func changeFrom(ctx context.Context, state tfsdk.State, private privateState, ne
 	applied := readCatalogContents(state.Raw).Contents
 	tracked := getPrivate[tracking](ctx, private, trackingKey)
 	c := tracked.Drift.ChangeFrom(applied)
-	c.Next, c.Owner, c.PublishedOn = next, ownerOf(state, applied), tracked.PublishedOn
+	c.Next = next
+	c.Owner = ownerOf(state, applied)
+	c.PublishedOn = tracked.PublishedOn
 	if howImported(ctx, state, private) == importedWhole {
 		c.Prior = c.Prior.Within(next)
 	}
@@ -64,7 +66,13 @@ func changeFrom(ctx context.Context, state tfsdk.State, private privateState, ne
 }
 
 // track saves what is known beside the arguments, and shows the drift in pending.
-func (r *catalogResource) track(ctx context.Context, tracked tracking, applied catalog.Contents, state *tfsdk.State, private privateState) (diagnostics diag.Diagnostics) {
+func (r *catalogResource) track(
+	ctx context.Context,
+	tracked tracking,
+	applied catalog.Contents,
+	state *tfsdk.State,
+	private privateState,
+) (diagnostics diag.Diagnostics) {
 	for id := range applied.Offers {
 		if publishes, _ := r.base.client.Publishes(id.Cluster); publishes {
 			tracked.PublishedOn = append(tracked.PublishedOn, id.Cluster)

@@ -44,7 +44,11 @@ func (d *dataSource[Query]) Configure(_ context.Context, req datasource.Configur
 	d.client, _ = req.ProviderData.(*backend.Client)
 }
 
-func (d *dataSource[Query]) ValidateConfig(_ context.Context, req datasource.ValidateConfigRequest, resp *datasource.ValidateConfigResponse) {
+func (d *dataSource[Query]) ValidateConfig(
+	_ context.Context,
+	req datasource.ValidateConfigRequest,
+	resp *datasource.ValidateConfigResponse,
+) {
 	config := newInput(req.Config.Raw)
 	d.parse(config)
 	config.report(&resp.Diagnostics)

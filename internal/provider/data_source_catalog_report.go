@@ -36,8 +36,12 @@ func fleetAttributes() dataSourceAttributes {
 		"unhealthy": computedCount("Those that are not in use, and are not allocatable or are on a node that is cordoned or unhealthy."),
 		"used":      computedCount("Those that pods hold."),
 		"free":      computedCount("Those that are left."),
-		"blocked":   computedCount("Those that are free, and would stay idle now even if their node were filled with the one size that uses most of them."),
-		"unoffered": computedCount("Those on nodes where no enabled offer could use them, even empty and healthy. Null where the cluster is offered no cards."),
+		"blocked": computedCount(
+			"Those that are free, and would stay idle now even if their node were filled with the one size that uses most of them.",
+		),
+		"unoffered": computedCount(
+			"Those on nodes where no enabled offer could use them, even empty and healthy. Null where the cluster is offered no cards.",
+		),
 	}
 }
 
@@ -47,27 +51,51 @@ func newReportDataSource() datasource.DataSource {
 		description: "Counts the cards of every cluster, and checks every offer of a catalog. It gives the results as rows, as Markdown and as HTML. " +
 			"An offer that does not fit is a row, not an error.",
 		arguments: dataSourceAttributes{
-			"catalog": schema.DynamicAttribute{Optional: true, MarkdownDescription: "A whole `aiinfra_catalog`, or an object with its `metrics`, `specs` and `clusters`. The stored catalog by default. " +
-				"Pass a local value to get the report at plan: Terraform waits for a resource that changes."},
-			"baseline": schema.StringAttribute{Optional: true, MarkdownDescription: "An earlier report's JSON, as `file(\"last.json\")` gives it, or the path of that file. " +
-				"The report then leads with what has changed. With `shrunk` in the provider's `fail_on`, an offer that has shrunk is an error."},
+			"catalog": schema.DynamicAttribute{
+				Optional: true,
+				MarkdownDescription: "A whole `aiinfra_catalog`, or an object with its `metrics`, `specs` and `clusters`. The stored catalog by default. " +
+					"Pass a local value to get the report at plan: Terraform waits for a resource that changes.",
+			},
+			"baseline": schema.StringAttribute{
+				Optional: true,
+				MarkdownDescription: "An earlier report's JSON, as `file(\"last.json\")` gives it, or the path of that file. " +
+					"The report then leads with what has changed. With `shrunk` in the provider's `fail_on`, an offer that has shrunk is an error.",
+			},
 		},
 		results: dataSourceAttributes{
 			"fleet": schema.ListNestedAttribute{Computed: true, MarkdownDescription: "A row for each cluster and card model.",
 				NestedObject: schema.NestedAttributeObject{Attributes: fleetAttributes()}},
-			"demand": schema.MapNestedAttribute{Computed: true, MarkdownDescription: "By cluster, how well its enabled offers serve its job pods, running or waiting.",
-				NestedObject: schema.NestedAttributeObject{Attributes: coverageAttributes()}},
-			"json": schema.StringAttribute{Computed: true, MarkdownDescription: "The report as `report --format json` gives it, to keep as a `baseline`."},
-			"rows": schema.ListNestedAttribute{Computed: true, MarkdownDescription: "Each offer, the worst first. One on a cluster that cannot be read is `unverified`.",
+			"demand": schema.MapNestedAttribute{
+				Computed:            true,
+				MarkdownDescription: "By cluster, how well its enabled offers serve its job pods, running or waiting.",
+				NestedObject:        schema.NestedAttributeObject{Attributes: coverageAttributes()},
+			},
+			"json": schema.StringAttribute{
+				Computed:            true,
+				MarkdownDescription: "The report as `report --format json` gives it, to keep as a `baseline`.",
+			},
+			"rows": schema.ListNestedAttribute{
+				Computed:            true,
+				MarkdownDescription: "Each offer, the worst first. One on a cluster that cannot be read is `unverified`.",
 				NestedObject: schema.NestedAttributeObject{Attributes: merged(fitAttributes(), dataSourceAttributes{
-					"spec":         schema.StringAttribute{Computed: true, MarkdownDescription: "The spec's name."},
-					"cluster":      schema.StringAttribute{Computed: true, MarkdownDescription: "The cluster's name."},
-					"enabled":      schema.BoolAttribute{Computed: true, MarkdownDescription: "Whether new jobs may ask for the spec."},
-					"running_pods": schema.Int64Attribute{Computed: true, MarkdownDescription: "How many pods on nodes have the spec's label. Null where the source does not show that."},
-					"fix":          schema.StringAttribute{Computed: true, MarkdownDescription: "The sentence of `reasons` that says what to change. Null where nothing needs to."},
-				})}},
-			"markdown": schema.StringAttribute{Computed: true, MarkdownDescription: "The report for a pull request, short enough to post as a comment."},
-			"html":     schema.StringAttribute{Computed: true, MarkdownDescription: "The report as one page that needs no network."},
+					"spec":    schema.StringAttribute{Computed: true, MarkdownDescription: "The spec's name."},
+					"cluster": schema.StringAttribute{Computed: true, MarkdownDescription: "The cluster's name."},
+					"enabled": schema.BoolAttribute{Computed: true, MarkdownDescription: "Whether new jobs may ask for the spec."},
+					"running_pods": schema.Int64Attribute{
+						Computed:            true,
+						MarkdownDescription: "How many pods on nodes have the spec's label. Null where the source does not show that.",
+					},
+					"fix": schema.StringAttribute{
+						Computed:            true,
+						MarkdownDescription: "The sentence of `reasons` that says what to change. Null where nothing needs to.",
+					},
+				})},
+			},
+			"markdown": schema.StringAttribute{
+				Computed:            true,
+				MarkdownDescription: "The report for a pull request, short enough to post as a comment.",
+			},
+			"html": schema.StringAttribute{Computed: true, MarkdownDescription: "The report as one page that needs no network."},
 		},
 		parse: readReportQuery,
 		read:  readReport,
@@ -109,8 +137,13 @@ func readReport(ctx context.Context, client *backend.Client, query reportQuery, 
 	checked := report.New(ctx, client, contents, options)
 	for _, row := range checked.Rows {
 		if row.Enabled && row.Shrunk && slices.Contains(client.FailOn(), backend.Shrunk) {
-			resp.Diagnostics.AddError(fmt.Sprintf("Spec %q has shrunk on cluster %q", row.Spec, row.Cluster),
-				fmt.Sprintf("It holds %d now, more than a tenth below the baseline, and fail_on has shrunk. Restore the nodes, or save a new baseline.", *row.MaxInstances))
+			resp.Diagnostics.AddError(
+				fmt.Sprintf("Spec %q has shrunk on cluster %q", row.Spec, row.Cluster),
+				fmt.Sprintf(
+					"It holds %d now, more than a tenth below the baseline, and fail_on has shrunk. Restore the nodes, or save a new baseline.",
+					*row.MaxInstances,
+				),
+			)
 		}
 	}
 	setResult(ctx, resp, "rows", checked.Rows)

@@ -31,14 +31,21 @@ const asGiven = " It is text as the service gives it, with no time zone."
 
 func planAttributes() dataSourceAttributes {
 	return dataSourceAttributes{
-		"plan_id":           schema.Int64Attribute{Computed: true, MarkdownDescription: "The plan's ID."},
-		"template_id":       schema.Int64Attribute{Computed: true, MarkdownDescription: "The ID of the plan's template."},
-		"template_name":     schema.StringAttribute{Computed: true, MarkdownDescription: "The name of the plan's template, which is also the plan's name."},
+		"plan_id":     schema.Int64Attribute{Computed: true, MarkdownDescription: "The plan's ID."},
+		"template_id": schema.Int64Attribute{Computed: true, MarkdownDescription: "The ID of the plan's template."},
+		"template_name": schema.StringAttribute{
+			Computed:            true,
+			MarkdownDescription: "The name of the plan's template, which is also the plan's name.",
+		},
 		"resource_id":       schema.Int64Attribute{Computed: true, MarkdownDescription: "The ID of the plan's resource."},
 		"resource_group_id": schema.StringAttribute{Computed: true, MarkdownDescription: "The ID of the plan's resource group."},
 		"create_time":       schema.StringAttribute{Computed: true, MarkdownDescription: "When the plan was created." + asGiven},
 		"update_time":       schema.StringAttribute{Computed: true, MarkdownDescription: "When the plan was last updated." + asGiven},
-		"tags":              schema.MapAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: "The plan's tags, as value by key."},
+		"tags": schema.MapAttribute{
+			Computed:            true,
+			ElementType:         types.StringType,
+			MarkdownDescription: "The plan's tags, as value by key.",
+		},
 	}
 }
 
@@ -109,16 +116,24 @@ type resourceNodeModel struct {
 
 func stageAttributes() dataSourceAttributes {
 	return merged(workersAttributes(), dataSourceAttributes{
-		"workload_id":         schema.Int64Attribute{Computed: true, MarkdownDescription: "The ID of the stage's workload."},
-		"resource_id":         schema.Int64Attribute{Computed: true, MarkdownDescription: "The ID of the stage's resource."},
-		"resource_name":       schema.StringAttribute{Computed: true, MarkdownDescription: "The name of the stage's resource."},
-		"scene":               schema.StringAttribute{Computed: true, MarkdownDescription: "The stage's scenario, such as `baseline`."},
-		"cuda_version":        schema.StringAttribute{Computed: true, MarkdownDescription: "The version of CUDA."},
-		"nccl_version":        schema.StringAttribute{Computed: true, MarkdownDescription: "The version of NCCL."},
-		"gpu_driver_version":  schema.StringAttribute{Computed: true, MarkdownDescription: "The version of the GPU driver."},
-		"pytorch_version":     schema.StringAttribute{Computed: true, MarkdownDescription: "The version of PyTorch."},
-		"settings":            schema.MapAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: "The workload's parameters, which the service calls SettingParams."},
-		"extended_parameters": schema.MapAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: "The environment's further parameters, which the service calls ExtendParam."},
+		"workload_id":        schema.Int64Attribute{Computed: true, MarkdownDescription: "The ID of the stage's workload."},
+		"resource_id":        schema.Int64Attribute{Computed: true, MarkdownDescription: "The ID of the stage's resource."},
+		"resource_name":      schema.StringAttribute{Computed: true, MarkdownDescription: "The name of the stage's resource."},
+		"scene":              schema.StringAttribute{Computed: true, MarkdownDescription: "The stage's scenario, such as `baseline`."},
+		"cuda_version":       schema.StringAttribute{Computed: true, MarkdownDescription: "The version of CUDA."},
+		"nccl_version":       schema.StringAttribute{Computed: true, MarkdownDescription: "The version of NCCL."},
+		"gpu_driver_version": schema.StringAttribute{Computed: true, MarkdownDescription: "The version of the GPU driver."},
+		"pytorch_version":    schema.StringAttribute{Computed: true, MarkdownDescription: "The version of PyTorch."},
+		"settings": schema.MapAttribute{
+			Computed:            true,
+			ElementType:         types.StringType,
+			MarkdownDescription: "The workload's parameters, which the service calls SettingParams.",
+		},
+		"extended_parameters": schema.MapAttribute{
+			Computed:            true,
+			ElementType:         types.StringType,
+			MarkdownDescription: "The environment's further parameters, which the service calls ExtendParam.",
+		},
 		"resource_nodes": schema.ListNestedAttribute{Computed: true, MarkdownDescription: "The nodes that the stage is pinned to.",
 			NestedObject: schema.NestedAttributeObject{Attributes: dataSourceAttributes{
 				"node_name":      schema.StringAttribute{Computed: true, MarkdownDescription: "The node's name."},
@@ -135,9 +150,18 @@ func stageAttributes() dataSourceAttributes {
 func newStageModel(stage eflo.Stage) stageModel {
 	env := stage.EnvParams
 	model := stageModel{
-		workersModel: newWorkersModel(stage), WorkloadID: stage.WorkloadID, ResourceID: stage.ResourceID, ResourceName: stage.ResourceName,
-		Scene: stage.Scene, CUDAVersion: env.CudaVersion, NCCLVersion: env.NCCLVersion, GPUDriverVersion: env.GPUDriverVersion,
-		PyTorchVersion: env.PyTorchVersion, Settings: stage.SettingParams, ExtendedParameters: env.ExtendParam, ResourceNodes: []resourceNodeModel{},
+		workersModel:       newWorkersModel(stage),
+		WorkloadID:         stage.WorkloadID,
+		ResourceID:         stage.ResourceID,
+		ResourceName:       stage.ResourceName,
+		Scene:              stage.Scene,
+		CUDAVersion:        env.CudaVersion,
+		NCCLVersion:        env.NCCLVersion,
+		GPUDriverVersion:   env.GPUDriverVersion,
+		PyTorchVersion:     env.PyTorchVersion,
+		Settings:           stage.SettingParams,
+		ExtendedParameters: env.ExtendParam,
+		ResourceNodes:      []resourceNodeModel{},
 	}
 	for _, node := range env.ResourceNodes {
 		model.ResourceNodes = append(model.ResourceNodes, resourceNodeModel{

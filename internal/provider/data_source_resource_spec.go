@@ -22,13 +22,24 @@ type entryModel struct {
 
 func entryAttributes() dataSourceAttributes {
 	return merged(asResults(merged(specAttributes(), exportAttributes())), dataSourceAttributes{
-		"clusters":   schema.ListAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: "The clusters that the spec is associated with, in order."},
-		"updated_at": schema.StringAttribute{Computed: true, MarkdownDescription: "When the spec's own arguments last changed, in RFC 3339. Null for a manifest written by hand."},
+		"clusters": schema.ListAttribute{
+			Computed:            true,
+			ElementType:         types.StringType,
+			MarkdownDescription: "The clusters that the spec is associated with, in order.",
+		},
+		"updated_at": schema.StringAttribute{
+			Computed:            true,
+			MarkdownDescription: "When the spec's own arguments last changed, in RFC 3339. Null for a manifest written by hand.",
+		},
 	})
 }
 
 func newEntryModel(entry catalog.Entry) entryModel {
-	model := entryModel{specModel: newSpecModel(withDefaults(entry.Spec)), exportsModel: newExportsModel(entry.Spec), Clusters: asList(entry.Clusters())}
+	model := entryModel{
+		specModel:    newSpecModel(withDefaults(entry.Spec)),
+		exportsModel: newExportsModel(entry.Spec),
+		Clusters:     asList(entry.Clusters()),
+	}
 	if !entry.UpdatedAt.IsZero() {
 		model.UpdatedAt = new(entry.UpdatedAt.UTC().Format(time.RFC3339))
 	}

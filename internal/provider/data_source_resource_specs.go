@@ -19,23 +19,56 @@ func newSpecsDataSource() datasource.DataSource {
 		name:        "resource_specs",
 		description: "Finds specs in the catalog, and exports them. A spec must pass every filter that is set.",
 		arguments: dataSourceAttributes{
-			"name_contains":         schema.StringAttribute{Optional: true, MarkdownDescription: "Text that the name or the display name holds, in any case."},
-			"accelerator":           schema.StringAttribute{Optional: true, MarkdownDescription: "The name, model or key of the spec's metric, in any case."},
-			"vendor":                schema.StringAttribute{Optional: true, MarkdownDescription: "The vendor of the spec's metric, in any case."},
-			"cpu_only":              schema.BoolAttribute{Optional: true, MarkdownDescription: "True for the specs with no accelerator, and false for those with one."},
-			"scenario":              schema.StringAttribute{Optional: true, MarkdownDescription: "One of the spec's `scenarios`."},
-			"enabled":               schema.BoolAttribute{Optional: true, MarkdownDescription: "True for the enabled specs, and false for the disabled ones."},
-			"cluster":               schema.StringAttribute{Optional: true, MarkdownDescription: "A cluster that the spec is associated with."},
-			"updated_after":         schema.StringAttribute{Optional: true, MarkdownDescription: "A time in RFC 3339, or a date in UTC, that the spec last changed after."},
-			"updated_before":        schema.StringAttribute{Optional: true, MarkdownDescription: "A time in RFC 3339, or a date in UTC, that the spec last changed before."},
-			"min_cpu":               schema.StringAttribute{Optional: true, MarkdownDescription: "The least CPU, in cores, spelt as in a spec."},
+			"name_contains": schema.StringAttribute{
+				Optional:            true,
+				MarkdownDescription: "Text that the name or the display name holds, in any case.",
+			},
+			"accelerator": schema.StringAttribute{
+				Optional:            true,
+				MarkdownDescription: "The name, model or key of the spec's metric, in any case.",
+			},
+			"vendor": schema.StringAttribute{
+				Optional:            true,
+				MarkdownDescription: "The vendor of the spec's metric, in any case.",
+			},
+			"cpu_only": schema.BoolAttribute{
+				Optional:            true,
+				MarkdownDescription: "True for the specs with no accelerator, and false for those with one.",
+			},
+			"scenario": schema.StringAttribute{Optional: true, MarkdownDescription: "One of the spec's `scenarios`."},
+			"enabled": schema.BoolAttribute{
+				Optional:            true,
+				MarkdownDescription: "True for the enabled specs, and false for the disabled ones.",
+			},
+			"cluster": schema.StringAttribute{
+				Optional:            true,
+				MarkdownDescription: "A cluster that the spec is associated with.",
+			},
+			"updated_after": schema.StringAttribute{
+				Optional:            true,
+				MarkdownDescription: "A time in RFC 3339, or a date in UTC, that the spec last changed after.",
+			},
+			"updated_before": schema.StringAttribute{
+				Optional:            true,
+				MarkdownDescription: "A time in RFC 3339, or a date in UTC, that the spec last changed before.",
+			},
+			"min_cpu": schema.StringAttribute{
+				Optional:            true,
+				MarkdownDescription: "The least CPU, in cores, spelt as in a spec.",
+			},
 			"min_memory":            schema.StringAttribute{Optional: true, MarkdownDescription: "The least memory, with its unit."},
 			"min_accelerator_count": schema.NumberAttribute{Optional: true, MarkdownDescription: "The least number of cards."},
 		},
 		results: dataSourceAttributes{
-			"specs": schema.ListNestedAttribute{Computed: true, MarkdownDescription: "The specs, smallest first: by cards, then CPU, then memory. Each can be passed as a `spec`.",
-				NestedObject: schema.NestedAttributeObject{Attributes: entryAttributes()}},
-			"csv": schema.StringAttribute{Computed: true, MarkdownDescription: "The same specs as CSV, which `aiinfra_spec_file` reads back. A cell that a spreadsheet would run as a formula starts with `'`."},
+			"specs": schema.ListNestedAttribute{
+				Computed:            true,
+				MarkdownDescription: "The specs, smallest first: by cards, then CPU, then memory. Each can be passed as a `spec`.",
+				NestedObject:        schema.NestedAttributeObject{Attributes: entryAttributes()},
+			},
+			"csv": schema.StringAttribute{
+				Computed:            true,
+				MarkdownDescription: "The same specs as CSV, which `aiinfra_spec_file` reads back. A cell that a spreadsheet would run as a formula starts with `'`.",
+			},
 		},
 		parse: readSpecFilter,
 		read:  readSpecs,
@@ -44,12 +77,19 @@ func newSpecsDataSource() datasource.DataSource {
 
 func readSpecFilter(config input) catalog.Filter {
 	return catalog.Filter{
-		NameContains: config.get("name_contains").text(), Accelerator: config.get("accelerator").text(), Vendor: config.get("vendor").text(),
-		CPUOnly: config.get("cpu_only").flag(), Scenario: config.get("scenario").checked(spec.CheckScenario),
-		Enabled: config.get("enabled").flag(), Cluster: readClusterName(config),
-		UpdatedAfter: parsed(config.get("updated_after"), parseTime), UpdatedBefore: parsed(config.get("updated_before"), parseTime),
-		MinCPU: config.get("min_cpu").amount(spec.CPU), MinMemory: config.get("min_memory").amount(spec.Memory),
-		MinCards: config.get("min_accelerator_count").count(),
+		NameContains: config.get("name_contains").
+			text(),
+		Accelerator:   config.get("accelerator").text(),
+		Vendor:        config.get("vendor").text(),
+		CPUOnly:       config.get("cpu_only").flag(),
+		Scenario:      config.get("scenario").checked(spec.CheckScenario),
+		Enabled:       config.get("enabled").flag(),
+		Cluster:       readClusterName(config),
+		UpdatedAfter:  parsed(config.get("updated_after"), parseTime),
+		UpdatedBefore: parsed(config.get("updated_before"), parseTime),
+		MinCPU:        config.get("min_cpu").amount(spec.CPU),
+		MinMemory:     config.get("min_memory").amount(spec.Memory),
+		MinCards:      config.get("min_accelerator_count").count(),
 	}
 }
 
@@ -72,9 +112,11 @@ func readSpecs(ctx context.Context, client *backend.Client, filter catalog.Filte
 	if err != nil {
 		return err
 	}
-	specs, rows := make([]entryModel, len(entries)), make([]sheet.Row, len(entries))
+	specs := make([]entryModel, len(entries))
+	rows := make([]sheet.Row, len(entries))
 	for i, entry := range entries {
-		specs[i], rows[i] = newEntryModel(entry), sheet.Row{Spec: entry.Spec, Clusters: entry.Clusters()}
+		specs[i] = newEntryModel(entry)
+		rows[i] = sheet.Row{Spec: entry.Spec, Clusters: entry.Clusters()}
 	}
 	setResult(ctx, resp, "specs", specs)
 	setResult(ctx, resp, "csv", sheet.CSV(rows))

@@ -29,8 +29,16 @@ type fileSpecModel struct {
 
 func fileSpecAttributes() dataSourceAttributes {
 	return merged(asResults(draftAttributes()), dataSourceAttributes{
-		"clusters":      schema.ListAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: "The clusters that the row names, in order."},
-		"other_columns": schema.MapAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: "The cells of the columns that are not part of a spec, by heading."},
+		"clusters": schema.ListAttribute{
+			Computed:            true,
+			ElementType:         types.StringType,
+			MarkdownDescription: "The clusters that the row names, in order.",
+		},
+		"other_columns": schema.MapAttribute{
+			Computed:            true,
+			ElementType:         types.StringType,
+			MarkdownDescription: "The cells of the columns that are not part of a spec, by heading.",
+		},
 	})
 }
 
@@ -39,19 +47,37 @@ func newSpecFileDataSource() datasource.DataSource {
 		name:        "spec_file",
 		description: "Reads specs from a CSV, TSV or xlsx file, ready for `for_each`. It reports all bad cells at once, by row and column.",
 		arguments: dataSourceAttributes{
-			"path":     schema.StringAttribute{Required: true, MarkdownDescription: "The file. At most 10 MiB and 10,000 rows; a workbook at most 64 MiB unpacked."},
-			"sheet":    schema.StringAttribute{Optional: true, MarkdownDescription: "The sheet of a workbook. By default, the one that has specs."},
-			"encoding": schema.StringAttribute{Optional: true, MarkdownDescription: "The encoding of a text file, such as `gb18030` or `windows-1252`. UTF-8 by default; a byte order mark overrules it."},
-			"gb_means": schema.StringAttribute{Optional: true, MarkdownDescription: "What GB, and likewise MB and TB, means in the file: `Gi` for powers of 1024, or `G` for powers of 1000. Without it, GB is an error."},
+			"path": schema.StringAttribute{
+				Required:            true,
+				MarkdownDescription: "The file. At most 10 MiB and 10,000 rows; a workbook at most 64 MiB unpacked.",
+			},
+			"sheet": schema.StringAttribute{
+				Optional:            true,
+				MarkdownDescription: "The sheet of a workbook. By default, the one that has specs.",
+			},
+			"encoding": schema.StringAttribute{
+				Optional:            true,
+				MarkdownDescription: "The encoding of a text file, such as `gb18030` or `windows-1252`. UTF-8 by default; a byte order mark overrules it.",
+			},
+			"gb_means": schema.StringAttribute{
+				Optional:            true,
+				MarkdownDescription: "What GB, and likewise MB and TB, means in the file: `Gi` for powers of 1024, or `G` for powers of 1000. Without it, GB is an error.",
+			},
 		},
 		results: dataSourceAttributes{
-			"specs": schema.MapNestedAttribute{Computed: true, MarkdownDescription: "The specs by name, with quantities in Kubernetes' spelling. An empty cell is null.",
-				NestedObject: schema.NestedAttributeObject{Attributes: fileSpecAttributes()}},
-			"associations": schema.MapNestedAttribute{Computed: true, MarkdownDescription: "An entry for each cluster of each row, by `cluster/spec`.",
+			"specs": schema.MapNestedAttribute{
+				Computed:            true,
+				MarkdownDescription: "The specs by name, with quantities in Kubernetes' spelling. An empty cell is null.",
+				NestedObject:        schema.NestedAttributeObject{Attributes: fileSpecAttributes()},
+			},
+			"associations": schema.MapNestedAttribute{
+				Computed:            true,
+				MarkdownDescription: "An entry for each cluster of each row, by `cluster/spec`.",
 				NestedObject: schema.NestedAttributeObject{Attributes: dataSourceAttributes{
 					"cluster": schema.StringAttribute{Computed: true, MarkdownDescription: "The cluster's name."},
 					"spec":    schema.StringAttribute{Computed: true, MarkdownDescription: "The spec's name."},
-				}}},
+				}},
+			},
 		},
 		parse: func(config input) fileQuery {
 			return fileQuery{config.get("path").checked(notEmpty), sheet.Options{
@@ -66,7 +92,11 @@ func newSpecFileDataSource() datasource.DataSource {
 func readSpecFile(ctx context.Context, _ *backend.Client, query fileQuery, resp *datasource.ReadResponse) error {
 	file, err := sheet.Read(query.path, query.options)
 	if cells, ok := errors.AsType[sheet.CellErrors](err); ok {
-		addFinding(&resp.Diagnostics, &finding.Finding{Summary: "Bad cells in " + query.path, Detail: "Correct these, then plan again:\n" + cells.Error()}, "path")
+		addFinding(
+			&resp.Diagnostics,
+			&finding.Finding{Summary: "Bad cells in " + query.path, Detail: "Correct these, then plan again:\n" + cells.Error()},
+			"path",
+		)
 		return nil
 	} else if err != nil {
 		addFinding(&resp.Diagnostics, &finding.Finding{Summary: "Cannot read " + query.path, Detail: finding.Sentence(err)}, "path")
@@ -75,7 +105,8 @@ func readSpecFile(ctx context.Context, _ *backend.Client, query fileQuery, resp 
 	if file.Warnings != nil {
 		resp.Diagnostics.AddWarning(fmt.Sprintf("Check the columns of %s", query.path), strings.Join(file.Warnings, "\n"))
 	}
-	specs, associations := map[string]fileSpecModel{}, map[string]associationIdentity{}
+	specs := map[string]fileSpecModel{}
+	associations := map[string]associationIdentity{}
 	for _, row := range file.Rows {
 		specs[row.Name] = fileSpecModel{newDraftModel(row.Spec), asList(row.Clusters), row.Other}
 		for _, cluster := range row.Clusters {

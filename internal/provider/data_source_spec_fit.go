@@ -35,10 +35,20 @@ type countsModel struct {
 
 func countsAttributes() dataSourceAttributes {
 	return dataSourceAttributes{
-		"max_instances": schema.Int64Attribute{Computed: true, MarkdownDescription: "How many pods can run with no jobs running, in the tightest namespace and the best domain. " +
-			"An upper bound when `unverified`, and null where the source gives only totals."},
-		"available_instances": schema.Int64Attribute{Computed: true, MarkdownDescription: "How many can start beside the jobs that run now."},
-		"reasons":             schema.ListAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: "Each cause with its fix, then what the source left out."},
+		"max_instances": schema.Int64Attribute{
+			Computed: true,
+			MarkdownDescription: "How many pods can run with no jobs running, in the tightest namespace and the best domain. " +
+				"An upper bound when `unverified`, and null where the source gives only totals.",
+		},
+		"available_instances": schema.Int64Attribute{
+			Computed:            true,
+			MarkdownDescription: "How many can start beside the jobs that run now.",
+		},
+		"reasons": schema.ListAttribute{
+			Computed:            true,
+			ElementType:         types.StringType,
+			MarkdownDescription: "Each cause with its fix, then what the source left out.",
+		},
 	}
 }
 
@@ -48,14 +58,32 @@ func newCountsModel(result *fit.Result, reasons []string) countsModel {
 
 func fitAttributes() dataSourceAttributes {
 	return merged(countsAttributes(), dataSourceAttributes{
-		"status":                schema.StringAttribute{Computed: true, MarkdownDescription: "The verdict: " + statuses + "."},
-		"stranded_accelerators": schema.Int64Attribute{Computed: true, MarkdownDescription: "Cards that could serve further pods, had something else not run out."},
-		"limited_by": schema.StringAttribute{Computed: true, MarkdownDescription: "The step that sets `max_instances`: `nodes`, `quota`, `limit_range`, `namespace`, " +
-			"`runtime_class`, `priority_class`, `queue` or `topology`. On a tie it is `nodes`."},
-		"max_instances_scaled": schema.Int64Attribute{Computed: true, MarkdownDescription: "`max_instances` with every pool at its maximum. Null where a pool that fits has no maximum."},
-		"limiting_resource":    schema.StringAttribute{Computed: true, MarkdownDescription: "The Kubernetes key that runs out first. Null where labels or taints keep the pod off every node."},
-		"suggested_cpu":        schema.StringAttribute{Computed: true, MarkdownDescription: "The most CPU that fits and strands nothing, in whole cores where that is at least 1. Null where no size does both."},
-		"suggested_memory":     schema.StringAttribute{Computed: true, MarkdownDescription: "The most memory that fits and strands nothing, in whole Gi where that is at least 1. Null where no size does both."},
+		"status": schema.StringAttribute{Computed: true, MarkdownDescription: "The verdict: " + statuses + "."},
+		"stranded_accelerators": schema.Int64Attribute{
+			Computed:            true,
+			MarkdownDescription: "Cards that could serve further pods, had something else not run out.",
+		},
+		"limited_by": schema.StringAttribute{
+			Computed: true,
+			MarkdownDescription: "The step that sets `max_instances`: `nodes`, `quota`, `limit_range`, `namespace`, " +
+				"`runtime_class`, `priority_class`, `queue` or `topology`. On a tie it is `nodes`.",
+		},
+		"max_instances_scaled": schema.Int64Attribute{
+			Computed:            true,
+			MarkdownDescription: "`max_instances` with every pool at its maximum. Null where a pool that fits has no maximum.",
+		},
+		"limiting_resource": schema.StringAttribute{
+			Computed:            true,
+			MarkdownDescription: "The Kubernetes key that runs out first. Null where labels or taints keep the pod off every node.",
+		},
+		"suggested_cpu": schema.StringAttribute{
+			Computed:            true,
+			MarkdownDescription: "The most CPU that fits and strands nothing, in whole cores where that is at least 1. Null where no size does both.",
+		},
+		"suggested_memory": schema.StringAttribute{
+			Computed:            true,
+			MarkdownDescription: "The most memory that fits and strands nothing, in whole Gi where that is at least 1. Null where no size does both.",
+		},
 	})
 }
 
@@ -64,12 +92,21 @@ func newFitDataSource() datasource.DataSource {
 		name:        "spec_fit",
 		description: "Checks a size against a cluster's nodes, namespaces and queues, and gives the counts. It needs no catalog, and a spec that does not fit is a result, not an error.",
 		arguments: merged(scopeArguments(), dataSourceAttributes{
-			"association": schema.DynamicAttribute{Optional: true, MarkdownDescription: "A whole `aiinfra_cluster_association`, in place of `spec` and `cluster`. " +
-				"Any other argument that is set here replaces its own."},
-			"spec": schema.DynamicAttribute{Optional: true, MarkdownDescription: "A whole `aiinfra_resource_spec`, or an object with any of its arguments, where neither the spec nor its `accelerator` " +
-				"needs a `name`. An unknown key is an error."},
-			"cluster":       schema.StringAttribute{Optional: true, MarkdownDescription: clusterAbout},
-			"min_instances": schema.NumberAttribute{Optional: true, MarkdownDescription: "How many pods the cluster must hold at once. 1 by default."},
+			"association": schema.DynamicAttribute{
+				Optional: true,
+				MarkdownDescription: "A whole `aiinfra_cluster_association`, in place of `spec` and `cluster`. " +
+					"Any other argument that is set here replaces its own.",
+			},
+			"spec": schema.DynamicAttribute{
+				Optional: true,
+				MarkdownDescription: "A whole `aiinfra_resource_spec`, or an object with any of its arguments, where neither the spec nor its `accelerator` " +
+					"needs a `name`. An unknown key is an error.",
+			},
+			"cluster": schema.StringAttribute{Optional: true, MarkdownDescription: clusterAbout},
+			"min_instances": schema.NumberAttribute{
+				Optional:            true,
+				MarkdownDescription: "How many pods the cluster must hold at once. 1 by default.",
+			},
 		}),
 		results: fitAttributes(),
 		parse:   readFitQuery,
@@ -78,7 +115,9 @@ func newFitDataSource() datasource.DataSource {
 }
 
 func readFitQuery(config input) (query fitQuery) {
-	association, given, cluster := config.get("association"), config.get("spec"), config.get("cluster")
+	association := config.get("association")
+	given := config.get("spec")
+	cluster := config.get("cluster")
 	switch {
 	case association.present() && (given.present() || cluster.present()):
 		association.reject(errors.New("it stands for spec and cluster; remove it, or remove both of those"))

@@ -39,9 +39,15 @@ const mostSuggested, mostNeeds = 200, 200_000
 
 func coverageAttributes() dataSourceAttributes {
 	return dataSourceAttributes{
-		"covered": schema.Float64Attribute{Computed: true, MarkdownDescription: "The part of the pods that some spec holds, from 0 to 1. Null where there are no pods to go by."},
-		"padding": schema.Float64Attribute{Computed: true, MarkdownDescription: "How much more the specs take than the covered pods ask for, as a part of that. " +
-			"A size counts its cards, CPU and memory, each as a part of the cluster's."},
+		"covered": schema.Float64Attribute{
+			Computed:            true,
+			MarkdownDescription: "The part of the pods that some spec holds, from 0 to 1. Null where there are no pods to go by.",
+		},
+		"padding": schema.Float64Attribute{
+			Computed: true,
+			MarkdownDescription: "How much more the specs take than the covered pods ask for, as a part of that. " +
+				"A size counts its cards, CPU and memory, each as a part of the cluster's.",
+		},
 	}
 }
 
@@ -51,18 +57,35 @@ func newSuggestedSpecsDataSource() datasource.DataSource {
 		description: "Derives a catalog from a cluster's nodes, ready for `for_each`. " +
 			"With `max_specs`, it chooses the specs for a demand. Otherwise running jobs, cordons and sick cards do not change it; new nodes and DaemonSets can.",
 		arguments: dataSourceAttributes{
-			"cluster":            clusterAttribute,
-			"accelerator_counts": schema.SetAttribute{Optional: true, ElementType: types.NumberType, MarkdownDescription: "The numbers of cards to make specs for. 1, 2, 4 and 8 by default. A count that no node has is left out."},
-			"max_specs":          schema.NumberAttribute{Optional: true, MarkdownDescription: "Choose at most this many specs for `demand`, in place of `accelerator_counts`. At most 200."},
-			"demand": schema.DynamicAttribute{Optional: true, MarkdownDescription: "A list of objects with `cpu`, `memory`, `accelerator_count`, `count` (1 by default) and " +
-				"`accelerator` (a key of `metrics`; any card by default). The cluster's job pods by default, running or waiting. It needs `max_specs`."},
+			"cluster": clusterAttribute,
+			"accelerator_counts": schema.SetAttribute{
+				Optional:            true,
+				ElementType:         types.NumberType,
+				MarkdownDescription: "The numbers of cards to make specs for. 1, 2, 4 and 8 by default. A count that no node has is left out.",
+			},
+			"max_specs": schema.NumberAttribute{
+				Optional:            true,
+				MarkdownDescription: "Choose at most this many specs for `demand`, in place of `accelerator_counts`. At most 200.",
+			},
+			"demand": schema.DynamicAttribute{
+				Optional: true,
+				MarkdownDescription: "A list of objects with `cpu`, `memory`, `accelerator_count`, `count` (1 by default) and " +
+					"`accelerator` (a key of `metrics`; any card by default). The cluster's job pods by default, running or waiting. It needs `max_specs`.",
+			},
 		},
 		results: merged(coverageAttributes(), dataSourceAttributes{
-			"reasons": schema.ListAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: "Which pods no spec holds, and what made a spec smaller or left it out."},
+			"reasons": schema.ListAttribute{
+				Computed:            true,
+				ElementType:         types.StringType,
+				MarkdownDescription: "Which pods no spec holds, and what made a spec smaller or left it out.",
+			},
 			"metrics": schema.MapNestedAttribute{Computed: true, MarkdownDescription: "A metric for each kind of accelerator, by name.",
 				NestedObject: schema.NestedAttributeObject{Attributes: asResults(metricAttributes())}},
-			"specs": schema.MapNestedAttribute{Computed: true, MarkdownDescription: "For each metric and count, the largest spec that fits and strands nothing, by name.",
-				NestedObject: schema.NestedAttributeObject{Attributes: asResults(draftAttributes())}},
+			"specs": schema.MapNestedAttribute{
+				Computed:            true,
+				MarkdownDescription: "For each metric and count, the largest spec that fits and strands nothing, by name.",
+				NestedObject:        schema.NestedAttributeObject{Attributes: asResults(draftAttributes())},
+			},
 		}),
 		parse: func(config input) suggestionQuery {
 			query := suggestionQuery{cluster: readClusterName(config)}
@@ -101,7 +124,10 @@ func readSuggestions(ctx context.Context, client *backend.Client, query suggesti
 	setResult(ctx, resp, "metrics", metrics)
 	setResult(ctx, resp, "specs", specs)
 	if derived.Notes != nil && query.maxSpecs == 0 {
-		resp.Diagnostics.AddWarning(fmt.Sprintf("Check the specs suggested for cluster %q", query.cluster), strings.Join(derived.Notes, "\n\n"))
+		resp.Diagnostics.AddWarning(
+			fmt.Sprintf("Check the specs suggested for cluster %q", query.cluster),
+			strings.Join(derived.Notes, "\n\n"),
+		)
 	}
 	return nil
 }

@@ -53,7 +53,11 @@ func workloadFitAttributes() dataSourceAttributes {
 	return merged(workloadSizeAttributes(), dataSourceAttributes{
 		"status":     computedText("The verdict with no jobs running: " + workloadStatuses + "."),
 		"status_now": computedText("The verdict beside the jobs that run now."),
-		"reasons":    schema.ListAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: "Each cause with its fix, then what was not checked."},
+		"reasons": schema.ListAttribute{
+			Computed:            true,
+			ElementType:         types.StringType,
+			MarkdownDescription: "Each cause with its fix, then what was not checked.",
+		},
 		"placement": schema.ListNestedAttribute{
 			Computed: true, MarkdownDescription: "A run that places every pod with no jobs running. Null if none was found.",
 			NestedObject: schema.NestedAttributeObject{Attributes: dataSourceAttributes{
@@ -163,7 +167,8 @@ func readWorkloadFit(ctx context.Context, client *backend.Client, query workload
 	}
 	for _, given := range query.workloads {
 		if given.specName != "" {
-			if given.offer, err = offerOf(contents, spec.OfferID{Cluster: query.cluster, Spec: given.specName}); err != nil {
+			given.offer, err = offerOf(contents, spec.OfferID{Cluster: query.cluster, Spec: given.specName})
+			if err != nil {
 				return fmt.Errorf("the workload %q: %w", given.Name, err)
 			}
 		}

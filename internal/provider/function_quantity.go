@@ -20,14 +20,17 @@ func (quantityFunction) Definition(_ context.Context, _ function.DefinitionReque
 		Summary: "Converts a quantity to cores or bytes",
 		MarkdownDescription: "Converts any spelling that a spec accepts to a number: cores for CPU, and bytes for a size. " +
 			"A bare number stands for itself, and `m` means millicores.",
-		Parameters: []function.Parameter{function.StringParameter{Name: "quantity", MarkdownDescription: "Such as `16 vCPU`, `500m` or `128Gi`."}},
-		Return:     function.NumberReturn{},
+		Parameters: []function.Parameter{
+			function.StringParameter{Name: "quantity", MarkdownDescription: "Such as `16 vCPU`, `500m` or `128Gi`."},
+		},
+		Return: function.NumberReturn{},
 	}
 }
 
 func (quantityFunction) Run(ctx context.Context, req function.RunRequest, resp *function.RunResponse) {
 	var quantity string
-	if resp.Error = req.Arguments.Get(ctx, &quantity); resp.Error != nil {
+	resp.Error = req.Arguments.Get(ctx, &quantity)
+	if resp.Error != nil {
 		return
 	}
 	amount, perUnit, err := spec.Quantity(quantity).Number()

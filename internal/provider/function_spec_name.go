@@ -21,10 +21,22 @@ func (specNameFunction) Definition(_ context.Context, _ function.DefinitionReque
 		MarkdownDescription: "Makes a name such as `a100-2x-30c-240g`, or `cpu-4c-16g` with no card. " +
 			"In it, `c` is cores, `mc` millicores, `g` Gi and `m` Mi. Equal sizes get equal names, however they are spelt.",
 		Parameters: []function.Parameter{
-			function.StringParameter{Name: "card", AllowNullValue: true, MarkdownDescription: "The card's name or model, or null for none."},
-			function.Int64Parameter{Name: "count", AllowNullValue: true, MarkdownDescription: "The number of cards. Null means 1 where there is a card."},
+			function.StringParameter{
+				Name:                "card",
+				AllowNullValue:      true,
+				MarkdownDescription: "The card's name or model, or null for none.",
+			},
+			function.Int64Parameter{
+				Name:                "count",
+				AllowNullValue:      true,
+				MarkdownDescription: "The number of cards. Null means 1 where there is a card.",
+			},
 			function.StringParameter{Name: "cpu", AllowNullValue: true, MarkdownDescription: "CPU in cores, as a spec takes it, or null."},
-			function.StringParameter{Name: "memory", AllowNullValue: true, MarkdownDescription: "Memory with its unit, as a spec takes it, or null."},
+			function.StringParameter{
+				Name:                "memory",
+				AllowNullValue:      true,
+				MarkdownDescription: "Memory with its unit, as a spec takes it, or null.",
+			},
 		},
 		Return: function.StringReturn{},
 	}
@@ -33,7 +45,8 @@ func (specNameFunction) Definition(_ context.Context, _ function.DefinitionReque
 func (specNameFunction) Run(ctx context.Context, req function.RunRequest, resp *function.RunResponse) {
 	var card, cpu, memory types.String
 	var count types.Int64
-	if resp.Error = req.Arguments.Get(ctx, &card, &count, &cpu, &memory); resp.Error != nil {
+	resp.Error = req.Arguments.Get(ctx, &card, &count, &cpu, &memory)
+	if resp.Error != nil {
 		return
 	}
 	reject := func(argument int64, err error) {

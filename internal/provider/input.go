@@ -50,7 +50,8 @@ func (in input) present() bool {
 }
 
 func (in input) reject(err error) {
-	if err != nil && !slices.ContainsFunc(in.problems, func(p spec.Problem) bool { return p.Field == in.field && p.Err.Error() == err.Error() }) {
+	if err != nil &&
+		!slices.ContainsFunc(in.problems, func(p spec.Problem) bool { return p.Field == in.field && p.Err.Error() == err.Error() }) {
 		in.problems = append(in.problems, spec.Problem{Field: in.field, Err: err})
 	}
 }
@@ -192,7 +193,8 @@ func (in input) duration() time.Duration {
 // each visits the elements of a list or set that are known and not null. They share its field.
 func (in input) each(visit func(input)) {
 	for _, element := range in.blocks() {
-		if element.field = in.field; element.present() {
+		element.field = in.field
+		if element.present() {
 			visit(element)
 		}
 	}
@@ -298,7 +300,8 @@ func locate(field string) (at path.Path, name string) {
 			at, inBlock = at.AtListIndex(index), true
 			continue
 		}
-		if names = append(names, step); inBlock {
+		names = append(names, step)
+		if inBlock {
 			at, inBlock = at.AtName(step), false
 		}
 	}

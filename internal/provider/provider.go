@@ -52,7 +52,10 @@ func (p *aiinfraProvider) Configure(_ context.Context, req provider.ConfigureReq
 		return
 	}
 	if name := in.firstUnknown("strict", "fail_on"); name != "" {
-		resp.Diagnostics.AddWarning(name+" is not known until apply", "In this plan, a spec that no longer fits gives a warning and not an error.")
+		resp.Diagnostics.AddWarning(
+			name+" is not known until apply",
+			"In this plan, a spec that no longer fits gives a warning and not an error.",
+		)
 	}
 	client := backend.New(config)
 	resp.DataSourceData, resp.ActionData = client, client

@@ -75,7 +75,8 @@ func readFailOn(in input) []fit.Status {
 	if err != nil && argument.value.IsNull() {
 		err = fmt.Errorf("in %s, %w", backend.FailOnVariable, err)
 	}
-	if argument.reject(err); readStrict(in.get("strict")) {
+	argument.reject(err)
+	if readStrict(in.get("strict")) {
 		statuses = append(statuses, fit.NoFit)
 	}
 	return statuses
@@ -96,7 +97,8 @@ func readStrict(in input) bool {
 func readCatalog(in input, config *backend.Config) {
 	directory, home := in.get("catalog_path"), in.get("catalog_cluster")
 	directory.checked(notEmpty)
-	config.CatalogPath, config.CatalogCluster = cmp.Or(parsed(directory, homedir.Expand), defaultCatalogPath), home.checked(notEmpty)
+	config.CatalogPath = cmp.Or(parsed(directory, homedir.Expand), defaultCatalogPath)
+	config.CatalogCluster = home.checked(notEmpty)
 	config.Unknown.Catalog = in.firstUnknown("catalog_path", "catalog_cluster") != ""
 	if config.CatalogCluster == "" {
 		return
@@ -107,21 +109,33 @@ func readCatalog(in input, config *backend.Config) {
 	case i < 0 && !config.Unknown.ClusterNames:
 		home.reject(fmt.Errorf("no cluster block is named %q; add one, with config_path or host", config.CatalogCluster))
 	case i >= 0 && (config.Clusters[i].Snapshot != "" || config.Clusters[i].Planned && !config.Clusters[i].Unknown):
-		home.reject(fmt.Errorf("cluster %q is a snapshot or only planned, which cannot hold a catalog; name a live cluster, or use catalog_path", config.CatalogCluster))
+		home.reject(
+			fmt.Errorf(
+				"cluster %q is a snapshot or only planned, which cannot hold a catalog; name a live cluster, or use catalog_path",
+				config.CatalogCluster,
+			),
+		)
 	}
 }
 
 func readCluster(in input) backend.ClusterConfig {
 	cluster := backend.ClusterConfig{
-		Name: in.get("name").checked(spec.CheckClusterName), Unknown: isUnknownBeyondPools(in),
-		Snapshot: in.get("snapshot").checked(notEmpty), NodeTemplates: in.get("node_templates").checked(notEmpty),
-		Connection: readConnection(in), Publish: in.get("publish").flagOr(true),
-		Settings: rules.Settings{TolerateExtendedResources: in.get("tolerate_extended_resources").flagOr(false), PodOverhead: spec.Amounts{}},
+		Name:          in.get("name").checked(spec.CheckClusterName),
+		Unknown:       isUnknownBeyondPools(in),
+		Snapshot:      in.get("snapshot").checked(notEmpty),
+		NodeTemplates: in.get("node_templates").checked(notEmpty),
+		Connection:    readConnection(in),
+		Publish:       in.get("publish").flagOr(true),
+		Settings: rules.Settings{
+			TolerateExtendedResources: in.get("tolerate_extended_resources").flagOr(false),
+			PodOverhead:               spec.Amounts{},
+		},
 	}
 	in.get("unreported_keys").each(func(key input) {
 		cluster.Settings.UnreportedKeys = append(cluster.Settings.UnreportedKeys, key.checked(spec.CheckResourceKey))
 	})
-	cluster.DryRun, cluster.ExcludeNodes = in.get("dry_run").flagOr(false), parsed(in.get("exclude_nodes"), parseSelector)
+	cluster.DryRun = in.get("dry_run").flagOr(false)
+	cluster.ExcludeNodes = parsed(in.get("exclude_nodes"), parseSelector)
 	cluster.Settings.NodePools, cluster.UnknownPools = readNodePools(in.get("node_pool"))
 	cluster.MaxSnapshotAge = in.get("max_snapshot_age").duration()
 	in.get("card_keys").each(func(key input) {
@@ -129,7 +143,8 @@ func readCluster(in input) backend.ClusterConfig {
 	})
 	connection := cluster.Connection
 	connection.Timeout = 0
-	cluster.Planned = cluster.Snapshot == "" && len(in.get("node_pool").blocks()) > 0 && reflect.ValueOf(connection).IsZero() && !setsAny(in, "host", "config_path", "config_paths")
+	cluster.Planned = cluster.Snapshot == "" && len(in.get("node_pool").blocks()) > 0 && reflect.ValueOf(connection).IsZero() &&
+		!setsAny(in, "host", "config_path", "config_paths")
 	overhead := in.get("pod_overhead")
 	quantities := textMap[spec.Quantity](overhead)
 	for _, key := range slices.Sorted(maps.Keys(quantities)) {
@@ -188,9 +203,15 @@ func checkSource(cluster backend.ClusterConfig) error {
 	case cluster.Snapshot != "" && (addressed || connection.InCluster):
 		return fmt.Errorf("cluster %q has both a snapshot and a connection; remove one, or make it null", cluster.Name)
 	case connection.InCluster && (addressed || connection.Token != "" || connection.Password != "" || connection.Exec != nil || connection.ClientKey != ""):
-		return fmt.Errorf("cluster %q has in_cluster, which takes its address and credentials from the pod; remove the other connection arguments", cluster.Name)
+		return fmt.Errorf(
+			"cluster %q has in_cluster, which takes its address and credentials from the pod; remove the other connection arguments",
+			cluster.Name,
+		)
 	case cluster.Snapshot == "" && !addressed && !connection.InCluster && !cluster.Planned:
-		return fmt.Errorf("cluster %q does not say how to reach it; set config_path, host, in_cluster or snapshot, or give it only node_pool blocks", cluster.Name)
+		return fmt.Errorf(
+			"cluster %q does not say how to reach it; set config_path, host, in_cluster or snapshot, or give it only node_pool blocks",
+			cluster.Name,
+		)
 	}
 	return nil
 }

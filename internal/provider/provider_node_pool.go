@@ -18,8 +18,13 @@ import (
 func readNodePools(in input) (pools []rules.NodePool, unknown []spec.Amounts) {
 	for _, block := range in.blocks() {
 		pool := rules.NodePool{
-			Name: block.get("name").checked(notEmpty), Labels: textMap[string](block.get("labels")),
-			Allocatable: readNodeAmounts(block.get("allocatable")), Capacity: readNodeAmounts(block.get("capacity")), MaxNodes: fit.Unbounded,
+			Name:   block.get("name").checked(notEmpty),
+			Labels: textMap[string](block.get("labels")),
+			Allocatable: readNodeAmounts(
+				block.get("allocatable"),
+			),
+			Capacity: readNodeAmounts(block.get("capacity")),
+			MaxNodes: fit.Unbounded,
 		}
 		block.get("labels").reject(spec.CheckLabels(pool.Labels))
 		block.get("taints").each(func(text input) { pool.Taints = append(pool.Taints, parsed(text, spec.ParseTaint)) })
@@ -64,7 +69,8 @@ func readNodeAmounts(in input) spec.Amounts {
 			err = spec.CheckResourceKey(key)
 		}
 		if err == nil && quantities[key] != "0" {
-			if amounts[key], err = quantities[key].Amount(key); err != nil {
+			amounts[key], err = quantities[key].Amount(key)
+			if err != nil {
 				err = fmt.Errorf("%s: %w", key, err)
 			}
 		} else {

@@ -58,7 +58,13 @@ func (r *resourceBase) Configure(_ context.Context, req resource.ConfigureReques
 }
 
 // importByName imports a resource whose ID and identity are both its one naming attribute.
-func importByName(ctx context.Context, name string, check func(string) error, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
+func importByName(
+	ctx context.Context,
+	name string,
+	check func(string) error,
+	req resource.ImportStateRequest,
+	resp *resource.ImportStateResponse,
+) {
 	id := req.ID
 	if id == "" && req.Identity != nil {
 		id = newInput(req.Identity.Raw).get(name).text()
@@ -112,7 +118,13 @@ func setPrivate[T any](ctx context.Context, private privateState, key string, va
 }
 
 // applySingle applies the change of a single resource. It reports whether state has to take the planned value.
-func (r *resourceBase) applySingle(ctx context.Context, store *catalog.Opened, c change.Change, cannot string, diagnostics *diag.Diagnostics) (change.Applied, bool) {
+func (r *resourceBase) applySingle(
+	ctx context.Context,
+	store *catalog.Opened,
+	c change.Change,
+	cannot string,
+	diagnostics *diag.Diagnostics,
+) (change.Applied, bool) {
 	applied, err := r.changes.Apply(ctx, store, c)
 	addNotes(diagnostics, applied.Notes)
 	failed(diagnostics, cannot, err)
@@ -141,11 +153,18 @@ func (r *resourceBase) catalogOf(ctx context.Context, private privateState, diag
 }
 
 // catalogForRead is nil where state has to stay as it is.
-func (r *resourceBase) catalogForRead(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) (store *catalog.Opened, importing bool) {
+func (r *resourceBase) catalogForRead(
+	ctx context.Context,
+	req resource.ReadRequest,
+	resp *resource.ReadResponse,
+) (store *catalog.Opened, importing bool) {
 	id := catalogIDOf(ctx, req.Private)
 	store, err := r.client.OpenCatalog(ctx, id)
 	if errors.Is(err, backend.ErrUnknown) && id != "" {
-		resp.Diagnostics.AddWarning("The catalog was not refreshed", "Where it is will not be known until apply, so this plan goes by state.")
+		resp.Diagnostics.AddWarning(
+			"The catalog was not refreshed",
+			"Where it is will not be known until apply, so this plan goes by state.",
+		)
 		return nil, false
 	}
 	if failed(&resp.Diagnostics, "Cannot open the catalog", err) {

@@ -37,25 +37,35 @@ type clusterIdentity struct {
 
 func admissionAttributes() resourceAttributes {
 	return resourceAttributes{
-		"id":         idAttribute("The cluster's name."),
-		"cluster":    namingAttribute(liveClusterAbout),
-		"namespaces": schema.SetAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "The namespaces to act in. All by default."},
+		"id":      idAttribute("The cluster's name."),
+		"cluster": namingAttribute(liveClusterAbout),
+		"namespaces": schema.SetAttribute{
+			Optional:            true,
+			ElementType:         types.StringType,
+			MarkdownDescription: "The namespaces to act in. All by default.",
+		},
 		"enforcement": schema.StringAttribute{Optional: true, Computed: true, Default: stringdefault.StaticString(enforceDeny),
 			MarkdownDescription: "What a new workload gets for naming an unknown or disabled spec: `deny`, the default, or `warn`."},
-		"intact": schema.BoolAttribute{Computed: true, Default: booldefault.StaticBool(true),
-			MarkdownDescription: "Whether every policy and binding is as this release writes it. Where it is not, the next apply repairs it."},
+		"intact": schema.BoolAttribute{
+			Computed:            true,
+			Default:             booldefault.StaticBool(true),
+			MarkdownDescription: "Whether every policy and binding is as this release writes it. Where it is not, the next apply repairs it.",
+		},
 	}
 }
 
 type admissionResource struct{ resourceBase }
 
 func newAdmissionResource() *admissionResource {
-	return &admissionResource{resourceBase{
-		name: "admission_policy",
-		description: "Installs admission policies that give a workload the `PublishedSpec` named by the label `aiinfra.internal/spec` on its pod template. " +
-			"There is no webhook or controller to run. A cluster has at most one, and must serve MutatingAdmissionPolicy.",
-		identity: map[string]string{"cluster": "The cluster's name."}, attributes: admissionAttributes,
-	}}
+	return &admissionResource{
+		resourceBase{
+			name: "admission_policy",
+			description: "Installs admission policies that give a workload the `PublishedSpec` named by the label `aiinfra.internal/spec` on its pod template. " +
+				"There is no webhook or controller to run. A cluster has at most one, and must serve MutatingAdmissionPolicy.",
+			identity:   map[string]string{"cluster": "The cluster's name."},
+			attributes: admissionAttributes,
+		},
+	}
 }
 
 func readAdmission(in input) (cluster string, admission backend.Admission) {
@@ -70,7 +80,13 @@ func readAdmission(in input) (cluster string, admission backend.Admission) {
 }
 
 func newAdmissionModel(cluster string, admission backend.Admission, intact bool) admissionModel {
-	model := admissionModel{ID: cluster, Cluster: cluster, Namespaces: asSet(admission.Namespaces), Enforcement: enforceDeny, Intact: intact}
+	model := admissionModel{
+		ID:          cluster,
+		Cluster:     cluster,
+		Namespaces:  asSet(admission.Namespaces),
+		Enforcement: enforceDeny,
+		Intact:      intact,
+	}
 	if admission.Warn {
 		model.Enforcement = enforceWarn
 	}
@@ -102,14 +118,18 @@ func (r *admissionResource) Create(ctx context.Context, req resource.CreateReque
 
 func (r *admissionResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	state := newInput(req.State.Raw)
-	cluster, importing := state.get("cluster").text(), !state.get("id").present()
+	cluster := state.get("cluster").text()
+	importing := !state.get("id").present()
 	resp.Diagnostics.Append(resp.Identity.Set(ctx, clusterIdentity{cluster})...)
 	switch stored, intact, err := r.client.Admission(ctx, cluster); {
 	case err != nil && importing:
 		failed(&resp.Diagnostics, fmt.Sprintf("Cannot read the admission policy of cluster %q", cluster), err)
 	case errors.Is(err, backend.ErrUnknown):
 	case err != nil:
-		resp.Diagnostics.AddWarning(fmt.Sprintf("The admission policy of cluster %q cannot be refreshed", cluster), finding.Sentence(err)+"\n\nIt stays in state as it was.")
+		resp.Diagnostics.AddWarning(
+			fmt.Sprintf("The admission policy of cluster %q cannot be refreshed", cluster),
+			finding.Sentence(err)+"\n\nIt stays in state as it was.",
+		)
 	case stored == nil:
 		resp.State.RemoveResource(ctx)
 	default:

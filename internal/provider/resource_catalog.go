@@ -25,25 +25,39 @@ import (
 type catalogResource struct{ base resourceBase }
 
 func newCatalogResource() *catalogResource {
-	return &catalogResource{resourceBase{
-		name: "catalog", attributes: catalogAttributes,
-		description: "Metrics, specs and their offers on clusters, in one resource. It stores what the single resources do, under the same rules, " +
-			"and manages only the names that it lists. One plan reports every spec that does not fit.",
-	}}
+	return &catalogResource{
+		resourceBase{
+			name:       "catalog",
+			attributes: catalogAttributes,
+			description: "Metrics, specs and their offers on clusters, in one resource. It stores what the single resources do, under the same rules, " +
+				"and manages only the names that it lists. One plan reports every spec that does not fit.",
+		},
+	}
 }
 
 func catalogAttributes() resourceAttributes {
 	return resourceAttributes{
 		"id":       idAttribute("The ID of the store that holds the catalog."),
 		"owner_id": idAttribute("What the store calls this resource, in the `createdBy` of each object that it creates."),
-		"metrics": schema.DynamicAttribute{Optional: true,
-			MarkdownDescription: "Each metric by name, with the arguments of `aiinfra_spec_metric`. It takes the `metrics` of `aiinfra_suggested_specs` as they are."},
-		"specs": schema.DynamicAttribute{Optional: true, MarkdownDescription: "Each spec by name, with the arguments of `aiinfra_resource_spec`. Its `accelerator` is the name of one of `metrics`, " +
-			"or a whole metric that something else manages. It takes the `specs` of `aiinfra_suggested_specs` and `aiinfra_spec_file` as they are."},
-		"clusters": schema.DynamicAttribute{Optional: true, MarkdownDescription: "Each cluster by name, with any arguments of `aiinfra_cluster_association` but `spec` and `cluster`. " +
-			"`specs` lists the names to offer there, which are all by default. `overrides` has further such arguments for single specs, by name."},
-		"pending": schema.MapAttribute{Computed: true, ElementType: types.StringType,
-			MarkdownDescription: "Each metric, spec or offer that the store or a cluster does not hold as it is configured, with what is wrong. The next apply repairs them. Null where there are none."},
+		"metrics": schema.DynamicAttribute{
+			Optional:            true,
+			MarkdownDescription: "Each metric by name, with the arguments of `aiinfra_spec_metric`. It takes the `metrics` of `aiinfra_suggested_specs` as they are.",
+		},
+		"specs": schema.DynamicAttribute{
+			Optional: true,
+			MarkdownDescription: "Each spec by name, with the arguments of `aiinfra_resource_spec`. Its `accelerator` is the name of one of `metrics`, " +
+				"or a whole metric that something else manages. It takes the `specs` of `aiinfra_suggested_specs` and `aiinfra_spec_file` as they are.",
+		},
+		"clusters": schema.DynamicAttribute{
+			Optional: true,
+			MarkdownDescription: "Each cluster by name, with any arguments of `aiinfra_cluster_association` but `spec` and `cluster`. " +
+				"`specs` lists the names to offer there, which are all by default. `overrides` has further such arguments for single specs, by name.",
+		},
+		"pending": schema.MapAttribute{
+			Computed:            true,
+			ElementType:         types.StringType,
+			MarkdownDescription: "Each metric, spec or offer that the store or a cluster does not hold as it is configured, with what is wrong. The next apply repairs them. Null where there are none.",
+		},
 	}
 }
 
@@ -79,27 +93,39 @@ func addNotesAtKeys(diagnostics *diag.Diagnostics, notes []change.Note) {
 
 func (r *catalogResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	next := readCatalogContents(req.Config.Raw)
-	if resp.Diagnostics.Append(next.diagnostics...); resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(next.diagnostics...)
+	if resp.Diagnostics.HasError() {
 		return
 	}
 	c := changeFrom(ctx, req.State, req.Private, next.Contents)
 	if next.unknown != nil {
 		// An offer that is not known yet is not thereby removed.
 		c.Prior = c.Prior.Within(next.Contents)
-		resp.Diagnostics.AddWarning("Part of the catalog will be checked at apply",
-			fmt.Sprintf("The check needs %s, which is not known yet. If a spec does not fit, the apply fails before it writes anything.", wording.Few(next.unknown)))
+		resp.Diagnostics.AddWarning(
+			"Part of the catalog will be checked at apply",
+			fmt.Sprintf(
+				"The check needs %s, which is not known yet. If a spec does not fit, the apply fails before it writes anything.",
+				wording.Few(next.unknown),
+			),
+		)
 	}
 	next.warnOfSheetClusters(&resp.Diagnostics)
 	addNotesAtKeys(&resp.Diagnostics, r.base.changes.Plan(ctx, c))
 	if req.Plan.Raw.IsNull() || req.State.Raw.IsNull() {
 		return
 	}
-	pending, how := types.MapNull(types.StringType), howImported(ctx, req.State, req.Private)
+	pending := types.MapNull(types.StringType)
+	how := howImported(ctx, req.State, req.Private)
 	if how != "" && next.unknown == nil {
-		if imported := readCatalogContents(req.State.Raw); how == importedByName && imported.Equal(next.Contents) && namesEachArgument(req.Config.Raw) {
+		imported := readCatalogContents(req.State.Raw)
+		if how == importedByName && imported.Equal(next.Contents) && namesEachArgument(req.Config.Raw) {
 			resp.Plan.Raw = req.State.Raw // The same catalog, spelt otherwise.
-		} else if how == importedWhole && !imported.Within(next.Contents).Equal(imported.Contents) {
-			resp.Diagnostics.AddWarning("The import found more than the configuration names", "The plan shows the rest as removed. It stays in the store, and this resource will not manage it.")
+		} else if how == importedWhole &&
+			!imported.Within(next.Contents).Equal(imported.Contents) {
+			resp.Diagnostics.AddWarning(
+				"The import found more than the configuration names",
+				"The plan shows the rest as removed. It stays in the store, and this resource will not manage it.",
+			)
 		}
 	}
 	if how == importedWhole {
@@ -170,13 +196,18 @@ func (r *catalogResource) Read(ctx context.Context, req resource.ReadRequest, re
 		return
 	}
 	applied := readCatalogContents(req.State.Raw).Contents
-	tracked, owner := getPrivate[tracking](ctx, req.Private, trackingKey), ownerOf(req.State, applied)
+	tracked := getPrivate[tracking](ctx, req.Private, trackingKey)
+	owner := ownerOf(req.State, applied)
 	drift, err := change.StoreDrift(ctx, store, applied, owner)
 	if failed(&resp.Diagnostics, "Cannot read the catalog", err) {
 		return
 	}
 	var notes []change.Note
-	drift.Copies, notes = r.base.changes.RefreshCopies(ctx, store, change.Change{Prior: applied, Owner: owner, Copies: tracked.Drift.Copies})
+	drift.Copies, notes = r.base.changes.RefreshCopies(
+		ctx,
+		store,
+		change.Change{Prior: applied, Owner: owner, Copies: tracked.Drift.Copies},
+	)
 	for _, note := range notes {
 		addFinding(&resp.Diagnostics, note.Finding)
 	}
@@ -208,11 +239,18 @@ func (r *catalogResource) ImportState(ctx context.Context, req resource.ImportSt
 	if store == nil {
 		return
 	}
-	all, names := req.ID == "*" || req.ID == store.ID, strings.FieldsFunc(req.ID, func(r rune) bool { return r == ',' || r == ' ' })
+	all := req.ID == "*" || req.ID == store.ID
+	names := strings.FieldsFunc(req.ID, func(r rune) bool { return r == ',' || r == ' ' })
 	contents, err := store.Contents(ctx, func(name string) bool { return all || slices.Contains(names, name) })
 	for _, name := range names {
 		if !all && contents.Metrics[name].Name == "" && contents.Specs[name].Name == "" {
-			err = cmp.Or(err, fmt.Errorf(`the store has no metric or spec %q. The ID is "*" for all that it holds, or names with commas between them`, name))
+			err = cmp.Or(
+				err,
+				fmt.Errorf(
+					`the store has no metric or spec %q. The ID is "*" for all that it holds, or names with commas between them`,
+					name,
+				),
+			)
 		}
 	}
 	if failed(&resp.Diagnostics, "Cannot import the catalog", err) {
@@ -224,7 +262,13 @@ func (r *catalogResource) ImportState(ctx context.Context, req resource.ImportSt
 		maps.DeleteFunc(contents.Metrics, func(name string, _ spec.Metric) bool { return !slices.Contains(names, name) })
 	}
 	arguments := catalogArgumentsOf(ctx, contents)
-	arguments["id"], arguments["pending"] = tftypes.NewValue(tftypes.String, store.ID), tftypes.NewValue(tftypes.Map{ElementType: tftypes.String}, nil)
+	arguments["id"], arguments["pending"] = tftypes.NewValue(
+		tftypes.String,
+		store.ID,
+	), tftypes.NewValue(
+		tftypes.Map{ElementType: tftypes.String},
+		nil,
+	)
 	arguments["owner_id"] = tftypes.NewValue(tftypes.String, owner)
 	resp.State.Raw = tftypes.NewValue(resp.State.Schema.Type().TerraformType(ctx), arguments)
 	resp.Diagnostics.Append(resp.Private.SetKey(ctx, importedKey, []byte(how))...)

@@ -67,7 +67,8 @@ func (r *associationResource) ModifyPlan(ctx context.Context, req resource.Modif
 		return
 	}
 	config := newInput(req.Config.Raw)
-	cluster, next := readClusterName(config), validated(config, readOffer)
+	cluster := readClusterName(config)
+	next := validated(config, readOffer)
 	if !config.report(&resp.Diagnostics) {
 		return
 	}
@@ -103,7 +104,12 @@ func (r *associationResource) ModifyPlan(ctx context.Context, req resource.Modif
 }
 
 // planPublishing leaves published unknown wherever the apply may change it: a failure to publish can be a mere warning.
-func (r *associationResource) planPublishing(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse, cluster string) {
+func (r *associationResource) planPublishing(
+	ctx context.Context,
+	req resource.ModifyPlanRequest,
+	resp *resource.ModifyPlanResponse,
+	cluster string,
+) {
 	publishes, err := r.client.Publishes(cluster)
 	wasPublished := newInput(req.State.Raw).get("published").flagOr(false)
 	resp.Diagnostics.Append(resp.Plan.SetAttribute(ctx, path.Root("published"), wasPublished)...)
@@ -140,19 +146,27 @@ func (r *associationResource) save(ctx context.Context, store *catalog.Opened, c
 	planned := newInput(plan.Raw)
 	id := offerIDOf(planned)
 	c.Next = oneOffer(id.Cluster, readOffer(planned))
-	applied, saved := r.applySingle(ctx, store, c, fmt.Sprintf("Cannot associate spec %q with cluster %q", id.Spec, id.Cluster), diagnostics)
+	applied, saved := r.applySingle(
+		ctx,
+		store,
+		c,
+		fmt.Sprintf("Cannot associate spec %q with cluster %q", id.Spec, id.Cluster),
+		diagnostics,
+	)
 	if !saved {
 		return false
 	}
 	publishes, _ := r.client.Publishes(id.Cluster)
 	state.Raw = plan.Raw
 	diagnostics.Append(state.SetAttribute(ctx, path.Root("id"), id.String())...)
-	diagnostics.Append(state.SetAttribute(ctx, path.Root("published"), publishes && applied.Unpublished == nil && !diagnostics.HasError())...)
+	diagnostics.Append(
+		state.SetAttribute(ctx, path.Root("published"), publishes && applied.Unpublished == nil && !diagnostics.HasError())...)
 	return true
 }
 
 func (r *associationResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
-	id, c := offerIDOf(newInput(req.State.Raw)), changeOfOffer(ctx, req.State, req.Private)
+	id := offerIDOf(newInput(req.State.Raw))
+	c := changeOfOffer(ctx, req.State, req.Private)
 	resp.Diagnostics.Append(resp.Identity.Set(ctx, associationIdentity(id))...)
 	store, importing := r.catalogForRead(ctx, req, resp)
 	if store == nil {
@@ -197,11 +211,16 @@ func (r *associationResource) ImportState(ctx context.Context, req resource.Impo
 	}
 	id, err := spec.ParseOfferID(text)
 	if !failed(&resp.Diagnostics, "Invalid import ID", err) {
-		resp.Diagnostics.Append(resp.State.Set(ctx, newAssociationModel(id.Cluster, spec.Offer{Accepted: spec.Spec{Name: id.Spec}}, false))...)
+		resp.Diagnostics.Append(
+			resp.State.Set(ctx, newAssociationModel(id.Cluster, spec.Offer{Accepted: spec.Spec{Name: id.Spec}}, false))...)
 	}
 }
 
-func (r *associationResource) ListResourceConfigSchema(_ context.Context, _ list.ListResourceSchemaRequest, resp *list.ListResourceSchemaResponse) {
+func (r *associationResource) ListResourceConfigSchema(
+	_ context.Context,
+	_ list.ListResourceSchemaRequest,
+	resp *list.ListResourceSchemaResponse,
+) {
 	resp.Schema = listschema.Schema{
 		MarkdownDescription: "Lists the catalog's associations, for `terraform query`.",
 		Attributes: map[string]listschema.Attribute{
@@ -220,12 +239,16 @@ func (r *associationResource) List(ctx context.Context, req list.ListRequest, st
 				if wanted != "" && cluster != wanted {
 					continue
 				}
-				id, offer := spec.OfferID{Cluster: cluster, Spec: entry.Name}, entry.Offers[cluster].Offer
+				id := spec.OfferID{Cluster: cluster, Spec: entry.Name}
+				offer := entry.Offers[cluster].Offer
 				copies := change.Copies{Unpublished: []spec.OfferID{id}}
 				if req.IncludeResource {
 					copies, _ = r.changes.RefreshCopies(ctx, store, change.Change{Prior: oneOffer(cluster, offer), Copies: copies})
 				}
-				found = append(found, result{id.String(), associationIdentity(id), newAssociationModel(cluster, offer, len(copies.Unpublished) == 0)})
+				found = append(
+					found,
+					result{id.String(), associationIdentity(id), newAssociationModel(cluster, offer, len(copies.Unpublished) == 0)},
+				)
 			}
 		}
 		return found, err

@@ -45,7 +45,11 @@ func (r *namedResource[T, Model]) cannot(verb string, object T) string {
 	return fmt.Sprintf("Cannot %s %s %q", verb, r.noun, r.nameOf(object))
 }
 
-func (r *namedResource[T, Model]) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+func (r *namedResource[T, Model]) ValidateConfig(
+	_ context.Context,
+	req resource.ValidateConfigRequest,
+	resp *resource.ValidateConfigResponse,
+) {
 	config := newInput(req.Config.Raw)
 	checkSizes(config, r.contents(validated(config, r.read)))
 	config.report(&resp.Diagnostics)
@@ -85,7 +89,8 @@ func (r *namedResource[T, Model]) Read(ctx context.Context, req resource.ReadReq
 }
 
 func (r *namedResource[T, Model]) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
-	prior, next := r.read(newInput(req.State.Raw)), r.read(newInput(req.Plan.Raw))
+	prior := r.read(newInput(req.State.Raw))
+	next := r.read(newInput(req.Plan.Raw))
 	resp.Diagnostics.Append(resp.Identity.Set(ctx, nameIdentity{r.nameOf(next)})...)
 	store := r.catalogOf(ctx, req.Private, &resp.Diagnostics)
 	if store == nil {
@@ -108,7 +113,11 @@ func (r *namedResource[T, Model]) ImportState(ctx context.Context, req resource.
 	importByName(ctx, "name", spec.CheckName, req, resp)
 }
 
-func (r *namedResource[T, Model]) ListResourceConfigSchema(_ context.Context, _ list.ListResourceSchemaRequest, resp *list.ListResourceSchemaResponse) {
+func (r *namedResource[T, Model]) ListResourceConfigSchema(
+	_ context.Context,
+	_ list.ListResourceSchemaRequest,
+	resp *list.ListResourceSchemaResponse,
+) {
 	resp.Schema = r.listSchema
 }
 

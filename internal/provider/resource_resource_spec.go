@@ -28,43 +28,60 @@ type specResource struct {
 
 func specResourceAttributes() resourceAttributes {
 	return merged(merged(specAttributes(), exportAttributes()), resourceAttributes{
-		"name":    namingAttribute(specNameAbout),
-		"id":      idAttribute("The spec's name. It is unknown until the spec exists, which makes its associations follow a replacement."),
-		"enabled": schema.BoolAttribute{Optional: true, Computed: true, Default: booldefault.StaticBool(true), MarkdownDescription: specEnabledAbout},
-		"accelerator_count": schema.NumberAttribute{Optional: true, Computed: true, PlanModifiers: []planmodifier.Number{oneCardByDefault{}},
-			MarkdownDescription: cardCountAbout},
+		"name": namingAttribute(specNameAbout),
+		"id":   idAttribute("The spec's name. It is unknown until the spec exists, which makes its associations follow a replacement."),
+		"enabled": schema.BoolAttribute{
+			Optional:            true,
+			Computed:            true,
+			Default:             booldefault.StaticBool(true),
+			MarkdownDescription: specEnabledAbout,
+		},
+		"accelerator_count": schema.NumberAttribute{
+			Optional:            true,
+			Computed:            true,
+			PlanModifiers:       []planmodifier.Number{oneCardByDefault{}},
+			MarkdownDescription: cardCountAbout,
+		},
 	})
 }
 
 func newSpecResource() *specResource {
-	return &specResource{namedResource[spec.Spec, specResourceModel]{
-		resourceBase: resourceBase{
-			name: "resource_spec",
-			description: "A named size of one pod: CPU, memory and cards. It needs at least one quantity. " +
-				"`aiinfra_cluster_association` checks it against a cluster and offers it there.",
-			identity: map[string]string{"name": "The spec's name."}, attributes: specResourceAttributes,
-		},
-		noun: "spec", read: readSpec, nameOf: func(s spec.Spec) string { return s.Name }, exports: []string{"requests", "pod_settings_json"},
-		model: func(s spec.Spec) specResourceModel {
-			return specResourceModel{newSpecModel(withDefaults(s)), newExportsModel(s), s.Name}
-		},
-		listSchema: listschema.Schema{
-			MarkdownDescription: "Lists the catalog's specs, smallest first, for `terraform query`.",
-			Attributes: map[string]listschema.Attribute{
-				"cluster": listschema.StringAttribute{Optional: true, MarkdownDescription: "Only the specs that are associated with this cluster."},
+	return &specResource{
+		namedResource[spec.Spec, specResourceModel]{
+			resourceBase: resourceBase{
+				name: "resource_spec",
+				description: "A named size of one pod: CPU, memory and cards. It needs at least one quantity. " +
+					"`aiinfra_cluster_association` checks it against a cluster and offers it there.",
+				identity: map[string]string{"name": "The spec's name."}, attributes: specResourceAttributes,
+			},
+			noun:    "spec",
+			read:    readSpec,
+			nameOf:  func(s spec.Spec) string { return s.Name },
+			exports: []string{"requests", "pod_settings_json"},
+			model: func(s spec.Spec) specResourceModel {
+				return specResourceModel{newSpecModel(withDefaults(s)), newExportsModel(s), s.Name}
+			},
+			listSchema: listschema.Schema{
+				MarkdownDescription: "Lists the catalog's specs, smallest first, for `terraform query`.",
+				Attributes: map[string]listschema.Attribute{
+					"cluster": listschema.StringAttribute{
+						Optional:            true,
+						MarkdownDescription: "Only the specs that are associated with this cluster.",
+					},
+				},
+			},
+
+			get:      (*catalog.Opened).Spec,
+			contents: func(s spec.Spec) catalog.Contents { return catalog.Contents{Specs: map[string]spec.Spec{s.Name: s}} },
+			list: func(opened *catalog.Opened, ctx context.Context, config input) (specs []spec.Spec, err error) {
+				entries, err := opened.Find(ctx, catalog.Filter{Cluster: config.get("cluster").text()})
+				for _, entry := range entries {
+					specs = append(specs, entry.Spec)
+				}
+				return specs, err
 			},
 		},
-
-		get:      (*catalog.Opened).Spec,
-		contents: func(s spec.Spec) catalog.Contents { return catalog.Contents{Specs: map[string]spec.Spec{s.Name: s}} },
-		list: func(opened *catalog.Opened, ctx context.Context, config input) (specs []spec.Spec, err error) {
-			entries, err := opened.Find(ctx, catalog.Filter{Cluster: config.get("cluster").text()})
-			for _, entry := range entries {
-				specs = append(specs, entry.Spec)
-			}
-			return specs, err
-		},
-	}}
+	}
 }
 
 func (r *specResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {

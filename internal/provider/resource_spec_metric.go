@@ -21,7 +21,13 @@ func newMetricResource() *namedResource[spec.Metric, metricResourceModel] {
 			description: "One kind of accelerator: the key that nodes report it under, and the label that tells it from other models.",
 			identity:    map[string]string{"name": "The metric's name."},
 			attributes: func() resourceAttributes {
-				return merged(metricAttributes(), resourceAttributes{"name": namingAttribute("The metric's name: " + nameRules + "."), "id": idAttribute("The metric's name.")})
+				return merged(
+					metricAttributes(),
+					resourceAttributes{
+						"name": namingAttribute("The metric's name: " + nameRules + "."),
+						"id":   idAttribute("The metric's name."),
+					},
+				)
 			},
 		},
 		noun: "metric", read: readMetric, nameOf: func(m spec.Metric) string { return m.Name },

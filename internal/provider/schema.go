@@ -24,11 +24,19 @@ func merged[Attributes ~map[string]Attribute, Attribute any](attributes, more At
 
 // idAttribute stays through an update. A replacement is planned as a create, so what depends on it can tell the two apart.
 func idAttribute(about string) schema.Attribute {
-	return schema.StringAttribute{Computed: true, MarkdownDescription: about, PlanModifiers: []planmodifier.String{stringplanmodifier.UseStateForUnknown()}}
+	return schema.StringAttribute{
+		Computed:            true,
+		MarkdownDescription: about,
+		PlanModifiers:       []planmodifier.String{stringplanmodifier.UseStateForUnknown()},
+	}
 }
 
 func namingAttribute(about string) schema.Attribute {
-	return schema.StringAttribute{Required: true, MarkdownDescription: about, PlanModifiers: []planmodifier.String{stringplanmodifier.RequiresReplace()}}
+	return schema.StringAttribute{
+		Required:            true,
+		MarkdownDescription: about,
+		PlanModifiers:       []planmodifier.String{stringplanmodifier.RequiresReplace()},
+	}
 }
 
 // asResults lets a data source give what a resource takes.
@@ -47,7 +55,11 @@ func asResults(attributes resourceAttributes) dataSourceAttributes {
 		case schema.MapAttribute:
 			results[name] = datasourceschema.MapAttribute{Computed: true, MarkdownDescription: about, ElementType: typed.ElementType}
 		case schema.SingleNestedAttribute:
-			results[name] = datasourceschema.SingleNestedAttribute{Computed: true, MarkdownDescription: about, Attributes: asResults(typed.Attributes)}
+			results[name] = datasourceschema.SingleNestedAttribute{
+				Computed:            true,
+				MarkdownDescription: about,
+				Attributes:          asResults(typed.Attributes),
+			}
 		default:
 			panic(fmt.Sprintf("asResults has no case for %s, a %T", name, attribute))
 		}

@@ -19,19 +19,38 @@ type scopeModel struct {
 
 func scopeAttributes() resourceAttributes {
 	return resourceAttributes{
-		"namespaces": schema.SetAttribute{Optional: true, ElementType: types.StringType,
-			MarkdownDescription: "The namespaces to check in, with their quotas and limit ranges. The pods must fit in each, on its own. It does not say who may use the spec."},
-		"kueue_queue":   schema.StringAttribute{Optional: true, MarkdownDescription: "The Kueue LocalQueue of this name in each of `namespaces`. A job that names no queue gets it."},
-		"volcano_queue": schema.StringAttribute{Optional: true, MarkdownDescription: "A Volcano queue. It implies `scheduler_name = \"volcano\"`. A job that names no queue gets it."},
-		"kai_queue":     schema.StringAttribute{Optional: true, MarkdownDescription: "A queue of KAI. It implies `scheduler_name = \"kai-scheduler\"`. A job that names no queue gets it."},
-		"aihc_queue":    schema.StringAttribute{Optional: true, MarkdownDescription: "The name or ID of a queue of the AIHC pool."},
+		"namespaces": schema.SetAttribute{
+			Optional:            true,
+			ElementType:         types.StringType,
+			MarkdownDescription: "The namespaces to check in, with their quotas and limit ranges. The pods must fit in each, on its own. It does not say who may use the spec.",
+		},
+		"kueue_queue": schema.StringAttribute{
+			Optional:            true,
+			MarkdownDescription: "The Kueue LocalQueue of this name in each of `namespaces`. A job that names no queue gets it.",
+		},
+		"volcano_queue": schema.StringAttribute{
+			Optional:            true,
+			MarkdownDescription: "A Volcano queue. It implies `scheduler_name = \"volcano\"`. A job that names no queue gets it.",
+		},
+		"kai_queue": schema.StringAttribute{
+			Optional:            true,
+			MarkdownDescription: "A queue of KAI. It implies `scheduler_name = \"kai-scheduler\"`. A job that names no queue gets it.",
+		},
+		"aihc_queue": schema.StringAttribute{Optional: true, MarkdownDescription: "The name or ID of a queue of the AIHC pool."},
 		"topology_key": schema.StringAttribute{Optional: true,
 			MarkdownDescription: "A node label, such as `topology.kubernetes.io/zone`. The pods must fit within one value of it."},
 	}
 }
 
 func newScopeModel(s spec.Scope) scopeModel {
-	return scopeModel{asSet(s.Namespaces), orNull(s.KueueQueue), orNull(s.VolcanoQueue), orNull(s.KAIQueue), orNull(s.AIHCQueue), orNull(s.TopologyKey)}
+	return scopeModel{
+		asSet(s.Namespaces),
+		orNull(s.KueueQueue),
+		orNull(s.VolcanoQueue),
+		orNull(s.KAIQueue),
+		orNull(s.AIHCQueue),
+		orNull(s.TopologyKey),
+	}
 }
 
 func readScope(in input) spec.Scope {
@@ -47,7 +66,8 @@ func readOneNamespace(in input) spec.Scope {
 	scope := readScope(in)
 	scope.Namespaces = []string{"default"}
 	in.adopt(scope.Validate())
-	if scope.Namespaces = nil; in.get("namespace").checked(spec.CheckNamespace) != "" {
+	scope.Namespaces = nil
+	if in.get("namespace").checked(spec.CheckNamespace) != "" {
 		scope.Namespaces = []string{in.get("namespace").text()}
 	}
 	return scope
@@ -59,6 +79,10 @@ func scopeArguments() dataSourceAttributes {
 	for name, attribute := range scopeAttributes() {
 		arguments[name] = datasourceschema.StringAttribute{Optional: true, MarkdownDescription: attribute.GetMarkdownDescription()}
 	}
-	arguments["namespaces"] = datasourceschema.SetAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: arguments["namespaces"].GetMarkdownDescription()}
+	arguments["namespaces"] = datasourceschema.SetAttribute{
+		Optional:            true,
+		ElementType:         types.StringType,
+		MarkdownDescription: arguments["namespaces"].GetMarkdownDescription(),
+	}
 	return arguments
 }

@@ -29,11 +29,16 @@ func perClusterAttributes(lead string) resourceAttributes {
 			MarkdownDescription: lead + "Labels that the node must have, as value by key."},
 		"tolerations": schema.SetAttribute{Optional: true, ElementType: types.StringType,
 			MarkdownDescription: lead + "Taints to tolerate, as kubectl writes them: `key[=value][:effect]`."},
-		"runtime_class": schema.StringAttribute{Optional: true,
-			MarkdownDescription: lead + "The pod's RuntimeClass. Its overhead, node selector and tolerations count in the check. Empty means none."},
+		"runtime_class": schema.StringAttribute{
+			Optional:            true,
+			MarkdownDescription: lead + "The pod's RuntimeClass. Its overhead, node selector and tolerations count in the check. Empty means none.",
+		},
 		"priority_class": schema.StringAttribute{Optional: true,
 			MarkdownDescription: lead + "The pod's PriorityClass, which decides the quotas that apply. Empty means none."},
-		"scheduler_name": schema.StringAttribute{Optional: true, MarkdownDescription: lead + "The scheduler that places the pod, such as `volcano`. Empty means the default one."},
+		"scheduler_name": schema.StringAttribute{
+			Optional:            true,
+			MarkdownDescription: lead + "The scheduler that places the pod, such as `volcano`. Empty means the default one.",
+		},
 	}
 }
 
@@ -53,9 +58,14 @@ func readPerCluster(in input) spec.PerCluster { return readPerClusterWith(in, re
 
 func readPerClusterWith(in input, accelerator func(input) *spec.Metric) spec.PerCluster {
 	return spec.PerCluster{
-		Accelerator: accelerator(in.get("accelerator")), ExtraResources: textMap[spec.Quantity](in.get("extra_resources")),
-		NodeSelector: textMap[string](in.get("node_selector")), Tolerations: in.get("tolerations").set(),
-		RuntimeClass: in.get("runtime_class").textOrNil(), PriorityClass: in.get("priority_class").textOrNil(), SchedulerName: in.get("scheduler_name").textOrNil(),
+		Accelerator:    accelerator(in.get("accelerator")),
+		ExtraResources: textMap[spec.Quantity](in.get("extra_resources")),
+		NodeSelector:   textMap[string](in.get("node_selector")),
+		Tolerations:    in.get("tolerations").set(),
+		RuntimeClass: in.get("runtime_class").
+			textOrNil(),
+		PriorityClass: in.get("priority_class").textOrNil(),
+		SchedulerName: in.get("scheduler_name").textOrNil(),
 	}
 }
 
@@ -96,15 +106,33 @@ const (
 
 func specAttributes() resourceAttributes {
 	return merged(perClusterAttributes(""), resourceAttributes{
-		"name":              schema.StringAttribute{Required: true, MarkdownDescription: specNameAbout},
-		"display_name":      schema.StringAttribute{Optional: true, MarkdownDescription: "A name for people, with no rules."},
-		"description":       schema.StringAttribute{Optional: true, MarkdownDescription: "Free text about the spec."},
-		"cpu":               schema.StringAttribute{Optional: true, MarkdownDescription: "CPU for one pod, in cores: `16`, `16 vCPU` or `500m`."},
-		"memory":            schema.StringAttribute{Optional: true, MarkdownDescription: "Memory for one pod, with its unit: " + sizeSpellings + ". `GB` is refused as ambiguous."},
-		"ephemeral_storage": schema.StringAttribute{Optional: true, MarkdownDescription: "Local disk for one pod, with its unit: " + sizeSpellings + "."},
-		"shared_memory":     schema.StringAttribute{Optional: true, MarkdownDescription: "The size of `/dev/shm`, with its unit. It counts inside `memory`."},
-		"cpu_limit":         schema.StringAttribute{Optional: true, MarkdownDescription: "The container's CPU limit: at least `cpu`, which is the default, or `none`."},
-		"memory_limit":      schema.StringAttribute{Optional: true, MarkdownDescription: "The container's memory limit: at least `memory`, which is the default, or `none`."},
+		"name":         schema.StringAttribute{Required: true, MarkdownDescription: specNameAbout},
+		"display_name": schema.StringAttribute{Optional: true, MarkdownDescription: "A name for people, with no rules."},
+		"description":  schema.StringAttribute{Optional: true, MarkdownDescription: "Free text about the spec."},
+		"cpu": schema.StringAttribute{
+			Optional:            true,
+			MarkdownDescription: "CPU for one pod, in cores: `16`, `16 vCPU` or `500m`.",
+		},
+		"memory": schema.StringAttribute{
+			Optional:            true,
+			MarkdownDescription: "Memory for one pod, with its unit: " + sizeSpellings + ". `GB` is refused as ambiguous.",
+		},
+		"ephemeral_storage": schema.StringAttribute{
+			Optional:            true,
+			MarkdownDescription: "Local disk for one pod, with its unit: " + sizeSpellings + ".",
+		},
+		"shared_memory": schema.StringAttribute{
+			Optional:            true,
+			MarkdownDescription: "The size of `/dev/shm`, with its unit. It counts inside `memory`.",
+		},
+		"cpu_limit": schema.StringAttribute{
+			Optional:            true,
+			MarkdownDescription: "The container's CPU limit: at least `cpu`, which is the default, or `none`.",
+		},
+		"memory_limit": schema.StringAttribute{
+			Optional:            true,
+			MarkdownDescription: "The container's memory limit: at least `memory`, which is the default, or `none`.",
+		},
 		"accelerator_count": schema.NumberAttribute{Optional: true, MarkdownDescription: cardCountAbout},
 		"enabled":           schema.BoolAttribute{Optional: true, MarkdownDescription: specEnabledAbout},
 		"scenarios": schema.SetAttribute{Optional: true, ElementType: types.StringType,
@@ -114,16 +142,30 @@ func specAttributes() resourceAttributes {
 
 func draftAttributes() resourceAttributes {
 	return merged(specAttributes(), resourceAttributes{
-		"accelerator": schema.StringAttribute{Optional: true, MarkdownDescription: "The name of the spec's metric, or null for a spec with no cards."},
+		"accelerator": schema.StringAttribute{
+			Optional:            true,
+			MarkdownDescription: "The name of the spec's metric, or null for a spec with no cards.",
+		},
 	})
 }
 
 func newSpecModel(s spec.Spec) specModel {
 	return specModel{Accelerator: newAcceleratorModel(s.Accelerator), sizeModel: sizeModel{
-		Name: orNull(s.Name), DisplayName: orNull(s.DisplayName), Description: orNull(s.Description),
-		CPU: orNull(s.CPU), Memory: orNull(s.Memory), EphemeralStorage: orNull(s.EphemeralStorage), SharedMemory: orNull(s.SharedMemory),
-		CPULimit: orNull(s.CPULimit), MemoryLimit: orNull(s.MemoryLimit),
-		AcceleratorCount: orNull(s.AcceleratorCount), Scenarios: asSet(s.Scenarios), Enabled: s.Enabled, perClusterModel: newPerClusterModel(s.PerCluster),
+		Name:             orNull(s.Name),
+		DisplayName:      orNull(s.DisplayName),
+		Description:      orNull(s.Description),
+		CPU:              orNull(s.CPU),
+		Memory:           orNull(s.Memory),
+		EphemeralStorage: orNull(s.EphemeralStorage),
+		SharedMemory:     orNull(s.SharedMemory),
+		CPULimit:         orNull(s.CPULimit),
+		MemoryLimit:      orNull(s.MemoryLimit),
+		AcceleratorCount: orNull(
+			s.AcceleratorCount,
+		),
+		Scenarios:       asSet(s.Scenarios),
+		Enabled:         s.Enabled,
+		perClusterModel: newPerClusterModel(s.PerCluster),
 	}}
 }
 
@@ -150,10 +192,21 @@ func readSpecWith(in input, accelerator func(input) *spec.Metric) spec.Spec {
 		count.value = tftypes.Value{}
 	}
 	return spec.Spec{
-		Name: in.get("name").checked(spec.CheckName), DisplayName: in.get("display_name").text(), Description: in.get("description").text(),
-		CPU: quantity("cpu"), Memory: quantity("memory"), EphemeralStorage: quantity("ephemeral_storage"), SharedMemory: quantity("shared_memory"),
-		AcceleratorCount: count.count(), Scenarios: in.get("scenarios").set(), Enabled: in.get("enabled").flag(),
-		CPULimit: quantity("cpu_limit"), MemoryLimit: quantity("memory_limit"), PerCluster: readPerClusterWith(in, accelerator),
+		Name:        in.get("name").checked(spec.CheckName),
+		DisplayName: in.get("display_name").text(),
+		Description: in.get("description").text(),
+		CPU: quantity(
+			"cpu",
+		),
+		Memory:           quantity("memory"),
+		EphemeralStorage: quantity("ephemeral_storage"),
+		SharedMemory:     quantity("shared_memory"),
+		AcceleratorCount: count.count(),
+		Scenarios:        in.get("scenarios").set(),
+		Enabled:          in.get("enabled").flag(),
+		CPULimit:         quantity("cpu_limit"),
+		MemoryLimit:      quantity("memory_limit"),
+		PerCluster:       readPerClusterWith(in, accelerator),
 	}
 }
 

@@ -56,17 +56,25 @@ func newPublishedSpec(catalogID string, offer spec.Offer) publishedSpec {
 	published := publishedSpec{APIVersion: kube.APIVersion, Kind: "PublishedSpec"}
 	published.Metadata.Name = s.Name
 	body := &published.Spec
-	body.CatalogID, body.Enabled, body.DisplayName, body.Description = catalogID, s.IsEnabled(), s.DisplayName, s.Description
+	body.CatalogID = catalogID
+	body.Enabled = s.IsEnabled()
+	body.DisplayName = s.DisplayName
+	body.Description = s.Description
 	body.Scenarios = slices.Sorted(slices.Values(s.Scenarios))
 	if s.Accelerator != nil {
-		body.Accelerator, body.AcceleratorCount = cmp.Or(s.Accelerator.Model, s.Accelerator.Name), s.Cards()
+		body.Accelerator = cmp.Or(s.Accelerator.Model, s.Accelerator.Name)
+		body.AcceleratorCount = s.Cards()
 	}
-	body.Requests, body.NodeSelector = demand.Requests.Quantities(), demand.NodeSelector
-	body.NodeAffinity, body.Tolerations = demand.NodeRequirements(), demand.Tolerations
+	body.Requests = demand.Requests.Quantities()
+	body.NodeSelector = demand.NodeSelector
+	body.NodeAffinity = demand.NodeRequirements()
+	body.Tolerations = demand.Tolerations
 	if demand.SharedMemory > 0 {
 		body.SharedMemory = spec.Format(spec.Memory, demand.SharedMemory)
 	}
-	body.Limits, body.RuntimeClass, body.PriorityClass = otherLimits(demand), demand.RuntimeClass, demand.PriorityClass
+	body.Limits = otherLimits(demand)
+	body.RuntimeClass = demand.RuntimeClass
+	body.PriorityClass = demand.PriorityClass
 	body.SchedulerName, body.KueueQueue, body.VolcanoQueue = demand.SchedulerName, demand.KueueQueue, demand.VolcanoQueue
 	body.KAIQueue = demand.KAIQueue
 	body.Stamp = stampOf(s.Name, demand)
@@ -155,7 +163,13 @@ func (p *Publisher) IsPublished(ctx context.Context, catalogID string, offer spe
 	if err != nil {
 		return false, err
 	}
-	return equality.Semantic.DeepEqual(all[offer.Accepted.Name].Spec, newPublishedSpec(catalogID, offer).Spec), p.checkOwner(all[offer.Accepted.Name], catalogID)
+	return equality.Semantic.DeepEqual(
+			all[offer.Accepted.Name].Spec,
+			newPublishedSpec(catalogID, offer).Spec,
+		), p.checkOwner(
+			all[offer.Accepted.Name],
+			catalogID,
+		)
 }
 
 func (p *Publisher) list(ctx context.Context) (map[string]publishedSpec, error) {
@@ -184,8 +198,18 @@ func (p *Publisher) Offered(ctx context.Context) (map[string]spec.Demand, error)
 	for name, published := range all {
 		body := published.Spec
 		demand := spec.Demand{
-			Requests: amounts(body.Requests), Limits: amounts(body.Limits), RuntimeClass: body.RuntimeClass, PriorityClass: body.PriorityClass, SchedulerName: body.SchedulerName,
-			Selection: spec.Selection{NodeSelector: body.NodeSelector, Tolerations: body.Tolerations}, Scope: spec.Scope{KueueQueue: body.KueueQueue, VolcanoQueue: body.VolcanoQueue, KAIQueue: body.KAIQueue},
+			Requests: amounts(
+				body.Requests,
+			),
+			Limits:        amounts(body.Limits),
+			RuntimeClass:  body.RuntimeClass,
+			PriorityClass: body.PriorityClass,
+			SchedulerName: body.SchedulerName,
+			Selection: spec.Selection{
+				NodeSelector: body.NodeSelector,
+				Tolerations:  body.Tolerations,
+			},
+			Scope: spec.Scope{KueueQueue: body.KueueQueue, VolcanoQueue: body.VolcanoQueue, KAIQueue: body.KAIQueue},
 		}
 		for _, requirement := range body.NodeAffinity {
 			demand.CardLabel, demand.CardModels = requirement.Key, requirement.Values

@@ -144,15 +144,20 @@ func (c OutOfBounds) Words(v Voice) Words {
 	allowed, found, fix := amount(c.Allowed), "", ""
 	switch {
 	case c.Bound == Min:
-		found, fix = "asks for "+amount(c.Request), "Ask for at least that much, or lower the min."
+		found = "asks for " + amount(c.Request)
+		fix = "Ask for at least that much, or lower the min."
 	case c.Bound == Max && c.Limit == 0:
 		found, fix = "sets no limit", "Give the {spec} a request and a limit for it, or give the LimitRange a default for containers."
 	case c.Bound == Max && c.Limit > c.Request:
-		found, fix = "may use "+amount(c.Limit), "Lower "+v.Either(c.Key+"_limit", "that limit")+", or raise that max."
+		found = "may use " + amount(c.Limit)
+		fix = "Lower " + v.Either(c.Key+"_limit", "that limit") + ", or raise that max."
 	case c.Bound == Max:
-		found, fix = "may use "+amount(c.Request), "To admit the {spec} as it is, raise that max."
+		found = "may use " + amount(c.Request)
+		fix = "To admit the {spec} as it is, raise that max."
 	case c.Request == 0 || c.Limit == 0:
-		allowed, found, fix = wording.Exactly(spec.CPU, c.Allowed), "lacks a request or a limit", "Give the {spec} both."
+		allowed = wording.Exactly(spec.CPU, c.Allowed)
+		found = "lacks a request or a limit"
+		fix = "Give the {spec} both."
 	default:
 		allowed, found = wording.Exactly(spec.CPU, c.Allowed), "has a limit of "+amount(c.Limit)+" for a request of "+amount(c.Request)
 		fix = "Lower the limit, or raise the ratio."

@@ -6,7 +6,8 @@ import "github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
 type NotAnAIHCPool struct{}
 
 func (NotAnAIHCPool) Words(v Voice) Words {
-	return v.found("aihc_queue was not checked: the cluster is not read as an AIHC pool.").fix("Use volcano_queue, or the pool's ID as the cluster.")
+	return v.found("aihc_queue was not checked: the cluster is not read as an AIHC pool.").
+		fix("Use volcano_queue, or the pool's ID as the cluster.")
 }
 
 // PoolLacksKey is a resource that an AIHC pool does not report.
@@ -28,7 +29,8 @@ func (c PoolLacksLabels) Words(v Voice) Words {
 type PoolLacksObjects struct{ Setting string }
 
 func (c PoolLacksObjects) Words(v Voice) Words {
-	return v.found("The pool reports nothing to check %s against.", c.Setting).fix("Give the provider a cluster block for it, with its kubeconfig.")
+	return v.found("The pool reports nothing to check %s against.", c.Setting).
+		fix("Give the provider a cluster block for it, with its kubeconfig.")
 }
 
 // QuotaUnstated is resources that an AIHC queue gives no amount for.
@@ -38,7 +40,11 @@ type QuotaUnstated struct {
 }
 
 func (c QuotaUnstated) Words(v Voice) Words {
-	return v.found("The %s states no quota for %s. The vendor does not say whether that means none or no limit.", c.Object, wording.Listed(c.Keys))
+	return v.found(
+		"The %s states no quota for %s. The vendor does not say whether that means none or no limit.",
+		c.Object,
+		wording.Listed(c.Keys),
+	)
 }
 
 // BoundToNodes is an AIHC queue that has nodes of its own.

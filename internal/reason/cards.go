@@ -35,7 +35,11 @@ func (c OverMaxPerPod) Words(v Voice) Words {
 type CardsInOtherContainer struct{ Container, Key string }
 
 func (c CardsInOtherContainer) Words(v Voice) Words {
-	return v.found("The container %s asks for %s too. The rules of those cards were checked only for the pod's main container.", c.Container, c.Key)
+	return v.found(
+		"The container %s asks for %s too. The rules of those cards were checked only for the pod's main container.",
+		c.Container,
+		c.Key,
+	)
 }
 
 // LeftToOtherScheduler is one of the cluster's unreported_keys.
@@ -59,7 +63,8 @@ func (c OneShareOnly) Words(v Voice) Words {
 		keepOff = v.Say("A {node_selector} on cloud.google.com/gke-nodepool")
 	}
 	return v.found("The pod asks for %d of %s. %s %s cards by %s, so the device plugin refuses more than 1 once the pod is bound, as it does by default.",
-		c.Asked, c.Key, wording.Few(c.Nodes), wording.Agree(len(c.Nodes), "shares", "share"), c.Strategy).fix(keepOff + " keeps pods off such nodes.")
+		c.Asked, c.Key, wording.Few(c.Nodes), wording.Agree(len(c.Nodes), "shares", "share"), c.Strategy).
+		fix(keepOff + " keeps pods off such nodes.")
 }
 
 // PartsOfCards is a key that counts parts of a card by rules that the check does not have.
@@ -69,8 +74,11 @@ type PartsOfCards struct {
 }
 
 func (c PartsOfCards) Words(v Voice) Words {
-	return v.found("On %s, %s counts parts of cards, by rules of another scheduler. It places a pod on one card, so the node's total may promise too many.",
-		wording.Few(c.Nodes), c.Key)
+	return v.found(
+		"On %s, %s counts parts of cards, by rules of another scheduler. It places a pod on one card, so the node's total may promise too many.",
+		wording.Few(c.Nodes),
+		c.Key,
+	)
 }
 
 // SharingUnreadable is nodes that show a sharing scheduler, and lack the list of cards to count with.
@@ -97,7 +105,8 @@ type PartOfTPUNode struct {
 }
 
 func (c PartOfTPUNode) Words(v Voice) Words {
-	return v.found("A pod must take all the chips of a TPU node. It asks for %d of %s, and %s has %d.", c.Asked, c.Key, c.Node, c.Chips).assuming(v, AssumesGKE)
+	return v.found("A pod must take all the chips of a TPU node. It asks for %d of %s, and %s has %d.", c.Asked, c.Key, c.Node, c.Chips).
+		assuming(v, AssumesGKE)
 }
 
 // MustSelectTPU is a label that GKE requires a pod to select.
@@ -117,7 +126,12 @@ type Trn1Group struct {
 
 func (c Trn1Group) Words(v Voice) Words {
 	if c.IsCores {
-		return v.found("A 16-device Trn1 such as %s gives a container 1, 4, 8 or 16 devices. AWS does not say whether it gives %d of %s.", c.Node, c.Asked, c.Key)
+		return v.found(
+			"A 16-device Trn1 such as %s gives a container 1, 4, 8 or 16 devices. AWS does not say whether it gives %d of %s.",
+			c.Node,
+			c.Asked,
+			c.Key,
+		)
 	}
 	return v.found("The pod asks for %d of %s, and a 16-device Trn1 such as %s gives a container 1, 4, 8 or 16.", c.Asked, c.Key, c.Node).
 		assuming(v, AssumesNeuronExtension)
@@ -163,7 +177,8 @@ type HiddenByHAMi struct{ Nodes []string }
 
 func (c HiddenByHAMi) Words(v Voice) Words {
 	return v.found("HAMi takes every pod that asks for a card, and refuses the nodes that it has not registered: %s.", wording.Few(c.Nodes)).
-		fix("To reach them, give the pod or its namespace the label hami.io/webhook=ignore, and select only those nodes.").assuming(v, AssumesHAMiDefaults)
+		fix("To reach them, give the pod or its namespace the label hami.io/webhook=ignore, and select only those nodes.").
+		assuming(v, AssumesHAMiDefaults)
 }
 
 // VGPUKeyMissing is a key that Volcano looks for in a node's allocatable, before it looks at the cards.
@@ -212,8 +227,18 @@ type SharesTooFew struct {
 }
 
 func (c SharesTooFew) Words(v Voice) Words {
-	words := v.found("%s shares out the cards of %s, which has %s of up to %d MiB. The pod asks for %d of %s, which means %s, with %d MiB and %d%% of the cores of each.",
-		c.Product, c.Node, wording.Counted(c.Cards, "card"), c.CardMemory, c.AskedCards, c.Key, wording.Counted(c.AskedCards, "different card"), c.Memory, c.Cores)
+	words := v.found(
+		"%s shares out the cards of %s, which has %s of up to %d MiB. The pod asks for %d of %s, which means %s, with %d MiB and %d%% of the cores of each.",
+		c.Product,
+		c.Node,
+		wording.Counted(c.Cards, "card"),
+		c.CardMemory,
+		c.AskedCards,
+		c.Key,
+		wording.Counted(c.AskedCards, "different card"),
+		c.Memory,
+		c.Cores,
+	)
 	if c.OtherTypes != nil {
 		words.Finding += " Its annotations for card types rule out " + wording.Listed(c.OtherTypes) + "."
 	}
@@ -230,5 +255,8 @@ func (c SharesTooFew) Words(v Voice) Words {
 type CardsOfTwoSizes struct{ Key string }
 
 func (c CardsOfTwoSizes) Words(v Voice) Words {
-	return v.found("Pods of different sizes ask for %s on the same nodes. Each size was counted there on its own, so what they hold together is an upper bound.", c.Key)
+	return v.found(
+		"Pods of different sizes ask for %s on the same nodes. Each size was counted there on its own, so what they hold together is an upper bound.",
+		c.Key,
+	)
 }

@@ -68,7 +68,13 @@ type DevicesTooFew struct {
 }
 
 func (c DevicesTooFew) Words(v Voice) Words {
-	words := v.found("%s. The pod needs %d on one node, and the most is %s, on %s.", c.Served, c.Asked, wording.Counted(c.Devices, "device"), c.Node)
+	words := v.found(
+		"%s. The pod needs %d on one node, and the most is %s, on %s.",
+		c.Served,
+		c.Asked,
+		wording.Counted(c.Devices, "device"),
+		c.Node,
+	)
 	if c.Tainted > 0 {
 		words.Finding += fmt.Sprintf(" Device taints keep pods off %d of them.", c.Tainted)
 	}
@@ -109,7 +115,8 @@ func (c KeyNotMapped) Words(v Voice) Words {
 		return v.found("No node has %s. The DRA driver %s publishes devices, and no DeviceClass selects them.", c.Key, c.Driver).
 			fix(v.Say("Create a DeviceClass for them, with %s as its spec.extendedResourceName.", c.Key))
 	case c.MappedAs != "":
-		return v.found("No node has %s.", c.Key).fix(v.Say("The DeviceClass %s serves its devices as %s; ask for that key.", c.Class, c.MappedAs))
+		return v.found("No node has %s.", c.Key).
+			fix(v.Say("The DeviceClass %s serves its devices as %s; ask for that key.", c.Class, c.MappedAs))
 	}
 	return v.found("No node has %s. A DRA driver serves devices of the DeviceClass %s, which maps no key.", c.Key, c.Class).
 		fix(v.Say("Set its spec.extendedResourceName to %s, or ask for %s.", c.Key, c.ClassKey))

@@ -45,7 +45,10 @@ func DescribeSelector(selector *corev1.NodeSelector) string {
 	for _, term := range selector.NodeSelectorTerms {
 		var parts []string
 		for _, required := range slices.Concat(term.MatchExpressions, term.MatchFields) {
-			parts = append(parts, strings.TrimSpace(fmt.Sprintf("%s %s %s", required.Key, required.Operator, strings.Join(required.Values, ","))))
+			parts = append(
+				parts,
+				strings.TrimSpace(fmt.Sprintf("%s %s %s", required.Key, required.Operator, strings.Join(required.Values, ","))),
+			)
 		}
 		terms = append(terms, strings.Join(parts, " and "))
 	}
@@ -87,7 +90,8 @@ type TopologyKeyAbsent struct {
 }
 
 func (c TopologyKeyAbsent) Words(v Voice) Words {
-	return v.found("No node that holds the pod has the label %s. %s", c.Key, wording.Nearest(c.Key, c.Labels)).fix("Correct topology_key, or label the nodes and pools.")
+	return v.found("No node that holds the pod has the label %s. %s", c.Key, wording.Nearest(c.Key, c.Labels)).
+		fix("Correct topology_key, or label the nodes and pools.")
 }
 
 // BestDomain is the value of a label whose nodes hold most.
@@ -124,7 +128,8 @@ type NodePoolDisallows struct {
 
 func (c NodePoolDisallows) Words(v Voice) Words {
 	if c.Gives != nil {
-		return v.found("The NodePool %s gives its nodes the labels %s, and this pool has other values.", c.NodePool, labels.Set(c.Gives)).fix("Correct its labels.")
+		return v.found("The NodePool %s gives its nodes the labels %s, and this pool has other values.", c.NodePool, labels.Set(c.Gives)).
+			fix("Correct its labels.")
 	}
 	return v.found("The requirements of the NodePool %s do not allow %s=%s.", c.NodePool, c.Key, c.Value).fix("Add it to them.")
 }
@@ -143,8 +148,13 @@ type NodePoolLimit struct {
 }
 
 func (c NodePoolLimit) Words(v Voice) Words {
-	return v.found("The limits of the NodePool %s leave %s of %s, and each new node takes %s.",
-		c.NodePool, wording.Exactly(c.Key, max(c.Left, 0)), c.Key, wording.Exactly(c.Key, c.Cost)).fix(v.Say("For more nodes, raise spec.limits[%q].", c.Key))
+	return v.found(
+		"The limits of the NodePool %s leave %s of %s, and each new node takes %s.",
+		c.NodePool,
+		wording.Exactly(c.Key, max(c.Left, 0)),
+		c.Key,
+		wording.Exactly(c.Key, c.Cost),
+	).fix(v.Say("For more nodes, raise spec.limits[%q].", c.Key))
 }
 
 // NotInInstanceType is a resource that Karpenter does not model.
@@ -162,7 +172,8 @@ func (c NotInInstanceType) Words(v Voice) Words {
 type NodePoolNotReady struct{ NodePool, State string }
 
 func (c NodePoolNotReady) Words(v Voice) Words {
-	return v.found("Karpenter passes over the NodePool %s, which is %s.", c.NodePool, c.State).fix(v.Say("See `kubectl describe nodepool %s`.", c.NodePool))
+	return v.found("Karpenter passes over the NodePool %s, which is %s.", c.NodePool, c.State).
+		fix(v.Say("See `kubectl describe nodepool %s`.", c.NodePool))
 }
 
 // LabelUnknownToKarpenter is labels that a pod requires, and that no NodePool of some pools defines.
@@ -170,7 +181,9 @@ type LabelUnknownToKarpenter struct{ Labels, Pools []string }
 
 func (c LabelUnknownToKarpenter) Words(v Voice) Words {
 	return v.found("Karpenter launches no node of %s for a pod that requires %s: the NodePool does not define it, though a node gains it later.",
-		wording.Few(c.Pools), wording.Listed(c.Labels)).fix("Add it to the labels of the NodePool's template, or select a label that Karpenter knows.")
+		wording.Few(c.Pools),
+		wording.Listed(c.Labels)).
+		fix("Add it to the labels of the NodePool's template, or select a label that Karpenter knows.")
 }
 
 // MemoryGuess is a pod above what Karpenter takes a machine to have, until it has seen one.
@@ -182,7 +195,8 @@ type MemoryGuess struct {
 func (c MemoryGuess) Words(v Voice) Words {
 	amounts := wording.Apart(spec.Memory, c.Asked, c.Guess)
 	return v.found("The pod needs %s of memory. Until Karpenter has seen a node of %s, it guesses room for %s, and launches none for a larger pod.",
-		amounts[0], c.Pool, amounts[1]).fix("Ask for less memory, or lower Karpenter's vmMemoryOverheadPercent.")
+		amounts[0], c.Pool, amounts[1]).
+		fix("Ask for less memory, or lower Karpenter's vmMemoryOverheadPercent.")
 }
 
 // Sized is how a platform's reserves were taken off a machine's advertised size.
@@ -196,7 +210,10 @@ type Sized struct {
 func (c Sized) Words(v Voice) Words {
 	var parts []string
 	for _, key := range c.Taken.Keys() {
-		parts = append(parts, fmt.Sprintf("%s of its %s of %s", wording.Roughly(key, c.Taken[key]), wording.Exactly(key, c.Advertised[key]), key))
+		parts = append(
+			parts,
+			fmt.Sprintf("%s of its %s of %s", wording.Roughly(key, c.Taken[key]), wording.Exactly(key, c.Advertised[key]), key),
+		)
 	}
 	words := v.found("For the node_pool %s, %s were taken off for %s, by a rule that errs low. A real node may have a little more.",
 		c.Pool, wording.Listed(parts), strings.ToUpper(c.Platform))

@@ -84,9 +84,11 @@ var namingFields = map[string]string{
 func (c NotFound) Words(v Voice) Words {
 	nearest := wording.Nearest(c.Object.Name, c.Existing)
 	if c.NamedBy != (Ref{}) {
-		return v.found("The %s names the %s, which does not exist. %s", c.NamedBy, c.Object, nearest).fix("Create it, or correct that name.")
+		return v.found("The %s names the %s, which does not exist. %s", c.NamedBy, c.Object, nearest).
+			fix("Create it, or correct that name.")
 	}
-	return v.found("There is no %s. %s", c.Object, nearest).fix(v.Say("Correct " + cmp.Or(namingFields[c.Object.Kind], "the name") + ", or create it."))
+	return v.found("There is no %s. %s", c.Object, nearest).
+		fix(v.Say("Correct " + cmp.Or(namingFields[c.Object.Kind], "the name") + ", or create it."))
 }
 
 // BeingDeleted is an object that takes no new pod.

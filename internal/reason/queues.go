@@ -59,7 +59,8 @@ func (c Allowance) Words(v Voice) Words {
 	if fixes != nil {
 		return words.fix(v.Say("To admit the {spec} as it is, raise %s.", wording.Listed(fixes))).assuming(v, c.Assumes)
 	}
-	if now := slices.MinFunc(c.Lines, func(a, b Line) int { return cmp.Compare(a.podsNow(), b.podsNow()) }); now.podsNow() < binding[0].Pods() {
+	now := slices.MinFunc(c.Lines, func(a, b Line) int { return cmp.Compare(a.podsNow(), b.podsNow()) })
+	if now.podsNow() < binding[0].Pods() {
 		words.Finding += fmt.Sprintf(" Running jobs leave %s of %s now.", now.amount(now.RoomNow), now.Name)
 	}
 	return words
@@ -97,9 +98,11 @@ func (c Closed) Words(v Voice) Words {
 	case c.StopPolicy != "":
 		return v.found("The %s has the stopPolicy %s, so it admits nothing.", c.Object, c.StopPolicy).fix("Set it to None.")
 	case c.Object.Kind == "ClusterQueue":
-		return v.found("The %s is not active (%s), so it admits nothing.", c.Object, c.State).fix(v.Say("See `kubectl describe clusterqueue %s`.", c.Object.Name))
+		return v.found("The %s is not active (%s), so it admits nothing.", c.Object, c.State).
+			fix(v.Say("See `kubectl describe clusterqueue %s`.", c.Object.Name))
 	case c.Object.Kind == "Volcano queue":
-		return v.found("The %s is %s, so it starts no pod.", c.Object, c.State).fix(v.Say("Open it with `vcctl queue operate -a open -n %s`.", c.Object.Name))
+		return v.found("The %s is %s, so it starts no pod.", c.Object, c.State).
+			fix(v.Say("Open it with `vcctl queue operate -a open -n %s`.", c.Object.Name))
 	}
 	return v.found("The %s is closed, so it starts no job.", c.Object).fix("Open it in the console.")
 }
@@ -161,7 +164,8 @@ func (c NamespaceQueueIgnored) Words(v Voice) Words {
 type LocalQueuesLeftOut struct{ Namespace string }
 
 func (c LocalQueuesLeftOut) Words(v Voice) Words {
-	return v.found("The namespace %s has LocalQueues, which were not checked.", c.Namespace).fix(v.Say("Set {kueue_queue} if jobs will use one."))
+	return v.found("The namespace %s has LocalQueues, which were not checked.", c.Namespace).
+		fix(v.Say("Set {kueue_queue} if jobs will use one."))
 }
 
 // TakesDefaultQueue is a job that names none.
@@ -242,7 +246,12 @@ type AdmissionChecks struct {
 }
 
 func (c AdmissionChecks) Words(v Voice) Words {
-	return v.found("The %s has the admission %s %s, which can still hold a job back.", c.Object, wording.Agree(len(c.Names), "check", "checks"), wording.Listed(c.Names))
+	return v.found(
+		"The %s has the admission %s %s, which can still hold a job back.",
+		c.Object,
+		wording.Agree(len(c.Names), "check", "checks"),
+		wording.Listed(c.Names),
+	)
 }
 
 // FlavorQuotas is what each flavor of a resource group admits.
@@ -302,15 +311,32 @@ type FlavorLacksNodes struct {
 }
 
 func (c FlavorLacksNodes) Words(v Voice) Words {
-	words := v.found("Kueue fills the flavors of the %s in order, and looks at no node. It would send %s to the %s, whose usable nodes hold %d, so a job would stay Pending.",
-		c.Object, wording.Counted(c.Route.Quota, "job"), c.Route, c.Route.Held)
+	words := v.found(
+		"Kueue fills the flavors of the %s in order, and looks at no node. It would send %s to the %s, whose usable nodes hold %d, so a job would stay Pending.",
+		c.Object,
+		wording.Counted(c.Route.Quota, "job"),
+		c.Route,
+		c.Route.Held,
+	)
 	if c.IsOneJob {
-		words = v.found("Kueue gives the job the first flavor of the %s that has quota, and looks at no node. That is the %s, whose usable nodes hold %d%s.",
-			c.Object, c.Route, c.Route.Held, inOneDomain(c.TopologyKey))
+		words = v.found(
+			"Kueue gives the job the first flavor of the %s that has quota, and looks at no node. That is the %s, whose usable nodes hold %d%s.",
+			c.Object,
+			c.Route,
+			c.Route.Held,
+			inOneDomain(c.TopologyKey),
+		)
 	} else if c.Route.Flavors == nil {
-		words = v.found("Kueue fills the flavors of the %s in order, and the first ones share nodes, of which a job may find none left.", c.Object)
+		words = v.found(
+			"Kueue fills the flavors of the %s in order, and the first ones share nodes, of which a job may find none left.",
+			c.Object,
+		)
 	}
-	return words.fix(v.Say("Lower that flavor's quota to what its nodes hold, correct its nodeLabels, or give the {spec} a {node_selector} that passes it over."))
+	return words.fix(
+		v.Say(
+			"Lower that flavor's quota to what its nodes hold, correct its nodeLabels, or give the {spec} a {node_selector} that passes it over.",
+		),
+	)
 }
 
 func inOneDomain(key string) string {
@@ -339,7 +365,11 @@ type OnlyAcrossFlavors struct {
 }
 
 func (c OnlyAcrossFlavors) Words(v Voice) Words {
-	return v.found("%d separate jobs fit only across several flavors of the %s. One job of %[1]d pods would not: it takes one flavor.", c.Jobs, c.Object)
+	return v.found(
+		"%d separate jobs fit only across several flavors of the %s. One job of %[1]d pods would not: it takes one flavor.",
+		c.Jobs,
+		c.Object,
+	)
 }
 
 // GangTooSmall is a PodGroup that waits for more pods than there are.

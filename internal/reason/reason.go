@@ -151,7 +151,8 @@ func (all Several) Words(v Voice) (joined Words) {
 	for _, cause := range all {
 		words := cause.Words(v)
 		joined.Finding = wording.Sentences(joined.Finding, joined.Fix, words.Finding)
-		joined.Fix, joined.Assumption = words.Fix, cmp.Or(words.Assumption, joined.Assumption)
+		joined.Fix = words.Fix
+		joined.Assumption = cmp.Or(words.Assumption, joined.Assumption)
 	}
 	return joined
 }

@@ -72,5 +72,7 @@ func (c NotAligned) Words(v Voice) Words {
 		fix = "Ask for a share of CPU and memory that matches the cards, or raise the CPU limit above the request."
 	}
 	return v.found("%s %s the topology manager policy %s, so %s %s. One zone has %s. The kubelet rejects the pod with TopologyAffinityError.",
-		wording.Few(c.Nodes), wording.Agree(len(c.Nodes), "has", "have"), c.Policy, wording.Amounts(c.Asked), rule, wording.Amounts(c.InZone)).fix(fix)
+		wording.Few(c.Nodes),
+		wording.Agree(len(c.Nodes), "has", "have"), c.Policy, wording.Amounts(c.Asked), rule, wording.Amounts(c.InZone)).
+		fix(fix)
 }

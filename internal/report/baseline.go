@@ -78,7 +78,8 @@ func (r *Report) compareOffer(earlier Row, row *Row) {
 	differs("max_instances", figure(earlier.MaxInstances), figure(row.MaxInstances))
 	differs("stranded cards", fmt.Sprint(earlier.Stranded()), fmt.Sprint(row.Stranded()))
 	if was, is := earlier.MaxInstances, row.MaxInstances; was != nil && is != nil && spec.Times(max(*was-*is, 0), 10) > *was {
-		row.Shrunk, parts = true, append(parts, "shrunk")
+		row.Shrunk = true
+		parts = append(parts, "shrunk")
 	}
 	if parts != nil {
 		isWorse := row.Shrunk || row.Status.Compare(earlier.Status) > 0 || row.Stranded() > earlier.Stranded()

@@ -35,9 +35,11 @@ func generateFleet(seed uint64) (g generatedFleet) {
 		model := map[string]string{"nvidia.com/gpu.product": string(rune('A' + random.IntN(2)))}
 		node := testenv.Node(fmt.Sprint("node-", i), fmt.Sprintf("cpu=%d memory=512Gi nvidia.com/gpu=%d", cpu, cards), model)
 		cards -= random.Int64N(5) / 4
-		node.Status.Allocatable[fit.NVIDIACard], node.Spec.Unschedulable = *resource.NewQuantity(cards, resource.DecimalSI), random.IntN(6) == 0
+		node.Status.Allocatable[fit.NVIDIACard] = *resource.NewQuantity(cards, resource.DecimalSI)
+		node.Spec.Unschedulable = random.IntN(6) == 0
 		for j := range random.IntN(4) {
-			own, ownCPU := min(random.Int64N(3), cards), min(1+random.Int64N(20), cpu)
+			own := min(random.Int64N(3), cards)
+			ownCPU := min(1+random.Int64N(20), cpu)
 			cards, cpu = cards-own, cpu-ownCPU
 			g.pods = append(g.pods, testenv.Pod(fmt.Sprint("pod-", i, "-", j), node.Name, "", fmt.Sprintf("cpu=%d nvidia.com/gpu=%d", ownCPU, own)))
 		}
@@ -61,7 +63,8 @@ func (g generatedFleet) report(t testing.TB, options Options) *Report {
 	for i, size := range g.sizes {
 		s := spec.Spec{Name: fmt.Sprint("spec-", i), CPU: spec.Quantity(fmt.Sprint(size[1])), AcceleratorCount: size[0]}
 		s.Accelerator = &spec.Metric{Name: "a", K8sKey: fit.NVIDIACard, SelectorKey: "nvidia.com/gpu.product", SelectorValues: []string{"A"}}
-		contents.Specs[s.Name], contents.Offers[spec.OfferID{Cluster: "c", Spec: s.Name}] = s, spec.Offer{Accepted: s, MinInstances: 1}
+		contents.Specs[s.Name] = s
+		contents.Offers[spec.OfferID{Cluster: "c", Spec: s.Name}] = spec.Offer{Accepted: s, MinInstances: 1}
 	}
 	config := backend.Config{Clusters: []backend.ClusterConfig{{Name: "c", Snapshot: TempFile(t, "dump.json", string(text))}}}
 	return New(t.Context(), backend.New(config), contents, options)
@@ -80,11 +83,14 @@ func (g generatedFleet) recount() map[string][6]int64 {
 		}
 	}
 	for _, node := range g.nodes {
-		model, whole, left := node.Labels["nvidia.com/gpu.product"], cardsAndCPU(node.Status.Capacity), cardsAndCPU(node.Status.Allocatable)
+		model := node.Labels["nvidia.com/gpu.product"]
+		whole := cardsAndCPU(node.Status.Capacity)
+		left := cardsAndCPU(node.Status.Allocatable)
 		var used, usable int64
 		for _, pod := range g.pods {
 			if size := cardsAndCPU(pod.Spec.Containers[0].Resources.Requests); pod.Spec.NodeName == node.Name {
-				used, left = used+size[0], [2]int64{left[0] - size[0], left[1] - size[1]}
+				used = used + size[0]
+				left = [2]int64{left[0] - size[0], left[1] - size[1]}
 			}
 		}
 		if node.Spec.Unschedulable {
@@ -119,7 +125,9 @@ func TestEveryFormatHasTheFiguresOfAPlainRecount(t *testing.T) {
 		r, got := g.report(t, Options{}), map[string][6]int64{}
 		saved, err := ParseBaseline([]byte(r.JSON()))
 		Must(t, err)
-		page, markdown, gauges := cells.ReplaceAllString(r.HTML(), "|"), strings.ReplaceAll(r.Markdown(), "`", ""), r.Prometheus()
+		page := cells.ReplaceAllString(r.HTML(), "|")
+		markdown := strings.ReplaceAll(r.Markdown(), "`", "")
+		gauges := r.Prometheus()
 		for _, row := range saved.Fleet.Rows {
 			got[row.Model] = [6]int64{row.Total, row.Unhealthy, row.Used, row.Free, row.Blocked, ptr.Deref(row.Unoffered, 0)}
 			line := fmt.Sprintf("|c|%s|%d|%d|%d|%d|%d|%s", row.Model, row.Total, row.Unhealthy, row.Used, row.Free, row.Blocked, figure(row.Unoffered))
@@ -141,7 +149,8 @@ func TestEveryFormatHasTheFiguresOfAPlainRecount(t *testing.T) {
 		}
 		Equal(t, "blocked cards that have a cause", byCause, cards.Blocked)
 		for _, row := range saved.Rows {
-			most, now := figure(row.MaxInstances), figure(row.AvailableInstances)
+			most := figure(row.MaxInstances)
+			now := figure(row.AvailableInstances)
 			Contains(t, page, fmt.Sprintf("When empty<dd>%s</div><div><dt>Room now<dd>%s<", most, now), fmt.Sprintf(`id="stranded">%d<`, saved.Stranded))
 			Contains(t, markdown, fmt.Sprintf("| %s | c | %s | %s | %s |", row.Spec, most, now, row.strandedFigure()))
 			Contains(t, gauges, fmt.Sprintf(`aiinfra_offer_max_instances{cluster="c",spec=%q} %s`, row.Spec, most))

@@ -40,7 +40,9 @@ var notInID = regexp.MustCompile(`[^A-Za-z0-9.-]`)
 
 // ID links the grid to the offer's details. It stays the same whatever else is in the catalog.
 func (c cell) ID() string {
-	return c.Spec + "~" + notInID.ReplaceAllStringFunc(c.Cluster, func(text string) string { return "_" + hex.EncodeToString([]byte(text)) })
+	return c.Spec + "~" + notInID.ReplaceAllStringFunc(c.Cluster, func(text string) string {
+		return "_" + hex.EncodeToString([]byte(text))
+	})
 }
 
 // HeldBack names the step that lets fewer pods through than the nodes hold. It may be empty.
@@ -93,7 +95,8 @@ func (r *Report) HTML() string {
 	}{Report: r, Since: r.changes(), Origins: r.sources(), Tables: r.fleetTables()}
 	cells := map[spec.OfferID]cell{}
 	for i, row := range r.Rows {
-		view.Details, view.HasFigures = append(view.Details, cell{&r.Rows[i]}), view.HasFigures || !row.Unread
+		view.Details = append(view.Details, cell{&r.Rows[i]})
+		view.HasFigures = view.HasFigures || !row.Unread
 		cells[spec.OfferID{Cluster: row.Cluster, Spec: row.Spec}] = view.Details[i]
 	}
 	for _, s := range r.Specs {

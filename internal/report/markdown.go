@@ -72,7 +72,13 @@ func (r *Report) Markdown() string {
 	}
 	if rest := r.Rows[min(len(r.Rows), mostRows):]; len(rest) > 0 {
 		attention := len(slices.DeleteFunc(slices.Clone(rest), func(row Row) bool { return !row.NeedsAttention() }))
-		fmt.Fprintf(&text, "\nNot shown: %s, of which %d %s attention. The HTML report has them all.\n", wording.Counted(len(rest), "more offer"), attention, wording.Agree(attention, "needs", "need"))
+		fmt.Fprintf(
+			&text,
+			"\nNot shown: %s, of which %d %s attention. The HTML report has them all.\n",
+			wording.Counted(len(rest), "more offer"),
+			attention,
+			wording.Agree(attention, "needs", "need"),
+		)
 	}
 	for _, t := range append(r.fleetTables(), r.sources()) {
 		t.writeMarkdown(&text)

@@ -43,28 +43,39 @@ func packingOf(r *fit.Result) (packings []Packing) {
 		pods, cards, inUse int64
 	}
 	index := map[likeness]int{}
-	cpu, memory, cards := r.Cluster.Supply(spec.CPU), r.Cluster.Supply(spec.Memory), r.Cards()
+	cpu := r.Cluster.Supply(spec.CPU)
+	memory := r.Cluster.Supply(spec.Memory)
+	cards := r.Cards()
 	for node, filter := range r.Filters {
 		if !filter.Usable() || !r.Resources.Exist(node) || r.Resources.Unverified(node) || r.Resources.Refused(node) {
 			continue
 		}
 		n := &r.Cluster.Nodes[node]
-		k := likeness{model: cmp.Or(n.Labels[corev1.LabelInstanceTypeStable], n.CardModel), pool: n.Pool, pods: r.Resources.PodsThatFit(node, fit.Empty)}
+		k := likeness{
+			model: cmp.Or(n.Labels[corev1.LabelInstanceTypeStable], n.CardModel),
+			pool:  n.Pool,
+			pods:  r.Resources.PodsThatFit(node, fit.Empty),
+		}
 		k.cores, k.gi = (cpu[node].Capacity+500)/1000, (memory[node].Capacity+spec.Gi/2)/spec.Gi
 		if cards != nil {
 			card, _ := n.Card(cards.Key)
-			k.model, k.inUse = cmp.Or(k.model, card.Model), spec.Times(k.pods, cards.Amount)
-			if k.cards = max(cards.Supply[node].Room, 0); cards.Owner(node) != nil {
+			k.model = cmp.Or(k.model, card.Model)
+			k.inUse = spec.Times(k.pods, cards.Amount)
+			k.cards = max(cards.Supply[node].Room, 0)
+			if cards.Owner(node) != nil {
 				k.cards = spec.Times(cards.PodsThatFit(node, fit.Empty), cards.Amount)
 			}
 		}
 		if _, known := index[k]; !known {
 			packing := newPacking(r, node, k.pods)
-			packing.Kind, packing.Cards, packing.Used = strings.TrimPrefix(fmt.Sprintf("%s, %d CPU, %dGi", k.model, k.cores, k.gi), ", "), k.cards, k.inUse
+			packing.Kind = strings.TrimPrefix(fmt.Sprintf("%s, %d CPU, %dGi", k.model, k.cores, k.gi), ", ")
+			packing.Cards = k.cards
+			packing.Used = k.inUse
 			if n.Pool != nil {
 				packing.Kind = n.Title() + " (" + packing.Kind + ")"
 			}
-			index[k], packings = len(packings), append(packings, packing)
+			index[k] = len(packings)
+			packings = append(packings, packing)
 		}
 		if n.Pool == nil {
 			packings[index[k]].Nodes++

@@ -20,7 +20,8 @@ func (g *gauges) add(name, help string, value *int64, labels ...string) {
 		return
 	}
 	if g.samples[name] == nil {
-		g.names, g.samples[name] = append(g.names, name), &strings.Builder{}
+		g.names = append(g.names, name)
+		g.samples[name] = &strings.Builder{}
 		fmt.Fprintf(g.samples[name], "# HELP aiinfra_%s %s\n# TYPE aiinfra_%[1]s gauge\n", name, help)
 	}
 	var pairs []string
@@ -41,7 +42,13 @@ func oneIf(holds bool) *int64 {
 func (r *Report) Prometheus() string {
 	g := gauges{samples: map[string]*strings.Builder{}}
 	for _, source := range r.Sources {
-		g.add("source_up", "Whether the cluster could be read.", oneIf(source.Kind != NoSource && source.Kind != Unreadable), "cluster", source.Cluster)
+		g.add(
+			"source_up",
+			"Whether the cluster could be read.",
+			oneIf(source.Kind != NoSource && source.Kind != Unreadable),
+			"cluster",
+			source.Cluster,
+		)
 		if source.TakenAt != nil {
 			g.add("source_timestamp_seconds", "When the snapshot was taken.", new(source.TakenAt.Unix()), "cluster", source.Cluster)
 		}

@@ -9,14 +9,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/explain"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/finding"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/fleet"
@@ -24,72 +22,6 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/suggest"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
 )
-
-// Fit is the result of one check, as aiinfra_spec_fit and a report give it. A nil figure is one that is not known.
-type Fit struct {
-	Status               fit.Status `json:"status" tfsdk:"status"`
-	MaxInstances         *int64     `json:"max_instances" tfsdk:"max_instances"`
-	AvailableInstances   *int64     `json:"available_instances" tfsdk:"available_instances"`
-	MaxInstancesScaled   *int64     `json:"max_instances_scaled" tfsdk:"max_instances_scaled"`
-	StrandedAccelerators *int64     `json:"stranded_accelerators" tfsdk:"stranded_accelerators"`
-	LimitedBy            *fit.Step  `json:"limited_by" tfsdk:"limited_by"`
-	LimitingResource     *string    `json:"limiting_resource" tfsdk:"limiting_resource"`
-	SuggestedCPU         *string    `json:"suggested_cpu" tfsdk:"suggested_cpu"`
-	SuggestedMemory      *string    `json:"suggested_memory" tfsdk:"suggested_memory"`
-	Reasons              []string   `json:"reasons" tfsdk:"reasons"`
-}
-
-// NewFit copies the figures, so that the result need not be kept.
-func NewFit(result *fit.Result) Fit { return newFit(result, explain.Explain(result)) }
-
-func newFit(result *fit.Result, reasons explain.Paragraphs) Fit {
-	f := Fit{Status: result.Status, LimitedBy: new(result.LimitedBy), Reasons: reasons.Texts()}
-	if result.Counted {
-		f.MaxInstances, f.AvailableInstances, f.StrandedAccelerators = new(result.MaxInstances), new(result.AvailableInstances), new(result.StrandedCards)
-	}
-	if result.ScaledInstances < fit.Unbounded {
-		f.MaxInstancesScaled = new(result.ScaledInstances)
-	}
-	if key := result.LimitingResource(); key != "" {
-		f.LimitingResource = &key
-	}
-	if size, ok := suggest.Largest(result); ok {
-		f.SuggestedCPU, f.SuggestedMemory = new(spec.Readable(spec.CPU, size.CPU)), new(spec.Readable(spec.Memory, size.Memory))
-	}
-	return f
-}
-
-// Row is one offer.
-type Row struct {
-	Spec    string `json:"spec" tfsdk:"spec"`
-	Cluster string `json:"cluster" tfsdk:"cluster"`
-	Enabled bool   `json:"enabled" tfsdk:"enabled"`
-	Fit
-	RunningPods *int64  `json:"running_pods" tfsdk:"running_pods"`
-	Fix         *string `json:"fix" tfsdk:"fix"`
-
-	// Unread is set where the cluster could not be read at all.
-	Unread      bool   `json:"-" tfsdk:"-"`
-	Size        string `json:"-" tfsdk:"-"`
-	DisplayName string `json:"-" tfsdk:"-"`
-	// Shrunk is set where it has lost more than a tenth of its instances since the baseline.
-	Shrunk  bool      `json:"-" tfsdk:"-"`
-	Caveats []string  `json:"-" tfsdk:"-"`
-	Packing []Packing `json:"-" tfsdk:"-"`
-}
-
-// Stranded is 0 where it is not known, and for a spec that cannot run, which keeps no card from other specs.
-func (r Row) Stranded() int64 {
-	if !r.Status.Passes() {
-		return 0
-	}
-	return *cmp.Or(r.StrandedAccelerators, new(int64))
-}
-
-// NeedsAttention is false for an offer that is disabled, and for one that fits, strands nothing and has not shrunk.
-func (r Row) NeedsAttention() bool {
-	return r.Enabled && (r.Status != fit.Fits || r.Stranded() > 0 || r.Shrunk)
-}
 
 // Report is a fleet, and all the offers of a catalog.
 type Report struct {
@@ -158,12 +90,16 @@ func New(ctx context.Context, client *backend.Client, contents catalog.Contents,
 	}
 	clusters.Wait()
 	for _, part := range parts {
-		r.Rows, r.Sources, r.Stranded = append(r.Rows, part.Rows...), append(r.Sources, part.Sources...), r.Stranded+part.Stranded
+		r.Rows = append(r.Rows, part.Rows...)
+		r.Sources = append(r.Sources, part.Sources...)
+		r.Stranded += part.Stranded
 		r.Add(part.Fleet)
 		maps.Copy(r.Demand, part.Demand)
 	}
 	card := func(s spec.Spec) string { return cmp.Or(s.Accelerator, &spec.Metric{}).Name }
-	r.Specs = slices.SortedFunc(maps.Values(contents.Specs), func(a, b spec.Spec) int { return cmp.Or(cmp.Compare(card(a), card(b)), spec.CompareSize(a, b)) })
+	r.Specs = slices.SortedFunc(maps.Values(contents.Specs), func(a, b spec.Spec) int {
+		return cmp.Or(cmp.Compare(card(a), card(b)), spec.CompareSize(a, b))
+	})
 	slices.SortStableFunc(r.Rows, func(a, b Row) int {
 		return cmp.Or(cmp.Compare(a.rank(), b.rank()), b.Status.Compare(a.Status), cmp.Compare(b.Stranded(), a.Stranded()))
 	})
@@ -171,13 +107,6 @@ func New(ctx context.Context, client *backend.Client, contents catalog.Contents,
 		r.compareWith(options.Baseline)
 	}
 	return r
-}
-
-func (r Row) rank() int {
-	if r.Enabled {
-		return 0
-	}
-	return 1
 }
 
 // newPart is the report of one cluster.
@@ -218,67 +147,30 @@ func newPart(ctx context.Context, client *backend.Client, contents catalog.Conte
 	}
 	cardKeys = slices.Compact(slices.Sorted(slices.Values(cardKeys)))
 	origin := client.OriginOf(ctx, name)
-	source.Kind, source.Notes = origin.Kind, append([]string{}, cluster.Caveats...)
+	source.Kind = origin.Kind
+	source.Notes = append([]string{}, cluster.Caveats...)
 	if !origin.TakenAt.IsZero() {
 		source.TakenAt = &origin.TakenAt
 	}
 	if cluster.Unlisted.Nodes > 0 {
-		source.Notes = append(source.Notes, "The pool gives only totals for "+wording.Counted(cluster.Unlisted.Nodes, "node")+", whose cards are not in the fleet.")
+		source.Notes = append(
+			source.Notes,
+			"The pool gives only totals for "+wording.Counted(cluster.Unlisted.Nodes, "node")+", whose cards are not in the fleet.",
+		)
 	}
-	part.Sources, part.Stranded, part.Fleet = []Source{source}, offers.Stranded(), fleet.Count(cluster, &offers, cardKeys, origin.Waiting)
+	part.Sources = []Source{source}
+	part.Stranded = offers.Stranded()
+	part.Fleet = fleet.Count(cluster, &offers, cardKeys, origin.Waiting)
 	if part.Rows != nil {
 		part.Demand = map[string]suggest.Coverage{name: suggest.Cover(cluster, served, suggest.DemandOf(cluster, origin.Waiting, cardKeys))}
 	}
 	return part
 }
 
-// newRow takes the fix for an offer that could not be checked.
-func newRow(surveyed backend.Surveyed, ifUnread string) Row {
-	s := surveyed.Offer.Effective()
-	row := Row{Spec: surveyed.Spec, Cluster: surveyed.Cluster, Enabled: s.IsEnabled(), RunningPods: surveyed.RunningPods}
-	row.Size, row.DisplayName = describeSize(s), s.DisplayName
-	if surveyed.Err != nil {
-		row.Status, row.Unread, row.Reasons, row.Fix = fit.Unverified, true, []string{finding.Sentence(surveyed.Err)}, &ifUnread
-		return row
-	}
-	reasons := explain.Explain(surveyed.Result)
-	row.Fit, row.Packing, row.Caveats = newFit(surveyed.Result, reasons), packingOf(surveyed.Result), explain.Caveats(surveyed.Result)
-	if fix := reasons.Fix().Text; fix != "" && explain.NeedsChange(surveyed.Result) {
-		row.Fix = &fix
-	}
-	return row
-}
-
-func describeSize(s spec.Spec) string {
-	var parts []string
-	requests := s.Requests()
-	if s.Accelerator != nil {
-		parts = append(parts, fmt.Sprintf("%d × %s", s.Cards(), cmp.Or(s.Accelerator.Model, s.Accelerator.Name)))
-	}
-	if requests[spec.CPU] > 0 {
-		parts = append(parts, wording.Exactly(spec.CPU, requests[spec.CPU])+" CPU")
-	}
-	if requests[spec.Memory] > 0 {
-		parts = append(parts, spec.Readable(spec.Memory, requests[spec.Memory]))
-	}
-	return strings.Join(parts, ", ")
-}
-
 // Tally is the number of offers that have one status.
 type Tally struct {
 	Status fit.Status
 	Offers int
-}
-
-// disabled stands for the status of an offer that no job may ask for.
-const disabled fit.Status = "disabled"
-
-// Standing is the offer's status, unless it is disabled.
-func (r Row) Standing() fit.Status {
-	if !r.Enabled {
-		return disabled
-	}
-	return r.Status
 }
 
 // Tallies has the worst first, and only the statuses that occur.
@@ -308,8 +200,18 @@ func (r *Report) fleetHeadline() string {
 	if cards.Total == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%s: %d in use, %d unhealthy, %d free. Of the free, %d %s blocked.",
-		wording.Counted(cards.Total, "card"), cards.Used, cards.Unhealthy, cards.Free, cards.Blocked, wording.Agree(cards.Blocked, "is", "are"))
+	return fmt.Sprintf(
+		"%s: %d in use, %d unhealthy, %d free. Of the free, %d %s blocked.",
+		wording.Counted(
+			cards.Total,
+			"card",
+		),
+		cards.Used,
+		cards.Unhealthy,
+		cards.Free,
+		cards.Blocked,
+		wording.Agree(cards.Blocked, "is", "are"),
+	)
 }
 
 func (r *Report) headline() string {
@@ -320,7 +222,12 @@ func (r *Report) headline() string {
 	for _, tally := range r.Tallies() {
 		parts = append(parts, fmt.Sprintf("%d %s", tally.Offers, tally.Status))
 	}
-	text := fmt.Sprintf("%s on %s: %s.", wording.Counted(len(r.Rows), "offer"), wording.Counted(len(r.Clusters), "cluster"), strings.Join(parts, ", "))
+	text := fmt.Sprintf(
+		"%s on %s: %s.",
+		wording.Counted(len(r.Rows), "offer"),
+		wording.Counted(len(r.Clusters), "cluster"),
+		strings.Join(parts, ", "),
+	)
 	if r.Stranded > 0 {
 		text += fmt.Sprintf(" On empty nodes, the most wasteful specs would strand %s.", wording.Counted(r.Stranded, "card"))
 	}
@@ -331,7 +238,8 @@ func (r *Report) headline() string {
 func (r *Report) Failing(statuses []fit.Status) []Row {
 	has := func(status fit.Status) bool { return slices.Contains(statuses, status) }
 	return slices.DeleteFunc(slices.Clone(r.Rows), func(row Row) bool {
-		fails := has(row.Status) || row.Unread && len(statuses) > 0 || row.Stranded() > 0 && has(backend.Stranded) || row.Shrunk && has(backend.Shrunk)
+		fails := has(row.Status) || row.Unread && len(statuses) > 0 || row.Stranded() > 0 && has(backend.Stranded) ||
+			row.Shrunk && has(backend.Shrunk)
 		return !row.Enabled || !fails
 	})
 }
@@ -340,26 +248,4 @@ func (r *Report) Failing(statuses []fit.Status) []Row {
 func (r *Report) JSON() string {
 	text, _ := json.MarshalIndent(r, "", "  ")
 	return string(text) + "\n"
-}
-
-// figure is a dash for what is not known.
-func figure(count *int64) string {
-	if count == nil {
-		return "-"
-	}
-	return strconv.FormatInt(*count, 10)
-}
-
-func (r Row) statusLabel() string {
-	if !r.Enabled {
-		return string(r.Status) + " (disabled)"
-	}
-	return string(r.Status)
-}
-
-func (r Row) strandedFigure() string {
-	if !r.Status.Passes() {
-		return figure(nil)
-	}
-	return figure(r.StrandedAccelerators)
 }

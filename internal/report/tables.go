@@ -39,14 +39,25 @@ func (r *Report) changes() table {
 // fleetTables leaves out those that have no rows.
 func (r *Report) fleetTables() []table {
 	number := func(count int64) string { return figure(&count) }
-	cards := table{Title: "Cards by model", Header: []string{"Cluster", "Model", "Total", "Unhealthy", "Used", "Free", "Blocked", "Unoffered"}, Texts: 2}
+	cards := table{
+		Title:  "Cards by model",
+		Header: []string{"Cluster", "Model", "Total", "Unhealthy", "Used", "Free", "Blocked", "Unoffered"},
+		Texts:  2,
+	}
 	for _, row := range r.Fleet.Rows {
 		model := cmp.Or(row.Model, row.K8sKey)
 		if row.Unit != "card" {
 			model += fmt.Sprintf(" (%ss of %s)", row.Unit, row.K8sKey)
 		}
 		cards.Rows = append(cards.Rows, []string{
-			row.Cluster, model, number(row.Total), number(row.Unhealthy), number(row.Used), number(row.Free), number(row.Blocked), figure(row.Unoffered),
+			row.Cluster,
+			model,
+			number(row.Total),
+			number(row.Unhealthy),
+			number(row.Used),
+			number(row.Free),
+			number(row.Blocked),
+			figure(row.Unoffered),
 		})
 	}
 	blockers := table{Title: "What blocks cards", Header: []string{"Cluster", "Cause", "Blocked"}, Texts: 2}
@@ -55,9 +66,16 @@ func (r *Report) fleetTables() []table {
 	}
 	namespaces := table{Title: "Cards by namespace", Header: []string{"Cluster", "Namespace", "In use", "Waiting"}, Texts: 2}
 	for _, namespace := range r.Namespaces {
-		namespaces.Rows = append(namespaces.Rows, []string{namespace.Cluster, namespace.Namespace, number(namespace.InUse), number(namespace.Waiting)})
+		namespaces.Rows = append(
+			namespaces.Rows,
+			[]string{namespace.Cluster, namespace.Namespace, number(namespace.InUse), number(namespace.Waiting)},
+		)
 	}
-	others := table{Title: "Other resources (name a card's with --card-key or card_keys)", Header: []string{"Cluster", "Key", "Total"}, Texts: 2}
+	others := table{
+		Title:  "Other resources (name a card's with --card-key or card_keys)",
+		Header: []string{"Cluster", "Key", "Total"},
+		Texts:  2,
+	}
 	for _, other := range r.Others {
 		others.Rows = append(others.Rows, []string{other.Cluster, other.Name, number(other.Count)})
 	}

@@ -38,7 +38,14 @@ func (r *Report) Text() string {
 	offers.writeText(&text, len(offers.Rows))
 	for _, row := range r.Rows {
 		if row.NeedsAttention() {
-			fmt.Fprintf(&text, "\n%s on %s: %s\n  %s\n", row.Spec, row.Cluster, row.Status, strings.ReplaceAll(strings.Join(row.Reasons, "\n"), "\n", "\n  "))
+			fmt.Fprintf(
+				&text,
+				"\n%s on %s: %s\n  %s\n",
+				row.Spec,
+				row.Cluster,
+				row.Status,
+				strings.ReplaceAll(strings.Join(row.Reasons, "\n"), "\n", "\n  "),
+			)
 		}
 	}
 	if notes := r.notes(); notes != nil {
@@ -79,7 +86,8 @@ func (r *Report) notes() (notes []string) {
 			if slices.Contains(source.Notes, note) {
 				continue
 			}
-			if note = row.Cluster + ": " + note; !row.NeedsAttention() && len(notes) <= most && !slices.Contains(notes, note) {
+			note = row.Cluster + ": " + note
+			if !row.NeedsAttention() && len(notes) <= most && !slices.Contains(notes, note) {
 				notes = append(notes, note)
 			}
 		}

@@ -167,9 +167,17 @@ func (a *affinities) avoid(pod *fit.Pod, terms []affinityTerm) {
 			pod.Note(fit.Always, reason.TopologyOnNoNode{Key: term.topologyKey})
 		}
 		addTie(pod, a.objects, fit.Tie{
-			Rule: search.Avoid, TopologyKey: term.topologyKey, ID: term.id, IsMutual: true, LabelKeys: keysOf(term.selector),
-			Counts: func(other *fit.Traits) bool { return a.matches(&term, other) },
-			About:  reason.Tie{Kind: reason.AntiAffinity, TopologyKey: term.topologyKey, Subject: cmp.Or(term.selector.String(), "any labels")},
+			Rule:        search.Avoid,
+			TopologyKey: term.topologyKey,
+			ID:          term.id,
+			IsMutual:    true,
+			LabelKeys:   keysOf(term.selector),
+			Counts:      func(other *fit.Traits) bool { return a.matches(&term, other) },
+			About: reason.Tie{
+				Kind:        reason.AntiAffinity,
+				TopologyKey: term.topologyKey,
+				Subject:     cmp.Or(term.selector.String(), "any labels"),
+			},
 		})
 	}
 }
@@ -185,7 +193,8 @@ func (a *affinities) runningTerms() (terms []heldTerm) {
 			key := pod.Namespace + " " + string(encoded)
 			if _, known := index[key]; !known {
 				// The API server has put the pod's own labels into the selector already.
-				index[key], terms = len(terms), append(terms, heldTerm{newTerm(required, pod.Namespace, labels.Set{}), map[*fit.Holdings]bool{}})
+				index[key] = len(terms)
+				terms = append(terms, heldTerm{newTerm(required, pod.Namespace, labels.Set{}), map[*fit.Holdings]bool{}})
 			}
 			terms[index[key]].holders[pod.Holdings] = true
 		}

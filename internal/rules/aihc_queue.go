@@ -21,7 +21,9 @@ type AIHCQueues struct {
 func (q AIHCQueues) charge(pod *fit.Pod, on *fit.OnEachNode) {
 	name := pod.Set.Demand.AIHCQueue
 	find := func(name string) int {
-		return slices.IndexFunc(q.Queues, func(queue pool.AIHCQueue) bool { return name != "" && (queue.Name == name || queue.ID == name) })
+		return slices.IndexFunc(q.Queues, func(queue pool.AIHCQueue) bool {
+			return name != "" && (queue.Name == name || queue.ID == name)
+		})
 	}
 	switch object := aihcQueue(name); {
 	case name == "":
@@ -49,7 +51,8 @@ func (q AIHCQueues) charge(pod *fit.Pod, on *fit.OnEachNode) {
 		}
 		deserved, unstated := aihcCharges(pod, on, queue, "deserved", queue.Deserved)
 		pod.Charge(fit.Account{Step: fit.StepQueue, Object: object, Charges: deserved, Beyond: reason.BeyondDeserved{Object: object}})
-		if unstated = slices.DeleteFunc(unstated, func(key string) bool { return !slices.Contains(notCapped, key) }); len(unstated) > 0 {
+		unstated = slices.DeleteFunc(unstated, func(key string) bool { return !slices.Contains(notCapped, key) })
+		if len(unstated) > 0 {
 			pod.Doubt(reason.QuotaUnstated{Object: object, Keys: unstated})
 		}
 		if queue.BindsNodes {
@@ -61,7 +64,13 @@ func (q AIHCQueues) charge(pod *fit.Pod, on *fit.OnEachNode) {
 func aihcQueue(name string) reason.Ref { return reason.Ref{Kind: "AIHC queue", Name: name} }
 
 // aihcCharges also lists the keys that the quota leaves out.
-func aihcCharges(pod *fit.Pod, on *fit.OnEachNode, queue pool.AIHCQueue, setting string, quota pool.QueueAmounts) (charges fit.Charges, unstated []string) {
+func aihcCharges(
+	pod *fit.Pod,
+	on *fit.OnEachNode,
+	queue pool.AIHCQueue,
+	setting string,
+	quota pool.QueueAmounts,
+) (charges fit.Charges, unstated []string) {
 	cardKey, models := pod.CardKey(), map[string]bool{}
 	for node, filter := range on.Filters {
 		if filter.Eligible() && on.Resources.Exist(node) {
@@ -70,7 +79,8 @@ func aihcCharges(pod *fit.Pod, on *fit.OnEachNode, queue pool.AIHCQueue, setting
 	}
 	amountOf := func(amounts pool.QueueAmounts, key string) (sum float64, stated bool) {
 		for _, amount := range amounts {
-			isCard := key == cardKey && amount.Model != "" && (models[amount.Model] || amount.Key == key && len(pod.Set.Demand.CardModels) == 0)
+			isCard := key == cardKey && amount.Model != "" &&
+				(models[amount.Model] || amount.Key == key && len(pod.Set.Demand.CardModels) == 0)
 			if isCard || amount.Key == key && amount.Model == "" {
 				sum, stated = sum+amount.Amount, true
 			}

@@ -14,23 +14,27 @@ import (
 
 // priorityClass refuses a class that is not there, and gives a pod with none the cluster's default.
 func priorityClass(objects *inventory.Inventory) fit.Rule {
-	byName, missing := objects.PriorityClasses.ByID(), objects.Missing(inventory.PriorityClassKind)
+	byName := objects.PriorityClasses.ByID()
+	missing := objects.Missing(inventory.PriorityClassKind)
 	var fallback *inventory.PriorityClass
 	for _, class := range byName {
-		if class.GlobalDefault && (fallback == nil || cmp.Or(cmp.Compare(class.Value, fallback.Value), cmp.Compare(class.Name, fallback.Name)) < 0) {
+		if class.GlobalDefault &&
+			(fallback == nil || cmp.Or(cmp.Compare(class.Value, fallback.Value), cmp.Compare(class.Name, fallback.Name)) < 0) {
 			fallback = class
 		}
 	}
 	return func(pod *fit.Pod) {
 		name := pod.Spec.PriorityClassName
-		class, object := byName[name], reason.Ref{Kind: "PriorityClass", Name: name}
+		class := byName[name]
+		object := reason.Ref{Kind: "PriorityClass", Name: name}
 		if name == "" {
 			class = fallback
 		}
 		switch {
 		case pod.Set.Exists || inventory.IsCriticalClass(name):
 		case class != nil:
-			pod.Spec.PriorityClassName, pod.Spec.Priority = class.Name, new(int32(min(class.Value, math.MaxInt32)))
+			pod.Spec.PriorityClassName = class.Name
+			pod.Spec.Priority = new(int32(min(class.Value, math.MaxInt32)))
 		case name == "":
 		case missing != nil:
 			pod.Lack(object, missing)
@@ -42,7 +46,8 @@ func priorityClass(objects *inventory.Inventory) fit.Rule {
 
 // runtimeClass adds the class's overhead, node selector and tolerations.
 func runtimeClass(objects *inventory.Inventory) fit.Rule {
-	byName, missing := objects.RuntimeClasses.ByID(), objects.Missing(inventory.RuntimeClassKind)
+	byName := objects.RuntimeClasses.ByID()
+	missing := objects.Missing(inventory.RuntimeClassKind)
 	return func(pod *fit.Pod) {
 		object := reason.Ref{Kind: "RuntimeClass", Name: ptr.Deref(pod.Spec.RuntimeClassName, "")}
 		switch class := byName[object.Name]; {

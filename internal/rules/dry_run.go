@@ -30,7 +30,8 @@ func dryRun(pod *fit.Pod) {
 	beyondRequests := func(pod *corev1.Pod) spec.Amounts {
 		return spec.AmountsOf(podresource.PodLimits(pod, options)).Minus(spec.AmountsOf(podresource.PodRequests(pod, options)))
 	}
-	pod.Injected = spec.AmountsOf(podresource.PodRequests(admitted, options)).Minus(spec.AmountsOf(podresource.PodRequests(asSent, options)))
+	pod.Injected = spec.AmountsOf(podresource.PodRequests(admitted, options)).
+		Minus(spec.AmountsOf(podresource.PodRequests(asSent, options)))
 	pod.InjectedLimits = beyondRequests(admitted).Minus(beyondRequests(asSent))
 	if len(pod.Injected) > 0 {
 		pod.Note(fit.Always, reason.DryRunChanged{Namespace: pod.Namespace, Added: pod.Injected})
@@ -58,19 +59,25 @@ func dryRun(pod *fit.Pod) {
 // takePlacementFields gives the pod the affinity, spread and ports that admission did, and names those that differ.
 func takePlacementFields(pod *fit.Pod, run fit.DryRun) (fields []string) {
 	admitted, same := &run.Admitted.Spec, equality.Semantic.DeepEqual
-	own, theirs := cmp.Or(pod.Spec.Affinity, &corev1.Affinity{}), cmp.Or(admitted.Affinity, &corev1.Affinity{})
+	own := cmp.Or(pod.Spec.Affinity, &corev1.Affinity{})
+	theirs := cmp.Or(admitted.Affinity, &corev1.Affinity{})
 	if !same(theirs.NodeAffinity, cmp.Or(run.Sent.Affinity(), &corev1.Affinity{}).NodeAffinity) && theirs.NodeAffinity != nil {
-		own.NodeAffinity, fields = theirs.NodeAffinity, append(fields, "node affinity")
+		own.NodeAffinity = theirs.NodeAffinity
+		fields = append(fields, "node affinity")
 	}
 	if !same(own.PodAffinity, theirs.PodAffinity) || !same(own.PodAntiAffinity, theirs.PodAntiAffinity) {
-		own.PodAffinity, own.PodAntiAffinity, fields = theirs.PodAffinity, theirs.PodAntiAffinity, append(fields, "affinity to other pods")
+		own.PodAffinity = theirs.PodAffinity
+		own.PodAntiAffinity = theirs.PodAntiAffinity
+		fields = append(fields, "affinity to other pods")
 	}
 	pod.Spec.Affinity = own
 	if !same(pod.Spec.TopologySpreadConstraints, admitted.TopologySpreadConstraints) {
-		pod.Spec.TopologySpreadConstraints, fields = admitted.TopologySpreadConstraints, append(fields, "topology spread")
+		pod.Spec.TopologySpreadConstraints = admitted.TopologySpreadConstraints
+		fields = append(fields, "topology spread")
 	}
 	if held := fit.HoldingsOf(admitted); held != nil && len(held.Ports) > len(cmp.Or(fit.HoldingsOf(&pod.Spec), &fit.Holdings{}).Ports) {
-		pod.Main().Ports, fields = held.Ports, append(fields, "host ports")
+		pod.Main().Ports = held.Ports
+		fields = append(fields, "host ports")
 	}
 	return fields
 }

@@ -23,10 +23,12 @@ func hasHAMi(nodes []fit.Node) bool {
 func hamiWebhook(objects *inventory.Inventory, nodes []fit.Node) fit.Rule {
 	runs, namespaces := hasHAMi(nodes), objects.Namespaces.ByID()
 	return func(pod *fit.Pod) {
-		if !runs || cmp.Or(pod.Spec.SchedulerName, corev1.DefaultSchedulerName) != corev1.DefaultSchedulerName || !vgpu.AsksHAMi(pod.TemplateRequests()) {
+		if !runs || cmp.Or(pod.Spec.SchedulerName, corev1.DefaultSchedulerName) != corev1.DefaultSchedulerName ||
+			!vgpu.AsksHAMi(pod.TemplateRequests()) {
 			return
 		}
-		namespace, context := namespaces[pod.Namespace], pod.Main().SecurityContext
+		namespace := namespaces[pod.Namespace]
+		context := pod.Main().SecurityContext
 		switch {
 		case namespace != nil && namespace.Labels[hamiOptOut] == "ignore":
 			pod.Note(fit.WithRefusal, reason.SkipsHAMi{Object: namespace.Ref("namespace"), Label: hamiOptOut})

@@ -80,7 +80,8 @@ func TestClaimsOfJobs(t *testing.T) {
 func TestMistakesInAJobAreNamed(t *testing.T) {
 	const card = "nvidia.com/gpu: 1"
 	with := func(field string) string { return job("j", 1, card, "", "labels: {a: b}", field) }
-	plain, tainted := list(eightCards), list(`{apiVersion: v1, kind: Node, metadata: {name: a}, spec: {taints: [{key: sku, value: gpu, effect: NoSchedule}, {key: team, effect: NoSchedule}]},
+	plain := list(eightCards)
+	tainted := list(`{apiVersion: v1, kind: Node, metadata: {name: a}, spec: {taints: [{key: sku, value: gpu, effect: NoSchedule}, {key: team, effect: NoSchedule}]},
 		status: {allocatable: {pods: 9, nvidia.com/gpu: 8}}}`)
 	runJobs(t, map[string]jobRow{
 		"a scheduler that is not installed": {plain, with("schedulerName: volcano"), "unverified unverified", list("no Volcano queue was seen")},
@@ -113,7 +114,8 @@ func TestZonesAndSharesOfSeveralSizes(t *testing.T) {
 		return fmt.Sprintf(`{apiVersion: topology.node.k8s.io/v1alpha2, kind: NodeResourceTopology, metadata: {name: %s},
 			attributes: [{name: topologyManagerPolicy, value: %s}], zones: [{%s}, {%[3]s}]}`, name, policy, zone)
 	}
-	strict, restricted := list(eightCards, zones("a", "single-numa-node")), list(eightCards, zones("a", "restricted"))
+	strict := list(eightCards, zones("a", "single-numa-node"))
+	restricted := list(eightCards, zones("a", "restricted"))
 	hami := list(node("a", "nvidia.com/gpu: 20", "annotations: {hami.io/node-nvidia-register: 'c0,10,16000,100,T4,0,true:c1,10,16000,100,A10,0,true:'}"))
 	share := func(name string, pods, memory int, more ...string) string {
 		return job(name, pods, fmt.Sprint("nvidia.com/gpu: 1, nvidia.com/gpumem: ", memory), more...)
@@ -156,7 +158,8 @@ func TestPartsOfCardsAndMachines(t *testing.T) {
 		Name: "h100", Platform: "eks", MaxNodes: 2, Capacity: spec.Amounts{spec.CPU: 192_000, spec.Memory: 2048 * spec.Gi, fit.NVIDIACard: 8},
 	}}}
 	whole := func(memory string) string { return "accepted: {acceleratorCount: 8, memory: " + memory + "}" }
-	system, shares := list(node("a", "cpu: 4", "")), "labels: {runai-gpu-group: g}"
+	system := list(node("a", "cpu: 4", ""))
+	shares := "labels: {runai-gpu-group: g}"
 	run(t, map[string]row{
 		"thousandths of a card": {objects: list(node("a", "alibabacloud.com/gpu-milli: 8000", "")),
 			offer: "accepted: {accelerator: {k8sKey: alibabacloud.com/gpu-milli}, acceleratorCount: 810}", want: "unverified 9 9 nodes", mentions: list("parts of cards")},

@@ -37,9 +37,11 @@ func newKAI(objects *inventory.Inventory) *kai {
 }
 
 func (k *kai) charge(pod *fit.Pod) {
-	named, isKAIs := cmp.Or(pod.Set.Demand.KAIQueue, pod.Labels[spec.KAIQueueLabel]), pod.Spec.SchedulerName == spec.KAIScheduler
+	named := cmp.Or(pod.Set.Demand.KAIQueue, pod.Labels[spec.KAIQueueLabel])
+	isKAIs := pod.Spec.SchedulerName == spec.KAIScheduler
 	object := reason.Ref{Kind: kaiQueueKind, Name: cmp.Or(named, pod.Labels["project"], "default-queue")}
-	queue, missing := k.queues[object.Name], k.objects.Missing(inventory.KAIQueueKind)
+	queue := k.queues[object.Name]
+	missing := k.objects.Missing(inventory.KAIQueueKind)
 	switch {
 	case named == "" && !isKAIs:
 	case !isKAIs:
@@ -68,7 +70,8 @@ func (k *kai) charge(pod *fit.Pod) {
 func (k *kai) chargePath(pod *fit.Pod, leaf *inventory.KAIQueue) {
 	var path []string
 	for queue := leaf; queue != nil; queue = k.queues[queue.Spec.ParentQueue] {
-		object, parent := queue.Ref(kaiQueueKind), reason.Ref{Kind: kaiQueueKind, Name: queue.Spec.ParentQueue}
+		object := queue.Ref(kaiQueueKind)
+		parent := reason.Ref{Kind: kaiQueueKind, Name: queue.Spec.ParentQueue}
 		switch {
 		case slices.Contains(path, queue.Name):
 			pod.Doubt(reason.ParentLoop{Object: leaf.Ref(kaiQueueKind), Names: path})
@@ -77,7 +80,10 @@ func (k *kai) chargePath(pod *fit.Pod, leaf *inventory.KAIQueue) {
 			pod.Doubt(queue.NotRead(kaiQueueKind))
 			return
 		case parent.Name != "" && k.queues[parent.Name] == nil:
-			pod.Refuse(fit.StepQueue, reason.NotFound{Object: parent, NamedBy: object, Existing: inventory.Names(k.objects.KAIQueues.Items)})
+			pod.Refuse(
+				fit.StepQueue,
+				reason.NotFound{Object: parent, NamedBy: object, Existing: inventory.Names(k.objects.KAIQueues.Items)},
+			)
 		}
 		path = append(path, queue.Name)
 		pod.Charge(fit.Account{Step: fit.StepQueue, Object: object, Charges: kaiCharges(pod, queue, k.isPreemptible(pod))})

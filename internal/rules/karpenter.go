@@ -58,7 +58,8 @@ func launch(pool *fit.Pool, from *inventory.NodePool) reason.Cause {
 	if labels.Conflicts(template.Metadata.Labels, node.Labels) {
 		return reason.NodePoolDisallows{NodePool: from.Name, Gives: template.Metadata.Labels}
 	}
-	node.Labels, node.StartupTaints = labels.Merge(template.Metadata.Labels, node.Labels), template.Spec.StartupTaints.Typed()
+	node.Labels = labels.Merge(template.Metadata.Labels, node.Labels)
+	node.StartupTaints = template.Spec.StartupTaints.Typed()
 	for _, taint := range template.Spec.Taints.Typed() {
 		if !slices.Contains(node.Taints, taint) {
 			node.Taints = append(slices.Clip(node.Taints), taint)
@@ -95,9 +96,11 @@ func (k *karpenter) limit(pool *fit.Pool, from *inventory.NodePool) {
 	// One with no conditions has not been applied yet.
 	switch conditions := from.Status.Conditions; {
 	case from.Deleted != "":
-		pool.MaxNew, pool.Bound = 0, reason.NodePoolNotReady{NodePool: from.Name, State: "being deleted"}
+		pool.MaxNew = 0
+		pool.Bound = reason.NodePoolNotReady{NodePool: from.Name, State: "being deleted"}
 	case len(conditions) > 0 && conditions.Find("Ready", corev1.ConditionTrue) == nil:
-		pool.Node.NotReady, pool.Bound = true, reason.NodePoolNotReady{NodePool: from.Name, State: "not Ready"}
+		pool.Node.NotReady = true
+		pool.Bound = reason.NodePoolNotReady{NodePool: from.Name, State: "not Ready"}
 	}
 }
 
@@ -126,7 +129,9 @@ func (k *karpenter) budget(pool *inventory.NodePool) *fit.PoolBudget {
 	}
 	if k.budgets[pool.Name] == nil {
 		// The status also counts nodes that have not joined yet.
-		left, listed, reported := spec.AmountsOf(pool.Spec.Limits), capacity(k.objects.Nodes.Items), spec.AmountsOf(pool.Status.Resources).Minus(capacity(k.objects.Excluded))
+		left := spec.AmountsOf(pool.Spec.Limits)
+		listed := capacity(k.objects.Nodes.Items)
+		reported := spec.AmountsOf(pool.Status.Resources).Minus(capacity(k.objects.Excluded))
 		for key := range left {
 			left[key] -= max(listed[key], reported[key])
 		}

@@ -16,9 +16,11 @@ import (
 )
 
 // wellKnownLabel matches the labels that Karpenter, or its cloud's provider, knows of a node before it launches it.
-var wellKnownLabel = regexp.MustCompile(`^(karpenter\.(sh|k8s\.\w+|azure\.com|kwok\.sh)/.*|topology\.(kubernetes\.io|k8s\.aws|ebs\.csi\.aws\.com)/.*|` +
-	`(beta\.)?kubernetes\.io/(arch|os|instance-type|hostname)|node\.kubernetes\.io/(instance-type|windows-build)|` +
-	`failure-domain\.beta\.kubernetes\.io/.*|(eks\.amazonaws|kubernetes\.azure)\.com/.*)$`)
+var wellKnownLabel = regexp.MustCompile(
+	`^(karpenter\.(sh|k8s\.\w+|azure\.com|kwok\.sh)/.*|topology\.(kubernetes\.io|k8s\.aws|ebs\.csi\.aws\.com)/.*|` +
+		`(beta\.)?kubernetes\.io/(arch|os|instance-type|hostname)|node\.kubernetes\.io/(instance-type|windows-build)|` +
+		`failure-domain\.beta\.kubernetes\.io/.*|(eks\.amazonaws|kubernetes\.azure)\.com/.*)$`,
+)
 
 func defines(pool *inventory.NodePool, label string) bool {
 	_, inTemplate := pool.Spec.Template.Metadata.Labels[label]
@@ -34,7 +36,10 @@ func needsLabel(requirement corev1.NodeSelectorRequirement) bool {
 func chooseLabels(pool *inventory.NodePool, asked []corev1.NodeSelectorRequirement) map[string]string {
 	chosen := map[string]string{}
 	for _, wanted := range asked {
-		offered := slices.DeleteFunc(slices.Clone(pool.Spec.Template.Spec.Requirements), func(r corev1.NodeSelectorRequirement) bool { return r.Key != wanted.Key })
+		offered := slices.DeleteFunc(
+			slices.Clone(pool.Spec.Template.Spec.Requirements),
+			func(r corev1.NodeSelectorRequirement) bool { return r.Key != wanted.Key },
+		)
 		if !defines(pool, wanted.Key) || len(offered) == 0 && !needsLabel(wanted) {
 			continue
 		}
@@ -112,7 +117,8 @@ func (k *karpenter) Owns(node *fit.Node, key string) bool {
 	}
 	return !slices.ContainsFunc(k.objects.Nodes.Items, func(live *inventory.Node) bool {
 		machine := node.Labels[corev1.LabelInstanceTypeStable]
-		return live.Labels[inventory.NodePoolLabel] == pool.Name && (machine == "" || live.Labels[corev1.LabelInstanceTypeStable] == machine)
+		return live.Labels[inventory.NodePoolLabel] == pool.Name &&
+			(machine == "" || live.Labels[corev1.LabelInstanceTypeStable] == machine)
 	})
 }
 

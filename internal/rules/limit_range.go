@@ -71,12 +71,14 @@ func addDefaults(pod *fit.Pod, ranges []*inventory.LimitRange, container *corev1
 	own := bounded{container.Name, spec.AmountsOf(container.Resources.Requests), spec.AmountsOf(container.Resources.Limits)}
 	filled := bounded{own.name, own.requests.Clone(), own.limits.Clone()}
 	for _, limitRange := range ranges {
-		object, defaults := limitRange.Ref("LimitRange"), defaultsOf(limitRange)
+		object := limitRange.Ref("LimitRange")
+		defaults := defaultsOf(limitRange)
 		fill := func(side string, own, filled, defaults spec.Amounts) (added []string) {
 			for _, key := range defaults.Keys() {
 				_, isOwn := own[key]
 				if earlier, isSet := filled[key]; !isSet {
-					filled[key], added = defaults[key], append(added, key)
+					filled[key] = defaults[key]
+					added = append(added, key)
 					pod.Note(fit.WithRefusal, reason.AddsDefault{Object: object, Side: side, Key: key, Amount: defaults[key]})
 				} else if !isOwn && earlier != defaults[key] {
 					pod.Doubt(reason.DefaultsDiffer{Object: object, Side: side, Key: key})
@@ -99,7 +101,8 @@ func addDefaults(pod *fit.Pod, ranges []*inventory.LimitRange, container *corev1
 			}
 		}
 	}
-	container.Resources.Requests, container.Resources.Limits = filled.requests.ResourceList(), filled.limits.ResourceList()
+	container.Resources.Requests = filled.requests.ResourceList()
+	container.Resources.Limits = filled.limits.ResourceList()
 	return filled
 }
 
@@ -127,7 +130,8 @@ func checkBounds(pod *fit.Pod, object reason.Ref, item corev1.LimitRangeItem, su
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(item.MaxLimitRequestRatio)) {
-		key, thousandths := string(name), spec.AmountOf(spec.CPU, item.MaxLimitRequestRatio[name])
+		key := string(name)
+		thousandths := spec.AmountOf(spec.CPU, item.MaxLimitRequestRatio[name])
 		request, limit := subject.requests[key], subject.limits[key]
 		if request == 0 || limit == 0 || float64(limit)/float64(request)*1000 > float64(thousandths) {
 			refuse(reason.Ratio, key, thousandths)

@@ -37,7 +37,10 @@ func nodeName(pod *fit.Pod) {
 	if name == "" {
 		return
 	}
-	pod.Spec.Tolerations = append(pod.Spec.Tolerations, corev1.Toleration{Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule})
+	pod.Spec.Tolerations = append(
+		pod.Spec.Tolerations,
+		corev1.Toleration{Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule},
+	)
 	pod.Restrict(fit.Restriction{
 		ID:     "node " + name,
 		Allows: func(node *fit.Node) bool { return node.Name == name && node.Pool == nil },

@@ -45,7 +45,10 @@ func newPools(objects *inventory.Inventory, settings Settings, autoscaler *karpe
 	}
 	for i := range pools {
 		node := &pools[i].Node
-		node.Labels = labels.Merge(labels.Merge(labels.Set{corev1.LabelOSStable: string(corev1.Linux)}, node.Labels), labels.Set{corev1.LabelHostname: fit.NewHostname})
+		node.Labels = labels.Merge(
+			labels.Merge(labels.Set{corev1.LabelOSStable: string(corev1.Linux)}, node.Labels),
+			labels.Set{corev1.LabelHostname: fit.NewHostname},
+		)
 		autoscaler.apply(&pools[i])
 		addDaemonSets(&pools[i], objects.DaemonSets.Items)
 	}
@@ -58,11 +61,16 @@ func (p NodePool) pool(nodes []*inventory.Node) fit.Pool {
 		size = machine.SizeOf(p.Platform, p.Capacity)
 		p.Allocatable = size.Safe
 	}
-	pool := fit.Pool{Node: fit.Node{Name: p.Name, Labels: p.Labels, Taints: p.Taints, Resources: map[string]fit.Supply{}}, MaxNew: p.MaxNodes, Cost: p.Allocatable.Clone()}
+	pool := fit.Pool{
+		Node:   fit.Node{Name: p.Name, Labels: p.Labels, Taints: p.Taints, Resources: map[string]fit.Supply{}},
+		MaxNew: p.MaxNodes,
+		Cost:   p.Allocatable.Clone(),
+	}
 	var existing int64
 	for _, node := range nodes {
 		if len(p.Labels) > 0 && labels.SelectorFromSet(p.Labels).Matches(labels.Set(node.Labels)) {
-			if existing++; existing == 1 {
+			existing++
+			if existing == 1 {
 				capacity := spec.AmountsOf(node.Allocatable())
 				maps.Copy(capacity, spec.AmountsOf(node.Status.Capacity))
 				// A pool can have nodes of several sizes, and none has less than its allocatable.
@@ -88,10 +96,19 @@ func (p NodePool) pool(nodes []*inventory.Node) fit.Pool {
 		pool.Bound = reason.MaxNodes{Most: p.MaxNodes, Existing: existing}
 	}
 	if size.Safe != nil {
-		pool.Sizing = reason.Sized{Pool: p.Name, Platform: p.Platform, Advertised: p.Capacity, Taken: p.Capacity.Minus(size.Safe), Assumed: size.Assumed}
+		pool.Sizing = reason.Sized{
+			Pool:       p.Name,
+			Platform:   p.Platform,
+			Advertised: p.Capacity,
+			Taken:      p.Capacity.Minus(size.Safe),
+			Assumed:    size.Assumed,
+		}
 	}
 	if size.IsTooSmall {
-		pool.Node.Unverified = reason.Unsupported{Object: reason.Ref{Kind: "node_pool", Name: p.Name}, Setting: "a machine of less than 8Gi"}
+		pool.Node.Unverified = reason.Unsupported{
+			Object:  reason.Ref{Kind: "node_pool", Name: p.Name},
+			Setting: "a machine of less than 8Gi",
+		}
 	}
 	return pool
 }
@@ -99,7 +116,10 @@ func (p NodePool) pool(nodes []*inventory.Node) fit.Pool {
 // takeSharing makes a new node share its cards as a live node of its pool does, if the two report as many.
 func (p NodePool) takeSharing(declared *fit.Node, live *inventory.Node) {
 	reported := spec.AmountsOf(live.Allocatable())
-	if slices.ContainsFunc(p.Allocatable.Keys(), func(key string) bool { return fit.IsCardKey(key) && reported[key] != p.Allocatable[key] }) {
+	if slices.ContainsFunc(
+		p.Allocatable.Keys(),
+		func(key string) bool { return fit.IsCardKey(key) && reported[key] != p.Allocatable[key] },
+	) {
 		return
 	}
 	for label, value := range live.Labels {
@@ -115,17 +135,23 @@ func (p NodePool) takeSharing(declared *fit.Node, live *inventory.Node) {
 // addDaemonSets leaves out those whose pods a template was saved with.
 func addDaemonSets(pool *fit.Pool, daemonSets []*inventory.DaemonSet) {
 	node := &pool.Node
-	saved, launched := node.Pods, fit.Node{Labels: node.Labels, Pool: pool}
+	saved := node.Pods
+	launched := fit.Node{Labels: node.Labels, Pool: pool}
 	for _, daemonSet := range daemonSets {
 		template := daemonSet.Spec.Template
 		selection := fit.SelectionOf((*corev1.PodSpec)(&template.Spec))
 		// A DaemonSet may well select the architecture, which a node_pool seldom states.
-		candidate := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: labels.Merge(labels.Set{corev1.LabelArchStable: "amd64"}, launched.LabelsFor(selection))}}
+		candidate := &corev1.Node{
+			ObjectMeta: metav1.ObjectMeta{Labels: labels.Merge(labels.Set{corev1.LabelArchStable: "amd64"}, launched.LabelsFor(selection))},
+		}
 		selected, _ := nodeaffinity.NewRequiredNodeAffinity(selection.NodeSelector, selection.Affinity()).Match(candidate)
-		keptOff := slices.ContainsFunc(node.Taints, func(taint corev1.Taint) bool { return !fit.Tolerates(selection.Tolerations, taint) })
+		keptOff := slices.ContainsFunc(node.Taints, func(taint corev1.Taint) bool {
+			return !fit.Tolerates(selection.Tolerations, taint)
+		})
 		isSaved := slices.ContainsFunc(saved, func(pod *fit.RunningPod) bool {
 			// A snapshot of 0.1.0 names no owners.
-			return pod.OwnerKind == inventory.DaemonSetKind.Name && (pod.OwnerName == daemonSet.Name || pod.OwnerName == "" && strings.HasPrefix(pod.Name, daemonSet.Name))
+			return pod.OwnerKind == inventory.DaemonSetKind.Name &&
+				(pod.OwnerName == daemonSet.Name || pod.OwnerName == "" && strings.HasPrefix(pod.Name, daemonSet.Name))
 		})
 		if daemonSet.Unreadable != "" {
 			node.Unverified = daemonSet.NotRead(inventory.DaemonSetKind.Name)

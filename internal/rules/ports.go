@@ -19,7 +19,8 @@ const anyAddress = "0.0.0.0"
 func hostPorts(objects *inventory.Inventory) fit.Rule {
 	return func(pod *fit.Pod) {
 		for _, port := range cmp.Or(fit.HoldingsOf(&pod.Spec), &fit.Holdings{}).Ports {
-			protocol, address := cmp.Or(port.Protocol, corev1.ProtocolTCP), cmp.Or(port.HostIP, anyAddress)
+			protocol := cmp.Or(port.Protocol, corev1.ProtocolTCP)
+			address := cmp.Or(port.HostIP, anyAddress)
 			conflicts := func(other corev1.ContainerPort) bool {
 				return other.HostPort == port.HostPort && cmp.Or(other.Protocol, corev1.ProtocolTCP) == protocol &&
 					(address == anyAddress || cmp.Or(other.HostIP, anyAddress) == anyAddress || other.HostIP == address)

@@ -121,7 +121,8 @@ func newChargedPod(pod *fit.Pod) chargedPod {
 
 func crossesNamespaces(affinity *corev1.Affinity) bool {
 	affinity = cmp.Or(affinity, &corev1.Affinity{})
-	near, apart := cmp.Or(affinity.PodAffinity, &corev1.PodAffinity{}), cmp.Or(affinity.PodAntiAffinity, &corev1.PodAntiAffinity{})
+	near := cmp.Or(affinity.PodAffinity, &corev1.PodAffinity{})
+	apart := cmp.Or(affinity.PodAntiAffinity, &corev1.PodAntiAffinity{})
 	terms := slices.Concat(near.RequiredDuringSchedulingIgnoredDuringExecution, apart.RequiredDuringSchedulingIgnoredDuringExecution)
 	for _, weighted := range slices.Concat(near.PreferredDuringSchedulingIgnoredDuringExecution, apart.PreferredDuringSchedulingIgnoredDuringExecution) {
 		terms = append(terms, weighted.PodAffinityTerm)

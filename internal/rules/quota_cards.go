@@ -27,7 +27,11 @@ func (q *quotas) chargeClaims(devices *dra.Devices) func(*fit.Pod, *fit.OnEachNo
 			account := fit.Account{Step: fit.StepQuota, Object: quota.Ref(quotaKind), OnlyUnder: devices}
 			for _, name := range hardKeys(quota) {
 				if line := lines[name]; line.Amount > 0 && scopesOf(quota) == nil {
-					charge := fit.Charge{Budget: budgetOf(quota, name, line.Key), Amount: line.Amount, Fixed: max(line.Amount-pod.Own[line.Key], 0)}
+					charge := fit.Charge{
+						Budget: budgetOf(quota, name, line.Key),
+						Amount: line.Amount,
+						Fixed:  max(line.Amount-pod.Own[line.Key], 0),
+					}
 					account.Charges = append(account.Charges, charge)
 				}
 			}
@@ -69,7 +73,10 @@ func (q *quotas) chargeSharedCards(hami *vgpu.Scheduler) func(*fit.Pod, *fit.OnE
 			account := fit.Account{Step: fit.StepQuota, Object: quota.Ref(quotaKind), OnlyUnder: hami}
 			for _, name := range hardKeys(quota) {
 				if key, isLimit := strings.CutPrefix(name, "limits."); isLimit && amounts[key] > 0 {
-					account.Charges = append(account.Charges, fit.Charge{Budget: q.sharedBudget(quota, name, key), Amount: amounts[key], Fixed: amounts[key]})
+					account.Charges = append(
+						account.Charges,
+						fit.Charge{Budget: q.sharedBudget(quota, name, key), Amount: amounts[key], Fixed: amounts[key]},
+					)
 				}
 			}
 			pod.Charge(account)

@@ -247,7 +247,8 @@ func TestPools(t *testing.T) {
 		return rules.NodePool{Name: name, Labels: map[string]string{label: "p"}, MaxNodes: maxNodes, Allocatable: spec.Amounts{spec.CPU: 15_000, spec.Memory: spec.Gi, fit.NVIDIACard: 4, "rdma/hca": 9}}
 	}
 	pools := func(pools ...rules.NodePool) rules.Settings { return rules.Settings{NodePools: pools} }
-	karpenter, system := pool("k", inventory.NodePoolLabel, fit.Unbounded), node("system", "cpu: 2", "")
+	karpenter := pool("k", inventory.NodePoolLabel, fit.Unbounded)
+	system := node("system", "cpu: 2", "")
 	nodePool := func(spec string) string { return `{kind: NodePool, metadata: {name: p}, spec: {` + spec + `}}` }
 	with := func(label, value string) rules.NodePool {
 		labelled := pool(value, inventory.NodePoolLabel, fit.Unbounded)

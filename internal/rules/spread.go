@@ -35,13 +35,19 @@ func topologySpread(objects *inventory.Inventory) fit.Rule {
 			}
 			namespace := pod.Namespace
 			addTie(pod, objects, fit.Tie{
-				Rule: search.Spread, TopologyKey: constraint.TopologyKey, LabelKeys: keysOf(selector),
-				ID: fmt.Sprint("spread ", namespace, " ", selector, keys, honorsSelector, honorsTaints),
+				Rule:        search.Spread,
+				TopologyKey: constraint.TopologyKey,
+				LabelKeys:   keysOf(selector),
+				ID:          fmt.Sprint("spread ", namespace, " ", selector, keys, honorsSelector, honorsTaints),
 				Counts: func(other *fit.Traits) bool {
 					return other.Namespace == namespace && !selector.Empty() && selector.Matches(other.Labels)
 				},
-				Spread: &fit.Spread{MaxSkew: int64(constraint.MaxSkew), MinDomains: int64(ptr.Deref(constraint.MinDomains, 1)), Includes: includes},
-				About:  reason.Tie{Kind: reason.Spread, TopologyKey: constraint.TopologyKey},
+				Spread: &fit.Spread{
+					MaxSkew:    int64(constraint.MaxSkew),
+					MinDomains: int64(ptr.Deref(constraint.MinDomains, 1)),
+					Includes:   includes,
+				},
+				About: reason.Tie{Kind: reason.Spread, TopologyKey: constraint.TopologyKey},
 			})
 		}
 	}

@@ -64,13 +64,17 @@ func newVolcano(objects *inventory.Inventory, pools []fit.Pool) *volcano {
 // queueOf is empty where nothing names one. A pod that names its gang takes that gang's.
 func (v *volcano) queueOf(pod *fit.Pod) (string, *inventory.PodGroup) {
 	object := reason.Ref{Kind: "PodGroup", Namespace: pod.Namespace, Name: pod.Annotations[GangAnnotation]}
-	gang, named := v.gangs[object.ID()], cmp.Or(pod.Annotations[volcanoJobQueue], pod.Labels[volcanoJobQueue])
+	gang := v.gangs[object.ID()]
+	named := cmp.Or(pod.Annotations[volcanoJobQueue], pod.Labels[volcanoJobQueue])
 	switch missing := v.objects.Missing(inventory.PodGroupKind); {
 	case object.Name == "" || pod.Spec.SchedulerName != spec.VolcanoScheduler:
 	case gang != nil:
 		return cmp.Or(gang.Spec.Queue, "default"), gang
 	case missing == nil:
-		pod.Refuse(fit.StepQueue, reason.NotFound{Object: object, Existing: inventory.Names(v.objects.PodGroups.ByNamespace()[pod.Namespace])})
+		pod.Refuse(
+			fit.StepQueue,
+			reason.NotFound{Object: object, Existing: inventory.Names(v.objects.PodGroups.ByNamespace()[pod.Namespace])},
+		)
 	case named == "":
 		pod.Lack(object, missing)
 	}
@@ -80,9 +84,11 @@ func (v *volcano) queueOf(pod *fit.Pod) (string, *inventory.PodGroup) {
 func (v *volcano) charge(pod *fit.Pod) {
 	named, gang := v.queueOf(pod)
 	object := reason.Ref{Kind: volcanoQueueKind, Name: cmp.Or(named, "default")}
-	queue, missing := v.queues[object.Name], v.objects.Missing(inventory.VolcanoQueueKind)
+	queue := v.queues[object.Name]
+	missing := v.objects.Missing(inventory.VolcanoQueueKind)
 	isVolcanos := pod.Spec.SchedulerName == spec.VolcanoScheduler
-	if namespace := v.namespaces[pod.Namespace]; isVolcanos && object.Name == "default" && namespace != nil && namespace.Annotations.VolcanoQueue != "" {
+	if namespace := v.namespaces[pod.Namespace]; isVolcanos && object.Name == "default" && namespace != nil &&
+		namespace.Annotations.VolcanoQueue != "" {
 		pod.Note(fit.AsWarning, reason.NamespaceQueueIgnored{Namespace: pod.Namespace, Queue: namespace.Annotations.VolcanoQueue})
 	}
 	switch {
@@ -128,7 +134,14 @@ func (v *volcano) chargePath(pod *fit.Pod, leaf *inventory.VolcanoQueue, gang *i
 		case parent.Name == volcanoRoot:
 			path = append(path, &inventory.VolcanoQueue{Meta: inventory.Meta{Name: volcanoRoot}})
 		default:
-			pod.Refuse(fit.StepQueue, reason.NotFound{Object: parent, NamedBy: last.Ref(volcanoQueueKind), Existing: inventory.Names(v.objects.VolcanoQueues.Items)})
+			pod.Refuse(
+				fit.StepQueue,
+				reason.NotFound{
+					Object:   parent,
+					NamedBy:  last.Ref(volcanoQueueKind),
+					Existing: inventory.Names(v.objects.VolcanoQueues.Items),
+				},
+			)
 			return
 		}
 	}
@@ -182,7 +195,8 @@ func capabilityOf(queue *inventory.VolcanoQueue, key string) int64 {
 // ceiling is the lesser of a queue's capability and what its siblings' guarantees leave of their parent's, or of the total.
 func (v *volcano) ceiling(path []*inventory.VolcanoQueue, key string, total spec.Amounts) int64 {
 	queue, above := path[0], fit.Unbounded
-	all, own := v.guaranteed[cmp.Or(queue.Spec.Parent, volcanoRoot)][key], spec.AmountsOf(queue.Spec.Guarantee.Resource)[key]
+	all := v.guaranteed[cmp.Or(queue.Spec.Parent, volcanoRoot)][key]
+	own := spec.AmountsOf(queue.Spec.Guarantee.Resource)[key]
 	if len(path) > 1 {
 		above = v.ceiling(path[1:], key, total)
 	} else if !v.isTree && all > own && total[key] > 0 {

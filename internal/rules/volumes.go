@@ -30,7 +30,12 @@ type storage struct {
 
 // volumes keeps a pod to the nodes that reach its volumes, and ties it to the other pods that use them.
 func volumes(objects *inventory.Inventory) fit.Rule {
-	s := &storage{objects: objects, claims: objects.VolumeClaims.ByID(), volumes: objects.Volumes.ByID(), classes: objects.StorageClasses.ByID()}
+	s := &storage{
+		objects: objects,
+		claims:  objects.VolumeClaims.ByID(),
+		volumes: objects.Volumes.ByID(),
+		classes: objects.StorageClasses.ByID(),
+	}
 	for _, class := range objects.StorageClasses.Items {
 		if class.Annotations.IsDefault == "true" && (s.fallback == "" || class.Created > s.classes[s.fallback].Created) {
 			s.fallback = class.Name
@@ -49,12 +54,16 @@ func volumes(objects *inventory.Inventory) fit.Rule {
 }
 
 func (s *storage) mount(pod *fit.Pod, object reason.Ref) {
-	claim, missing := s.claims[object.ID()], s.objects.Missing(inventory.VolumeClaimKind)
+	claim := s.claims[object.ID()]
+	missing := s.objects.Missing(inventory.VolumeClaimKind)
 	switch {
 	case claim == nil && missing != nil:
 		pod.Lack(object, missing)
 	case claim == nil:
-		pod.Refuse(fit.StepVolume, reason.NotFound{Object: object, Existing: inventory.Names(s.objects.VolumeClaims.ByNamespace()[pod.Namespace])})
+		pod.Refuse(
+			fit.StepVolume,
+			reason.NotFound{Object: object, Existing: inventory.Names(s.objects.VolumeClaims.ByNamespace()[pod.Namespace])},
+		)
 	case claim.Unreadable != "":
 		pod.Doubt(claim.NotRead(claimKind))
 	case claim.Deleted != "":
@@ -80,7 +89,11 @@ func (s *storage) reach(pod *fit.Pod, claim, object reason.Ref) {
 		pod.Restrict(fit.WithinReach(claim, object, volume.Spec.NodeAffinity.Required))
 	case volume.Labels.Zone != "":
 		// A node with no zone passes, and "__" joins the zones of a regional disk.
-		inZone := corev1.NodeSelectorRequirement{Key: corev1.LabelTopologyZone, Operator: corev1.NodeSelectorOpIn, Values: strings.Split(volume.Labels.Zone, "__")}
+		inZone := corev1.NodeSelectorRequirement{
+			Key:      corev1.LabelTopologyZone,
+			Operator: corev1.NodeSelectorOpIn,
+			Values:   strings.Split(volume.Labels.Zone, "__"),
+		}
 		inNone := corev1.NodeSelectorRequirement{Key: corev1.LabelTopologyZone, Operator: corev1.NodeSelectorOpDoesNotExist}
 		pod.Restrict(fit.WithinReach(claim, object, &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{
 			{MatchExpressions: []corev1.NodeSelectorRequirement{inZone}}, {MatchExpressions: []corev1.NodeSelectorRequirement{inNone}},
@@ -91,7 +104,8 @@ func (s *storage) reach(pod *fit.Pod, claim, object reason.Ref) {
 // provision is for a claim that has no volume yet.
 func (s *storage) provision(pod *fit.Pod, claim reason.Ref, className *string, modes []corev1.PersistentVolumeAccessMode) {
 	object := reason.Ref{Kind: "StorageClass", Name: ptr.Deref(className, s.fallback)}
-	class, missing := s.classes[object.Name], s.objects.Missing(inventory.StorageClassKind)
+	class := s.classes[object.Name]
+	missing := s.objects.Missing(inventory.StorageClassKind)
 	switch {
 	case class == nil && missing != nil:
 		pod.Lack(claim, missing)
@@ -135,11 +149,15 @@ func (s *storage) share(pod *fit.Pod, object reason.Ref, claim *inventory.Volume
 	}}
 	switch volume := s.volumes[claim.Spec.VolumeName]; {
 	case slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteOncePod):
-		tie.Rule, tie.TopologyKey, tie.About = search.Avoid, fit.WholeCluster, reason.Tie{Kind: reason.OnePodClaim, Subject: object.Name}
+		tie.Rule = search.Avoid
+		tie.TopologyKey = fit.WholeCluster
+		tie.About = reason.Tie{Kind: reason.OnePodClaim, Subject: object.Name}
 	case !isForOneNode(claim.Spec.AccessModes), volume != nil && (volume.Spec.NFS != nil || volume.Spec.HostPath != nil):
 		return
 	default:
-		tie.Rule, tie.TopologyKey, tie.About = search.Join, fit.EachNode, reason.Tie{Kind: reason.OneNodeClaim, Subject: object.Name}
+		tie.Rule = search.Join
+		tie.TopologyKey = fit.EachNode
+		tie.About = reason.Tie{Kind: reason.OneNodeClaim, Subject: object.Name}
 	}
 	addTie(pod, s.objects, tie)
 }

@@ -97,13 +97,15 @@ func (e *explorer) eachMove(set int, usable func(set, node int) bool, visit func
 			continue
 		}
 		e.steps -= int64(len(tried))
-		tried, hasMove = append(tried, before), true
+		tried = append(tried, before)
+		hasMove = true
 		for _, bins := range e.binChoices(set, node) {
 			e.steps -= stepsOfAVisit
 			e.placeIn(set, node, bins)
 			e.setContents(node, before.plus(fingerprintOf(e.moves[len(e.moves)-1])))
 			if e.failures > 0 || !e.seen[e.whole] {
-				if e.seen[e.whole] = true; visit() {
+				e.seen[e.whole] = true
+				if visit() {
 					return true, true
 				}
 			}

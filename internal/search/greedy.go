@@ -26,7 +26,8 @@ func (s *state) newPacker() *packer {
 				p.demand[node] += pressure
 			}
 		}
-		p.slots, p.pressure = append(p.slots, slots), append(p.pressure, pressure)
+		p.slots = append(p.slots, slots)
+		p.pressure = append(p.pressure, pressure)
 	}
 	return p
 }
@@ -41,7 +42,8 @@ func (s *state) packGreedily() Proof {
 		order      []int
 		mostOnNode int64
 	}{{byFewestSlots, math.MaxInt64}, {byPressure, math.MaxInt64}, {byFewestSlots, 1}} {
-		if p.pack(attempt.order, attempt.mostOnNode); s.isComplete() {
+		p.pack(attempt.order, attempt.mostOnNode)
+		if s.isComplete() {
 			return Exists
 		}
 		s.rewind(start)
@@ -136,7 +138,8 @@ func (s *state) finish(last int) bool {
 func (b *blocker) blockGreedily() Proof {
 	for _, target := range b.targets() {
 		for _, attempt := range []func(int){b.misplace, b.takeSlots, b.crowdSmallestDomain} {
-			if attempt(target); b.finish(target) {
+			attempt(target)
+			if b.finish(target) {
 				return Exists
 			}
 			b.rewind(0)
@@ -217,7 +220,10 @@ func (b *blocker) crowdSmallestDomain(target int) {
 	inDomain := sumByDomain(topology, b.byNode(target, b.slots))
 	nodes := slices.DeleteFunc(indexes(len(b.Nodes)), func(node int) bool { return topology.Domain[node] < 0 })
 	slices.SortStableFunc(nodes, func(x, y int) int {
-		return cmp.Or(cmp.Compare(inDomain[topology.Domain[x]], inDomain[topology.Domain[y]]), cmp.Compare(topology.Domain[x], topology.Domain[y]))
+		return cmp.Or(
+			cmp.Compare(inDomain[topology.Domain[x]], inDomain[topology.Domain[y]]),
+			cmp.Compare(topology.Domain[x], topology.Domain[y]),
+		)
 	})
 	for leader := 0; leader < len(b.Sets) && rule.Kind == Follow; leader++ {
 		for _, node := range nodes {

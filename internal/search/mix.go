@@ -36,7 +36,8 @@ func (m *mix) solve() Proof {
 	value := math.Inf(-1)
 	for range mostChoices {
 		weights := m.wholeWeights(sets, strategy)
-		choice, totals := make([][]int64, len(m.classes)), make([]int64, len(m.Sets))
+		choice := make([][]int64, len(m.classes))
+		totals := make([]int64, len(m.Sets))
 		var margin int64
 		for c, nodes := range m.classes {
 			pattern, weight := m.best(m.newKnapsack(nodes, weights))
@@ -61,7 +62,8 @@ func (m *mix) solve() Proof {
 		if len(sets) == 0 || slices.ContainsFunc(payoffs, func(known []float64) bool { return slices.Equal(known, payoff) }) {
 			break
 		}
-		m.choices, payoffs = append(m.choices, choice), append(payoffs, payoff)
+		m.choices = append(m.choices, choice)
+		payoffs = append(payoffs, payoff)
 		m.steps -= int64(len(payoffs) * len(sets) * len(sets))
 		strategy, m.shares, value = solveGame(payoffs)
 	}
@@ -98,7 +100,8 @@ func (m *mix) placeWholePart(usable func(set, node int) bool) (unused []int) {
 		for j, choice := range m.choices {
 			i := slices.IndexFunc(portions[first:], func(p portion) bool { return slices.Equal(p.pattern, choice[c]) })
 			if i < 0 {
-				i, portions = len(portions)-first, append(portions, portion{class, choice[c], 0})
+				i = len(portions) - first
+				portions = append(portions, portion{class, choice[c], 0})
 			}
 			portions[first+i].nodes += float64(m.shares[j] * float64(len(class.nodes)))
 		}

@@ -40,7 +40,8 @@ func (s *state) classesOf(nodes []int, target int, slots func(set, node int) int
 		key := fmt.Sprint(c.blocking, c.repelling) + string(appendAll(appendAll(nil, c.free...), c.most...))
 		s.steps -= int64(len(key))
 		if index[key] == nil {
-			index[key], classes = c, append(classes, c)
+			index[key] = c
+			classes = append(classes, c)
 		}
 		index[key].nodes = append(index[key].nodes, node)
 	}
@@ -96,7 +97,8 @@ func (k *knapsack) heaviest() (pattern []int64, weight int64) {
 		set := k.order[from]
 		for count := k.mostMore(set); count >= 0; count-- {
 			k.set(set, count)
-			if extend(from+1, value+count*k.weights[set]); from+1 == len(k.order) {
+			extend(from+1, value+count*k.weights[set])
+			if from+1 == len(k.order) {
 				break
 			}
 		}
@@ -140,7 +142,8 @@ func (k *knapsack) lightest(target int) (pattern []int64, weight int64) {
 		set := k.order[from]
 		most := k.mostMore(set)
 		for count := int64(1); count <= most; count++ {
-			if k.set(set, count); k.class.blocking[set] || copies(k.room, k.Sets[target].Request) == 0 {
+			k.set(set, count)
+			if k.class.blocking[set] || copies(k.room, k.Sets[target].Request) == 0 {
 				if total := value + count*k.weights[set]; total < k.bestValue {
 					k.best, k.bestValue = slices.Clone(k.pattern), total
 				}
@@ -184,14 +187,21 @@ func (s *state) packByPatterns() Proof {
 	}
 	nodes := indexes(len(s.Nodes))
 	for isFirst := true; len(nodes) > 0 && !s.isSpent(); isFirst = false {
-		m := &mix{state: s, classes: s.classesOf(nodes, -1, s.usefulSlots), amounts: slices.Clone(s.left), sign: 1, best: (*knapsack).heaviest}
+		m := &mix{
+			state:   s,
+			classes: s.classesOf(nodes, -1, s.usefulSlots),
+			amounts: slices.Clone(s.left),
+			sign:    1,
+			best:    (*knapsack).heaviest,
+		}
 		proof := m.solve()
 		if proof == None && isFirst {
 			return None
 		} else if proof != Exists {
 			break
 		}
-		if nodes = m.placeWholePart(s.works); s.packGreedily() == Exists {
+		nodes = m.placeWholePart(s.works)
+		if s.packGreedily() == Exists {
 			return Exists
 		}
 	}
@@ -213,11 +223,13 @@ func (b *blocker) blockByPatterns() Proof {
 				break
 			}
 			before := len(b.moves)
-			if m.placeWholePart(b.allows); len(b.moves) == before {
+			m.placeWholePart(b.allows)
+			if len(b.moves) == before {
 				break
 			}
 		}
-		if b.takeSlots(target); b.finish(target) {
+		b.takeSlots(target)
+		if b.finish(target) {
 			return Exists
 		}
 		b.rewind(0)

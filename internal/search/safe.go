@@ -181,7 +181,8 @@ func (b *blocker) damageOn(other, target, node int) (damage int64) {
 			damage = max(damage, (b.Sets[other].Request[r]+amount-1)/amount)
 		}
 	}
-	own, theirs := b.Sets[target].binsOn(node), b.Sets[other].binsOn(node)
+	own := b.Sets[target].binsOn(node)
+	theirs := b.Sets[other].binsOn(node)
 	if own != nil && !own.Unseen && theirs != nil {
 		_, inOneBin := b.surelyInBins(own, node)
 		damage = max(damage, int64(theirs.Count)*inOneBin)
@@ -205,7 +206,8 @@ func (b *blocker) keepsDomains(r region, topology *Topology, wanted, damage int6
 	inDomain := sumByDomain(topology, r.slots)
 	slices.Sort(inDomain)
 	for i, slots := range inDomain {
-		if damage -= slots; damage < 0 {
+		damage -= slots
+		if damage < 0 {
 			return int64(len(inDomain)-i) >= wanted
 		}
 	}
@@ -267,7 +269,8 @@ func (b *blocker) isSafeFollowing(whole region, follows []Rule, holds func(regio
 	var taken int64
 	for other := range b.Sets {
 		if other != set && !b.Sets[other].raises(rule.Counter) && b.keepApart(set, other, rule) {
-			whole.harmless[other], taken = true, taken+b.domainsOf(other, topology)
+			whole.harmless[other] = true
+			taken += b.domainsOf(other, topology)
 		}
 	}
 	if !willOpen && (!rule.MayLead || !b.keepsDomains(whole, topology, taken+1, b.damageIn(whole))) {

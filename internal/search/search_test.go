@@ -17,11 +17,13 @@ func generate(seed uint64) *Problem {
 	random := rand.New(rand.NewPCG(seed, 23))
 	chance := func(oneIn int) bool { return random.IntN(oneIn) == 0 }
 	p := &Problem{Nodes: make([]Node, 1+random.IntN(4)), Sets: make([]Set, 1+random.IntN(3))}
-	hosts, zones := &Topology{Domains: len(p.Nodes), PerNode: true}, &Topology{Domains: 2}
+	hosts := &Topology{Domains: len(p.Nodes), PerNode: true}
+	zones := &Topology{Domains: 2}
 	hasBins, joined := chance(5), random.IntN(12)
 	for n := range p.Nodes {
 		p.Nodes[n].Free = []int64{4 + 4*random.Int64N(3), 4 * random.Int64N(3)}
-		hosts.Domain, zones.Domain = append(hosts.Domain, int32(n)), append(zones.Domain, []int32{0, 0, 1, 1, 1, -1}[random.IntN(6)])
+		hosts.Domain = append(hosts.Domain, int32(n))
+		zones.Domain = append(zones.Domain, []int32{0, 0, 1, 1, 1, -1}[random.IntN(6)])
 		if hasBins {
 			p.Nodes[n].Bins = [][]int64{{4}, {4}, {2 + random.Int64N(3)}}
 		}
@@ -52,7 +54,8 @@ func generate(seed uint64) *Problem {
 			if counter == joined {
 				rule.Kind, hasRule = Join, set.raises(counter)
 			}
-			if rule.MayLead = rule.Kind == Follow && set.raises(counter); hasRule {
+			rule.MayLead = rule.Kind == Follow && set.raises(counter)
+			if hasRule {
 				set.Rules = append(set.Rules, rule)
 			}
 		}
@@ -135,7 +138,8 @@ func TestTheStepsRunOutAlikeEachTime(t *testing.T) {
 	}
 	p.Nodes = slices.Repeat([]Node{{Free: []int64{18}}}, 20)
 	Equal(t, "with few steps", FindComplete(p, 100).Proof, Unknown)
-	first, second := FindComplete(p, DefaultSteps), FindComplete(p, DefaultSteps)
+	first := FindComplete(p, DefaultSteps)
+	second := FindComplete(p, DefaultSteps)
 	Equal(t, "with enough", first.Proof, Exists)
 	Equal(t, "the moves", fmt.Sprint(first), fmt.Sprint(second))
 }

@@ -115,7 +115,9 @@ func (s *state) mostTogether(set int, rule Rule, inDomain []int64) (most int64) 
 	// Each pod that is counted may open one more domain, unless it keeps to the same counter itself.
 	var opened int64
 	for other, pods := range s.Sets {
-		keepsTo := slices.ContainsFunc(pods.Rules, func(own Rule) bool { return own.Kind == rule.Kind && own.Counter == rule.Counter })
+		keepsTo := slices.ContainsFunc(pods.Rules, func(own Rule) bool {
+			return own.Kind == rule.Kind && own.Counter == rule.Counter
+		})
 		if other != set && pods.raises(rule.Counter) && !keepsTo {
 			opened += pods.Count
 		}

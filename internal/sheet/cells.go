@@ -27,7 +27,9 @@ var (
 	countAndSpace  = regexp.MustCompile(`^(\d{1,2})\s+(\pL.*\d.*)$`)
 	countLast      = regexp.MustCompile(`^(.*\S)(?:\s*[×*]\s*|\s+[xX]\s*)(\d+(?:[.,]\d+)?)$`)
 	// A bare number in brackets is a count up to 10. Above that, it may be the memory, as in "V100 (16)".
-	countInBrackets = regexp.MustCompile(`(?i)^(.*\S)\s*(?:[(\[]\s*(?:(\d|10)|[x×]\s*(\d+)|(\d+)\s*(?:x|×|cards?|gpus?))\s*[)\]]|:\s*(\d{1,2}))$`)
+	countInBrackets = regexp.MustCompile(
+		`(?i)^(.*\S)\s*(?:[(\[]\s*(?:(\d|10)|[x×]\s*(\d+)|(\d+)\s*(?:x|×|cards?|gpus?))\s*[)\]]|:\s*(\d{1,2}))$`,
+	)
 	bracketedNumber = regexp.MustCompile(`[(\[]\s*(\d{2})\s*[)\]]$`)
 	smallNumber     = regexp.MustCompile(`^\d{1,2}$`)
 	wholeCount      = regexp.MustCompile(`^(\d{1,9})(?:[.,]0{1,2})?\s*(?i:cards?|gpus?|x|卡|张)?$`)
@@ -74,7 +76,8 @@ func plainNumber(text string, decimalComma bool) (string, error) {
 	number := strings.TrimSpace(leadingNumber.FindString(text))
 	unit := text[len(number):]
 	grouping := strings.NewReplacer("'", "", "’", "", " ", "")
-	commas, points := strings.Count(number, ","), strings.Count(number, ".")
+	commas := strings.Count(number, ",")
+	points := strings.Count(number, ".")
 	decimalAt := strings.LastIndexAny(number, ".,")
 	switch {
 	case groupedInThree.MatchString(number) && commas+points == 1 && (commas == 1 || decimalComma):
@@ -92,9 +95,9 @@ func plainNumber(text string, decimalComma bool) (string, error) {
 
 // hasDecimalComma reports whether a quantity in the row is written like 0,5. In such a sheet, 1.024 may well be 1024.
 func (r *reader) hasDecimalComma(row row) bool {
+	quantities := []field{fieldCPU, fieldMemory, fieldEphemeralStorage, fieldSharedMemory, fieldCPULimit, fieldMemoryLimit}
 	return slices.ContainsFunc(r.columns, func(c column) bool {
-		return slices.Contains([]field{fieldCPU, fieldMemory, fieldEphemeralStorage, fieldSharedMemory, fieldCPULimit, fieldMemoryLimit}, c.field) &&
-			c.index < len(row.cells) && commaDecimals.MatchString(row.cells[c.index])
+		return slices.Contains(quantities, c.field) && c.index < len(row.cells) && commaDecimals.MatchString(row.cells[c.index])
 	})
 }
 
@@ -202,4 +205,6 @@ func pairs(text string) (map[string]string, error) {
 // objectName reads the name of a class or a scheduler. One that is also a placeholder, such as "none", comes in quotes.
 func objectName(text string) *string { return new(strings.Trim(text, `"`)) }
 
-var errAmbiguousGB = errors.New(`is ambiguous; set gb_means = "Gi" if the sheet counts in powers of 1024, as consoles do, or "G" for powers of 1000`)
+var errAmbiguousGB = errors.New(
+	`is ambiguous; set gb_means = "Gi" if the sheet counts in powers of 1024, as consoles do, or "G" for powers of 1000`,
+)

@@ -61,7 +61,10 @@ func splitRows(text string, separator rune, most int) (*grid, error) {
 		window.N = maxRowSize
 		cells, err := reader.Read()
 		if window.N == 0 {
-			return g, fmt.Errorf("one of its rows is larger than the limit of %d MiB. Delete its empty columns, or close the quote that it opens", maxRowSize>>20)
+			return g, fmt.Errorf(
+				"one of its rows is larger than the limit of %d MiB. Delete its empty columns, or close the quote that it opens",
+				maxRowSize>>20,
+			)
 		}
 		if errors.Is(err, io.EOF) {
 			break
@@ -69,10 +72,14 @@ func splitRows(text string, separator rune, most int) (*grid, error) {
 			return g, err
 		}
 		line, _ := reader.FieldPos(0)
-		number, inside := line-breaks, strings.Count(strings.Join(cells, ""), "\n")
+		number := line - breaks
+		inside := strings.Count(strings.Join(cells, ""), "\n")
 		// Lazy quotes let 19" stand in a cell, but would let an unclosed quote swallow the rows below it.
 		if inside > 0 && !wellQuoted(text[start:reader.InputOffset()], separator) {
-			return g, fmt.Errorf(`row %d opens a quote that does not close at the end of its cell. Close it, and write a quote inside a cell as ""`, number)
+			return g, fmt.Errorf(
+				`row %d opens a quote that does not close at the end of its cell. Close it, and write a quote inside a cell as ""`,
+				number,
+			)
 		}
 		breaks += inside
 		if err := g.add(number, cells); err != nil {

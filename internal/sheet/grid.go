@@ -20,7 +20,11 @@ const (
 	headerWithin = 50
 )
 
-var errTooManyRows = fmt.Errorf("it has more than the limit of %d rows or %d columns. Split it, or delete what is not specs", maxRows, maxColumns)
+var errTooManyRows = fmt.Errorf(
+	"it has more than the limit of %d rows or %d columns. Split it, or delete what is not specs",
+	maxRows,
+	maxColumns,
+)
 
 // row is a line of cells that are not all empty, with its number as a spreadsheet shows it.
 type row struct {

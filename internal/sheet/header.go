@@ -110,7 +110,10 @@ var synonyms = []synonym{
 	{regexp.MustCompile(`^(sharedmemory|shm(size)?)$`), fieldSharedMemory},
 	{regexp.MustCompile(`^ephemeralstorage$`), fieldEphemeralStorage},
 	{regexp.MustCompile(`^(gpu|card|accelerator)(type|model|name)$`), fieldAccelerator},
-	{regexp.MustCompile(`^(gpus|cards|accelerators|(gpu|card|accelerator)(count|qty|quantity|num|number)|(num|numberof)gpus|卡数)$`), fieldAcceleratorCount},
+	{
+		regexp.MustCompile(`^(gpus|cards|accelerators|(gpu|card|accelerator)(count|qty|quantity|num|number)|(num|numberof)gpus|卡数)$`),
+		fieldAcceleratorCount,
+	},
 	{regexp.MustCompile(`^gpu$`), fieldAccelerator},
 	{regexp.MustCompile(`^gpu$`), fieldAcceleratorCount},
 }
@@ -121,7 +124,9 @@ type synonym struct {
 }
 
 func parseColumns(r row) []column {
-	columns, readings, taken := make([]column, len(r.cells)), make([][][2]string, len(r.cells)), map[field]bool{}
+	columns := make([]column, len(r.cells))
+	readings := make([][][2]string, len(r.cells))
+	taken := map[field]bool{}
 	for i, title := range r.cells {
 		c := &columns[i]
 		c.index, c.title = i, strings.Join(strings.Fields(title), " ")
@@ -135,7 +140,8 @@ func parseColumns(r row) []column {
 	for _, word := range synonyms {
 		for i := range columns {
 			for _, reading := range readings[i] {
-				if c := &columns[i]; c.field == "" && !taken[word.meant] && word.pattern.MatchString(reading[0]) && takesUnit(word.meant, reading[1]) {
+				if c := &columns[i]; c.field == "" && !taken[word.meant] && word.pattern.MatchString(reading[0]) &&
+					takesUnit(word.meant, reading[1]) {
 					c.field, c.unit, c.bySynonym, taken[word.meant] = word.meant, reading[1], true, true
 				}
 			}

@@ -78,7 +78,10 @@ func parse(content []byte, options Options) (*File, error) {
 	}
 	at, known := g.findHeader()
 	if known == 0 {
-		return nil, fmt.Errorf(`it has no header in its first %d rows. One column must be headed "name" or "Specification ID", or a word such as "InstanceType"`, headerWithin)
+		return nil, fmt.Errorf(
+			`it has no header in its first %d rows. One column must be headed "name" or "Specification ID", or a word such as "InstanceType"`,
+			headerWithin,
+		)
 	}
 	header, body := g.rows[at], g.rows[at+1:]
 	if len(body) > maxRows {
@@ -106,7 +109,8 @@ func parse(content []byte, options Options) (*File, error) {
 func (r *reader) reject(row row, c column, err error) {
 	// One setting mends every such cell.
 	if errors.Is(err, errAmbiguousGB) {
-		if r.ambiguousCells++; r.ambiguousCells > 1 {
+		r.ambiguousCells++
+		if r.ambiguousCells > 1 {
 			return
 		}
 	}
@@ -115,7 +119,9 @@ func (r *reader) reject(row row, c column, err error) {
 
 func (r *reader) checkHeader(header row) {
 	for _, c := range r.columns {
-		first := slices.IndexFunc(r.columns, func(other column) bool { return other.field == c.field && (c.field != "" || other.title == c.title) })
+		first := slices.IndexFunc(r.columns, func(other column) bool {
+			return other.field == c.field && (c.field != "" || other.title == c.title)
+		})
 		if first < c.index && c.title != "" {
 			r.reject(header, c, fmt.Errorf("it repeats %s; delete or rename one", r.columns[first]))
 		}
@@ -123,7 +129,10 @@ func (r *reader) checkHeader(header row) {
 			r.reject(header, column{index: c.index}, err)
 		}
 		if meant, near := c.nearMiss(); near && c.field == "" {
-			r.file.Warnings = append(r.file.Warnings, fmt.Sprintf("The %s is not read as part of the spec. If you meant %q, rename it.", c, meant))
+			r.file.Warnings = append(
+				r.file.Warnings,
+				fmt.Sprintf("The %s is not read as part of the spec. If you meant %q, rename it.", c, meant),
+			)
 		}
 	}
 }
@@ -182,7 +191,10 @@ func (r *reader) readCell(d *draft, c column, text string) error {
 	}
 	switch {
 	case c.index >= len(r.columns) && text != "":
-		return fmt.Errorf("%q is beyond the last heading; put quotes round a cell that holds the separator, or give the column a heading", text)
+		return fmt.Errorf(
+			"%q is beyond the last heading; put quotes round a cell that holds the separator, or give the column a heading",
+			text,
+		)
 	case c.field == fieldName:
 		d.id = text
 	case c.field == fieldDisplayName:
@@ -221,7 +233,14 @@ func (r *reader) readValue(d *draft, c column, text string) (err error) {
 		d.SharedMemory, err = r.quantity(spec.Memory, text, c.unit)
 	case fieldAccelerator, fieldAcceleratorCount:
 		if parts := bracketedNumber.FindStringSubmatch(text); parts != nil && !countInBrackets.MatchString(text) {
-			r.file.Warnings = append(r.file.Warnings, fmt.Sprintf(`In %q, %s could be the card's memory, and is taken as part of its name. For a count, write "%[2]s x NAME".`, text, parts[1]))
+			r.file.Warnings = append(
+				r.file.Warnings,
+				fmt.Sprintf(
+					`In %q, %s could be the card's memory, and is taken as part of its name. For a count, write "%[2]s x NAME".`,
+					text,
+					parts[1],
+				),
+			)
 		}
 		err = d.readCards(text, c.field == fieldAcceleratorCount || c.bySynonym && smallNumber.MatchString(text))
 	case fieldExtraResources:
@@ -231,7 +250,10 @@ func (r *reader) readValue(d *draft, c column, text string) (err error) {
 	case fieldTolerations:
 		d.Tolerations = items(text)
 	case fieldScenarios:
-		d.Scenarios = items(strings.NewReplacer("model service", "model-service", "model_service", "model-service", "/", ";").Replace(strings.ToLower(text)))
+		d.Scenarios = items(
+			strings.NewReplacer("model service", "model-service", "model_service", "model-service", "/", ";").
+				Replace(strings.ToLower(text)),
+		)
 	case fieldEnabled:
 		d.Enabled = new(false)
 		*d.Enabled, err = enabled(text)
@@ -279,18 +301,25 @@ var sumLabel = regexp.MustCompile(`^(?:Totals?|TOTALS?|Sum|SUM|Subtotal|Grand [T
 // complete names the spec, gives it its accelerator and validates it.
 func (r *reader) complete(d *draft, rowNumber int) spec.Problems {
 	var problems spec.Problems
-	if d.Name = spec.Slug(d.id); d.Name != d.id {
+	d.Name = spec.Slug(d.id)
+	if d.Name != d.id {
 		d.DisplayName = cmp.Or(d.DisplayName, d.id)
 	}
 	switch first, repeated := r.rowOfName[d.Name]; {
 	case d.id == "":
 		problems = append(problems, spec.Problem{Err: errors.New("the spec has no name; give it one, or delete the row")})
 	case sumLabel.MatchString(d.id):
-		problems = append(problems, spec.Problem{Err: fmt.Errorf("%q looks like a row of sums; delete the row, or give the spec another name", d.id)})
+		problems = append(
+			problems,
+			spec.Problem{Err: fmt.Errorf("%q looks like a row of sums; delete the row, or give the spec another name", d.id)},
+		)
 	case d.Name == "":
 		problems = append(problems, spec.Problem{Err: fmt.Errorf("%q gives no name, which needs a Latin letter or a digit", d.id)})
 	case repeated:
-		problems = append(problems, spec.Problem{Err: fmt.Errorf("the name %q is also in row %d; rename one, or list both clusters in one row", d.Name, first)})
+		problems = append(
+			problems,
+			spec.Problem{Err: fmt.Errorf("the name %q is also in row %d; rename one, or list both clusters in one row", d.Name, first)},
+		)
 	default:
 		r.rowOfName[d.Name] = rowNumber
 	}
@@ -301,7 +330,8 @@ func (r *reader) complete(d *draft, rowNumber int) spec.Problems {
 			Field: string(fieldAcceleratorCount), Err: fmt.Errorf("it asks for 0 of %s; give a count, or empty the accelerator", d.model),
 		})
 	case d.model != "":
-		d.Accelerator, d.AcceleratorCount = &spec.Metric{Name: d.model}, max(d.count, 1)
+		d.Accelerator = &spec.Metric{Name: d.model}
+		d.AcceleratorCount = max(d.count, 1)
 	default:
 		d.AcceleratorCount = max(d.count, 0)
 	}

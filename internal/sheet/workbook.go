@@ -11,7 +11,10 @@ import (
 
 func readWorkbook(content []byte, name string) (*grid, error) {
 	// Equal limits keep the library from unpacking into temporary files. Raw values keep a format from rounding 0.5 to 1.
-	book, err := excelize.OpenReader(bytes.NewReader(content), excelize.Options{UnzipSizeLimit: maxUnpackedSize, UnzipXMLSizeLimit: maxUnpackedSize, RawCellValue: true})
+	book, err := excelize.OpenReader(
+		bytes.NewReader(content),
+		excelize.Options{UnzipSizeLimit: maxUnpackedSize, UnzipXMLSizeLimit: maxUnpackedSize, RawCellValue: true},
+	)
 	if err != nil {
 		return nil, fmt.Errorf("it is not an xlsx workbook within the limit of %d MiB unpacked: %w", maxUnpackedSize>>20, err)
 	}
@@ -35,7 +38,8 @@ func readWorkbook(content []byte, name string) (*grid, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		found, withSpecs = g, append(withSpecs, name)
+		found = g
+		withSpecs = append(withSpecs, name)
 	}
 	if len(withSpecs) > 1 {
 		return nil, fmt.Errorf("more than one of its sheets has specs. Set sheet to one of %q", withSpecs)

@@ -34,14 +34,26 @@ func cellsOf(row Row) map[field]string {
 		extras[key] = spelt(key, quantity)
 	}
 	cells := map[field]string{
-		fieldName: row.Name, fieldDisplayName: row.DisplayName, fieldDescription: row.Description,
-		fieldCPU: spelt(spec.CPU, row.CPU), fieldMemory: spelt(spec.Memory, row.Memory),
-		fieldEphemeralStorage: spelt(spec.EphemeralStorage, row.EphemeralStorage), fieldSharedMemory: spelt(spec.Memory, row.SharedMemory),
-		fieldExtraResources: joinPairs(extras), fieldNodeSelector: joinPairs(row.NodeSelector),
-		fieldTolerations: join(row.Tolerations), fieldScenarios: join(row.Scenarios), fieldClusters: join(row.Clusters),
-		fieldEnabled:  strconv.FormatBool(row.IsEnabled()),
-		fieldCPULimit: spelt(spec.CPU, row.CPULimit), fieldMemoryLimit: spelt(spec.Memory, row.MemoryLimit),
-		fieldRuntimeClass: named(row.RuntimeClass), fieldPriorityClass: named(row.PriorityClass), fieldSchedulerName: named(row.SchedulerName),
+		fieldName:             row.Name,
+		fieldDisplayName:      row.DisplayName,
+		fieldDescription:      row.Description,
+		fieldCPU:              spelt(spec.CPU, row.CPU),
+		fieldMemory:           spelt(spec.Memory, row.Memory),
+		fieldEphemeralStorage: spelt(spec.EphemeralStorage, row.EphemeralStorage),
+		fieldSharedMemory:     spelt(spec.Memory, row.SharedMemory),
+		fieldExtraResources:   joinPairs(extras),
+		fieldNodeSelector:     joinPairs(row.NodeSelector),
+		fieldTolerations:      join(row.Tolerations),
+		fieldScenarios:        join(row.Scenarios),
+		fieldClusters:         join(row.Clusters),
+		fieldEnabled:          strconv.FormatBool(row.IsEnabled()),
+		fieldCPULimit:         spelt(spec.CPU, row.CPULimit),
+		fieldMemoryLimit:      spelt(spec.Memory, row.MemoryLimit),
+		fieldRuntimeClass: named(
+			row.RuntimeClass,
+		),
+		fieldPriorityClass: named(row.PriorityClass),
+		fieldSchedulerName: named(row.SchedulerName),
 	}
 	if row.Accelerator != nil {
 		cells[fieldAccelerator], cells[fieldAcceleratorCount] = row.Accelerator.Name, strconv.FormatInt(row.Cards(), 10)

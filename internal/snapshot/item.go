@@ -56,7 +56,8 @@ func kindByShape(item []byte) string {
 func (d *dumpReader) add(item []byte, orElse metav1.TypeMeta) error {
 	apiVersion, name := d.typeOf(item)
 	if name == "" {
-		if name = kindByShape(item); name == "" {
+		name = kindByShape(item)
+		if name == "" {
 			apiVersion, name = orElse.APIVersion, orElse.Kind
 		}
 	}

@@ -20,7 +20,9 @@ import (
 // These are the files and the slips that would otherwise lose a node, a taint or a pod in silence.
 
 var (
-	errClusterInfo = errors.New("it is from `kubectl cluster-info dump`, which by default has the pods of only two namespaces, so every count could be too high")
+	errClusterInfo = errors.New(
+		"it is from `kubectl cluster-info dump`, which by default has the pods of only two namespaces, so every count could be too high",
+	)
 	errDescribed   = errors.New("it is the text of `kubectl describe`, which is for people and leaves out much")
 	describeOutput = regexp.MustCompile(`^\s*Name:\s+\S+\s*\n(?:Roles|Namespace|Labels):\s`)
 )
@@ -55,7 +57,13 @@ func checkOtherKind(item []byte, apiVersion, name string) error {
 		_, nearName := spec.Misspelt(name, []string{kind.Name, kind.Plural})
 		_, nearGroup := spec.Misspelt(group, []string{kind.Group()})
 		if nearName && (builtIn || nearGroup) || builtIn && shape == kind.Name {
-			return fmt.Errorf("the kind %q with the apiVersion %q looks like a slip; write kind: %s and apiVersion: %s", name, apiVersion, kind.Name, kind.GroupVersions[0])
+			return fmt.Errorf(
+				"the kind %q with the apiVersion %q looks like a slip; write kind: %s and apiVersion: %s",
+				name,
+				apiVersion,
+				kind.Name,
+				kind.GroupVersions[0],
+			)
 		}
 	}
 	return nil
@@ -63,8 +71,16 @@ func checkOtherKind(item []byte, apiVersion, name string) error {
 
 // nodeFields has the place of each field whose loss would change a count.
 var nodeFields = map[string]string{
-	"metadata": "metadata", "spec": "spec", "status": "status", "labels": "metadata.labels", "annotations": "metadata.annotations",
-	"taints": "spec.taints", "unschedulable": "spec.unschedulable", "allocatable": "status.allocatable", "capacity": "status.capacity", "conditions": "status.conditions",
+	"metadata":      "metadata",
+	"spec":          "spec",
+	"status":        "status",
+	"labels":        "metadata.labels",
+	"annotations":   "metadata.annotations",
+	"taints":        "spec.taints",
+	"unschedulable": "spec.unschedulable",
+	"allocatable":   "status.allocatable",
+	"capacity":      "status.capacity",
+	"conditions":    "status.conditions",
 }
 
 // checkNodeFields refuses a node with one of nodeFields misspelt, or indented under the wrong parent.

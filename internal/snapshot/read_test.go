@@ -152,7 +152,8 @@ func FuzzDump(f *testing.F) {
 			}
 		}
 		result := rules.NewCluster("c", objects, rules.Settings{}).Check(spec.Spec{CPU: "1"}.Demand(), 1)
-		if explain.Reasons(result); result.AvailableInstances < 0 || result.AvailableInstances > result.MaxInstances {
+		explain.Reasons(result)
+		if result.AvailableInstances < 0 || result.AvailableInstances > result.MaxInstances {
 			t.Fatalf("counts have overflowed: %+v", result)
 		}
 	})

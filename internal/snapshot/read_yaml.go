@@ -73,10 +73,12 @@ func (d *dumpReader) readBatches(r io.Reader) (*unparsedYAML, error) {
 		}
 		if starts.lacksSeparator(lines.Bytes()) {
 			rest.linesTaken[rest.lines]--
-			rest.text, rest.lines = append(rest.text, "---\n"...), rest.lines+1
+			rest.text = append(rest.text, "---\n"...)
+			rest.lines += 1
 		}
 		rest.lines++
-		if rest.text = append(append(rest.text, lines.Bytes()...), '\n'); len(rest.text) > maxWholeYAML {
+		rest.text = append(append(rest.text, lines.Bytes()...), '\n')
+		if len(rest.text) > maxWholeYAML {
 			return nil, errTooMuchYAML
 		}
 	}
@@ -127,7 +129,8 @@ func (u *unparsedYAML) takeBatches(d *dumpReader) error {
 
 	start, end := u.cuts[0].offset, u.cuts[0].offset
 	for i, items := range converted {
-		if u.stopped = items == nil; u.stopped {
+		u.stopped = items == nil
+		if u.stopped {
 			break
 		}
 		if err := u.readItems(d, fmt.Appendf(nil, `{"items":%s,"kind":%q}`, items, batchKind)); err != nil {
@@ -138,7 +141,8 @@ func (u *unparsedYAML) takeBatches(d *dumpReader) error {
 	taken := countLines(u.text[start:end])
 	u.linesTaken[u.lines-countLines(u.text[start:])] += taken
 	u.lines -= taken
-	u.text, u.cuts = slices.Delete(u.text, start, end), []cut{{offset: start}}
+	u.text = slices.Delete(u.text, start, end)
+	u.cuts = []cut{{offset: start}}
 	return nil
 }
 
@@ -207,7 +211,8 @@ func (l *listLayout) follow(line []byte) lineRole {
 		return firstItem
 	}
 	ended := l.hasItem && indent == 0
-	if *l = (listLayout{inItems: string(line) == "items:"}); ended {
+	*l = (listLayout{inItems: string(line) == "items:"})
+	if ended {
 		return afterItems
 	}
 	return otherLine

@@ -51,7 +51,8 @@ func Write(w io.Writer, objects *inventory.Inventory) error {
 	separator := "\n"
 	for _, kind := range inventory.Kinds {
 		for _, object := range kind.In(objects).Sorted() {
-			if encoded, err = json.Marshal(object); err != nil {
+			encoded, err = json.Marshal(object)
+			if err != nil {
 				return err
 			}
 			_, _ = fmt.Fprintf(out, `%s{"apiVersion":%q,"kind":%q,%s`, separator, kind.GroupVersions[0], kind.Name, encoded[1:])

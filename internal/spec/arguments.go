@@ -46,7 +46,9 @@ var specArguments = []argument[Spec]{
 	{"description", Descriptive, func(a, b Spec) bool { return a.Description == b.Description }},
 	{"cpu", InRequests, func(a, b Spec) bool { return sameAmount(CPU, a.CPU, b.CPU) }},
 	{"memory", InRequests, func(a, b Spec) bool { return sameAmount(Memory, a.Memory, b.Memory) }},
-	{"ephemeral_storage", InRequests, func(a, b Spec) bool { return sameAmount(EphemeralStorage, a.EphemeralStorage, b.EphemeralStorage) }},
+	{"ephemeral_storage", InRequests, func(a, b Spec) bool {
+		return sameAmount(EphemeralStorage, a.EphemeralStorage, b.EphemeralStorage)
+	}},
 	{"shared_memory", InDemand, func(a, b Spec) bool { return sameAmount(Memory, a.SharedMemory, b.SharedMemory) }},
 	{"cpu_limit", InDemand, func(a, b Spec) bool { return sameAmount(CPU, a.CPULimit, b.CPULimit) }},
 	{"memory_limit", InDemand, func(a, b Spec) bool { return sameAmount(Memory, a.MemoryLimit, b.MemoryLimit) }},
@@ -110,7 +112,11 @@ func ScopeArguments() []string { return names(scopeArguments, Descriptive, "") }
 
 // Arguments names the arguments of a spec that have at least this role. Those of its metric start with "accelerator.".
 func Arguments(least Role) []string {
-	return slices.Concat(names(specArguments, least, ""), names(metricArguments, least, "accelerator."), names(perClusterArguments, least, ""))
+	return slices.Concat(
+		names(specArguments, least, ""),
+		names(metricArguments, least, "accelerator."),
+		names(perClusterArguments, least, ""),
+	)
 }
 
 // Differences lists the arguments in which two objects differ by value.
@@ -133,12 +139,18 @@ func (s Spec) Diff(other Spec) Differences {
 	// In a spec itself, an empty map or list is the same as none.
 	empty := Spec{PerCluster: PerCluster{ExtraResources: map[string]Quantity{}, NodeSelector: map[string]string{}, Tolerations: []string{},
 		RuntimeClass: new(""), PriorityClass: new(""), SchedulerName: new("")}}
-	return append(diff(specArguments, s, other), diff(perClusterArguments, empty.With(s.PerCluster).PerCluster, empty.With(other.PerCluster).PerCluster)...)
+	return append(
+		diff(specArguments, s, other),
+		diff(perClusterArguments, empty.With(s.PerCluster).PerCluster, empty.With(other.PerCluster).PerCluster)...)
 }
 
 // Diff compares two offers.
 func (o Offer) Diff(other Offer) Differences {
-	return slices.Concat(diff(offerArguments, o, other), diff(perClusterArguments, o.Overrides, other.Overrides), diff(scopeArguments, o.Scope, other.Scope))
+	return slices.Concat(
+		diff(offerArguments, o, other),
+		diff(perClusterArguments, o.Overrides, other.Overrides),
+		diff(scopeArguments, o.Scope, other.Scope),
+	)
 }
 
 func sameSet(a, b []string) bool { return slices.Equal(sortedSet(a), sortedSet(b)) }

@@ -40,7 +40,8 @@ type Selection struct {
 
 // Clone is a copy whose maps and tolerations can be changed. Its maps are never nil.
 func (d Demand) Clone() Demand {
-	d.Requests, d.Tolerations = d.Requests.Clone(), slices.Clone(d.Tolerations)
+	d.Requests = d.Requests.Clone()
+	d.Tolerations = slices.Clone(d.Tolerations)
 	d.Limits = d.Limits.Clone()
 	d.NodeSelector = labels.Merge(d.NodeSelector, nil)
 	return d
@@ -66,7 +67,9 @@ func (s Spec) Requests() Amounts {
 // Demand parses a valid spec.
 func (s Spec) Demand() Demand {
 	demand := Demand{Requests: s.Requests(), Selection: Selection{NodeSelector: s.NodeSelector}}
-	demand.RuntimeClass, demand.PriorityClass, demand.SchedulerName = ptr.Deref(s.RuntimeClass, ""), ptr.Deref(s.PriorityClass, ""), ptr.Deref(s.SchedulerName, "")
+	demand.RuntimeClass = ptr.Deref(s.RuntimeClass, "")
+	demand.PriorityClass = ptr.Deref(s.PriorityClass, "")
+	demand.SchedulerName = ptr.Deref(s.SchedulerName, "")
 	for key, limit := range map[string]Quantity{CPU: s.CPULimit, Memory: s.MemoryLimit} {
 		if amount, _ := limit.Amount(key); limit != "" {
 			demand.Limits = demand.Limits.Plus(Amounts{key: amount})
@@ -77,7 +80,8 @@ func (s Spec) Demand() Demand {
 	}
 	if metric := s.Accelerator; metric != nil {
 		demand.CardKey, demand.MaxPerPod = metric.K8sKey, metric.MaxPerPod
-		demand.CardLabel, demand.CardModels = metric.SelectorKey, sortedSet(metric.SelectorValues)
+		demand.CardLabel = metric.SelectorKey
+		demand.CardModels = sortedSet(metric.SelectorValues)
 	}
 	for _, text := range sortedSet(s.Tolerations) {
 		toleration, _ := ParseToleration(text)

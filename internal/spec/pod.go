@@ -19,7 +19,13 @@ const (
 // PodSpec is a pod that gives the demand to container.
 func (d Demand) PodSpec(container corev1.Container) corev1.PodSpec {
 	container.Resources = corev1.ResourceRequirements{Requests: d.Requests.ResourceList(), Limits: d.ContainerLimits().ResourceList()}
-	pod := corev1.PodSpec{NodeSelector: d.NodeSelector, Affinity: d.Affinity(), Tolerations: d.Tolerations, PriorityClassName: d.PriorityClass, SchedulerName: d.SchedulerName}
+	pod := corev1.PodSpec{
+		NodeSelector:      d.NodeSelector,
+		Affinity:          d.Affinity(),
+		Tolerations:       d.Tolerations,
+		PriorityClassName: d.PriorityClass,
+		SchedulerName:     d.SchedulerName,
+	}
 	if d.RuntimeClass != "" {
 		pod.RuntimeClassName = &d.RuntimeClass
 	}
@@ -74,9 +80,20 @@ func (d Demand) PodSettingsJSON() string {
 		Labels        map[string]string           `json:"labels,omitempty"`
 		Annotations   map[string]string           `json:"annotations,omitempty"`
 	}{
-		pod.Containers[0].Resources, append([]corev1.VolumeMount{}, pod.Containers[0].VolumeMounts...), nodeSelector,
-		cmp.Or(pod.Affinity, &corev1.Affinity{}), append([]corev1.Toleration{}, pod.Tolerations...), append([]corev1.Volume{}, pod.Volumes...),
-		d.RuntimeClass, d.PriorityClass, d.SchedulerName, d.QueueMetadata().Labels, d.QueueMetadata().Annotations,
+		pod.Containers[0].Resources,
+		append([]corev1.VolumeMount{}, pod.Containers[0].VolumeMounts...),
+		nodeSelector,
+		cmp.Or(
+			pod.Affinity,
+			&corev1.Affinity{},
+		),
+		append([]corev1.Toleration{}, pod.Tolerations...),
+		append([]corev1.Volume{}, pod.Volumes...),
+		d.RuntimeClass,
+		d.PriorityClass,
+		d.SchedulerName,
+		d.QueueMetadata().Labels,
+		d.QueueMetadata().Annotations,
 	})
 	return string(settings)
 }

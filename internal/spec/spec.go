@@ -82,7 +82,8 @@ func (s Spec) With(overrides PerCluster) Spec {
 	if overrides.Tolerations != nil {
 		s.Tolerations = overrides.Tolerations
 	}
-	s.RuntimeClass, s.PriorityClass = cmp.Or(overrides.RuntimeClass, s.RuntimeClass), cmp.Or(overrides.PriorityClass, s.PriorityClass)
+	s.RuntimeClass = cmp.Or(overrides.RuntimeClass, s.RuntimeClass)
+	s.PriorityClass = cmp.Or(overrides.PriorityClass, s.PriorityClass)
 	s.SchedulerName = cmp.Or(overrides.SchedulerName, s.SchedulerName)
 	return s
 }

@@ -64,7 +64,11 @@ func FormatTaints(taints []corev1.Taint) []string {
 func ParseTaint(text string) (corev1.Taint, error) {
 	toleration, err := ParseToleration(text)
 	if err != nil || toleration.Effect == "" {
-		return corev1.Taint{}, fmt.Errorf(`%q is not a taint; write key[=value]:effect, like "sku=gpu:NoSchedule", with one of the effects %s`, text, strings.Join(taintEffects, ", "))
+		return corev1.Taint{}, fmt.Errorf(
+			`%q is not a taint; write key[=value]:effect, like "sku=gpu:NoSchedule", with one of the effects %s`,
+			text,
+			strings.Join(taintEffects, ", "),
+		)
 	}
 	return corev1.Taint{Key: toleration.Key, Value: toleration.Value, Effect: toleration.Effect}, nil
 }

@@ -155,16 +155,25 @@ func (s Spec) Validate() Problems {
 		if limited := amount(field, key, limit); request == "" {
 			problems.add(field, fmt.Errorf("it limits nothing that the spec requests; set %s too", key), key)
 		} else if limited > 0 && limited < requested {
-			problems.add(field, fmt.Errorf("%q is below the request of %q; raise it, lower %s, or write %q", limit, request, key, NoLimit), key)
+			problems.add(
+				field,
+				fmt.Errorf("%q is below the request of %q; raise it, lower %s, or write %q", limit, request, key, NoLimit),
+				key,
+			)
 		}
 	}
 	limit(CPU, s.CPU, s.CPULimit)
 	limit(Memory, s.Memory, s.MemoryLimit)
 	amount("cpu", CPU, s.CPU)
 	amount("ephemeral_storage", EphemeralStorage, s.EphemeralStorage)
-	memory, shared := amount("memory", Memory, s.Memory), amount("shared_memory", Memory, s.SharedMemory)
+	memory := amount("memory", Memory, s.Memory)
+	shared := amount("shared_memory", Memory, s.SharedMemory)
 	if shared > memory && (memory > 0 || s.Memory == "") {
-		problems.add("shared_memory", fmt.Errorf("it counts inside memory; set memory to at least %q, or ask for less", s.SharedMemory), "memory")
+		problems.add(
+			"shared_memory",
+			fmt.Errorf("it counts inside memory; set memory to at least %q, or ask for less", s.SharedMemory),
+			"memory",
+		)
 	}
 	if s.AcceleratorCount != 0 {
 		problems.add("accelerator_count", CheckCount(s.AcceleratorCount))
@@ -196,7 +205,12 @@ func (s Spec) validateCombination() Problems {
 		return problems
 	}
 	if slices.ContainsFunc(slices.Collect(maps.Keys(s.ExtraResources)), isHugePages) {
-		problems.add("extra_resources", errors.New("a pod with huge pages must also request CPU or memory; set cpu or memory"), "cpu", "memory")
+		problems.add(
+			"extra_resources",
+			errors.New("a pod with huge pages must also request CPU or memory; set cpu or memory"),
+			"cpu",
+			"memory",
+		)
 	}
 	if s.EphemeralStorage == "" && s.Accelerator == nil && len(s.ExtraResources) == 0 {
 		problems.add("", errors.New("the spec asks for nothing; set cpu, memory, ephemeral_storage, accelerator or extra_resources"),

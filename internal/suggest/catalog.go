@@ -36,7 +36,8 @@ func Derive(c *fit.Cluster, counts []int64) Catalog {
 		catalog.Metrics = append(catalog.Metrics, metric)
 		for _, count := range counts {
 			derived := template
-			derived.Name, derived.AcceleratorCount = fmt.Sprintf("%s-%dx", metric.Name, count), spec.Times(count, max(card.Whole, 1))
+			derived.Name = fmt.Sprintf("%s-%dx", metric.Name, count)
+			derived.AcceleratorCount = spec.Times(count, max(card.Whole, 1))
 			nodes := nodesWithCards(healthy, derived.Demand())
 			if len(nodes) == 0 || derived.AcceleratorCount > spec.MaxCount {
 				continue
@@ -53,13 +54,17 @@ func Derive(c *fit.Cluster, counts []int64) Catalog {
 			if size == (Size{}) {
 				continue
 			}
-			derived.CPU, derived.Memory = spec.Quantity(spec.Readable(spec.CPU, size.CPU)), spec.Quantity(spec.Readable(spec.Memory, size.Memory))
+			derived.CPU = spec.Quantity(spec.Readable(spec.CPU, size.CPU))
+			derived.Memory = spec.Quantity(spec.Readable(spec.Memory, size.Memory))
 			derived.DisplayName = fmt.Sprintf("%d x %s, %s CPU, %s", count, metric.Name, derived.CPU, derived.Memory)
 			catalog.Specs = append(catalog.Specs, derived)
 		}
 	}
 	if catalog.Metrics == nil {
-		catalog.Notes = append(catalog.Notes, "No node reports a known kind of accelerator. Check that the device plugin runs, or write the metric yourself.")
+		catalog.Notes = append(
+			catalog.Notes,
+			"No node reports a known kind of accelerator. Check that the device plugin runs, or write the metric yourself.",
+		)
 	}
 	if c.Incomplete {
 		catalog.Notes = append(catalog.Notes, c.Caveats...)
@@ -77,7 +82,8 @@ func templateOf(card fit.Card, taken map[string]bool) spec.Spec {
 		metric.SelectorValues = []string{card.Model}
 	}
 	template := spec.Spec{Name: metric.Name, AcceleratorCount: max(card.Whole, 1)}
-	if template.Accelerator = metric; card.Scheduler != "" {
+	template.Accelerator = metric
+	if card.Scheduler != "" {
 		template.SchedulerName = &card.Scheduler
 	}
 	if card.SelectorKey != "" {
@@ -108,7 +114,8 @@ func sizeFor(r *fit.Result) (size Size, note string) {
 		size, ok = EvenShare(r)
 		resized := Resized(r, size)
 		withSlotsLeft := r.Cluster.Where(func(node int) bool {
-			return r.Filters[node].Usable() && resized.Strands(node) && resized.Resources.PodsThatFit(node, fit.Empty) < r.Cluster.Supply(spec.Pods)[node].Room
+			return r.Filters[node].Usable() && resized.Strands(node) &&
+				resized.Resources.PodsThatFit(node, fit.Empty) < r.Cluster.Supply(spec.Pods)[node].Room
 		})
 		if !ok || withSlotsLeft != nil || r.Cluster.CardsOnly || !resized.Status.Passes() {
 			return Size{}, "is left out: whatever its size, the nodes run out of CPU or memory before cards."
@@ -116,18 +123,26 @@ func sizeFor(r *fit.Result) (size Size, note string) {
 		note = "cannot use every card or share: the nodes run out of pod slots first. Raise their maxPods."
 	}
 	// Where a node has several kinds of NVIDIA's slices or cards, each gets its part, so that they run side by side.
-	cpu, memory := r.Cluster.Supply(spec.CPU), r.Cluster.Supply(spec.Memory)
+	cpu := r.Cluster.Supply(spec.CPU)
+	memory := r.Cluster.Supply(spec.Memory)
 	for node, pods := range slots(r) {
 		var own, all float64
 		for _, card := range r.Cluster.Nodes[node].ReportedCards() {
 			part := weight(card)
-			if all += part; card.Key == r.Demand.CardKey {
+			all += part
+			if card.Key == r.Demand.CardKey {
 				own = part
 			}
 		}
 		if part := own / all / float64(pods); pods > 0 && own > 0 && own < all {
 			within := func(key string, room, asked int64) int64 {
-				return min(asked, max(spec.RoundedDown(key, int64(float64(room)*part)-r.Pod.Overhead(key)), map[string]int64{spec.CPU: 1, spec.Memory: spec.Mi}[key]))
+				return min(
+					asked,
+					max(
+						spec.RoundedDown(key, int64(float64(room)*part)-r.Pod.Overhead(key)),
+						map[string]int64{spec.CPU: 1, spec.Memory: spec.Mi}[key],
+					),
+				)
 			}
 			size = Size{within(spec.CPU, cpu[node].Room, size.CPU), within(spec.Memory, memory[node].Room, size.Memory)}
 		}
@@ -154,7 +169,9 @@ func nodesWithCards(c *fit.Cluster, demand spec.Demand) fit.Nodes {
 	r := c.Check(demand, 1)
 	return r.Cluster.Where(func(node int) bool {
 		return (demand.MaxPerPod == 0 || demand.Requests[demand.CardKey] <= demand.MaxPerPod) && !r.Filters[node].Unselected &&
-			r.Cards().PodsThatFit(node, fit.Empty) > 0 && !r.Resources.Refused(node) && (r.Cards().Supply[node].Exists() || !r.Cards().Unverified(node))
+			r.Cards().
+				PodsThatFit(node, fit.Empty) >
+				0 && !r.Resources.Refused(node) && (r.Cards().Supply[node].Exists() || !r.Cards().Unverified(node))
 	})
 }
 

@@ -65,7 +65,8 @@ func groupsOf(t totals, rooms []Shape, needs []Need, ratio float64) []group {
 		}
 		key.CPU, key.Memory, key.Cards = step(whole.CPU), step(whole.Memory), step(whole.Cards)+min(whole.Cards, 1)
 		if _, known := index[key]; !known {
-			index[key], groups = len(groups), append(groups, group{Shape: whole})
+			index[key] = len(groups)
+			groups = append(groups, group{Shape: whole})
 		}
 		g := &groups[index[key]]
 		*g = group{g.joined(whole), g.pods + need.Count, g.own + float64(need.Count)*t.share(need.Shape)}
@@ -83,7 +84,8 @@ func (c *chooser) addCandidates(t totals, rooms []Shape) {
 		slices.Sort(values)
 		return slices.Compact(values)
 	}
-	cpus, memories := valuesOf(func(s Shape) int64 { return s.CPU }), valuesOf(func(s Shape) int64 { return s.Memory })
+	cpus := valuesOf(func(s Shape) int64 { return s.CPU })
+	memories := valuesOf(func(s Shape) int64 { return s.Memory })
 	seen := map[Shape]bool{}
 	for _, room := range rooms {
 		for _, cards := range valuesOf(func(s Shape) int64 { return s.Cards }) {
@@ -103,7 +105,8 @@ func (c *chooser) addIfTight(next candidate) {
 	least := Shape{Key: next.Key, Model: next.Model}
 	for i := range c.groups {
 		if next.holds(c.groups[i].Shape) {
-			next.groups, least = append(next.groups, int32(i)), least.joined(c.groups[i].Shape)
+			next.groups = append(next.groups, int32(i))
+			least = least.joined(c.groups[i].Shape)
 		}
 	}
 	if least == next.Shape {
@@ -142,8 +145,10 @@ func (c *chooser) extended(menu []int) ([]int, score) {
 				with.taken -= (shares[g] - next.share) * float64(pods)
 			}
 		}
-		if c.steps -= int64(len(next.groups)); with.beats(bestScore) {
-			best, bestScore = append(slices.Clip(menu), i), with
+		c.steps -= int64(len(next.groups))
+		if with.beats(bestScore) {
+			best = append(slices.Clip(menu), i)
+			bestScore = with
 		}
 	}
 	return best, bestScore
@@ -161,7 +166,8 @@ func (c *chooser) choose(most int) (specs []Shape) {
 			menu, best, count = better, betterScore, 0
 		}
 	}
-	candidates, count := int64(len(c.candidates)), min(most, len(c.candidates))
+	candidates := int64(len(c.candidates))
+	count := min(most, len(c.candidates))
 	if count > 0 && new(big.Int).Binomial(candidates, int64(count-1)).Cmp(big.NewInt(mostMenus/candidates)) <= 0 {
 		c.eachMenu(nil, count-1, func(start []int) {
 			if other, otherScore := c.extended(start); otherScore.beats(best) {

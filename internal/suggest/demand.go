@@ -40,7 +40,13 @@ func (s Shape) compare(other Shape) int {
 // ShapeOf is that of a spec.
 func ShapeOf(demand spec.Demand) Shape {
 	requests := demand.Requests
-	return Shape{Key: demand.CardKey, Model: cmp.Or(demand.CardModels...), Cards: requests[demand.CardKey], CPU: requests[spec.CPU], Memory: requests[spec.Memory]}
+	return Shape{
+		Key:    demand.CardKey,
+		Model:  cmp.Or(demand.CardModels...),
+		Cards:  requests[demand.CardKey],
+		CPU:    requests[spec.CPU],
+		Memory: requests[spec.Memory],
+	}
 }
 
 // DemandOf is a cluster's job pods, running or waiting. cardKeys count cards, beside those that the cluster knows to.
@@ -50,7 +56,8 @@ func DemandOf(c *fit.Cluster, waiting []*fit.RunningPod, cardKeys []string) (nee
 		shape := Shape{CPU: pod.Takes(spec.CPU), Memory: pod.Takes(spec.Memory)}
 		for _, request := range pod.Requests {
 			key := request.Key
-			if spec.IsExtended(key) && request.Amount > 0 && (fit.IsCardKey(key) || slices.Contains(c.CardKeys, key) || slices.Contains(cardKeys, key)) {
+			if spec.IsExtended(key) && request.Amount > 0 &&
+				(fit.IsCardKey(key) || slices.Contains(c.CardKeys, key) || slices.Contains(cardKeys, key)) {
 				shape.Key, shape.Cards = key, request.Amount
 			}
 		}
@@ -58,7 +65,8 @@ func DemandOf(c *fit.Cluster, waiting []*fit.RunningPod, cardKeys []string) (nee
 			return
 		}
 		if _, known := index[shape]; !known {
-			index[shape], needs = len(needs), append(needs, Need{Shape: shape})
+			index[shape] = len(needs)
+			needs = append(needs, Need{Shape: shape})
 		}
 		needs[index[shape]].Count++
 	}
@@ -93,7 +101,11 @@ func totalsOf(c *fit.Cluster, cardKeys []string) totals {
 		sum.cpu += float64(node.Resources[spec.CPU].Allocatable)
 		sum.memory += float64(node.Resources[spec.Memory].Allocatable)
 	}
-	return totals{cmp.Or(existing.cards, declared.cards, 1), cmp.Or(existing.cpu, declared.cpu, 1), cmp.Or(existing.memory, declared.memory, 1)}
+	return totals{
+		cmp.Or(existing.cards, declared.cards, 1),
+		cmp.Or(existing.cpu, declared.cpu, 1),
+		cmp.Or(existing.memory, declared.memory, 1),
+	}
 }
 
 // share is a shape's cards, CPU and memory, each as a part of the cluster's, added up.
@@ -130,7 +142,8 @@ func (t totals) cover(specs []Shape, needs []Need, take func(spec int, need Need
 			}
 		}
 		all += need.Count
-		if take(best, need); best >= 0 {
+		take(best, need)
+		if best >= 0 {
 			found.add(score{need.Count, float64(need.Count) * t.share(specs[best]), float64(need.Count) * t.share(need.Shape)})
 		}
 	}

@@ -33,7 +33,9 @@ func Metrics(c *fit.Cluster) (metrics []spec.Metric) {
 }
 
 func familiesOf(c *fit.Cluster) []family {
-	families, taken, cards := []family{newFamily(c, spec.Spec{Name: "cpu"})}, map[string]bool{"cpu": true}, c.Cards()
+	families := []family{newFamily(c, spec.Spec{Name: "cpu"})}
+	taken := map[string]bool{"cpu": true}
+	cards := c.Cards()
 	for i, card := range cards {
 		families = append(families, newFamily(c, templateOf(card, taken)))
 		isLast := i+1 == len(cards) || cards[i+1].Key != card.Key
@@ -66,7 +68,11 @@ func newFamily(c *fit.Cluster, template spec.Spec) family {
 		room.Memory = (c.Supply(spec.Memory)[node].Room - r.Pod.Overhead(spec.Memory)) / spec.Gi * spec.Gi
 		for _, card := range c.CardsOn(node) {
 			if card.Key == room.Key {
-				room.Cards = min(card.Supply.Room, cmp.Or(card.MaxPerPod, card.Supply.Room), cmp.Or(card.Physical*max(card.Whole, 1), card.Supply.Room))
+				room.Cards = min(
+					card.Supply.Room,
+					cmp.Or(card.MaxPerPod, card.Supply.Room),
+					cmp.Or(card.Physical*max(card.Whole, 1), card.Supply.Room),
+				)
 			}
 		}
 		if !slices.ContainsFunc(f.rooms, func(other Shape) bool { return other.holds(room) }) {
@@ -78,7 +84,8 @@ func newFamily(c *fit.Cluster, template spec.Spec) family {
 
 // wholeUp is the smallest shape in whole cores and Gi that holds one.
 func wholeUp(s Shape) Shape {
-	s.CPU, s.Memory = max((s.CPU+999)/1000, 1)*1000, max((s.Memory+spec.Gi-1)/spec.Gi, 1)*spec.Gi
+	s.CPU = max((s.CPU+999)/1000, 1) * 1000
+	s.Memory = max((s.Memory+spec.Gi-1)/spec.Gi, 1) * spec.Gi
 	return s
 }
 
@@ -90,7 +97,8 @@ func Choose(c *fit.Cluster, needs []Need, most int) Menu {
 	for _, f := range families {
 		isNamed := func(need Need) bool { return len(f.rooms) > 0 && need.Model != "" && need.Model == f.rooms[0].Model }
 		hasWider := func(other family) bool {
-			return len(other.rooms) > 0 && len(f.rooms) > 0 && other.rooms[0].Key == f.rooms[0].Key && other.rooms[0].Model == "" && f.rooms[0].Model != ""
+			return len(other.rooms) > 0 && len(f.rooms) > 0 && other.rooms[0].Key == f.rooms[0].Key && other.rooms[0].Model == "" &&
+				f.rooms[0].Model != ""
 		}
 		if slices.ContainsFunc(needs, isNamed) || !slices.ContainsFunc(families, hasWider) {
 			rooms = append(rooms, f.rooms...)
@@ -129,10 +137,12 @@ func Choose(c *fit.Cluster, needs []Need, most int) Menu {
 // add checks the spec in full, since an allocator may refuse a size that a node has room for.
 func (m *Menu) add(c *fit.Cluster, s spec.Spec, shape Shape) {
 	size := fmt.Sprintf("%dc-%dg", shape.CPU/1000, shape.Memory/spec.Gi)
-	s.CPU, s.Memory = spec.Quantity(spec.Readable(spec.CPU, shape.CPU)), spec.Quantity(spec.Readable(spec.Memory, shape.Memory))
+	s.CPU = spec.Quantity(spec.Readable(spec.CPU, shape.CPU))
+	s.Memory = spec.Quantity(spec.Readable(spec.Memory, shape.Memory))
 	s.DisplayName = fmt.Sprintf("%s CPU, %s", s.CPU, s.Memory)
 	if s.Accelerator != nil {
-		s.AcceleratorCount, s.DisplayName = shape.Cards, fmt.Sprintf("%d x %s, %s", shape.Cards, s.Name, s.DisplayName)
+		s.AcceleratorCount = shape.Cards
+		s.DisplayName = fmt.Sprintf("%d x %s, %s", shape.Cards, s.Name, s.DisplayName)
 		size = fmt.Sprintf("%dx-%s", shape.Cards, size)
 	}
 	const longest = 63
@@ -149,7 +159,10 @@ func (m *Menu) explain(sizes int, tooLarge, leftOut int64) {
 		m.Notes = append(m.Notes, "There are no pods to choose specs for. Give demand, or a cluster source that has its pods.")
 	}
 	if tooLarge > 0 {
-		m.Notes = append(m.Notes, wording.Counted(tooLarge, "pod")+" would fit no node in whole cores and Gi, so no spec can hold that size.")
+		m.Notes = append(
+			m.Notes,
+			wording.Counted(tooLarge, "pod")+" would fit no node in whole cores and Gi, so no spec can hold that size.",
+		)
 	}
 	if leftOut > 0 {
 		m.Notes = append(m.Notes, "No spec holds "+wording.Counted(leftOut, "pod")+" that a node would. Raise max_specs.")
@@ -172,6 +185,8 @@ func tighten(t totals, specs []Shape, needs []Need) []Shape {
 
 // joined has the greater of each amount.
 func (s Shape) joined(other Shape) Shape {
-	s.Cards, s.CPU, s.Memory = max(s.Cards, other.Cards), max(s.CPU, other.CPU), max(s.Memory, other.Memory)
+	s.Cards = max(s.Cards, other.Cards)
+	s.CPU = max(s.CPU, other.CPU)
+	s.Memory = max(s.Memory, other.Memory)
 	return s
 }

@@ -46,7 +46,9 @@ func bestOfAll(nodes []Shape, needs []Need, t totals) (covered int64, padding fl
 						}
 					}
 					if !math.IsInf(least, 1) {
-						pods, taken, own = pods+need.Count, taken+least*float64(need.Count), own+t.share(need.Shape)*float64(need.Count)
+						pods += need.Count
+						taken = taken + least*float64(need.Count)
+						own = own + t.share(need.Shape)*float64(need.Count)
 					}
 				}
 				if pods > covered || pods == covered && pods > 0 && taken/own-1 < padding {
@@ -62,10 +64,12 @@ func TestNoMenuIsBetter(t *testing.T) {
 	for seed := range uint64(150) {
 		random := rand.New(rand.NewPCG(seed, 26))
 		nodes := []Shape{{Cards: 2, CPU: 4000, Memory: (2 + random.Int64N(3)) * spec.Gi}, {Cards: 1, CPU: 2000, Memory: 4 * spec.Gi}}
-		needs, pods := []Need{{Shape{CPU: 1000, Memory: spec.Gi}, 1}}, int64(1)
+		needs := []Need{{Shape{CPU: 1000, Memory: spec.Gi}, 1}}
+		pods := int64(1)
 		for range 7 {
 			need := Need{Shape{Cards: random.Int64N(3), CPU: 500 * (1 + random.Int64N(8)), Memory: spec.Gi * (1 + random.Int64N(4))}, 1 + random.Int64N(9)}
-			needs, pods = append(needs, need), pods+need.Count
+			needs = append(needs, need)
+			pods += need.Count
 		}
 		cluster := clusterOf(nodes...)
 		menu := Choose(cluster, needs, 3)

@@ -83,7 +83,8 @@ func LargestShare(r *fit.Result) (Size, bool) {
 		shape = Size{1000, spec.Gi}
 	}
 	slots, overhead := slots(r), r.Pod.Requests.Minus(r.Pod.Own)
-	cpu, memory := r.Cluster.Supply(spec.CPU), r.Cluster.Supply(spec.Memory)
+	cpu := r.Cluster.Supply(spec.CPU)
+	memory := r.Cluster.Supply(spec.Memory)
 	copies := func(node int) int64 {
 		if pool := r.Cluster.Nodes[node].Pool; pool != nil {
 			return pool.MostNew()
@@ -118,7 +119,8 @@ func LargestShare(r *fit.Result) (Size, bool) {
 // A node that has no CPU or memory to share is left out.
 func share(r *fit.Result, pods []int64) (Size, bool) {
 	overhead := r.Pod.Requests.Minus(r.Pod.Own)
-	cpu, memory := r.Cluster.Supply(spec.CPU), r.Cluster.Supply(spec.Memory)
+	cpu := r.Cluster.Supply(spec.CPU)
+	memory := r.Cluster.Supply(spec.Memory)
 	size, found := Size{spec.MaxAmount, spec.MaxAmount}, false
 	for node, count := range pods {
 		if count == 0 {
@@ -126,7 +128,8 @@ func share(r *fit.Result, pods []int64) (Size, bool) {
 		}
 		each := Size{cpu[node].Room/count - overhead[spec.CPU], memory[node].Room/count - overhead[spec.Memory]}
 		if each.CPU > 0 && each.Memory >= spec.Mi {
-			size, found = Size{min(size.CPU, each.CPU), min(size.Memory, each.Memory)}, true
+			size = Size{min(size.CPU, each.CPU), min(size.Memory, each.Memory)}
+			found = true
 		}
 	}
 	return Size{spec.RoundedDown(spec.CPU, size.CPU), spec.RoundedDown(spec.Memory, size.Memory)}, found

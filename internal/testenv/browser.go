@@ -38,6 +38,9 @@ func Browser(t testing.TB) *rod.Browser {
 func OpenPage(t testing.TB, browser *rod.Browser, html string, width int, scheme string) *rod.Page {
 	t.Helper()
 	page := browser.MustPage().MustSetViewport(width, 800, 1, width < 600)
-	expect.Must(t, proto.EmulationSetEmulatedMedia{Features: []*proto.EmulationMediaFeature{{Name: "prefers-color-scheme", Value: scheme}}}.Call(page))
+	expect.Must(
+		t,
+		proto.EmulationSetEmulatedMedia{Features: []*proto.EmulationMediaFeature{{Name: "prefers-color-scheme", Value: scheme}}}.Call(page),
+	)
 	return page.MustNavigate("file://" + expect.TempFile(t, "page.html", html)).MustWaitLoad()
 }

@@ -33,7 +33,8 @@ func (c *ControlPlane) TryKubectl(t testing.TB, stdin string, args ...string) (s
 	t.Helper()
 	command := exec.Command(Tool(t, "kubectl"), append([]string{"--kubeconfig", c.Kubeconfig}, args...)...)
 	// kubectl takes input that starts with a brace for JSON.
-	command.Env, command.Stdin = []string{"HOME=" + c.dir}, strings.NewReader("---\n"+strings.ReplaceAll(stdin, "\t", " "))
+	command.Env = []string{"HOME=" + c.dir}
+	command.Stdin = strings.NewReader("---\n" + strings.ReplaceAll(stdin, "\t", " "))
 	output, err := command.CombinedOutput()
 	if err != nil {
 		err = fmt.Errorf("kubectl %s: %w\n%s", strings.Join(args, " "), err, output)
@@ -119,17 +120,27 @@ func Node(name, resources string, labels map[string]string) *corev1.Node {
 
 // Container has equal requests and limits.
 func Container(name, resources string) corev1.Container {
-	return corev1.Container{Name: name, Image: "none", Resources: corev1.ResourceRequirements{Requests: Resources(resources), Limits: Resources(resources)}}
+	return corev1.Container{
+		Name:      name,
+		Image:     "none",
+		Resources: corev1.ResourceRequirements{Requests: Resources(resources), Limits: Resources(resources)},
+	}
 }
 
 // Pod is bound to node, and has an owner of that kind unless it is empty.
 func Pod(name, node, ownerKind, resources string) *corev1.Pod {
 	pod := &corev1.Pod{
-		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"}, ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: metav1.NamespaceDefault},
-		Spec: corev1.PodSpec{NodeName: node, Containers: []corev1.Container{Container("main", resources)}},
+		TypeMeta: metav1.TypeMeta{
+			APIVersion: "v1",
+			Kind:       "Pod",
+		},
+		ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: metav1.NamespaceDefault},
+		Spec:       corev1.PodSpec{NodeName: node, Containers: []corev1.Container{Container("main", resources)}},
 	}
 	if ownerKind != "" {
-		pod.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: ownerKind, Name: "owner", UID: "00000000-0000-0000-0000-000000000001", Controller: new(true)}}
+		pod.OwnerReferences = []metav1.OwnerReference{
+			{APIVersion: "apps/v1", Kind: ownerKind, Name: "owner", UID: "00000000-0000-0000-0000-000000000001", Controller: new(true)},
+		}
 	}
 	return pod
 }
@@ -171,7 +182,8 @@ func (c *ControlPlane) DeleteAll(t testing.TB, paths ...string) {
 	t.Helper()
 	for _, path := range paths {
 		err := c.Admin.CoreV1().RESTClient().Delete().AbsPath(path).
-			Body(&metav1.DeleteOptions{GracePeriodSeconds: new(int64(0)), PropagationPolicy: new(metav1.DeletePropagationBackground)}).Do(context.Background()).Error()
+			Body(&metav1.DeleteOptions{GracePeriodSeconds: new(int64(0)), PropagationPolicy: new(metav1.DeletePropagationBackground)}).
+			Do(context.Background()).Error()
 		if !apierrors.IsNotFound(err) {
 			expect.Must(t, err)
 		}
@@ -181,7 +193,13 @@ func (c *ControlPlane) DeleteAll(t testing.TB, paths ...string) {
 // Reset removes what tests create, but for CRDs and users.
 func (c *ControlPlane) Reset(t testing.TB) {
 	t.Helper()
-	c.DeleteAll(t, "/api/v1/namespaces/default/pods", "/api/v1/nodes", "/apis/resource.k8s.io/v1/deviceclasses", "/apis/resource.k8s.io/v1/resourceslices")
+	c.DeleteAll(
+		t,
+		"/api/v1/namespaces/default/pods",
+		"/api/v1/nodes",
+		"/apis/resource.k8s.io/v1/deviceclasses",
+		"/apis/resource.k8s.io/v1/resourceslices",
+	)
 	for _, plural := range []string{"catalogs", "specmetrics", "resourcespecs", "publishedspecs"} {
 		c.DeleteAll(t, "/apis/aiinfra.internal/v1/"+plural)
 	}
@@ -202,7 +220,14 @@ func (c *ControlPlane) Create(t testing.TB, manifests ...string) {
 		}
 		path += "/" + resource.Resource
 		body := []byte(expect.FromYAML[json.RawMessage](t, manifest))
-		if err := c.Admin.CoreV1().RESTClient().Post().AbsPath(path).SetHeader("Content-Type", "application/json").Body(body).Do(t.Context()).Error(); err != nil {
+		if err := c.Admin.CoreV1().
+			RESTClient().
+			Post().
+			AbsPath(path).
+			SetHeader("Content-Type", "application/json").
+			Body(body).
+			Do(t.Context()).
+			Error(); err != nil {
 			t.Fatalf("%v\n%s", err, manifest)
 		}
 	}

@@ -52,7 +52,9 @@ func StartControlPlane(t testing.TB, mutatingPolicies bool) *ControlPlane {
 	file := func(name string, content []byte) string {
 		return expect.WriteFile(t, filepath.Join(dir, name), string(content))
 	}
-	etcd, peer, port := "http://127.0.0.1:"+freePort(t), "http://127.0.0.1:"+freePort(t), freePort(t)
+	etcd := "http://127.0.0.1:" + freePort(t)
+	peer := "http://127.0.0.1:" + freePort(t)
+	port := freePort(t)
 
 	c := &ControlPlane{Host: "https://127.0.0.1:" + port, CA: string(certificate), dir: dir, running: map[string]*exec.Cmd{}}
 	c.ClientCertificate, c.ClientKey = newClientCertificate(t)
@@ -67,7 +69,11 @@ func StartControlPlane(t testing.TB, mutatingPolicies bool) *ControlPlane {
 		"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition", "--enable-admission-plugins=PodNodeSelector",
 	}
 	if mutatingPolicies && !Newest() {
-		c.apiServerArgs = append(c.apiServerArgs, "--feature-gates=MutatingAdmissionPolicy=true,DRAExtendedResource=true", "--runtime-config=admissionregistration.k8s.io/v1beta1=true")
+		c.apiServerArgs = append(
+			c.apiServerArgs,
+			"--feature-gates=MutatingAdmissionPolicy=true,DRAExtendedResource=true",
+			"--runtime-config=admissionregistration.k8s.io/v1beta1=true",
+		)
 	}
 	c.Kubeconfig = filepath.Join(dir, "kubeconfig")
 	expect.Must(t, clientcmd.WriteToFile(clientcmdapi.Config{
@@ -78,14 +84,30 @@ func StartControlPlane(t testing.TB, mutatingPolicies bool) *ControlPlane {
 	c.Admin, err = kubernetes.NewForConfig(c.restConfig(AdminToken))
 	expect.Must(t, err)
 
-	c.start(t, "etcd", "--data-dir="+filepath.Join(dir, "etcd"), "--unsafe-no-fsync", "--quota-backend-bytes=8000000000", "--listen-client-urls="+etcd,
-		"--advertise-client-urls="+etcd, "--listen-peer-urls="+peer, "--initial-advertise-peer-urls="+peer, "--initial-cluster=default="+peer)
+	c.start(
+		t,
+		"etcd",
+		"--data-dir="+filepath.Join(dir, "etcd"),
+		"--unsafe-no-fsync",
+		"--quota-backend-bytes=8000000000",
+		"--listen-client-urls="+etcd,
+		"--advertise-client-urls="+etcd,
+		"--listen-peer-urls="+peer,
+		"--initial-advertise-peer-urls="+peer,
+		"--initial-cluster=default="+peer,
+	)
 	c.StartAPIServer(t)
 	return c
 }
 
 func (c *ControlPlane) restConfig(token string) *rest.Config {
-	return &rest.Config{Host: c.Host, BearerToken: token, QPS: -1, TLSClientConfig: rest.TLSClientConfig{CAData: []byte(c.CA)}, WarningHandler: rest.NoWarnings{}}
+	return &rest.Config{
+		Host:            c.Host,
+		BearerToken:     token,
+		QPS:             -1,
+		TLSClientConfig: rest.TLSClientConfig{CAData: []byte(c.CA)},
+		WarningHandler:  rest.NoWarnings{},
+	}
 }
 
 func freePort(t testing.TB) string {
@@ -104,7 +126,10 @@ func (c *ControlPlane) start(t testing.TB, name string, args ...string) {
 	expect.Must(t, err)
 	defer func() { _ = log.Close() }()
 	command := exec.Command(Tool(t, name), args...)
-	command.Env, command.Stdout, command.Stderr, command.SysProcAttr = []string{"HOME=" + c.dir, "KUBECONFIG=" + c.Kubeconfig}, log, log, endsWithTest()
+	command.Env = []string{"HOME=" + c.dir, "KUBECONFIG=" + c.Kubeconfig}
+	command.Stdout = log
+	command.Stderr = log
+	command.SysProcAttr = endsWithTest()
 	expect.Must(t, command.Start())
 	c.running[name] = command
 }
@@ -141,8 +166,16 @@ clientConnection: {kubeconfig: %q, qps: 2000, burst: 2000}`, c.Kubeconfig))
 // StartControllers runs the named controllers, or else those of workloads, until the test ends. None may touch nodes.
 func (c *ControlPlane) StartControllers(t testing.TB, names ...string) {
 	t.Helper()
-	c.start(t, "kube-controller-manager", "--kubeconfig="+c.Kubeconfig, "--leader-elect=false", "--secure-port=0",
-		"--kube-api-qps=500", "--kube-api-burst=500", "--controllers="+cmp.Or(strings.Join(names, ","), "deployment,replicaset,statefulset,job,cronjob"))
+	c.start(
+		t,
+		"kube-controller-manager",
+		"--kubeconfig="+c.Kubeconfig,
+		"--leader-elect=false",
+		"--secure-port=0",
+		"--kube-api-qps=500",
+		"--kube-api-burst=500",
+		"--controllers="+cmp.Or(strings.Join(names, ","), "deployment,replicaset,statefulset,job,cronjob"),
+	)
 	t.Cleanup(func() { c.Kill("kube-controller-manager") })
 }
 

@@ -15,13 +15,22 @@ import (
 // StartKueue runs Kueue's controllers and webhooks for batch Jobs, and returns when they answer.
 func (c *ControlPlane) StartKueue(t testing.TB) {
 	t.Helper()
-	manifests, port := c.installCRDs(t, "kueue", "crd/bases"), freePort(t)
+	manifests := c.installCRDs(t, "kueue", "crd/bases")
+	port := freePort(t)
 	c.Create(t, `{apiVersion: v1, kind: Namespace, metadata: {name: kueue-system}}`)
 	authority := c.addKueueCertificate(t)
 	c.addWebhooks(t, "kueue", filepath.Join(manifests, "webhook"), port, authority, "batch", "kueue.x-k8s.io")
 	for _, plural := range []string{"clusterqueues", "localqueues", "cohorts", "resourceflavors", "workloads", "multikueueclusters"} {
-		c.Kubectl(t, "patch", "crd", plural+".kueue.x-k8s.io", "--type=merge", "--patch", fmt.Sprintf(`{"spec": {"conversion": {"strategy": "Webhook", "webhook": {"conversionReviewVersions": ["v1"],
-		  "clientConfig": {"url": "https://127.0.0.1:%s/convert", "caBundle": %q}}}}}`, port, base64.StdEncoding.EncodeToString(authority)))
+		c.Kubectl(
+			t,
+			"patch",
+			"crd",
+			plural+".kueue.x-k8s.io",
+			"--type=merge",
+			"--patch",
+			fmt.Sprintf(`{"spec": {"conversion": {"strategy": "Webhook", "webhook": {"conversionReviewVersions": ["v1"],
+		  "clientConfig": {"url": "https://127.0.0.1:%s/convert", "caBundle": %q}}}}}`, port, base64.StdEncoding.EncodeToString(authority)),
+		)
 	}
 	config := expect.WriteFile(t, filepath.Join(c.dir, "kueue.yaml"), fmt.Sprintf(`
 apiVersion: config.kueue.x-k8s.io/v1beta2
@@ -33,7 +42,14 @@ webhook: {host: 127.0.0.1, port: %s, certDir: %q}
 leaderElection: {leaderElect: false}
 clientConnection: {qps: 1000, burst: 1000}
 integrations: {frameworks: [batch/job]}`, freePort(t), port, filepath.Join(c.dir, "kueue")))
-	c.start(t, "kueue", "--config="+config, "--kubeconfig="+c.Kubeconfig, "--feature-gates=VisibilityOnDemand=false", "--zap-log-level=error")
+	c.start(
+		t,
+		"kueue",
+		"--config="+config,
+		"--kubeconfig="+c.Kubeconfig,
+		"--feature-gates=VisibilityOnDemand=false",
+		"--zap-log-level=error",
+	)
 	c.awaitAdmission(t, "kueue", `{apiVersion: kueue.x-k8s.io/v1beta2, kind: ResourceFlavor, metadata: {name: probe}}`)
 }
 

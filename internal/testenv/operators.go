@@ -24,7 +24,8 @@ func (c *ControlPlane) installCRDs(t testing.TB, program, folder string) string 
 func (c *ControlPlane) StartOperators(t testing.TB) {
 	t.Helper()
 	for program, group := range map[string]string{"jobset": "jobset.x-k8s.io", "lws": "leaderworkerset.x-k8s.io"} {
-		manifests, port := c.installCRDs(t, program, "crd/bases"), freePort(t)
+		manifests := c.installCRDs(t, program, "crd/bases")
+		port := freePort(t)
 		authority := c.addWebhookCertificate(t, program)["ca.crt"]
 		c.addWebhooks(t, program, filepath.Join(manifests, "webhook"), port, authority, "", group)
 		config := expect.WriteFile(t, filepath.Join(c.dir, program+".yaml"), fmt.Sprintf(`
@@ -36,7 +37,11 @@ webhook: {host: 127.0.0.1, port: %s, certDir: %q}
 leaderElection: {leaderElect: false}
 internalCertManagement: {enable: false}`, program, freePort(t), port, filepath.Join(c.dir, program)))
 		c.start(t, program, "--config="+config, "--kubeconfig="+c.Kubeconfig, "--zap-log-level=error")
-		c.awaitAdmission(t, program, `{apiVersion: v1, kind: Pod, metadata: {name: probe}, spec: {containers: [{name: main, image: none}]}}`)
+		c.awaitAdmission(
+			t,
+			program,
+			`{apiVersion: v1, kind: Pod, metadata: {name: probe}, spec: {containers: [{name: main, image: none}]}}`,
+		)
 	}
 	c.installCRDs(t, "kuberay", "crd/bases")
 	c.start(t, "kuberay",

@@ -61,7 +61,9 @@ func parseResult(t testing.TB, succeeded bool, output string) *Result {
 			r.outputs = event.Outputs
 		}
 	}
-	r.Diagnostics = slices.DeleteFunc(r.Diagnostics, func(d Diagnostic) bool { return strings.Contains(d.Summary, "development overrides") })
+	r.Diagnostics = slices.DeleteFunc(r.Diagnostics, func(d Diagnostic) bool {
+		return strings.Contains(d.Summary, "development overrides")
+	})
 	return r
 }
 

@@ -42,9 +42,11 @@ func (c *ControlPlane) Schedule(t testing.TB, pod *corev1.Pod) (bound bool) {
 func (c *ControlPlane) AwaitScheduler(t testing.TB) {
 	t.Helper()
 	name := "marker-" + strings.ToLower(rand.Text()[:10])
-	node, pod := Node(name, "", map[string]string{"marker": name}), Pod("", "", "", "")
+	node := Node(name, "", map[string]string{"marker": name})
+	pod := Pod("", "", "", "")
 	node.Spec.Taints = []corev1.Taint{{Key: "marker", Effect: corev1.TaintEffectNoSchedule}}
-	pod.Spec.NodeSelector, pod.Spec.Tolerations = node.Labels, []corev1.Toleration{{Key: "marker", Operator: corev1.TolerationOpExists}}
+	pod.Spec.NodeSelector = node.Labels
+	pod.Spec.Tolerations = []corev1.Toleration{{Key: "marker", Operator: corev1.TolerationOpExists}}
 	c.AddNodes(t, node)
 	expect.Eventually(t, "the scheduler to catch up", func() bool { return c.Schedule(t, pod) })
 	expect.Must(t, c.Admin.CoreV1().Nodes().Delete(context.Background(), name, metav1.DeleteOptions{}))

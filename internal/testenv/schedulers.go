@@ -12,7 +12,10 @@ func (c *ControlPlane) InstallKarpenter(t testing.TB) {
 	t.Helper()
 	c.installCRDs(t, "karpenter", "pkg/apis/crds")
 	c.installCRDs(t, "karpenter", "kwok/apis/crds")
-	c.Apply(t, `{apiVersion: karpenter.kwok.sh/v1alpha1, kind: KWOKNodeClass, metadata: {name: default}, spec: {nodeRegistrationDelay: 1h}}`)
+	c.Apply(
+		t,
+		`{apiVersion: karpenter.kwok.sh/v1alpha1, kind: KWOKNodeClass, metadata: {name: default}, spec: {nodeRegistrationDelay: 1h}}`,
+	)
 }
 
 // StartKarpenter runs it with the simulated cloud kwok, which has the machines of instanceTypes.

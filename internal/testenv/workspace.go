@@ -38,7 +38,9 @@ func NewWorkspace(t testing.TB, cli, providerDir string) *Workspace {
 	w := &Workspace{Dir: t.TempDir(), t: t, cli: Tool(t, cli)}
 	home := t.TempDir()
 	w.Env = []string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "CHECKPOINT_DISABLE=1", "TF_IN_AUTOMATION=1", "TF_INPUT=0"}
-	w.Install(fmt.Sprintf("dev_overrides {\n\"terraform.local/aiinfra/aiinfra\" = %q\n}\nfilesystem_mirror { path = %q }", providerDir, home))
+	w.Install(
+		fmt.Sprintf("dev_overrides {\n\"terraform.local/aiinfra/aiinfra\" = %q\n}\nfilesystem_mirror { path = %q }", providerDir, home),
+	)
 	return w
 }
 

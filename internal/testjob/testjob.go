@@ -40,9 +40,11 @@ func HarmlessPod(demand spec.Demand, image string) corev1.PodSpec {
 		Capabilities:   &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
 		SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
 	}})
-	pod.RestartPolicy, pod.AutomountServiceAccountToken = corev1.RestartPolicyNever, new(false)
+	pod.RestartPolicy = corev1.RestartPolicyNever
+	pod.AutomountServiceAccountToken = new(false)
 	// If the provider is killed before it removes the pod, the kubelet still frees the cards.
-	pod.ActiveDeadlineSeconds, pod.TerminationGracePeriodSeconds = new(int64(60)), new(int64(0))
+	pod.ActiveDeadlineSeconds = new(int64(60))
+	pod.TerminationGracePeriodSeconds = new(int64(0))
 	return pod
 }
 
@@ -64,17 +66,24 @@ func Run(ctx context.Context, c *kube.Client, job Job) (node string, err error) 
 	if job.Demand.PriorityClass == "" {
 		job.Demand.PriorityClass = name
 		class := schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: name}, PreemptionPolicy: new(corev1.PreemptNever)}
-		if failure = c.Create(uninterrupted, priorityClasses, kube.Encode(class)); failure == nil || c.IsDown() {
+		failure = c.Create(uninterrupted, priorityClasses, kube.Encode(class))
+		if failure == nil || c.IsDown() {
 			defer removeOnReturn(priorityClasses, "kubectl delete priorityclass "+name)
 		}
 	} else {
-		job.Progress(fmt.Sprintf("The pod has the PriorityClass %s, and preempts whatever a job of that class would.", job.Demand.PriorityClass))
+		job.Progress(
+			fmt.Sprintf("The pod has the PriorityClass %s, and preempts whatever a job of that class would.", job.Demand.PriorityClass),
+		)
 	}
 	if failure != nil {
 		return "", failure
 	}
 
-	pod := corev1.Pod{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"}, Spec: HarmlessPod(job.Demand, job.Image), ObjectMeta: job.Demand.QueueMetadata()}
+	pod := corev1.Pod{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"},
+		Spec:       HarmlessPod(job.Demand, job.Image),
+		ObjectMeta: job.Demand.QueueMetadata(),
+	}
 	pod.Name = name
 	metav1.SetMetaDataLabel(&pod.ObjectMeta, kube.Group+"/test-job", "true")
 	// Admission learns of the new class a moment after it is stored.
@@ -100,7 +109,8 @@ func awaitBinding(ctx context.Context, c *kube.Client, job Job, inNamespace kube
 	err := wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, job.Timeout, true, func(context.Context) (bool, error) {
 		var reply []byte
 		c = c.Reconnected()
-		if reply, failure = c.Get(ctx, inNamespace, name); failure == nil && reply == nil {
+		reply, failure = c.Get(ctx, inNamespace, name)
+		if failure == nil && reply == nil {
 			failure = c.Errorf(nil, "no longer has the pod: something else deleted it")
 		} else if failure == nil {
 			failure = json.Unmarshal(reply, &pod)
@@ -122,5 +132,10 @@ func awaitBinding(ctx context.Context, c *kube.Client, job Job, inNamespace kube
 	case ctx.Err() != nil || failure != nil:
 		return "", cmp.Or(ctx.Err(), failure)
 	}
-	return "", c.Errorf(err, "did not bind the pod within %s. The scheduler says: %s", job.Timeout, cmp.Or(reason, "nothing; check that it is running"))
+	return "", c.Errorf(
+		err,
+		"did not bind the pod within %s. The scheduler says: %s",
+		job.Timeout,
+		cmp.Or(reason, "nothing; check that it is running"),
+	)
 }

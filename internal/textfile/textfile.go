@@ -28,7 +28,8 @@ type limited struct {
 
 func (l *limited) Read(p []byte) (int, error) {
 	n, err := l.reader.Read(p)
-	if l.read += int64(n); l.read > l.limit {
+	l.read += int64(n)
+	if l.read > l.limit {
 		return 0, &TooLargeError{Limit: l.limit}
 	}
 	return n, err

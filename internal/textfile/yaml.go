@@ -47,7 +47,8 @@ func EachYAML(text []byte, limit int64, visit func(root *yaml.Node) error) error
 		} else if err != nil {
 			return err
 		}
-		if remaining -= expandedSize(&root, map[*yaml.Node]int64{}, limit); remaining < 0 {
+		remaining -= expandedSize(&root, map[*yaml.Node]int64{}, limit)
+		if remaining < 0 {
 			return fmt.Errorf("with its YAML aliases expanded, %w", &TooLargeError{Limit: limit})
 		}
 		if err := visit(&root); err != nil {
@@ -60,11 +61,13 @@ func EachYAML(text []byte, limit int64, visit func(root *yaml.Node) error) error
 // is valid on its own and has no anchor, which a later part could need.
 func IndependentYAML(part []byte) []byte {
 	var root yaml.Node
-	decoder, anchors := yaml.NewDecoder(bytes.NewReader(part)), map[*yaml.Node]int64{}
+	decoder := yaml.NewDecoder(bytes.NewReader(part))
+	anchors := map[*yaml.Node]int64{}
 	if hasTooManyValues(part) || decoder.Decode(&root) != nil || !errors.Is(decoder.Decode(new(yaml.Node)), io.EOF) {
 		return nil
 	}
-	if expandedSize(&root, anchors, int64(len(part))); len(anchors) > 0 {
+	expandedSize(&root, anchors, int64(len(part)))
+	if len(anchors) > 0 {
 		return nil
 	}
 	converted, _ := AsJSON(&root) // Parsing the whole document will report it.

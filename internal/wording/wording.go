@@ -135,7 +135,8 @@ func Few(items []string) string {
 
 // Apart spells what was asked exactly and the others roughly, unless two that differ would then look the same.
 func Apart(key string, asked int64, others ...int64) []string {
-	amounts, texts := append([]int64{asked}, others...), []string{Exactly(key, asked)}
+	amounts := append([]int64{asked}, others...)
+	texts := []string{Exactly(key, asked)}
 	for _, other := range others {
 		texts = append(texts, Roughly(key, other))
 	}
@@ -168,7 +169,8 @@ func inOneUnit(key string, amount int64, all []int64) string {
 // Sentences joins texts, of which one may be empty or end a table.
 func Sentences(texts ...string) (joined string) {
 	for _, text := range texts {
-		if text = strings.TrimLeft(text, " "); text != "" && joined != "" && !strings.HasSuffix(joined, "\n") {
+		text = strings.TrimLeft(text, " ")
+		if text != "" && joined != "" && !strings.HasSuffix(joined, "\n") {
 			joined += " "
 		}
 		joined += text

@@ -85,7 +85,9 @@ func sizeOf(mix *fit.Mix) Size {
 
 // addResults returns what each pod set is called within its workload.
 func (a *Answer) addResults(mix *fit.Mix, question Question) map[*fit.PodSet]string {
-	names, byWorkload, known := map[*fit.PodSet]string{}, mix.ByWorkload(), map[string]fit.Status{}
+	names := map[*fit.PodSet]string{}
+	byWorkload := mix.ByWorkload()
+	known := map[string]fit.Status{}
 	bySize := slices.SortedFunc(maps.Keys(question.Offered), func(a, b string) int {
 		return cmp.Or(compareSizes(question.Offered[a], question.Offered[b]), cmp.Compare(a, b))
 	})

@@ -71,7 +71,10 @@ func NewMix(ctx context.Context, client *backend.Client, question Question) (*fi
 	var jobs []*fit.Job
 	var pods int64
 	for _, workload := range question.Workloads {
-		own, err := workload.jobs(manifest.Setting{Namespace: workload.Namespace, Objects: objects, Cluster: cluster, Offered: question.Offered}, &pods)
+		own, err := workload.jobs(
+			manifest.Setting{Namespace: workload.Namespace, Objects: objects, Cluster: cluster, Offered: question.Offered},
+			&pods,
+		)
 		if err != nil {
 			return nil, err
 		}
@@ -82,7 +85,8 @@ func NewMix(ctx context.Context, client *backend.Client, question Question) (*fi
 	asked := 0
 	for _, job := range jobs {
 		for _, set := range job.PodSets {
-			if asked++; asked <= mostDryRuns {
+			asked++
+			if asked <= mostDryRuns {
 				client.DryRun(ctx, question.Cluster, set)
 			}
 		}
@@ -108,7 +112,8 @@ func apply(workloads []Workload, objects *inventory.Inventory) error {
 		namespaces[ref.Namespace] = true
 	}
 	objects.Replace(func(pod *inventory.Pod) bool {
-		return namespaces[pod.Namespace] && slices.ContainsFunc(manifest.OwnersOf(&pod.RunningPod), func(owner reason.Ref) bool { return replaced[owner] })
+		return namespaces[pod.Namespace] &&
+			slices.ContainsFunc(manifest.OwnersOf(&pod.RunningPod), func(owner reason.Ref) bool { return replaced[owner] })
 	})
 	objects.DaemonSets.Items = slices.DeleteFunc(slices.Clone(objects.DaemonSets.Items), func(set *inventory.DaemonSet) bool {
 		return replaced[set.Ref(inventory.DaemonSetKind.Name)]

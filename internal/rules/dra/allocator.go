@@ -55,7 +55,8 @@ func (d *Devices) Count(node *fit.Node, key string, pod *fit.Pod) fit.Allocation
 			pod.Stalls++
 		}
 		allocation := fit.NotCounted()
-		if allocation.Misleading = true; v.err == nil && !v.reusable {
+		allocation.Misleading = true
+		if v.err == nil && !v.reusable {
 			most := int64(len(v.matching)) / amount
 			allocation.Empty, allocation.Now, allocation.IfHealthy = most, most, most
 		}
@@ -111,7 +112,14 @@ func (d *Devices) Explain(nodes []*fit.Node, key string, pod *fit.Pod) reason.Ca
 	case found.claims > 0:
 		return reason.DevicesNotCounted{Served: served, Rival: d.rivalKey(v, key, pod)}
 	}
-	return reason.DevicesTooFew{Served: served, Node: v.node.Name, Asked: amount, Devices: len(v.matching), Tainted: v.tainted, Incomplete: v.incomplete}
+	return reason.DevicesTooFew{
+		Served:     served,
+		Node:       v.node.Name,
+		Asked:      amount,
+		Devices:    len(v.matching),
+		Tainted:    v.tainted,
+		Incomplete: v.incomplete,
+	}
 }
 
 // UnservedKeys names the class that is the cause, where no node has a key that the pod asks for.
@@ -189,7 +197,8 @@ func (d *Devices) Cards(node *fit.Node, cards []fit.Card) []fit.Card {
 			continue
 		}
 		v := d.viewOf(node, d.classes[key])
-		if v == nil || v.err != nil || !fit.IsCardKey(key) && !fit.IsAcceleratorClass(fit.ClassKeyPrefix+key+" "+d.classes[key].Name) || listed.HasAll(v.matching...) {
+		if v == nil || v.err != nil || !fit.IsCardKey(key) && !fit.IsAcceleratorClass(fit.ClassKeyPrefix+key+" "+d.classes[key].Name) ||
+			listed.HasAll(v.matching...) {
 			continue
 		}
 		listed.Insert(v.matching...)
@@ -198,8 +207,10 @@ func (d *Devices) Cards(node *fit.Node, cards []fit.Card) []fit.Card {
 		}
 		card, _ := node.Card(key)
 		devices := int64(len(v.matching))
-		empty, now := d.count(v, d.classes[key], 1, false).claims, d.count(v, d.classes[key], 1, true).claims
-		card.Supply, card.Physical = fit.Supply{Capacity: devices, Allocatable: devices, Room: min(empty, devices), Free: min(now, devices)}, devices
+		empty := d.count(v, d.classes[key], 1, false).claims
+		now := d.count(v, d.classes[key], 1, true).claims
+		card.Supply = fit.Supply{Capacity: devices, Allocatable: devices, Room: min(empty, devices), Free: min(now, devices)}
+		card.Physical = devices
 		if strings.Contains(d.classes[key].Name, "mig") || empty+int64(v.tainted+v.incomplete) < devices && v.partitioned {
 			card.Physical = 0
 		}

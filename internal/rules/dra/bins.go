@@ -34,7 +34,8 @@ func (d *Devices) BinRequest(node *fit.Node, pod *fit.Pod) *search.BinRequest {
 	if len(keys) != 1 || d.isUnseen(node) {
 		return nil
 	}
-	v, request := d.viewOf(node, d.classes[keys[0]]), &search.BinRequest{Count: int(pod.Requests[keys[0]])}
+	v := d.viewOf(node, d.classes[keys[0]])
+	request := &search.BinRequest{Count: int(pod.Requests[keys[0]])}
 	for _, s := range v.slices {
 		for _, device := range s.Spec.Devices {
 			var takes []int64

@@ -45,7 +45,8 @@ func (d *Devices) indexRequests(objects *inventory.Inventory, nodes []fit.Node) 
 		requests = append(requests, template.Spec.Spec.Devices.Requests...)
 	}
 	for _, request := range requests {
-		if exact := request.Exactly; exact != nil && d.classes[keyOf(exact)] == nil && d.classes[fit.ClassKeyPrefix+exact.DeviceClassName] != nil {
+		if exact := request.Exactly; exact != nil && d.classes[keyOf(exact)] == nil &&
+			d.classes[fit.ClassKeyPrefix+exact.DeviceClassName] != nil {
 			narrowed := *d.classes[fit.ClassKeyPrefix+exact.DeviceClassName]
 			narrowed.Spec.Selectors = slices.Concat(narrowed.Spec.Selectors, exact.Selectors)
 			d.addClass(keyOf(exact), &narrowed, nodes)
@@ -57,7 +58,10 @@ func (d *Devices) indexRequests(objects *inventory.Inventory, nodes []fit.Node) 
 func (d *Devices) Claim(pod *fit.Pod) {
 	for _, source := range pod.Spec.ResourceClaims {
 		if source.ResourceClaimTemplateName != nil {
-			d.claimFromTemplate(pod, reason.Ref{Kind: "ResourceClaimTemplate", Namespace: pod.Namespace, Name: *source.ResourceClaimTemplateName})
+			d.claimFromTemplate(
+				pod,
+				reason.Ref{Kind: "ResourceClaimTemplate", Namespace: pod.Namespace, Name: *source.ResourceClaimTemplateName},
+			)
 		} else if source.ResourceClaimName != nil {
 			d.claimByName(pod, reason.Ref{Kind: "ResourceClaim", Namespace: pod.Namespace, Name: *source.ResourceClaimName})
 		}
@@ -69,7 +73,10 @@ func (d *Devices) claimFromTemplate(pod *fit.Pod, object reason.Ref) {
 	case template == nil && missing != nil:
 		pod.Lack(object, missing)
 	case template == nil:
-		pod.Refuse(fit.StepVolume, reason.NotFound{Object: object, Existing: inventory.Names(d.objects.ClaimTemplates.ByNamespace()[pod.Namespace])})
+		pod.Refuse(
+			fit.StepVolume,
+			reason.NotFound{Object: object, Existing: inventory.Names(d.objects.ClaimTemplates.ByNamespace()[pod.Namespace])},
+		)
 	case template.Unreadable != "":
 		pod.Doubt(template.NotRead(object.Kind))
 	default:
@@ -82,7 +89,10 @@ func (d *Devices) claimByName(pod *fit.Pod, object reason.Ref) {
 	case claim == nil && d.missingClaims != nil:
 		pod.Lack(object, d.missingClaims)
 	case claim == nil:
-		pod.Refuse(fit.StepVolume, reason.NotFound{Object: object, Existing: inventory.Names(d.objects.ResourceClaims.ByNamespace()[pod.Namespace])})
+		pod.Refuse(
+			fit.StepVolume,
+			reason.NotFound{Object: object, Existing: inventory.Names(d.objects.ResourceClaims.ByNamespace()[pod.Namespace])},
+		)
 	case claim.Unreadable != "":
 		pod.Doubt(claim.NotRead(object.Kind))
 	case claim.Status.Allocation.NodeSelector != nil:
@@ -114,7 +124,12 @@ func (d *Devices) request(pod *fit.Pod, object reason.Ref, claim inventory.Claim
 			pod.Lack(reason.Ref{Kind: "DeviceClass", Name: exact.DeviceClassName}, missing)
 		case d.classes[keyOf(exact)] == nil:
 			pod.Refuse(fit.StepVolume, reason.NotFound{
-				Object: reason.Ref{Kind: "DeviceClass", Name: exact.DeviceClassName}, NamedBy: object, Existing: inventory.Names(d.objects.DeviceClasses.Items),
+				Object: reason.Ref{
+					Kind: "DeviceClass",
+					Name: exact.DeviceClassName,
+				},
+				NamedBy:  object,
+				Existing: inventory.Names(d.objects.DeviceClasses.Items),
 			})
 		default:
 			pod.Claimed = pod.Claimed.Plus(spec.Amounts{keyOf(exact): min(max(exact.Count, 1), spec.MaxCount)})

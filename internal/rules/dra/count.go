@@ -39,7 +39,8 @@ type stepCounter struct {
 }
 
 func (c *stepCounter) Err() error {
-	if c.left--; c.left < 0 {
+	c.left--
+	if c.left < 0 {
 		return errOutOfSteps
 	}
 	return nil
@@ -94,10 +95,24 @@ func (d *Devices) fill(ctx context.Context, v *view, class *inventory.DeviceClas
 			}
 		}
 	}
-	claim := &resourcev1.ResourceClaim{Spec: resourcev1.ResourceClaimSpec{Devices: resourcev1.DeviceClaim{Requests: []resourcev1.DeviceRequest{{
-		Name: "devices", Exactly: &resourcev1.ExactDeviceRequest{DeviceClassName: class.Name, AllocationMode: resourcev1.DeviceAllocationModeExactCount, Count: amount},
-	}}}}}
-	classes := oneClass{&resourcev1.DeviceClass{ObjectMeta: metav1.ObjectMeta{Name: class.Name}, Spec: resourcev1.DeviceClassSpec{Selectors: class.Spec.Selectors}}}
+	claim := &resourcev1.ResourceClaim{
+		Spec: resourcev1.ResourceClaimSpec{Devices: resourcev1.DeviceClaim{Requests: []resourcev1.DeviceRequest{
+			{
+				Name: "devices",
+				Exactly: &resourcev1.ExactDeviceRequest{
+					DeviceClassName: class.Name,
+					AllocationMode:  resourcev1.DeviceAllocationModeExactCount,
+					Count:           amount,
+				},
+			},
+		}}},
+	}
+	classes := oneClass{
+		&resourcev1.DeviceClass{
+			ObjectMeta: metav1.ObjectMeta{Name: class.Name},
+			Spec:       resourcev1.DeviceClassSpec{Selectors: class.Spec.Selectors},
+		},
+	}
 	for claims := range int64(mostClaims) {
 		// The search backtracks, and can stall on a claim that just fails to fit.
 		if int64(usable.Difference(state.AllocatedDevices).Len()) < amount {

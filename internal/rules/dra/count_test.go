@@ -18,7 +18,8 @@ func TestASearchThatRunsOutOfStepsSpoilsOnlyItsOwnQuestion(t *testing.T) {
 	objects.ResourceSlices.SetCoverage(inventory.Given)
 	const key = fit.ClassKeyPrefix + "gpu"
 	node := &fit.Node{Name: "a"}
-	devices, two := New(&objects, []fit.Node{*node}), &fit.Pod{Requests: spec.Amounts{key: 2}}
+	devices := New(&objects, []fit.Node{*node})
+	two := &fit.Pod{Requests: spec.Amounts{key: 2}}
 
 	devices.Steps = 0
 	Equal(t, "unverified", devices.Count(node, key, two).Unverified, true)

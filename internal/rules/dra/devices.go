@@ -73,7 +73,8 @@ func New(objects *inventory.Inventory, nodes []fit.Node) *Devices {
 		d.noteUnreadable("DeviceClass", class.Meta)
 		// Of the classes that map a key, the newest serves it, and then the first by name.
 		key := class.Spec.ExtendedResourceName
-		if other := d.classes[key]; key != "" && (other == nil || cmp.Or(cmp.Compare(other.Created, class.Created), cmp.Compare(class.Name, other.Name)) < 0) {
+		if other := d.classes[key]; key != "" &&
+			(other == nil || cmp.Or(cmp.Compare(other.Created, class.Created), cmp.Compare(class.Name, other.Name)) < 0) {
 			d.classes[key] = class
 		}
 	}
@@ -100,8 +101,10 @@ func (d *Devices) indexSlices(objects *inventory.Inventory, nodes []fit.Node) {
 	pools := map[[2]string][]*slice{}
 	for _, object := range objects.ResourceSlices.Items {
 		d.noteUnreadable("ResourceSlice", object.Meta)
-		id, next := [2]string{object.Spec.Driver, object.Spec.Pool.Name}, &slice{}
-		next.Name, next.Spec = object.Name, withTaints(object.Spec, objects.DeviceTaintRules.Items)
+		id := [2]string{object.Spec.Driver, object.Spec.Pool.Name}
+		next := &slice{}
+		next.Name = object.Name
+		next.Spec = withTaints(object.Spec, objects.DeviceTaintRules.Items)
 		if known := pools[id]; known == nil || known[0].Spec.Pool.Generation < next.Spec.Pool.Generation {
 			pools[id] = []*slice{next}
 		} else if known[0].Spec.Pool.Generation == next.Spec.Pool.Generation {
@@ -126,7 +129,8 @@ func (d *Devices) indexSlices(objects *inventory.Inventory, nodes []fit.Node) {
 		}
 		// A node gets a pool whole, since its counters may be in a slice of their own.
 		for _, s := range pool {
-			s.nodes, s.complete = len(reaching), int64(len(pool)) == s.Spec.Pool.ResourceSliceCount
+			s.nodes = len(reaching)
+			s.complete = int64(len(pool)) == s.Spec.Pool.ResourceSliceCount
 			for name := range reaching {
 				d.byNode[name] = append(d.byNode[name], s)
 			}
@@ -142,7 +146,13 @@ func reaches(node *fit.Node, s *slice, device *resourcev1.Device) bool {
 	if name := cmp.Or(s.Spec.NodeName, device.NodeName); name != nil {
 		return *name == node.Name
 	}
-	matches, _ := structured.NodeMatches(features, asNode(node), "", ptr.Deref(cmp.Or(s.Spec.AllNodes, device.AllNodes), false), cmp.Or(s.Spec.NodeSelector, device.NodeSelector))
+	matches, _ := structured.NodeMatches(
+		features,
+		asNode(node),
+		"",
+		ptr.Deref(cmp.Or(s.Spec.AllNodes, device.AllNodes), false),
+		cmp.Or(s.Spec.NodeSelector, device.NodeSelector),
+	)
 	return matches
 }
 
@@ -150,7 +160,8 @@ func reaches(node *fit.Node, s *slice, device *resourcev1.Device) bool {
 func withTaints(slice resourcev1.ResourceSliceSpec, rules []*inventory.DeviceTaintRule) resourcev1.ResourceSliceSpec {
 	for _, rule := range rules {
 		selector := rule.Spec.DeviceSelector
-		if selector == nil || ptr.Deref(selector.Driver, slice.Driver) != slice.Driver || ptr.Deref(selector.Pool, slice.Pool.Name) != slice.Pool.Name {
+		if selector == nil || ptr.Deref(selector.Driver, slice.Driver) != slice.Driver ||
+			ptr.Deref(selector.Pool, slice.Pool.Name) != slice.Pool.Name {
 			continue
 		}
 		slice.Devices = slices.Clone(slice.Devices)

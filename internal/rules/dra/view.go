@@ -77,7 +77,8 @@ func (d *Devices) newView(node *fit.Node, class *inventory.DeviceClass) *view {
 			device := &s.Spec.Devices[i]
 			id := structured.MakeDeviceID(s.Spec.Driver, s.Spec.Pool.Name, device.Name)
 			matches, err := d.matches(class, s, device)
-			matches, v.err = matches && reaches(node, s, device), cmp.Or(v.err, err)
+			matches = matches && reaches(node, s, device)
+			v.err = cmp.Or(v.err, err)
 			tainted := isTainted(device)
 			reusable := ptr.Deref(device.AllowMultipleAllocations, false)
 			shape.WriteByte('a' + bit(matches) + 2*bit(tainted) + 4*bit(reusable))
@@ -98,14 +99,17 @@ func (d *Devices) newView(node *fit.Node, class *inventory.DeviceClass) *view {
 				}
 			}
 			if matches {
-				v.matching, v.reusable = append(v.matching, id), v.reusable || reusable
+				v.matching = append(v.matching, id)
+				v.reusable = v.reusable || reusable
 				v.partitioned = v.partitioned || device.ConsumesCounters != nil
 				v.sharedWithNodes = v.sharedWithNodes || s.nodes > 1 && s.Spec.NodeName == nil && device.NodeName == nil
-				v.tainted, v.incomplete = v.tainted+int(bit(tainted)), v.incomplete+int(bit(!s.complete))
+				v.tainted = v.tainted + int(bit(tainted))
+				v.incomplete = v.incomplete + int(bit(!s.complete))
 			}
 		}
 	}
-	if v.shape, v.heldNow = shape.String(), heldNow.String(); v.matching == nil && v.err == nil {
+	v.shape, v.heldNow = shape.String(), heldNow.String()
+	if v.matching == nil && v.err == nil {
 		return nil
 	}
 	return v
@@ -127,8 +131,15 @@ func (d *Devices) matches(class *inventory.DeviceClass, s *slice, device *resour
 		if compiled.Error != nil {
 			return false, compiled.Error
 		}
-		matches, _, err := compiled.DeviceMatches(context.Background(),
-			cel.Device{Driver: s.Spec.Driver, AllowMultipleAllocations: device.AllowMultipleAllocations, Attributes: device.Attributes, Capacity: device.Capacity})
+		matches, _, err := compiled.DeviceMatches(
+			context.Background(),
+			cel.Device{
+				Driver:                   s.Spec.Driver,
+				AllowMultipleAllocations: device.AllowMultipleAllocations,
+				Attributes:               device.Attributes,
+				Capacity:                 device.Capacity,
+			},
+		)
 		if !matches || err != nil {
 			return false, err
 		}

@@ -28,7 +28,9 @@ func (q *Queues) offerFlavors(pod *fit.Pod, from *inventory.ClusterQueue) *fit.Q
 	uncovered := pod.Requests.Minus(pod.Injected).Minus(pod.Claimed)
 	amounts, routes := uncovered.Plus(spec.Amounts{spec.Pods: 1}), 1
 	for _, group := range from.Spec.ResourceGroups {
-		keys := slices.DeleteFunc(fit.CardsFirst(amounts, pod.CardKey()), func(key string) bool { return !slices.Contains(group.CoveredResources, key) })
+		keys := slices.DeleteFunc(fit.CardsFirst(amounts, pod.CardKey()), func(key string) bool {
+			return !slices.Contains(group.CoveredResources, key)
+		})
 		if len(keys) == 0 {
 			continue
 		}
@@ -48,9 +50,12 @@ func (q *Queues) offerFlavors(pod *fit.Pod, from *inventory.ClusterQueue) *fit.Q
 			pod.Refuse(fit.StepQueue, refusal)
 			return nil
 		}
-		queue.Groups, routes = append(queue.Groups, flavors), routes*len(flavors)
+		queue.Groups = append(queue.Groups, flavors)
+		routes = routes * len(flavors)
 		if routes > fit.MaxRoutes {
-			pod.Doubt(reason.Unsupported{Object: queue.Object, Setting: fmt.Sprintf("flavors that combine in more than %d ways", fit.MaxRoutes)})
+			pod.Doubt(
+				reason.Unsupported{Object: queue.Object, Setting: fmt.Sprintf("flavors that combine in more than %d ways", fit.MaxRoutes)},
+			)
 			return nil
 		}
 	}
@@ -76,18 +81,25 @@ func passesOver(flavor *inventory.ResourceFlavor, submitted spec.Selection) *rea
 	// Keys that the flavor lacks are ignored.
 	own := flavor.Spec.NodeLabels
 	lacks := func(key string) bool { _, has := own[key]; return !has }
-	selector, affinity := maps.Clone(submitted.NodeSelector), submitted.Affinity().DeepCopy()
+	selector := maps.Clone(submitted.NodeSelector)
+	affinity := submitted.Affinity().DeepCopy()
 	maps.DeleteFunc(selector, func(key, _ string) bool { return lacks(key) })
 	if affinity != nil {
 		terms := affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms
 		for i, term := range terms {
-			terms[i] = corev1.NodeSelectorTerm{MatchExpressions: slices.DeleteFunc(term.MatchExpressions, func(r corev1.NodeSelectorRequirement) bool { return lacks(r.Key) })}
+			terms[i] = corev1.NodeSelectorTerm{
+				MatchExpressions: slices.DeleteFunc(
+					term.MatchExpressions,
+					func(r corev1.NodeSelectorRequirement) bool { return lacks(r.Key) },
+				),
+			}
 			if len(terms[i].MatchExpressions) == 0 {
 				affinity = nil
 			}
 		}
 	}
-	if matches, _ := nodeaffinity.NewRequiredNodeAffinity(selector, affinity).Match(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: own}}); !matches {
+	if matches, _ := nodeaffinity.NewRequiredNodeAffinity(selector, affinity).
+		Match(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: own}}); !matches {
 		return &reason.PassedOver{Flavor: flavor.Name, Labels: own}
 	}
 	return nil

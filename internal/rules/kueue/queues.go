@@ -97,7 +97,10 @@ func (q *Queues) findCluster(pod *fit.Pod, local *inventory.LocalQueue) *invento
 	object := reason.Ref{Kind: clusterKind, Name: local.Spec.ClusterQueue}
 	switch queue := q.cluster[object.Name]; {
 	case queue == nil:
-		pod.Refuse(fit.StepQueue, reason.NotFound{Object: object, NamedBy: local.Ref(localKind), Existing: inventory.Names(q.objects.ClusterQueues.Items)})
+		pod.Refuse(
+			fit.StepQueue,
+			reason.NotFound{Object: object, NamedBy: local.Ref(localKind), Existing: inventory.Names(q.objects.ClusterQueues.Items)},
+		)
 	case queue.Unreadable != "":
 		pod.Doubt(queue.NotRead(clusterKind))
 	case q.hasItsFlavors(pod, queue):
@@ -130,7 +133,12 @@ func (q *Queues) hasItsFlavors(pod *fit.Pod, queue *inventory.ClusterQueue) bool
 		for _, listed := range group.Flavors {
 			if flavor := q.flavors[listed.Name]; flavor == nil {
 				pod.Refuse(fit.StepQueue, reason.NotFound{
-					Object: reason.Ref{Kind: flavorKind, Name: listed.Name}, NamedBy: queue.Ref(clusterKind), Existing: inventory.Names(q.objects.Flavors.Items),
+					Object: reason.Ref{
+						Kind: flavorKind,
+						Name: listed.Name,
+					},
+					NamedBy:  queue.Ref(clusterKind),
+					Existing: inventory.Names(q.objects.Flavors.Items),
 				})
 				return false
 			} else if flavor.Unreadable != "" {

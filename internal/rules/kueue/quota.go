@@ -43,7 +43,11 @@ func quotasOf(groups []inventory.ResourceGroup) map[flavorResource]quota {
 					}
 					return new(spec.AmountOf(r.Name, *quantity))
 				}
-				quotas[flavorResource{flavor.Name, r.Name}] = quota{spec.AmountOf(r.Name, r.NominalQuota), limit(r.BorrowingLimit), limit(r.LendingLimit)}
+				quotas[flavorResource{flavor.Name, r.Name}] = quota{
+					spec.AmountOf(r.Name, r.NominalQuota),
+					limit(r.BorrowingLimit),
+					limit(r.LendingLimit),
+				}
 			}
 		}
 	}
@@ -85,7 +89,8 @@ func (m *member) loop() (names []string) {
 		if depth, seen := depths[cohort]; seen {
 			return names[depth:]
 		}
-		depths[cohort], names = len(names), append(names, cohort.name)
+		depths[cohort] = len(names)
+		names = append(names, cohort.name)
 	}
 	return nil
 }
@@ -98,7 +103,8 @@ func (m *member) balance(of flavorResource) balance {
 		b := balance{total: m.quotas[of].nominal, used: m.used[of]}
 		for _, child := range m.children {
 			theirs := child.balance(of)
-			b.total, b.used = spec.Add(b.total, theirs.total-theirs.keeps), spec.Add(b.used, max(theirs.used-theirs.keeps, 0))
+			b.total = spec.Add(b.total, theirs.total-theirs.keeps)
+			b.used = spec.Add(b.used, max(theirs.used-theirs.keeps, 0))
 		}
 		if limit := m.quotas[of].lending; limit != nil {
 			b.keeps = max(b.total-*limit, 0)
@@ -124,7 +130,8 @@ func (m *member) budget(of flavorResource) *fit.Budget {
 		default:
 			budget.Room = fit.RoomOf(fit.Unbounded, fit.Unbounded)
 		}
-		budget.Parent, budget.Keeps = m.parent.budget(of), fit.RoomOf(b.keeps, max(b.keeps-b.used, 0))
+		budget.Parent = m.parent.budget(of)
+		budget.Keeps = fit.RoomOf(b.keeps, max(b.keeps-b.used, 0))
 		return budget
 	})
 }
@@ -138,5 +145,10 @@ func (m *member) ownBudget(of flavorResource) *fit.Budget {
 
 func (m *member) newBudget(part string, of flavorResource) *fit.Budget {
 	name := of.key + " in the flavor " + of.flavor
-	return &fit.Budget{ID: fmt.Sprint("kueue ", part, " ", m.isCohort, " ", m.name, " ", name), Name: name, Key: of.key, Setting: "its nominalQuota for " + name}
+	return &fit.Budget{
+		ID:      fmt.Sprint("kueue ", part, " ", m.isCohort, " ", m.name, " ", name),
+		Name:    name,
+		Key:     of.key,
+		Setting: "its nominalQuota for " + name,
+	}
 }

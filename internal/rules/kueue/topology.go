@@ -25,9 +25,17 @@ type topologyChoice struct {
 // topologyOf also reports whether Kueue accepts the pod's annotations.
 func (q *Queues) topologyOf(pod *fit.Pod, queue *inventory.ClusterQueue) (choice topologyChoice, passes bool) {
 	annotation := func(name string) string { return pod.Annotations[annotationPrefix+name] }
-	required, preferred, size := annotation("required-topology"), annotation("preferred-topology"), annotation("slice-size")
+	required := annotation("required-topology")
+	preferred := annotation("preferred-topology")
+	size := annotation("slice-size")
 	choice = topologyChoice{Queues: q, TopologyRequest: fit.TopologyRequest{
-		Level: cmp.Or(required, preferred), IsRequired: required != "", SliceLevel: annotation("slice-required-topology"), Group: annotation("group-name"),
+		Level: cmp.Or(
+			required,
+			preferred,
+		),
+		IsRequired: required != "",
+		SliceLevel: annotation("slice-required-topology"),
+		Group:      annotation("group-name"),
 	}}
 	choice.SliceSize, _ = strconv.ParseInt(size, 10, 32)
 	isImplied := true
@@ -86,7 +94,10 @@ func (c topologyChoice) levelsOf(pod *fit.Pod, flavor *inventory.ResourceFlavor)
 	case topology == nil && missing != nil:
 		pod.Lack(object, missing)
 	case topology == nil:
-		pod.Refuse(fit.StepQueue, reason.NotFound{Object: object, NamedBy: flavor.Ref(flavorKind), Existing: inventory.Names(c.objects.Topologies.Items)})
+		pod.Refuse(
+			fit.StepQueue,
+			reason.NotFound{Object: object, NamedBy: flavor.Ref(flavorKind), Existing: inventory.Names(c.objects.Topologies.Items)},
+		)
 	case levels == nil:
 		pod.Doubt(reason.Unreadable{Object: object, Fault: cmp.Or(topology.Unreadable, "it has no levels")})
 	case levels[len(levels)-1] != corev1.LabelHostname:

@@ -70,7 +70,11 @@ func newMachine(object *inventory.NodeResourceTopology) *machine {
 		for _, r := range zone.Resources {
 			if k := slices.Index(m.keys, r.Name); k >= 0 {
 				room := spec.AmountOf(r.Name, r.Allocatable)
-				supplies[k] = fit.Supply{Capacity: max(spec.AmountOf(r.Name, r.Capacity), room), Room: room, Free: spec.AmountOf(r.Name, r.Available)}
+				supplies[k] = fit.Supply{
+					Capacity: max(spec.AmountOf(r.Name, r.Capacity), room),
+					Room:     room,
+					Free:     spec.AmountOf(r.Name, r.Available),
+				}
 			}
 		}
 		if zone.Type == "Node" {
@@ -156,7 +160,8 @@ func (z *Zones) Count(node *fit.Node, key string, pod *fit.Pod) fit.Allocation {
 		return fit.Allocation{ByAllocatable: true}
 	}
 	whole := node.ByAllocatable(key, pod.Requests[key])
-	empty, now := m.pods(amounts, func(s fit.Supply) int64 { return s.Room }), m.pods(amounts, func(s fit.Supply) int64 { return s.Free })
+	empty := m.pods(amounts, func(s fit.Supply) int64 { return s.Room })
+	now := m.pods(amounts, func(s fit.Supply) int64 { return s.Free })
 	if whole.IfHealthy == 0 || empty >= whole.IfHealthy && now >= whole.Now {
 		return fit.Allocation{ByAllocatable: true}
 	}

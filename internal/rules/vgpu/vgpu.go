@@ -61,15 +61,23 @@ func HAMi() *Scheduler {
 // Volcano is the allocator for nodes that have its register of vGPUs.
 func Volcano() *Scheduler {
 	return &Scheduler{
-		name: "Volcano", annotation: VolcanoRegister, parse: parseVolcano, schedulerName: spec.VolcanoScheduler, isVolcano: true,
-		countKey: "volcano.sh/vgpu-number", memoryKey: "volcano.sh/vgpu-memory", percentageKey: "volcano.sh/vgpu-memory-percentage", coresKey: "volcano.sh/vgpu-cores",
+		name:          "Volcano",
+		annotation:    VolcanoRegister,
+		parse:         parseVolcano,
+		schedulerName: spec.VolcanoScheduler,
+		isVolcano:     true,
+		countKey:      "volcano.sh/vgpu-number",
+		memoryKey:     "volcano.sh/vgpu-memory",
+		percentageKey: "volcano.sh/vgpu-memory-percentage",
+		coresKey:      "volcano.sh/vgpu-cores",
 	}
 }
 
 // Owns is true for its keys, on a node that it has registered.
 func (s *Scheduler) Owns(node *fit.Node, key string) bool {
 	_, registered := node.Annotations[s.annotation]
-	return registered && (key == s.countKey || key == s.memoryKey || key == s.percentageKey || key == s.coresKey || key == "nvidia.com/priority" && !s.isVolcano)
+	return registered &&
+		(key == s.countKey || key == s.memoryKey || key == s.percentageKey || key == s.coresKey || key == "nvidia.com/priority" && !s.isVolcano)
 }
 
 // load is what pods hold of one card.
@@ -104,11 +112,19 @@ func (s *Scheduler) read(node *fit.Node) *nodeCards {
 	for _, pod := range node.Pods {
 		shares, err := parseShares(pod.SharedCards)
 		if err != nil {
-			return &nodeCards{fault: fmt.Sprintf("the annotation in which its pod %s/%s lists its cards cannot be used: %v", pod.Namespace, pod.Name, err)}
+			return &nodeCards{
+				fault: fmt.Sprintf(
+					"the annotation in which its pod %s/%s lists its cards cannot be used: %v",
+					pod.Namespace,
+					pod.Name,
+					err,
+				),
+			}
 		}
 		for _, held := range shares {
 			if i := slices.IndexFunc(cards, func(c card) bool { return c.ID == held.id }); i >= 0 {
-				if found.cards[i].now.add(held); pod.Permanent {
+				found.cards[i].now.add(held)
+				if pod.Permanent {
 					found.cards[i].permanent.add(held)
 				}
 			}
@@ -138,9 +154,16 @@ func (a ask) takes(c card) bool {
 
 func (s *Scheduler) askOf(pod *fit.Pod) ask {
 	requests := pod.Own
-	a := ask{cards: max(requests[s.countKey], 1), memory: requests[s.memoryKey], percentage: requests[s.percentageKey], cores: requests[s.coresKey]}
+	a := ask{
+		cards:      max(requests[s.countKey], 1),
+		memory:     requests[s.memoryKey],
+		percentage: requests[s.percentageKey],
+		cores:      requests[s.coresKey],
+	}
 	if !s.isVolcano {
-		a.cores, a.types, a.otherTypes = min(a.cores, wholeCard), pod.Annotations["nvidia.com/use-gputype"], pod.Annotations["nvidia.com/nouse-gputype"]
+		a.cores = min(a.cores, wholeCard)
+		a.types = pod.Annotations["nvidia.com/use-gputype"]
+		a.otherTypes = pod.Annotations["nvidia.com/nouse-gputype"]
 	}
 	switch {
 	case a.memory > 0 && (a.percentage == 0 || !s.isVolcano):
@@ -221,7 +244,10 @@ func (s *Scheduler) Count(node *fit.Node, key string, pod *fit.Pod) fit.Allocati
 		IfHealthy: min(bound.IfHealthy, a.pods(found.cards, func(c *loadedCard) int64 { return a.podsOn(c.card, c.permanent) })),
 	}
 	if allocation.IfHealthy == 0 {
-		allocation.Nearest = min(pod.Own[key], map[string]int64{s.countKey: int64(len(found.cards)), s.memoryKey: found.largest().Memory, s.percentageKey: wholeCard, s.coresKey: wholeCard}[key])
+		allocation.Nearest = min(
+			pod.Own[key],
+			map[string]int64{s.countKey: int64(len(found.cards)), s.memoryKey: found.largest().Memory, s.percentageKey: wholeCard, s.coresKey: wholeCard}[key],
+		)
 	}
 	return allocation
 }
@@ -233,7 +259,9 @@ func (n *nodeCards) largest() card {
 // Explain speaks of the node that has most cards.
 func (s *Scheduler) Explain(nodes []*fit.Node, key string, pod *fit.Pod) reason.Cause {
 	a, names := s.askOf(pod), fit.NamesOf(nodes)
-	node := slices.MaxFunc(nodes, func(a, b *fit.Node) int { return cmp.Compare(len(s.cardsOf(a).cards), len(s.cardsOf(b).cards)) })
+	node := slices.MaxFunc(nodes, func(a, b *fit.Node) int {
+		return cmp.Compare(len(s.cardsOf(a).cards), len(s.cardsOf(b).cards))
+	})
 	found := s.cardsOf(node)
 	switch missing := s.missingKey(node, pod); {
 	case pod.Spec.SchedulerName != s.schedulerName:
@@ -249,8 +277,16 @@ func (s *Scheduler) Explain(nodes []*fit.Node, key string, pod *fit.Pod) reason.
 	}
 	largest := found.largest()
 	cause := reason.SharesTooFew{
-		Product: s.name, Node: node.Name, Key: s.countKey, MemoryKey: s.memoryKey, Cards: int64(len(found.cards)), CardMemory: largest.Memory,
-		AskedCards: a.cards, Memory: a.memoryOn(largest), Cores: a.cores, Assumes: reason.AssumesHAMiDefaults,
+		Product:    s.name,
+		Node:       node.Name,
+		Key:        s.countKey,
+		MemoryKey:  s.memoryKey,
+		Cards:      int64(len(found.cards)),
+		CardMemory: largest.Memory,
+		AskedCards: a.cards,
+		Memory:     a.memoryOn(largest),
+		Cores:      a.cores,
+		Assumes:    reason.AssumesHAMiDefaults,
 	}
 	if s.isVolcano {
 		cause.Assumes = reason.AssumesVolcanoDefaults
@@ -302,7 +338,8 @@ func (s *Scheduler) Cards(node *fit.Node, cards []fit.Card) []fit.Card {
 			continue
 		}
 		found := s.cardsOf(node)
-		if cards[i].Physical = int64(len(found.cards)); s.isVolcano {
+		cards[i].Physical = int64(len(found.cards))
+		if s.isVolcano {
 			cards[i].Scheduler = spec.VolcanoScheduler
 		}
 	}

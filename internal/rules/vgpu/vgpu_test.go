@@ -56,7 +56,9 @@ func TestCountsMatchAPlacementCardByCard(t *testing.T) {
 			}
 			now = append(now, c)
 		}
-		count, memory, cores := 1+random.Int64N(3), 500*(1+random.Int64N(30)), []int64{0, 0, 10, 30, 100}[random.IntN(5)]
+		count := 1 + random.Int64N(3)
+		memory := 500 * (1 + random.Int64N(30))
+		cores := []int64{0, 0, 10, 30, 100}[random.IntN(5)]
 		request := s.podOf(spec.Amounts{s.countKey: count, s.memoryKey: memory, s.coresKey: cores})
 		got := s.Count(node, s.countKey, request)
 		Equal(t, fmt.Sprint("seed ", seed), []int64{got.Empty, got.Now}, []int64{placeOneByOne(empty, count, memory, cores), placeOneByOne(now, count, memory, cores)})
@@ -78,7 +80,8 @@ func FuzzAnnotations(f *testing.F) {
 	f.Add("c0,10,9000,T4,true,hami-core:", "c0,NVIDIA,2147483647,0")
 	f.Fuzz(func(t *testing.T, register, held string) {
 		for _, allocator := range []*Scheduler{HAMi(), Volcano()} {
-			s, twenty := allocator, fit.Supply{Capacity: 20, Allocatable: 20, Room: 20, Free: 20}
+			s := allocator
+			twenty := fit.Supply{Capacity: 20, Allocatable: 20, Room: 20, Free: 20}
 			node := &fit.Node{Annotations: map[string]string{s.annotation: register}, Resources: map[string]fit.Supply{s.countKey: twenty, s.memoryKey: twenty, s.coresKey: twenty}}
 			node.Add(&fit.RunningPod{SharedCards: held})
 			request := s.podOf(spec.Amounts{s.countKey: 2, s.percentageKey: 1})
