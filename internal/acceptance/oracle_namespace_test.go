@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -143,6 +142,19 @@ func quotaUse(t *testing.T, c *ControlPlane, namespace string) []corev1.Resource
 	return use
 }
 
+// awaitQuotaController returns once it has seen a namespace's pods. It does not count again when it sees a new one later.
+func awaitQuotaController(t *testing.T, c *ControlPlane, namespace string) {
+	pods, err := c.Admin.CoreV1().Pods(namespace).List(t.Context(), metav1.ListOptions{})
+	Must(t, err)
+	Eventually(t, "the quota controller to see the pods", func() bool {
+		c.Create(t, fmt.Sprintf(`{apiVersion: v1, kind: ResourceQuota, metadata: {name: probe, namespace: %s}, spec: {hard: {pods: 9999}}}`, namespace))
+		Eventually(t, "the quota controller", func() bool { return quotaUse(t, c, namespace) != nil })
+		counted := quotaUse(t, c, namespace)[0].Pods().Value()
+		Must(t, c.Admin.CoreV1().ResourceQuotas(namespace).Delete(t.Context(), "probe", metav1.DeleteOptions{}))
+		return counted == int64(len(pods.Items))
+	})
+}
+
 // Pods are submitted until admission or the scheduler refuses one: beside the jobs, and again once the jobs are gone.
 func TestCountsMatchAdmission(t *testing.T) {
 	c := StartControlPlane(t, false)
@@ -166,14 +178,12 @@ func TestCountsMatchAdmission(t *testing.T) {
 			agent := Pod("agent", nodes[0].Name, "DaemonSet", "cpu=1 memory=2Gi")
 			agent.Labels = map[string]string{"permanent": "true"}
 			add(agent)
+			awaitQuotaController(t, c, name)
 		}
 		c.Create(t, objects...)
 		var idle []corev1.ResourceList
 		Eventually(t, "the quota controller", func() bool { idle = quotaUse(t, c, name); return idle != nil })
 		c.AwaitScheduler(t)
-		// The controller's first count may have come before it saw the agent.
-		time.Sleep(30 * time.Millisecond)
-		idle = quotaUse(t, c, name)
 		addJobs := func() {
 			for i := range seed % 3 {
 				add(Pod(fmt.Sprint("job-", i), nodes[0].Name, "Job", "cpu=2 memory=6Gi nvidia.com/gpu=1"))
