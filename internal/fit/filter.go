@@ -62,8 +62,11 @@ func (n *Node) conditionOf(taint corev1.Taint) string {
 
 // mostOpen gives each node the filter of whichever alternative gets furthest with it. It is nil where there are none.
 func mostOpen(alternatives [][]NodeFilter) []NodeFilter {
-	if len(alternatives) == 0 {
+	switch len(alternatives) {
+	case 0:
 		return nil
+	case 1:
+		return alternatives[0]
 	}
 	progress := func(f *NodeFilter) int {
 		return slices.Index([]bool{f.Unselected, !f.Eligible(), !f.Usable(), true}, true)

@@ -25,19 +25,18 @@ func limitRanges(objects *inventory.Inventory) fit.Rule {
 		for container := range fit.Containers(&pod.Spec) {
 			containers = append(containers, addDefaults(pod, ranges, container))
 		}
-		options := podresource.PodResourcesOptions{ExcludeOverhead: true}
-		whole := bounded{
-			requests: spec.AmountsOf(podresource.PodRequests(&pod.Pod, options)),
-			limits:   spec.AmountsOf(podresource.PodLimits(&pod.Pod, options)),
-		}
-		subjects := map[corev1.LimitType][]bounded{corev1.LimitTypeContainer: containers, corev1.LimitTypePod: {whole}}
 		for _, limitRange := range ranges {
 			if limitRange.Unreadable != "" {
 				pod.Doubt(limitRange.NotRead("LimitRange"))
 			}
 			for _, item := range limitRange.Spec.Limits {
-				for _, subject := range subjects[item.Type] {
-					checkBounds(pod, limitRange.Ref("LimitRange"), item, subject)
+				switch object := limitRange.Ref("LimitRange"); item.Type {
+				case corev1.LimitTypeContainer:
+					for _, container := range containers {
+						checkBounds(pod, object, item, container)
+					}
+				case corev1.LimitTypePod:
+					checkBounds(pod, object, item, wholePod(pod))
 				}
 			}
 		}
@@ -48,6 +47,14 @@ func limitRanges(objects *inventory.Inventory) fit.Rule {
 type bounded struct {
 	name             string
 	requests, limits spec.Amounts
+}
+
+func wholePod(pod *fit.Pod) bounded {
+	options := podresource.PodResourcesOptions{ExcludeOverhead: true}
+	return bounded{
+		requests: spec.AmountsOf(podresource.PodRequests(&pod.Pod, options)),
+		limits:   spec.AmountsOf(podresource.PodLimits(&pod.Pod, options)),
+	}
 }
 
 // defaultsOf completes the defaults as the API server does when it stores a LimitRange.

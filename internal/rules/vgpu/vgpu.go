@@ -144,6 +144,9 @@ type ask struct {
 
 // takes matches any part of a model, in any case.
 func (a ask) takes(c card) bool {
+	if a.types == "" && a.otherTypes == "" {
+		return true
+	}
 	lists := func(entries string) bool {
 		return slices.ContainsFunc(strings.Split(strings.ToUpper(entries), ","), func(entry string) bool {
 			return strings.Contains(strings.ToUpper(c.Model), entry)
