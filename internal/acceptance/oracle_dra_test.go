@@ -42,7 +42,7 @@ func generateDRACase(seed int, name string) (offer spec.Offer, nodes []*corev1.N
 			policy := ""
 			if kind == "shared" {
 				policy = fmt.Sprintf(", requestPolicy: {default: %dGi}", pick(random, 10, 20))
-				more = more + ", allowMultipleAllocations: true"
+				more += ", allowMultipleAllocations: true"
 			}
 			devices = append(devices, fmt.Sprintf("{name: %s, attributes: {type: {string: %s}}, capacity: {memory: {value: %dGi%s}}%s}", name, deviceType, memory, policy, more))
 		}

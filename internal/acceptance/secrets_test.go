@@ -99,7 +99,7 @@ func TestNoCredentialReachesAMessageOrALog(t *testing.T) {
 		causes := map[string]string{}
 		for arguments, cause := range blocks {
 			name := fmt.Sprint("c", len(causes))
-			clusters = clusters + clusterBlock(name, filled(arguments))
+			clusters += clusterBlock(name, filled(arguments))
 			causes[name] = cause
 			checks += fmt.Sprintf("data \"aiinfra_spec_fit\" %q {\ncluster = %[1]q\nspec = { cpu = 1 }\n}\n", name)
 		}

@@ -71,7 +71,7 @@ func generateMix(seed int, all []*corev1.Node) (nodes []*corev1.Node, jobs strin
 	var cards int64
 	for _, i := range random.Perm(len(all))[:50+random.IntN(451)] {
 		nodes = append(nodes, all[i])
-		cards = cards + all[i].Status.Allocatable.Name(fit.NVIDIACard, resource.DecimalSI).Value()
+		cards += all[i].Status.Allocatable.Name(fit.NVIDIACard, resource.DecimalSI).Value()
 	}
 	count := 2 + random.IntN(5)
 	share := int(float64(cards) * (0.5 + random.Float64()/2) / float64(count))

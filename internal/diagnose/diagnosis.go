@@ -59,10 +59,9 @@ func newDiagnosis(object reason.Ref) *Diagnosis {
 }
 
 // conclude takes the rest of a sentence about the object.
-func (d *Diagnosis) conclude(verdict Verdict, predicate string) *Diagnosis {
+func (d *Diagnosis) conclude(verdict Verdict, predicate string) {
 	d.Verdict = verdict
 	d.Summary = fmt.Sprintf("%s %s/%s %s", d.Kind, d.Namespace, d.Name, predicate)
-	return d
 }
 
 var voice = reason.Voice{Source: &reason.Source{}}

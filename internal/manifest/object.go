@@ -127,7 +127,7 @@ func (r *reader) readJSON(text []byte) error {
 			return err
 		}
 		start := int(decoder.InputOffset()) - len(value)
-		line = line + bytes.Count(text[counted:start], []byte("\n"))
+		line += bytes.Count(text[counted:start], []byte("\n"))
 		counted = start
 		if err := r.add(&Object{file: r.file, line: line, json: value.Clone()}); err != nil {
 			return err
@@ -198,7 +198,7 @@ func (r *reader) addItems(list *Object) error {
 			item.yaml = list.nodeAt(fmt.Sprint("/items/", i))
 			line = item.yaml.Line
 		} else if before, _, found := bytes.Cut(rest, text); found {
-			line = line + bytes.Count(before, []byte("\n"))
+			line += bytes.Count(before, []byte("\n"))
 			rest = rest[len(before):]
 		}
 		item.line = line

@@ -89,7 +89,7 @@ func (g generatedFleet) recount() map[string][6]int64 {
 		var used, usable int64
 		for _, pod := range g.pods {
 			if size := cardsAndCPU(pod.Spec.Containers[0].Resources.Requests); pod.Spec.NodeName == node.Name {
-				used = used + size[0]
+				used += size[0]
 				left = [2]int64{left[0] - size[0], left[1] - size[1]}
 			}
 		}

@@ -47,8 +47,8 @@ func bestOfAll(nodes []Shape, needs []Need, t totals) (covered int64, padding fl
 					}
 					if !math.IsInf(least, 1) {
 						pods += need.Count
-						taken = taken + least*float64(need.Count)
-						own = own + t.share(need.Shape)*float64(need.Count)
+						taken += least * float64(need.Count)
+						own += t.share(need.Shape) * float64(need.Count)
 					}
 				}
 				if pods > covered || pods == covered && pods > 0 && taken/own-1 < padding {

@@ -103,8 +103,8 @@ func (d *Devices) newView(node *fit.Node, class *inventory.DeviceClass) *view {
 				v.reusable = v.reusable || reusable
 				v.partitioned = v.partitioned || device.ConsumesCounters != nil
 				v.sharedWithNodes = v.sharedWithNodes || s.nodes > 1 && s.Spec.NodeName == nil && device.NodeName == nil
-				v.tainted = v.tainted + int(bit(tainted))
-				v.incomplete = v.incomplete + int(bit(!s.complete))
+				v.tainted += int(bit(tainted))
+				v.incomplete += int(bit(!s.complete))
 			}
 		}
 	}

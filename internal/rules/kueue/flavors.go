@@ -51,7 +51,7 @@ func (q *Queues) offerFlavors(pod *fit.Pod, from *inventory.ClusterQueue) *fit.Q
 			return nil
 		}
 		queue.Groups = append(queue.Groups, flavors)
-		routes = routes * len(flavors)
+		routes *= len(flavors)
 		if routes > fit.MaxRoutes {
 			pod.Doubt(
 				reason.Unsupported{Object: queue.Object, Setting: fmt.Sprintf("flavors that combine in more than %d ways", fit.MaxRoutes)},
