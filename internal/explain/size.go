@@ -113,14 +113,12 @@ func (r explainer) describeCandidates(nodes fit.Nodes) string {
 	if len(r.Pod.Spec.NodeSelector) > 0 && !r.Cluster.CardsOnly || r.selectorNarrows() {
 		traits = append(traits, "the selected labels")
 	}
-	if len(r.Cluster.Where(func(node int) bool {
-		return r.Resources.Exist(node) && !r.Filters[node].Unselected && r.Filters[node].Restriction == nil && !r.Resources.Refused(node)
-	})) > len(nodes) {
+	selected := r.Cluster.Where(func(node int) bool { return r.Resources.Exist(node) && !r.Filters[node].Unselected })
+	allowed := selected.Where(func(node int) bool { return r.Filters[node].Restriction == nil })
+	if len(allowed.Where(func(node int) bool { return !r.Resources.Refused(node) })) > len(nodes) {
 		traits = append(traits, "no taint in the way")
 	}
-	if len(r.Cluster.Where(func(node int) bool {
-		return r.Resources.Exist(node) && !r.Filters[node].Unselected && r.Filters[node].Restriction != nil
-	})) > 0 {
+	if len(allowed) < len(selected) {
 		traits = append(traits, "nothing else that rules the pod out")
 	}
 	total := len(r.Cluster.Nodes)

@@ -123,6 +123,7 @@ func (b *builder) podsOfGroup(set *leaderWorkerSetSpec, group int64) (all []pods
 		switch {
 		case topology == "":
 		case worker == 0:
+			p.labels[lwsPrefix+leaderMark] = "true"
 			keepWith(pod, topology, prefixed(lwsPrefix, "group-key", key))
 			keepFromOthers(pod, topology, lwsPrefix+"group-key", key, nil)
 		case subgroup == "":
@@ -133,9 +134,6 @@ func (b *builder) podsOfGroup(set *leaderWorkerSetSpec, group int64) (all []pods
 		}
 		if topology != "" {
 			p.tiedBy = lwsPrefix + "exclusive-topology"
-		}
-		if worker == 0 && topology != "" {
-			p.labels[lwsPrefix+leaderMark] = "true"
 		}
 		if subgroup != "" {
 			p.tiedBy = lwsPrefix + "subgroup-exclusive-topology"

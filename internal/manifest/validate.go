@@ -57,7 +57,7 @@ func faultOfTolerations(pod *corev1.PodSpec) (fault string) {
 		isExists := toleration.Operator == corev1.TolerationOpExists
 		fault = cmp.Or(fault,
 			faultOfWord(field+".operator", toleration.Operator, "Equal", "Exists", "Gt", "Lt"),
-			faultOfWord(field+".effect", toleration.Effect, "NoSchedule", "PreferNoSchedule", "NoExecute"))
+			faultOfWord(field+".effect", toleration.Effect, spec.TaintEffects...))
 		if isExists && toleration.Value != "" {
 			fault = cmp.Or(fault, field+" has both a value and the operator Exists; remove one")
 		}

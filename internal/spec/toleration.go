@@ -8,7 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-var taintEffects = []string{
+// TaintEffects is every effect that a taint can have.
+var TaintEffects = []string{
 	string(corev1.TaintEffectNoSchedule), string(corev1.TaintEffectPreferNoSchedule), string(corev1.TaintEffectNoExecute),
 }
 
@@ -19,9 +20,9 @@ func ParseToleration(text string) (corev1.Toleration, error) {
 	if checkLabelKey(key) != nil || checkLabelValue(value) != nil {
 		return corev1.Toleration{}, fmt.Errorf(`%q is not a toleration; write key[=value][:effect], like "sku=gpu:NoSchedule"`, text)
 	}
-	if hasEffect && !slices.Contains(taintEffects, effect) {
+	if hasEffect && !slices.Contains(TaintEffects, effect) {
 		return corev1.Toleration{}, fmt.Errorf("%q has the effect %q, which is none of %s; try %q",
-			text, effect, strings.Join(taintEffects, ", "), rest+":"+Nearest(effect, taintEffects)[0])
+			text, effect, strings.Join(TaintEffects, ", "), rest+":"+Nearest(effect, TaintEffects)[0])
 	}
 	operator := corev1.TolerationOpExists
 	if hasValue {
@@ -67,7 +68,7 @@ func ParseTaint(text string) (corev1.Taint, error) {
 		return corev1.Taint{}, fmt.Errorf(
 			`%q is not a taint; write key[=value]:effect, like "sku=gpu:NoSchedule", with one of the effects %s`,
 			text,
-			strings.Join(taintEffects, ", "),
+			strings.Join(TaintEffects, ", "),
 		)
 	}
 	return corev1.Taint{Key: toleration.Key, Value: toleration.Value, Effect: toleration.Effect}, nil
