@@ -29,17 +29,17 @@ test: tools ## Run the quick tests, on both CLIs and a real control plane.
 
 test-kueue: tools ## Compare a few cases with the real Kueue, which it builds from source.
 	@scripts/component.sh kueue
-	$(GO_TEST) ./internal/acceptance -run '^Test(CountsMatchKueue|WholeJobsOnRacksMatchKueue)$$' -kueue-cases 6 -topology-cases 10
+	$(GO_TEST) ./internal/test/acceptance -run '^Test(CountsMatchKueue|WholeJobsOnRacksMatchKueue)$$' -kueue-cases 6 -topology-cases 10
 
 test-all: test test-newest test-downgrade oracle faults fuzz release-check ## Run every test. It takes hours.
 
 test-newest: tools ## Run the live tests on the newest Kubernetes that is supported.
 	@scripts/newest-kubernetes.sh
-	KUBERNETES=newest $(GO_TEST) -timeout 30m ./internal/admission ./internal/catalog ./internal/acceptance
+	KUBERNETES=newest $(GO_TEST) -timeout 30m ./internal/catalog/specpolicy ./internal/catalog/store ./internal/test/acceptance
 
 test-downgrade: tools ## Run release 0.1.0, built from this repository's history, on what this release writes.
 	mkdir -p .tools/release-0.1.0 && git archive 73ef4ac | tar -x -C .tools/release-0.1.0 && go build -C .tools/release-0.1.0 .
-	$(GO_TEST) ./internal/acceptance -run '^TestOlderRelease' -older-release $(CURDIR)/.tools/release-0.1.0
+	$(GO_TEST) ./internal/test/acceptance -run '^TestOlderRelease' -older-release $(CURDIR)/.tools/release-0.1.0
 
 build:
 	go build -ldflags '-s -w -X main.version=$(VERSION)' -o $(BINARY) .
@@ -56,7 +56,7 @@ browser: ## Provide Chromium. Without it, the tests skip the report's page.
 	@scripts/browser.sh
 
 picture: tools browser ## Take the README's picture of the report again.
-	$(GO_TEST) ./internal/acceptance -run '^TestThePictureOfTheReport$$' -picture $(CURDIR)/.github/report.png
+	$(GO_TEST) ./internal/test/acceptance -run '^TestThePictureOfTheReport$$' -picture $(CURDIR)/.github/report.png
 
 # The linter's shared cache names files by absolute path, so results from another checkout can fail this one.
 lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
@@ -78,7 +78,7 @@ docs: ## Generate docs/ from the schema, templates/ and examples/.
 docs-check:
 	@scripts/docs.sh check
 
-ORACLE := $(GO_TEST) -timeout 2h ./internal/acceptance -v -run
+ORACLE := $(GO_TEST) -timeout 2h ./internal/test/acceptance -v -run
 oracle: oracle-nodes oracle-namespaces oracle-jobs oracle-operators oracle-kueue oracle-karpenter oracle-kai oracle-dra ## Compare generated cases with the real components.
 
 oracle-nodes: tools
@@ -111,8 +111,8 @@ oracle-dra: tools
 	KUBERNETES=newest $(ORACLE) '^TestCountsMatchDRA$$' -dra-cases 300
 
 faults: tools ## Fail and kill an apply at every write, and kill it at 200 random moments, on each catalog store.
-	$(GO_TEST) -timeout 2h ./internal/acceptance -run '^TestAFaultAtEachWrite' -every-write
-	$(GO_TEST) -timeout 2h ./internal/acceptance -run '^TestKilled' -v -kills 200
+	$(GO_TEST) -timeout 2h ./internal/test/acceptance -run '^TestAFaultAtEachWrite' -every-write
+	$(GO_TEST) -timeout 2h ./internal/test/acceptance -run '^TestKilled' -v -kills 200
 
 FUZZTIME ?= 30s
 fuzz: ## Fuzz each parser for FUZZTIME.
@@ -122,7 +122,7 @@ fuzz: ## Fuzz each parser for FUZZTIME.
 BENCH ?= .
 bench: tools ## Measure against hashicorp/kubernetes and terraform_data, side by side.
 	@scripts/tools.sh terraform-provider-kubernetes
-	$(GO_TEST) -timeout 2h ./internal/acceptance -run '^$$' -bench '$(BENCH)' -benchtime 1x
+	$(GO_TEST) -timeout 2h ./internal/test/acceptance -run '^$$' -bench '$(BENCH)' -benchtime 1x
 
 release: ## Build and publish the tagged release. GPG_FINGERPRINT names the key that signs it.
 	$(if $(GPG_FINGERPRINT)$(UNSIGNED),,$(error The Registry refuses a release that is not signed. Set GPG_FINGERPRINT, or UNSIGNED=1 to publish only the zips))

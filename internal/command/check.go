@@ -15,13 +15,13 @@ import (
 	"github.com/spf13/pflag"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/manifest"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/reason"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/textfile"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/workload"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/check"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/session"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/textfile"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/wording"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/manifest"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
 )
 
 const checkUsage = `check -f FILE... [-n NAMESPACE] [--snapshot FILE | --kubeconfig FILE] [--context NAME] [--now] [--fail-on STATUS,...]
@@ -39,7 +39,7 @@ func (e Environment) check(ctx context.Context, arguments []string) error {
 	if err := e.parse(flags, checkUsage, arguments); err != nil {
 		return err
 	}
-	statuses, err := backend.ParseStatuses(*failOn, fit.NoFit, fit.Degraded, fit.Unverified, fit.Declared, fit.OrderDependent)
+	statuses, err := session.ParseStatuses(*failOn, fit.NoFit, fit.Degraded, fit.Unverified, fit.Declared, fit.OrderDependent)
 	switch {
 	case err != nil:
 		return usageError{err}
@@ -56,9 +56,9 @@ func (e Environment) check(ctx context.Context, arguments []string) error {
 	if err != nil {
 		return err
 	}
-	question := workload.Question{Cluster: cluster.name, Workloads: workloadsOf(objects, cmp.Or(source.namespace, metav1.NamespaceDefault))}
+	question := check.Question{Cluster: cluster.name, Workloads: workloadsOf(objects, cmp.Or(source.namespace, metav1.NamespaceDefault))}
 	question.Offered = cluster.offeredOrNone()
-	answer, err := workload.Check(ctx, cluster.client, question)
+	answer, err := check.Check(ctx, cluster.client, question)
 	if err != nil {
 		return err
 	}
@@ -126,8 +126,8 @@ func (c *byteCounter) Write(text []byte) (int, error) {
 
 // workloadsOf names each object that makes pods kind/name. The rest are in one workload with no name.
 // Of two objects that are the same, the later counts, as it would once both were applied.
-func workloadsOf(objects []*manifest.Object, namespace string) []workload.Workload {
-	workloads := []workload.Workload{{Namespace: namespace}}
+func workloadsOf(objects []*manifest.Object, namespace string) []check.Workload {
+	workloads := []check.Workload{{Namespace: namespace}}
 	byRef, taken := map[reason.Ref]int{}, map[string]int{}
 	for _, object := range objects {
 		ref := object.Ref(namespace)
@@ -146,7 +146,7 @@ func workloadsOf(objects []*manifest.Object, namespace string) []workload.Worklo
 			name += fmt.Sprintf(" (%d)", taken[name])
 		}
 		byRef[ref] = len(workloads)
-		workloads = append(workloads, workload.Workload{Name: name, Count: 1, Namespace: namespace, Objects: []*manifest.Object{object}})
+		workloads = append(workloads, check.Workload{Name: name, Count: 1, Namespace: namespace, Objects: []*manifest.Object{object}})
 	}
 	return workloads
 }
@@ -160,7 +160,7 @@ var meanings = map[fit.Status]string{
 	fit.NoFit:          "No order places every pod.",
 }
 
-func describeAnswer(answer *workload.Answer) []string {
+func describeAnswer(answer *check.Answer) []string {
 	headline := fmt.Sprintf(
 		"%s: %s, %s. %s",
 		answer.Status,

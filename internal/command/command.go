@@ -13,9 +13,9 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/kube"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/report"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/report"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/wording"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kube"
 )
 
 // The exit codes.

@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/pflag"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/diagnose"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/finding"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/manifest"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/pending"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/diagnostic"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/wording"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/manifest"
 )
 
 const explainUsage = `explain [--snapshot FILE | --kubeconfig FILE] [--context NAME] (NAMESPACE/[KIND/]NAME | -n NAMESPACE [[KIND/]NAME] | -A)
@@ -36,7 +36,7 @@ func (e Environment) explain(ctx context.Context, arguments []string) error {
 	if err != nil {
 		return err
 	}
-	asked := &diagnose.Source{Client: cluster.client, Cluster: cluster.name, Offered: cluster.offeredOrNone}
+	asked := &pending.Source{Client: cluster.client, Cluster: cluster.name, Offered: cluster.offeredOrNone}
 	if target.name == "" {
 		return e.explainAll(ctx, asked, target.namespace, source.format)
 	}
@@ -44,7 +44,7 @@ func (e Environment) explain(ctx context.Context, arguments []string) error {
 	if err != nil {
 		return err
 	}
-	if diagnosis.Verdict == diagnose.Stopped || diagnosis.Verdict == diagnose.Waiting {
+	if diagnosis.Verdict == pending.Stopped || diagnosis.Verdict == pending.Waiting {
 		diagnosis.Reasons = append(diagnosis.Reasons, describeOffered(ctx, cluster, asked, target.namespace))
 	}
 	if err := printAs(e, source.format, diagnosis, diagnosis.Paragraphs()); err != nil || diagnosis.Verdict.Passes() {
@@ -85,7 +85,7 @@ func parseTarget(arguments []string, namespace string, isAll bool) (target, erro
 	return found, nil
 }
 
-func describeOffered(ctx context.Context, cluster *opened, asked *diagnose.Source, namespace string) string {
+func describeOffered(ctx context.Context, cluster *opened, asked *pending.Source, namespace string) string {
 	offered, err := cluster.offered()
 	var runnable []string
 	if err == nil && offered != nil {
@@ -93,14 +93,14 @@ func describeOffered(ctx context.Context, cluster *opened, asked *diagnose.Sourc
 	}
 	switch {
 	case err != nil:
-		return "The offered specs were not tried. " + finding.Sentence(err)
+		return "The offered specs were not tried. " + diagnostic.Sentence(err)
 	case offered == nil && cluster.client.API(cluster.name) == nil:
 		return "The offered specs were not tried. Give --catalog to try them."
 	}
 	return "Offered specs that would run now: " + cmp.Or(strings.Join(runnable, ", "), "none") + "."
 }
 
-func (e Environment) explainAll(ctx context.Context, asked *diagnose.Source, namespace, format string) error {
+func (e Environment) explainAll(ctx context.Context, asked *pending.Source, namespace, format string) error {
 	overview, err := asked.Groups(ctx, namespace)
 	if err != nil {
 		return err

@@ -11,11 +11,11 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/kube"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/report"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/workload"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/check"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/report"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/session"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kube"
 )
 
 // oneCluster is the flags that check and explain share.
@@ -46,7 +46,7 @@ func addOneCluster(flags *pflag.FlagSet, namespaceHelp string) *oneCluster {
 
 // opened is the cluster that the flags name.
 type opened struct {
-	client *backend.Client
+	client *session.Client
 	name   string
 	// offered reads its specs once. They are nil where there is no catalog.
 	offered func() (map[string]spec.Demand, error)
@@ -61,7 +61,7 @@ func (o *oneCluster) open(ctx context.Context) (*opened, error) {
 	case o.namespace != "" && spec.CheckNamespace(o.namespace) != nil:
 		return nil, usageError{spec.CheckNamespace(o.namespace)}
 	}
-	config := backend.Config{CatalogPath: o.catalog, Clusters: []backend.ClusterConfig{{MaxSnapshotAge: o.maxAge}}}
+	config := session.Config{CatalogPath: o.catalog, Clusters: []session.ClusterConfig{{MaxSnapshotAge: o.maxAge}}}
 	cluster := &config.Clusters[0]
 	cluster.Settings.TolerateExtendedResources = o.tolerate
 	if o.snapshot != "" {
@@ -80,11 +80,11 @@ func (o *oneCluster) open(ctx context.Context) (*opened, error) {
 			return nil, err
 		}
 		found.offered = sync.OnceValues(func() (map[string]spec.Demand, error) {
-			return workload.Offered(contents, found.name), nil
+			return check.Offered(contents, found.name), nil
 		})
 	}
 	cluster.Name = cmp.Or(cluster.Name, o.context, "current context")
-	found.client, found.name = backend.New(config), cluster.Name
+	found.client, found.name = session.New(config), cluster.Name
 	return found, nil
 }
 

@@ -14,16 +14,16 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/cloud"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/finding"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/kube"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/report"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/rules"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/textfile"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/report"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/session"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/diagnostic"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/textfile"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/wording"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog/store"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/cloudapi"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kube"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/rules"
 )
 
 const reportUsage = `report [--catalog DIR] (--snapshot [CLUSTER=]FILE | --kubeconfig FILE | --context [CLUSTER=]NAME)... [--format FORMAT] [--fail-on STATUS,...]
@@ -41,7 +41,7 @@ var formats = map[string]func(*report.Report) string{
 
 func (e Environment) report(ctx context.Context, arguments []string) error {
 	flags := pflag.NewFlagSet("report", pflag.ContinueOnError)
-	var config backend.Config
+	var config session.Config
 	flags.StringVar(&config.CatalogPath, "catalog", "aiinfra-catalog", "the catalog's `directory`")
 	flags.StringVar(&config.CatalogCluster, "catalog-cluster", "", "the live `cluster` that holds the catalog, in place of --catalog")
 	snapshots := flags.StringArray("snapshot", nil, "a saved cluster, as `[CLUSTER=]FILE`; repeatable")
@@ -56,20 +56,20 @@ func (e Environment) report(ctx context.Context, arguments []string) error {
 	maxAge := flags.Duration("max-snapshot-age", 0, maxAgeHelp)
 	failOn := flags.StringSlice(
 		"fail-on",
-		strings.Fields(strings.ReplaceAll(os.Getenv(backend.FailOnVariable), ",", " ")),
-		"the `statuses` that give exit code 3 (default: $"+backend.FailOnVariable+")",
+		strings.Fields(strings.ReplaceAll(os.Getenv(session.FailOnVariable), ",", " ")),
+		"the `statuses` that give exit code 3 (default: $"+session.FailOnVariable+")",
 	)
 	if err := e.parse(flags, reportUsage, arguments); err != nil {
 		return err
 	}
-	statuses, err := backend.ParseFailOn(*failOn)
+	statuses, err := session.ParseFailOn(*failOn)
 	if *kubeconfig != "" && *contexts == nil {
 		*contexts = []string{""}
 	}
 	switch {
 	case err != nil:
 		return usageError{err}
-	case slices.Contains(statuses, backend.Shrunk) && *baseline == "" && flags.Changed("fail-on"):
+	case slices.Contains(statuses, session.Shrunk) && *baseline == "" && flags.Changed("fail-on"):
 		return badUsage("--fail-on shrunk needs --baseline")
 	case flags.NArg() > 0:
 		return badUsage("report takes only flags, and not %q", flags.Arg(0))
@@ -84,7 +84,7 @@ func (e Environment) report(ctx context.Context, arguments []string) error {
 	}
 	for i, text := range slices.Concat(*snapshots, *contexts) {
 		name, source := splitSource(text)
-		cluster := backend.ClusterConfig{Name: name, Snapshot: source, MaxSnapshotAge: *maxAge}
+		cluster := session.ClusterConfig{Name: name, Snapshot: source, MaxSnapshotAge: *maxAge}
 		cluster.Settings = rules.Settings{TolerateExtendedResources: *tolerate, CardKeys: *cardKeys}
 		if i >= len(*snapshots) {
 			cluster.Snapshot = ""
@@ -95,7 +95,7 @@ func (e Environment) report(ctx context.Context, arguments []string) error {
 		config.Clusters = append(config.Clusters, cluster)
 	}
 	for _, file := range *pools {
-		config.AIHC = append(config.AIHC, cloud.Config{Snapshot: file})
+		config.AIHC = append(config.AIHC, cloudapi.Config{Snapshot: file})
 	}
 	for _, key := range *cardKeys {
 		if err := spec.CheckResourceKey(key); err != nil {
@@ -106,7 +106,7 @@ func (e Environment) report(ctx context.Context, arguments []string) error {
 	if err != nil {
 		return err
 	}
-	contents := catalog.NewContents()
+	contents := store.NewContents()
 	if _, absent := os.Stat(config.CatalogPath); absent == nil || flags.Changed("catalog") || config.CatalogCluster != "" {
 		contents, err = readContents(ctx, &config)
 	}
@@ -116,7 +116,7 @@ func (e Environment) report(ctx context.Context, arguments []string) error {
 	if err != nil {
 		return err
 	}
-	checked := report.New(ctx, backend.New(config), contents, options)
+	checked := report.New(ctx, session.New(config), contents, options)
 	if _, err := io.WriteString(e.Stdout, formats[*format](checked)); err != nil {
 		return err
 	}
@@ -155,27 +155,27 @@ func splitSource(text string) (cluster, source string) {
 }
 
 // readContents gives the name of the catalog's cluster to a live source that has none.
-func readContents(ctx context.Context, config *backend.Config) (catalog.Contents, error) {
+func readContents(ctx context.Context, config *session.Config) (store.Contents, error) {
 	if home := config.CatalogCluster; home != "" {
-		i := slices.IndexFunc(config.Clusters, func(c backend.ClusterConfig) bool {
+		i := slices.IndexFunc(config.Clusters, func(c session.ClusterConfig) bool {
 			return c.Snapshot == "" && cmp.Or(c.Name, c.Connection.ConfigContext, home) == home
 		})
 		if i < 0 {
-			return catalog.Contents{}, badUsage("--catalog-cluster needs a live cluster of that name; give --context %s=NAME", home)
+			return store.Contents{}, badUsage("--catalog-cluster needs a live cluster of that name; give --context %s=NAME", home)
 		}
 		config.Clusters[i].Name = home
 	}
-	store, err := backend.New(*config).OpenCatalog(ctx, "")
-	if missing, isMissing := errors.AsType[*finding.Finding](err); isMissing {
-		return catalog.Contents{}, fmt.Errorf("%s. Check --catalog or --catalog-cluster", missing.Summary)
+	opened, err := session.New(*config).OpenCatalog(ctx, "")
+	if missing, isMissing := errors.AsType[*diagnostic.Finding](err); isMissing {
+		return store.Contents{}, fmt.Errorf("%s. Check --catalog or --catalog-cluster", missing.Summary)
 	} else if err != nil {
-		return catalog.Contents{}, err
+		return store.Contents{}, err
 	}
-	return store.Contents(ctx, func(string) bool { return true })
+	return opened.Contents(ctx, func(string) bool { return true })
 }
 
 // nameClusters matches each source with one of the catalog's clusters.
-func nameClusters(sources []backend.ClusterConfig, contents catalog.Contents) error {
+func nameClusters(sources []session.ClusterConfig, contents store.Contents) error {
 	var all []string
 	for _, id := range contents.OfferIDs() {
 		all = append(all, id.Cluster)
@@ -191,7 +191,7 @@ func nameClusters(sources []backend.ClusterConfig, contents catalog.Contents) er
 		if name == "" && (slices.Contains(left, own) || len(all) == 0) {
 			name, sources[i].Name = own, own
 		}
-		if name != "" && slices.ContainsFunc(sources[:i], func(other backend.ClusterConfig) bool { return other.Name == name }) {
+		if name != "" && slices.ContainsFunc(sources[:i], func(other session.ClusterConfig) bool { return other.Name == name }) {
 			return badUsage("the cluster %q has two sources", name)
 		}
 		switch at := slices.Index(left, name); {

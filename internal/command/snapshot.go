@@ -8,10 +8,10 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/inventory"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/kube"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/live"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/snapshot"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kube"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/live"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/snapshot"
 )
 
 // snapshot keeps the flags of the standard library, which also take a single dash.

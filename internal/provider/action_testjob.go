@@ -12,13 +12,13 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/action/schema"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/testjob"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/session"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog/testjob"
 )
 
 type testJobAction struct {
-	client  *backend.Client
+	client  *session.Client
 	running *sync.RWMutex
 }
 
@@ -68,7 +68,7 @@ func (a *testJobAction) Schema(_ context.Context, _ action.SchemaRequest, resp *
 }
 
 func (a *testJobAction) Configure(_ context.Context, req action.ConfigureRequest, _ *action.ConfigureResponse) {
-	a.client, _ = req.ProviderData.(*backend.Client)
+	a.client, _ = req.ProviderData.(*session.Client)
 }
 
 func readTestJob(in input) (cluster, specName string, job testjob.Job) {
@@ -95,7 +95,7 @@ func (a *testJobAction) ValidateConfig(_ context.Context, req action.ValidateCon
 
 func (a *testJobAction) ModifyPlan(ctx context.Context, req action.ModifyPlanRequest, resp *action.ModifyPlanResponse) {
 	if cluster, _, _ := readTestJob(newInput(req.Config.Raw)); cluster != "" {
-		if _, err := a.client.Live(ctx, cluster); !errors.Is(err, backend.ErrUnknown) {
+		if _, err := a.client.Live(ctx, cluster); !errors.Is(err, session.ErrUnknown) {
 			failed(&resp.Diagnostics, fmt.Sprintf("Cannot run a test job on cluster %q", cluster), err)
 		}
 	}

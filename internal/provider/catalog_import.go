@@ -10,8 +10,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog/store"
 )
 
 // object is a dynamic value with the types of its entries.
@@ -37,7 +37,7 @@ func argumentsOf[Model any](ctx context.Context, attributes resourceAttributes, 
 }
 
 // catalogArgumentsOf is the inverse of readCatalogContents.
-func catalogArgumentsOf(ctx context.Context, contents catalog.Contents) map[string]tftypes.Value {
+func catalogArgumentsOf(ctx context.Context, contents store.Contents) map[string]tftypes.Value {
 	byName := func(arguments map[string]tftypes.Value, metric *spec.Metric) map[string]tftypes.Value {
 		if metric != nil && contents.Metrics[metric.Name].Diff(*metric) == nil {
 			arguments["accelerator"] = tftypes.NewValue(tftypes.String, metric.Name)

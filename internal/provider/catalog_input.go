@@ -12,15 +12,15 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/finding"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/diagnostic"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/wording"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog/store"
 )
 
 // catalogInput reads the three dynamic arguments of a catalog. Each entry is read on its own, so that its problems show at its key.
 type catalogInput struct {
-	catalog.Contents
+	store.Contents
 	// unknown names the entries that are not known yet. Contents leaves them out, with all that rests on them.
 	unknown     []string
 	diagnostics diag.Diagnostics
@@ -40,7 +40,7 @@ func atKey(argument, key string) path.Path {
 }
 
 func readCatalogContents(root tftypes.Value) *catalogInput {
-	c := &catalogInput{Contents: catalog.NewContents(), root: newInput(root)}
+	c := &catalogInput{Contents: store.NewContents(), root: newInput(root)}
 	c.metrics = c.eachEntry("metrics", c.readMetric)
 	c.specs = c.eachEntry("specs", c.readSpec)
 	c.eachEntry("clusters", c.readCluster)
@@ -70,7 +70,7 @@ func (c *catalogInput) eachEntry(argument string, read func(key string, entry in
 func (c *catalogInput) report(in input, argument, key string) {
 	for _, problem := range in.problems {
 		name := strings.Join(slices.DeleteFunc([]string{argument, key, problem.Field}, func(step string) bool { return step == "" }), ".")
-		c.diagnostics.AddAttributeError(atKey(argument, key), "Invalid "+name, finding.Sentence(problem.Err))
+		c.diagnostics.AddAttributeError(atKey(argument, key), "Invalid "+name, diagnostic.Sentence(problem.Err))
 	}
 }
 
@@ -223,9 +223,9 @@ func (c *catalogInput) warnOfSheetClusters(diagnostics *diag.Diagnostics) {
 }
 
 // checkSizes refuses what the store could not hold.
-func checkSizes(in input, contents catalog.Contents) {
+func checkSizes(in input, contents store.Contents) {
 	for _, metric := range contents.Metrics {
-		in.reject(catalog.Metric{Metric: metric}.CheckSize())
+		in.reject(store.Metric{Metric: metric}.CheckSize())
 	}
 	for _, entry := range contents.Entries() {
 		in.reject(entry.CheckSize())
@@ -236,11 +236,11 @@ func checkSizes(in input, contents catalog.Contents) {
 func (c *catalogInput) checkSizes() {
 	refuse := func(argument, name string, err error) {
 		if err != nil {
-			c.diagnostics.AddAttributeError(atKey(argument, name), "Invalid "+argument+"."+name, finding.Sentence(err))
+			c.diagnostics.AddAttributeError(atKey(argument, name), "Invalid "+argument+"."+name, diagnostic.Sentence(err))
 		}
 	}
 	for name, metric := range c.Metrics {
-		refuse("metrics", name, catalog.Metric{Metric: metric}.CheckSize())
+		refuse("metrics", name, store.Metric{Metric: metric}.CheckSize())
 	}
 	for name, entry := range c.Entries() {
 		refuse("specs", name, entry.CheckSize())

@@ -8,8 +8,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/change"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/catalogsync"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog/store"
 )
 
 // importedKey marks, in private state, arguments that an import wrote and no update has replaced.
@@ -34,24 +34,24 @@ const trackingKey = "tracking"
 
 // tracking is what a refresh has learnt. Terraform drops private state when the provider is killed, so nothing may rest on it alone.
 type tracking struct {
-	PublishedOn []string     `json:"publishedOn,omitempty"`
-	Drift       change.Drift `json:"drift"`
+	PublishedOn []string          `json:"publishedOn,omitempty"`
+	Drift       catalogsync.Drift `json:"drift"`
 }
 
 // unsettled starts the owner_id of an import of the whole store. Unlike private state, that outlasts a kill.
 const unsettled = "imported-"
 
-func ownerOf(state tfsdk.State, applied catalog.Contents) string {
+func ownerOf(state tfsdk.State, applied store.Contents) string {
 	if owner := newInput(state.Raw).get("owner_id").text(); owner != "" {
 		return strings.TrimPrefix(owner, unsettled)
 	}
-	return change.OwnerOf(applied)
+	return catalogsync.OwnerOf(applied)
 }
 
 // changeFrom is the change from state to next.
-func changeFrom(ctx context.Context, state tfsdk.State, private privateState, next catalog.Contents) change.Change {
+func changeFrom(ctx context.Context, state tfsdk.State, private privateState, next store.Contents) catalogsync.Change {
 	if state.Raw.IsNull() {
-		return change.Change{Next: next, Owner: change.NewOwner(), IsCreate: true}
+		return catalogsync.Change{Next: next, Owner: catalogsync.NewOwner(), IsCreate: true}
 	}
 	applied := readCatalogContents(state.Raw).Contents
 	tracked := getPrivate[tracking](ctx, private, trackingKey)
@@ -69,7 +69,7 @@ func changeFrom(ctx context.Context, state tfsdk.State, private privateState, ne
 func (r *catalogResource) track(
 	ctx context.Context,
 	tracked tracking,
-	applied catalog.Contents,
+	applied store.Contents,
 	state *tfsdk.State,
 	private privateState,
 ) (diagnostics diag.Diagnostics) {
@@ -85,8 +85,8 @@ func (r *catalogResource) track(
 }
 
 // trackingAfter has what an apply left undone.
-func trackingAfter(ctx context.Context, store *catalog.Opened, c change.Change, applied change.Applied) tracking {
-	drift, _ := change.StoreDrift(ctx, store, c.Next, applied.Owner) // The apply has read all of that already.
+func trackingAfter(ctx context.Context, catalog *store.Opened, c catalogsync.Change, applied catalogsync.Applied) tracking {
+	drift, _ := catalogsync.StoreDrift(ctx, catalog, c.Next, applied.Owner) // The apply has read all of that already.
 	drift.Unchecked, drift.Unpublished = applied.Unchecked, applied.Unpublished
 	return tracking{PublishedOn: c.PublishedOn, Drift: drift}
 }

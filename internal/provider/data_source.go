@@ -9,7 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/session"
 )
 
 var clusterAttribute = schema.StringAttribute{Required: true, MarkdownDescription: clusterAbout}
@@ -21,9 +21,9 @@ type dataSource[Query any] struct {
 	results           dataSourceAttributes
 	// parse also runs at validate, where it notes the problems of the values that are known.
 	parse func(config input) Query
-	read  func(ctx context.Context, client *backend.Client, query Query, resp *datasource.ReadResponse) error
+	read  func(ctx context.Context, client *session.Client, query Query, resp *datasource.ReadResponse) error
 
-	client *backend.Client
+	client *session.Client
 }
 
 var (
@@ -41,7 +41,7 @@ func (d *dataSource[Query]) Schema(_ context.Context, _ datasource.SchemaRequest
 }
 
 func (d *dataSource[Query]) Configure(_ context.Context, req datasource.ConfigureRequest, _ *datasource.ConfigureResponse) {
-	d.client, _ = req.ProviderData.(*backend.Client)
+	d.client, _ = req.ProviderData.(*session.Client)
 }
 
 func (d *dataSource[Query]) ValidateConfig(

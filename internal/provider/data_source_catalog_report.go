@@ -10,15 +10,15 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/report"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/textfile"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/report"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/session"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/textfile"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog/store"
 )
 
 type reportQuery struct {
 	// catalog is nil for the stored one.
-	catalog  *catalog.Contents
+	catalog  *store.Contents
 	baseline string
 }
 
@@ -103,7 +103,7 @@ func newReportDataSource() datasource.DataSource {
 }
 
 // readReportedCatalog is nil for the stored catalog.
-func readReportedCatalog(config input) *catalog.Contents {
+func readReportedCatalog(config input) *store.Contents {
 	given := config.get("catalog")
 	if !given.present() {
 		return nil
@@ -116,7 +116,7 @@ func readReportedCatalog(config input) *catalog.Contents {
 	return &contents.Contents
 }
 
-func readReport(ctx context.Context, client *backend.Client, query reportQuery, resp *datasource.ReadResponse) error {
+func readReport(ctx context.Context, client *session.Client, query reportQuery, resp *datasource.ReadResponse) error {
 	// With no catalog there is still the fleet to show.
 	contents, _, err := catalogOrStored(ctx, client, query.catalog)
 	if err != nil {
@@ -136,7 +136,7 @@ func readReport(ctx context.Context, client *backend.Client, query reportQuery, 
 	}
 	checked := report.New(ctx, client, contents, options)
 	for _, row := range checked.Rows {
-		if row.Enabled && row.Shrunk && slices.Contains(client.FailOn(), backend.Shrunk) {
+		if row.Enabled && row.Shrunk && slices.Contains(client.FailOn(), session.Shrunk) {
 			resp.Diagnostics.AddError(
 				fmt.Sprintf("Spec %q has shrunk on cluster %q", row.Spec, row.Cluster),
 				fmt.Sprintf(

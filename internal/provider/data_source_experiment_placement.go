@@ -8,8 +8,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/session"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
 )
 
 const statusNoSpec = "no_spec"
@@ -98,7 +98,7 @@ func newPlacementDataSource() datasource.DataSource {
 	}
 }
 
-func placeStages(ctx context.Context, client *backend.Client, query placementQuery, resp *datasource.ReadResponse) error {
+func placeStages(ctx context.Context, client *session.Client, query placementQuery, resp *datasource.ReadResponse) error {
 	plan, err := fetchPlan(ctx, client, query.planID, resp)
 	if err != nil {
 		return err

@@ -9,8 +9,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/eflo"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/session"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/eflo"
 )
 
 var planIDAttribute = schema.Int64Attribute{Required: true, MarkdownDescription: "The plan's ID."}
@@ -188,7 +188,7 @@ func newPlanDataSource() datasource.DataSource {
 	}
 }
 
-func fetchPlan(ctx context.Context, client *backend.Client, id int64, resp *datasource.ReadResponse) (*eflo.Plan, error) {
+func fetchPlan(ctx context.Context, client *session.Client, id int64, resp *datasource.ReadResponse) (*eflo.Plan, error) {
 	source, err := client.Plans()
 	if err != nil {
 		return nil, err
@@ -204,7 +204,7 @@ func fetchPlan(ctx context.Context, client *backend.Client, id int64, resp *data
 	return plan, nil
 }
 
-func readPlan(ctx context.Context, client *backend.Client, id int64, resp *datasource.ReadResponse) error {
+func readPlan(ctx context.Context, client *session.Client, id int64, resp *datasource.ReadResponse) error {
 	plan, err := fetchPlan(ctx, client, id, resp)
 	if err != nil {
 		return err

@@ -8,8 +8,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/eflo"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/session"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/eflo"
 )
 
 type listedPlanModel struct {
@@ -89,7 +89,7 @@ func readPlanFilter(config input) eflo.Filter {
 	}
 }
 
-func readPlans(ctx context.Context, client *backend.Client, filter eflo.Filter, resp *datasource.ReadResponse) error {
+func readPlans(ctx context.Context, client *session.Client, filter eflo.Filter, resp *datasource.ReadResponse) error {
 	source, err := client.Plans()
 	if err != nil {
 		return err

@@ -7,11 +7,11 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/session"
 )
 
 type overviewQuery struct {
-	backend.OverviewFilter
+	session.OverviewFilter
 	includeNodes bool
 }
 
@@ -74,7 +74,7 @@ func newOverviewDataSource() datasource.DataSource {
 		},
 		parse: func(config input) overviewQuery {
 			return overviewQuery{
-				backend.OverviewFilter{Clusters: config.get("clusters").texts(), Type: config.get("type").checked(notEmpty)},
+				session.OverviewFilter{Clusters: config.get("clusters").texts(), Type: config.get("type").checked(notEmpty)},
 				config.get("include_nodes").flagOr(false),
 			}
 		},
@@ -208,7 +208,7 @@ func nodeAttributes() dataSourceAttributes {
 	}
 }
 
-func readOverview(ctx context.Context, client *backend.Client, query overviewQuery, resp *datasource.ReadResponse) error {
+func readOverview(ctx context.Context, client *session.Client, query overviewQuery, resp *datasource.ReadResponse) error {
 	fleet, err := client.Overview(ctx, query.OverviewFilter)
 	if err != nil {
 		return err

@@ -8,8 +8,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/session"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog/store"
 )
 
 // entryModel is a spec in the catalog. It has no id: an unknown one would replace the spec's associations.
@@ -34,7 +34,7 @@ func entryAttributes() dataSourceAttributes {
 	})
 }
 
-func newEntryModel(entry catalog.Entry) entryModel {
+func newEntryModel(entry store.Entry) entryModel {
 	model := entryModel{
 		specModel:    newSpecModel(withDefaults(entry.Spec)),
 		exportsModel: newExportsModel(entry.Spec),
@@ -55,7 +55,7 @@ func newSpecDataSource() datasource.DataSource {
 		},
 		results: entryAttributes(),
 		parse:   readName,
-		read: func(ctx context.Context, client *backend.Client, name string, resp *datasource.ReadResponse) error {
+		read: func(ctx context.Context, client *session.Client, name string, resp *datasource.ReadResponse) error {
 			opened, err := client.OpenCatalog(ctx, "")
 			if err != nil {
 				return err

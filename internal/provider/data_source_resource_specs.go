@@ -8,14 +8,14 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/sheet"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/session"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog/sheet"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog/store"
 )
 
 func newSpecsDataSource() datasource.DataSource {
-	return &dataSource[catalog.Filter]{
+	return &dataSource[store.Filter]{
 		name:        "resource_specs",
 		description: "Finds specs in the catalog, and exports them. A spec must pass every filter that is set.",
 		arguments: dataSourceAttributes{
@@ -75,8 +75,8 @@ func newSpecsDataSource() datasource.DataSource {
 	}
 }
 
-func readSpecFilter(config input) catalog.Filter {
-	return catalog.Filter{
+func readSpecFilter(config input) store.Filter {
+	return store.Filter{
 		NameContains: config.get("name_contains").
 			text(),
 		Accelerator:   config.get("accelerator").text(),
@@ -102,7 +102,7 @@ func parseTime(text string) (time.Time, error) {
 	return time.Time{}, fmt.Errorf(`%q is not a time; write it like "2026-01-31T09:00:00Z" or "2026-01-31"`, text)
 }
 
-func readSpecs(ctx context.Context, client *backend.Client, filter catalog.Filter, resp *datasource.ReadResponse) error {
+func readSpecs(ctx context.Context, client *session.Client, filter store.Filter, resp *datasource.ReadResponse) error {
 	opened, missing, err := client.Browse(ctx)
 	if err != nil {
 		return err

@@ -10,10 +10,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/finding"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/sheet"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/session"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/diagnostic"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog/sheet"
 )
 
 type fileQuery struct {
@@ -89,17 +89,17 @@ func newSpecFileDataSource() datasource.DataSource {
 	}
 }
 
-func readSpecFile(ctx context.Context, _ *backend.Client, query fileQuery, resp *datasource.ReadResponse) error {
+func readSpecFile(ctx context.Context, _ *session.Client, query fileQuery, resp *datasource.ReadResponse) error {
 	file, err := sheet.Read(query.path, query.options)
 	if cells, ok := errors.AsType[sheet.CellErrors](err); ok {
 		addFinding(
 			&resp.Diagnostics,
-			&finding.Finding{Summary: "Bad cells in " + query.path, Detail: "Correct these, then plan again:\n" + cells.Error()},
+			&diagnostic.Finding{Summary: "Bad cells in " + query.path, Detail: "Correct these, then plan again:\n" + cells.Error()},
 			"path",
 		)
 		return nil
 	} else if err != nil {
-		addFinding(&resp.Diagnostics, &finding.Finding{Summary: "Cannot read " + query.path, Detail: finding.Sentence(err)}, "path")
+		addFinding(&resp.Diagnostics, &diagnostic.Finding{Summary: "Cannot read " + query.path, Detail: diagnostic.Sentence(err)}, "path")
 		return nil
 	}
 	if file.Warnings != nil {

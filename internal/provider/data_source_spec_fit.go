@@ -13,10 +13,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/report"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/report"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/session"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 )
 
 type fitQuery struct {
@@ -151,7 +151,7 @@ var specKeys = sync.OnceValue(func() []string {
 	return slices.AppendSeq([]string{"id"}, maps.Keys(merged(fileSpecAttributes(), entryAttributes())))
 })
 
-func readFit(ctx context.Context, client *backend.Client, query fitQuery, resp *datasource.ReadResponse) error {
+func readFit(ctx context.Context, client *session.Client, query fitQuery, resp *datasource.ReadResponse) error {
 	result, err := client.CheckOffer(ctx, query.cluster, query.offer)
 	if err != nil {
 		return err

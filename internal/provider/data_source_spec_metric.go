@@ -6,8 +6,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/session"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
 )
 
 func readName(config input) string { return config.get("name").checked(spec.CheckName) }
@@ -21,7 +21,7 @@ func newMetricDataSource() datasource.DataSource {
 		},
 		results: asResults(metricAttributes()),
 		parse:   readName,
-		read: func(ctx context.Context, client *backend.Client, name string, resp *datasource.ReadResponse) error {
+		read: func(ctx context.Context, client *session.Client, name string, resp *datasource.ReadResponse) error {
 			opened, err := client.OpenCatalog(ctx, "")
 			if err != nil {
 				return err

@@ -14,11 +14,11 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/suggest"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/session"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/wording"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/suggest"
 )
 
 type suggestionQuery struct {
@@ -101,7 +101,7 @@ func newSuggestedSpecsDataSource() datasource.DataSource {
 	}
 }
 
-func readSuggestions(ctx context.Context, client *backend.Client, query suggestionQuery, resp *datasource.ReadResponse) error {
+func readSuggestions(ctx context.Context, client *session.Client, query suggestionQuery, resp *datasource.ReadResponse) error {
 	nodes, err := client.Cluster(ctx, query.cluster)
 	if err != nil {
 		return err
@@ -187,7 +187,7 @@ func readNeed(in input) (need givenNeed) {
 	return need
 }
 
-func chooseMenu(ctx context.Context, client *backend.Client, nodes *fit.Cluster, query suggestionQuery) (suggest.Menu, error) {
+func chooseMenu(ctx context.Context, client *session.Client, nodes *fit.Cluster, query suggestionQuery) (suggest.Menu, error) {
 	var needs []suggest.Need
 	if query.demand == nil {
 		needs = suggest.DemandOf(nodes, client.OriginOf(ctx, query.cluster).Waiting, nil)

@@ -15,26 +15,26 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/finding"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/manifest"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/workload"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/check"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/session"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/diagnostic"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/wording"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog/store"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/manifest"
 )
 
 // workloadQuery is aiinfra_workload_fit's arguments.
 type workloadQuery struct {
 	cluster string
 	// catalog is nil for the stored one, and workloads for the catalog's promises.
-	catalog   *catalog.Contents
+	catalog   *store.Contents
 	workloads []givenWorkload
 }
 
 // givenWorkload may name a spec that is still to be looked up.
 type givenWorkload struct {
-	workload.Workload
+	check.Workload
 	specName string
 	offer    *spec.Offer
 	scope    spec.Scope
@@ -155,15 +155,15 @@ func readWorkload(name string, in input) givenWorkload {
 	return given
 }
 
-func readWorkloadFit(ctx context.Context, client *backend.Client, query workloadQuery, resp *datasource.ReadResponse) error {
+func readWorkloadFit(ctx context.Context, client *session.Client, query workloadQuery, resp *datasource.ReadResponse) error {
 	contents, missing, err := catalogOrStored(ctx, client, query.catalog)
 	if err != nil {
 		return err
 	}
-	question := workload.Question{Cluster: query.cluster, Offered: workload.Offered(contents, query.cluster)}
+	question := check.Question{Cluster: query.cluster, Offered: check.Offered(contents, query.cluster)}
 	if query.workloads == nil {
 		addFinding(&resp.Diagnostics, missing)
-		question.Workloads = workload.Promises(contents, query.cluster)
+		question.Workloads = check.Promises(contents, query.cluster)
 	}
 	for _, given := range query.workloads {
 		if given.specName != "" {
@@ -181,7 +181,7 @@ func readWorkloadFit(ctx context.Context, client *backend.Client, query workload
 		}
 		question.Workloads = append(question.Workloads, given.Workload)
 	}
-	answer, err := workload.Check(ctx, client, question)
+	answer, err := check.Check(ctx, client, question)
 	if err == nil {
 		setResults(ctx, resp, workloadFitAttributes(), answer)
 	}
@@ -189,7 +189,7 @@ func readWorkloadFit(ctx context.Context, client *backend.Client, query workload
 }
 
 // offerOf takes a spec that the cluster is not offered as it is.
-func offerOf(contents catalog.Contents, id spec.OfferID) (*spec.Offer, error) {
+func offerOf(contents store.Contents, id spec.OfferID) (*spec.Offer, error) {
 	if offer, isOffered := contents.Offers[id]; isOffered {
 		return &offer, nil
 	}
@@ -201,13 +201,13 @@ func offerOf(contents catalog.Contents, id spec.OfferID) (*spec.Offer, error) {
 }
 
 // catalogOrStored also gives the warning for a stored catalog that is not there.
-func catalogOrStored(ctx context.Context, client *backend.Client, given *catalog.Contents) (catalog.Contents, *finding.Finding, error) {
+func catalogOrStored(ctx context.Context, client *session.Client, given *store.Contents) (store.Contents, *diagnostic.Finding, error) {
 	if given != nil {
 		return *given, nil, client.CheckClusterNames(ctx, *given)
 	}
 	opened, missing, err := client.Browse(ctx)
 	if err != nil {
-		return catalog.Contents{}, nil, err
+		return store.Contents{}, nil, err
 	}
 	contents, err := opened.Contents(ctx, func(string) bool { return true })
 	return contents, missing, err

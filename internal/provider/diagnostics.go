@@ -7,14 +7,14 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/change"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/finding"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/catalogsync"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/session"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/diagnostic"
 )
 
 // failed is the one place where errors become diagnostics. A Finding brings its own summary. It reports whether there was an error.
 func failed(diagnostics *diag.Diagnostics, summary string, err error) bool {
-	found, isFinding := errors.AsType[*finding.Finding](err)
+	found, isFinding := errors.AsType[*diagnostic.Finding](err)
 	switch {
 	case err == nil:
 		return false
@@ -22,17 +22,17 @@ func failed(diagnostics *diag.Diagnostics, summary string, err error) bool {
 		diagnostics.AddError(found.Summary, found.Detail)
 	case errors.Is(err, context.Canceled):
 		diagnostics.AddError(summary, "The run was interrupted. The next apply carries on from here.")
-	case errors.Is(err, backend.ErrUnknown):
-		diagnostics.AddError(summary, finding.Sentence(err)+" Add depends_on for what that configuration refers to, "+
+	case errors.Is(err, session.ErrUnknown):
+		diagnostics.AddError(summary, diagnostic.Sentence(err)+" Add depends_on for what that configuration refers to, "+
 			"which puts this off until apply, or apply that first with -target.")
 	default:
-		diagnostics.AddError(summary, finding.Sentence(err))
+		diagnostics.AddError(summary, diagnostic.Sentence(err))
 	}
 	return true
 }
 
 // addFinding shows a finding, if there is one, at an argument or else at the whole resource.
-func addFinding(diagnostics *diag.Diagnostics, found *finding.Finding, argument ...string) {
+func addFinding(diagnostics *diag.Diagnostics, found *diagnostic.Finding, argument ...string) {
 	at := path.Empty()
 	for _, name := range argument {
 		at = at.AtName(name)
@@ -40,7 +40,7 @@ func addFinding(diagnostics *diag.Diagnostics, found *finding.Finding, argument 
 	addFindingAt(diagnostics, found, at)
 }
 
-func addFindingAt(diagnostics *diag.Diagnostics, found *finding.Finding, at path.Path) {
+func addFindingAt(diagnostics *diag.Diagnostics, found *diagnostic.Finding, at path.Path) {
 	if found == nil {
 		return
 	}
@@ -55,7 +55,7 @@ func addFindingAt(diagnostics *diag.Diagnostics, found *finding.Finding, at path
 }
 
 // addNotes shows the notes of a single resource. One about an offer or its cluster points at that argument.
-func addNotes(diagnostics *diag.Diagnostics, notes []change.Note) {
+func addNotes(diagnostics *diag.Diagnostics, notes []catalogsync.Note) {
 	for _, note := range notes {
 		if note.Cluster == "" {
 			addFinding(diagnostics, note.Finding)

@@ -14,8 +14,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/finding"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/diagnostic"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
 )
 
 // input reads one value of a configuration, plan or state into plain Go. Null and unknown both read as zero;
@@ -281,11 +281,11 @@ func (in input) adopt(problems spec.Problems) {
 func (in input) report(diagnostics *diag.Diagnostics) bool {
 	for _, problem := range in.problems {
 		if problem.Field == "" {
-			diagnostics.AddError("Invalid configuration", finding.Sentence(problem.Err))
+			diagnostics.AddError("Invalid configuration", diagnostic.Sentence(problem.Err))
 			continue
 		}
 		at, name := locate(problem.Field)
-		diagnostics.AddAttributeError(at, "Invalid "+name, finding.Sentence(problem.Err))
+		diagnostics.AddAttributeError(at, "Invalid "+name, diagnostic.Sentence(problem.Err))
 	}
 	return len(in.problems) == 0
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/change"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/catalogsync"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/session"
 )
 
 const typePrefix = "aiinfra_"
@@ -57,9 +57,9 @@ func (p *aiinfraProvider) Configure(_ context.Context, req provider.ConfigureReq
 			"In this plan, a spec that no longer fits gives a warning and not an error.",
 		)
 	}
-	client := backend.New(config)
+	client := session.New(config)
 	resp.DataSourceData, resp.ActionData = client, client
-	resp.ResourceData = resourceData{client: client, changes: change.NewRunner(client)}
+	resp.ResourceData = resourceData{client: client, changes: catalogsync.NewRunner(client)}
 	resp.ListResourceData = resp.ResourceData
 }
 

@@ -13,12 +13,12 @@ import (
 
 	"github.com/mitchellh/go-homedir"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/cloud"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/kube"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/rules"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/session"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/cloudapi"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kube"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/rules"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 )
 
 const (
@@ -26,15 +26,15 @@ const (
 	strictVariable     = "AIINFRA_STRICT"
 )
 
-func readConfig(in input) backend.Config {
-	config := backend.Config{FailOn: readFailOn(in)}
+func readConfig(in input) session.Config {
+	config := session.Config{FailOn: readFailOn(in)}
 	config.Unknown.ClusterNames = !in.get("cluster").value.IsKnown() || !in.get("aihc").value.IsFullyKnown()
 	for _, block := range in.get("cluster").blocks() {
 		cluster := readCluster(block)
 		switch {
 		case block.firstUnknown("name") != "":
 			config.Unknown.ClusterNames = true
-		case slices.ContainsFunc(config.Clusters, func(other backend.ClusterConfig) bool { return other.Name == cluster.Name }):
+		case slices.ContainsFunc(config.Clusters, func(other session.ClusterConfig) bool { return other.Name == cluster.Name }):
 			block.get("name").reject(fmt.Errorf("another cluster block is also named %q; rename one", cluster.Name))
 		default:
 			config.Clusters = append(config.Clusters, cluster)
@@ -69,11 +69,11 @@ func readFailOn(in input) []fit.Status {
 	argument := in.get("fail_on")
 	names := argument.texts()
 	if argument.value.IsNull() {
-		names = strings.FieldsFunc(os.Getenv(backend.FailOnVariable), func(r rune) bool { return r == ',' || r == ' ' })
+		names = strings.FieldsFunc(os.Getenv(session.FailOnVariable), func(r rune) bool { return r == ',' || r == ' ' })
 	}
-	statuses, err := backend.ParseFailOn(names)
+	statuses, err := session.ParseFailOn(names)
 	if err != nil && argument.value.IsNull() {
-		err = fmt.Errorf("in %s, %w", backend.FailOnVariable, err)
+		err = fmt.Errorf("in %s, %w", session.FailOnVariable, err)
 	}
 	argument.reject(err)
 	if readStrict(in.get("strict")) {
@@ -94,7 +94,7 @@ func readStrict(in input) bool {
 	return strict
 }
 
-func readCatalog(in input, config *backend.Config) {
+func readCatalog(in input, config *session.Config) {
 	directory, home := in.get("catalog_path"), in.get("catalog_cluster")
 	directory.checked(notEmpty)
 	config.CatalogPath = cmp.Or(parsed(directory, homedir.Expand), defaultCatalogPath)
@@ -103,7 +103,7 @@ func readCatalog(in input, config *backend.Config) {
 	if config.CatalogCluster == "" {
 		return
 	}
-	switch i := slices.IndexFunc(config.Clusters, func(c backend.ClusterConfig) bool { return c.Name == config.CatalogCluster }); {
+	switch i := slices.IndexFunc(config.Clusters, func(c session.ClusterConfig) bool { return c.Name == config.CatalogCluster }); {
 	case directory.present():
 		home.reject(errors.New("a catalog is in a directory or in a cluster; remove catalog_path or catalog_cluster"))
 	case i < 0 && !config.Unknown.ClusterNames:
@@ -118,8 +118,8 @@ func readCatalog(in input, config *backend.Config) {
 	}
 }
 
-func readCluster(in input) backend.ClusterConfig {
-	cluster := backend.ClusterConfig{
+func readCluster(in input) session.ClusterConfig {
+	cluster := session.ClusterConfig{
 		Name:          in.get("name").checked(spec.CheckClusterName),
 		Unknown:       isUnknownBeyondPools(in),
 		Snapshot:      in.get("snapshot").checked(notEmpty),
@@ -196,7 +196,7 @@ func readConnection(in input) kube.Connection {
 }
 
 // checkSource requires one way to the cluster, since none is ever assumed.
-func checkSource(cluster backend.ClusterConfig) error {
+func checkSource(cluster session.ClusterConfig) error {
 	connection := cluster.Connection
 	addressed := connection.ConfigPaths != nil || connection.Host != ""
 	switch {
@@ -216,14 +216,14 @@ func checkSource(cluster backend.ClusterConfig) error {
 	return nil
 }
 
-func readCloud(in input) cloud.Config {
+func readCloud(in input) cloudapi.Config {
 	endpoint := in.get("endpoint")
-	parsed(endpoint, cloud.ParseEndpoint)
-	return cloud.Config{
-		Credentials: cloud.Credentials{
+	parsed(endpoint, cloudapi.ParseEndpoint)
+	return cloudapi.Config{
+		Credentials: cloudapi.Credentials{
 			AccessKey: in.get("access_key").text(), SecretKey: in.get("secret_key").text(), SessionToken: in.get("session_token").text(),
 		},
-		Region: in.get("region").checked(cloud.CheckRegion), Endpoint: endpoint.text(), Snapshot: in.get("snapshot").checked(notEmpty),
+		Region: in.get("region").checked(cloudapi.CheckRegion), Endpoint: endpoint.text(), Snapshot: in.get("snapshot").checked(notEmpty),
 	}
 }
 

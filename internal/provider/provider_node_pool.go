@@ -8,10 +8,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/fit"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/machine"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/rules"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/rules"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/rules/machine"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 )
 
 // readNodePools gives apart the size of each pool that is not known until apply. It is nil where not even that is.

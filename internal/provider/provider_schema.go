@@ -4,7 +4,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/session"
 )
 
 func providerSchema() schema.Schema {
@@ -23,7 +23,7 @@ func providerSchema() schema.Schema {
 				Optional:    true,
 				ElementType: types.StringType,
 				MarkdownDescription: "The statuses that fail a plan on any enabled offer, new or unchanged: any of " +
-					"`no_fit`, `degraded`, `unverified`, `declared` and `stranded`, and `shrunk` for a report with a `baseline`. With any, a cluster that cannot be read fails it too. For nightly runs. `" + backend.FailOnVariable + "` by default, with commas.",
+					"`no_fit`, `degraded`, `unverified`, `declared` and `stranded`, and `shrunk` for a report with a `baseline`. With any, a cluster that cannot be read fails it too. For nightly runs. `" + session.FailOnVariable + "` by default, with commas.",
 			},
 			"strict": schema.BoolAttribute{
 				Optional:            true,

@@ -15,11 +15,11 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/change"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/finding"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/kube"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/catalogsync"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/session"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/diagnostic"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog/store"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kube"
 )
 
 // resourceBase answers for a resource whatever does not depend on its objects.
@@ -34,8 +34,8 @@ type resourceBase struct {
 
 // resourceData is what the configured provider gives each resource.
 type resourceData struct {
-	client  *backend.Client
-	changes *change.Runner
+	client  *session.Client
+	changes *catalogsync.Runner
 }
 
 func (r *resourceBase) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
@@ -120,36 +120,36 @@ func setPrivate[T any](ctx context.Context, private privateState, key string, va
 // applySingle applies the change of a single resource. It reports whether state has to take the planned value.
 func (r *resourceBase) applySingle(
 	ctx context.Context,
-	store *catalog.Opened,
-	c change.Change,
+	catalog *store.Opened,
+	c catalogsync.Change,
 	cannot string,
 	diagnostics *diag.Diagnostics,
-) (change.Applied, bool) {
-	applied, err := r.changes.Apply(ctx, store, c)
+) (catalogsync.Applied, bool) {
+	applied, err := r.changes.Apply(ctx, catalog, c)
 	addNotes(diagnostics, applied.Notes)
 	failed(diagnostics, cannot, err)
 	// A create whose outcome is not known goes into state too. If it did not take effect, the next refresh drops it.
-	_, refused := errors.AsType[*finding.Finding](err)
+	_, refused := errors.AsType[*diagnostic.Finding](err)
 	return applied, err == nil && applied.Unchecked == nil || c.IsCreate && applied.MayHaveWritten && !refused
 }
 
 // catalogForCreate is nil after an error.
-func (r *resourceBase) catalogForCreate(ctx context.Context, resp *resource.CreateResponse) *catalog.Opened {
-	store, err := r.client.CreateCatalog(ctx)
+func (r *resourceBase) catalogForCreate(ctx context.Context, resp *resource.CreateResponse) *store.Opened {
+	catalog, err := r.client.CreateCatalog(ctx)
 	if failed(&resp.Diagnostics, "Cannot open the catalog", err) {
 		return nil
 	}
-	setPrivate(ctx, resp.Private, catalogKey, store.ID, &resp.Diagnostics)
-	return store
+	setPrivate(ctx, resp.Private, catalogKey, catalog.ID, &resp.Diagnostics)
+	return catalog
 }
 
 // catalogOf is the catalog that a resource is in, or nil after an error.
-func (r *resourceBase) catalogOf(ctx context.Context, private privateState, diagnostics *diag.Diagnostics) *catalog.Opened {
-	store, err := r.client.OpenCatalog(ctx, catalogIDOf(ctx, private))
+func (r *resourceBase) catalogOf(ctx context.Context, private privateState, diagnostics *diag.Diagnostics) *store.Opened {
+	catalog, err := r.client.OpenCatalog(ctx, catalogIDOf(ctx, private))
 	if failed(diagnostics, "Cannot open the catalog", err) {
 		return nil
 	}
-	return store
+	return catalog
 }
 
 // catalogForRead is nil where state has to stay as it is.
@@ -157,10 +157,10 @@ func (r *resourceBase) catalogForRead(
 	ctx context.Context,
 	req resource.ReadRequest,
 	resp *resource.ReadResponse,
-) (store *catalog.Opened, importing bool) {
+) (catalog *store.Opened, importing bool) {
 	id := catalogIDOf(ctx, req.Private)
-	store, err := r.client.OpenCatalog(ctx, id)
-	if errors.Is(err, backend.ErrUnknown) && id != "" {
+	catalog, err := r.client.OpenCatalog(ctx, id)
+	if errors.Is(err, session.ErrUnknown) && id != "" {
 		resp.Diagnostics.AddWarning(
 			"The catalog was not refreshed",
 			"Where it is will not be known until apply, so this plan goes by state.",
@@ -170,8 +170,8 @@ func (r *resourceBase) catalogForRead(
 	if failed(&resp.Diagnostics, "Cannot open the catalog", err) {
 		return nil, false
 	}
-	setPrivate(ctx, resp.Private, catalogKey, store.ID, &resp.Diagnostics)
-	return store, id == ""
+	setPrivate(ctx, resp.Private, catalogKey, catalog.ID, &resp.Diagnostics)
+	return catalog, id == ""
 }
 
 // listed is one result of terraform query.
@@ -183,12 +183,12 @@ type listed[Identity, Model any] struct {
 
 // streamCatalog answers a query with what find takes from the catalog.
 func streamCatalog[Identity, Model any](ctx context.Context, r *resourceBase, req list.ListRequest, stream *list.ListResultsStream,
-	find func(*catalog.Opened) ([]listed[Identity, Model], error),
+	find func(*store.Opened) ([]listed[Identity, Model], error),
 ) {
 	var found []listed[Identity, Model]
-	store, err := r.client.OpenCatalog(ctx, "")
+	catalog, err := r.client.OpenCatalog(ctx, "")
 	if err == nil {
-		found, err = find(store)
+		found, err = find(catalog)
 	}
 	var diagnostics diag.Diagnostics
 	if failed(&diagnostics, "Cannot list the catalog", err) {

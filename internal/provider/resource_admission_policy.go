@@ -11,9 +11,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringdefault"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/backend"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/finding"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/session"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/diagnostic"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
 )
 
 const (
@@ -68,7 +68,7 @@ func newAdmissionResource() *admissionResource {
 	}
 }
 
-func readAdmission(in input) (cluster string, admission backend.Admission) {
+func readAdmission(in input) (cluster string, admission session.Admission) {
 	namespaces := in.get("namespaces")
 	namespaces.each(func(name input) { name.checked(spec.CheckNamespace) })
 	admission.Namespaces = namespaces.texts()
@@ -79,7 +79,7 @@ func readAdmission(in input) (cluster string, admission backend.Admission) {
 	return readClusterName(in), admission
 }
 
-func newAdmissionModel(cluster string, admission backend.Admission, intact bool) admissionModel {
+func newAdmissionModel(cluster string, admission session.Admission, intact bool) admissionModel {
 	model := admissionModel{
 		ID:          cluster,
 		Cluster:     cluster,
@@ -124,11 +124,11 @@ func (r *admissionResource) Read(ctx context.Context, req resource.ReadRequest, 
 	switch stored, intact, err := r.client.Admission(ctx, cluster); {
 	case err != nil && importing:
 		failed(&resp.Diagnostics, fmt.Sprintf("Cannot read the admission policy of cluster %q", cluster), err)
-	case errors.Is(err, backend.ErrUnknown):
+	case errors.Is(err, session.ErrUnknown):
 	case err != nil:
 		resp.Diagnostics.AddWarning(
 			fmt.Sprintf("The admission policy of cluster %q cannot be refreshed", cluster),
-			finding.Sentence(err)+"\n\nIt stays in state as it was.",
+			diagnostic.Sentence(err)+"\n\nIt stays in state as it was.",
 		)
 	case stored == nil:
 		resp.State.RemoveResource(ctx)

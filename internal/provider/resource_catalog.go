@@ -15,10 +15,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/change"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/wording"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/catalogsync"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/wording"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog/store"
 )
 
 // catalogResource keeps its arguments in state as they were typed. What differs from them is in pending.
@@ -79,7 +79,7 @@ func (r *catalogResource) ValidateConfig(_ context.Context, req resource.Validat
 	resp.Diagnostics.Append(config.diagnostics...)
 }
 
-func addNotesAtKeys(diagnostics *diag.Diagnostics, notes []change.Note) {
+func addNotesAtKeys(diagnostics *diag.Diagnostics, notes []catalogsync.Note) {
 	for _, note := range notes {
 		at := path.Empty()
 		if note.Spec != "" {
@@ -145,11 +145,11 @@ func namesEachArgument(config tftypes.Value) bool {
 
 func (r *catalogResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	c := changeFrom(ctx, resp.State, resp.Private, readCatalogContents(req.Plan.Raw).Contents)
-	store := r.base.catalogForCreate(ctx, resp)
-	if store == nil {
+	catalog := r.base.catalogForCreate(ctx, resp)
+	if catalog == nil {
 		return
 	}
-	applied, err := r.base.changes.Apply(ctx, store, c)
+	applied, err := r.base.changes.Apply(ctx, catalog, c)
 	// After an error here, Terraform would replace the resource, and take every spec off the clusters that did get it.
 	for _, note := range applied.Notes {
 		note.IsWarning = true
@@ -160,22 +160,22 @@ func (r *catalogResource) Create(ctx context.Context, req resource.CreateRequest
 		resp.State.Raw = req.Plan.Raw
 	case applied.MayHaveWritten:
 		// State gets no arguments, only the owner by which a later run finds what this one wrote.
-		c.Next = catalog.Contents{}
+		c.Next = store.Contents{}
 	default:
 		return
 	}
-	resp.Diagnostics.Append(resp.State.SetAttribute(ctx, path.Root("id"), store.ID)...)
+	resp.Diagnostics.Append(resp.State.SetAttribute(ctx, path.Root("id"), catalog.ID)...)
 	resp.Diagnostics.Append(resp.State.SetAttribute(ctx, path.Root("owner_id"), applied.Owner)...)
-	resp.Diagnostics.Append(r.track(ctx, trackingAfter(ctx, store, c, applied), c.Next, &resp.State, resp.Private)...)
+	resp.Diagnostics.Append(r.track(ctx, trackingAfter(ctx, catalog, c, applied), c.Next, &resp.State, resp.Private)...)
 }
 
 func (r *catalogResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
-	store := r.base.catalogOf(ctx, req.Private, &resp.Diagnostics)
-	if store == nil {
+	catalog := r.base.catalogOf(ctx, req.Private, &resp.Diagnostics)
+	if catalog == nil {
 		return
 	}
 	c := changeFrom(ctx, req.State, req.Private, readCatalogContents(req.Plan.Raw).Contents)
-	applied, err := r.base.changes.Apply(ctx, store, c)
+	applied, err := r.base.changes.Apply(ctx, catalog, c)
 	addNotesAtKeys(&resp.Diagnostics, applied.Notes)
 	if failed(&resp.Diagnostics, "Cannot update the catalog", err) {
 		return
@@ -183,7 +183,7 @@ func (r *catalogResource) Update(ctx context.Context, req resource.UpdateRequest
 	resp.State.Raw = req.Plan.Raw
 	resp.Diagnostics.Append(resp.State.SetAttribute(ctx, path.Root("owner_id"), applied.Owner)...)
 	resp.Diagnostics.Append(resp.Private.SetKey(ctx, importedKey, nil)...)
-	resp.Diagnostics.Append(r.track(ctx, trackingAfter(ctx, store, c, applied), c.Next, &resp.State, resp.Private)...)
+	resp.Diagnostics.Append(r.track(ctx, trackingAfter(ctx, catalog, c, applied), c.Next, &resp.State, resp.Private)...)
 	// Without an error, state has to be as it was planned. The next refresh shows what is left.
 	if !resp.Diagnostics.HasError() {
 		resp.Diagnostics.Append(resp.State.SetAttribute(ctx, path.Root("pending"), types.MapNull(types.StringType))...)
@@ -191,22 +191,22 @@ func (r *catalogResource) Update(ctx context.Context, req resource.UpdateRequest
 }
 
 func (r *catalogResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
-	store, _ := r.base.catalogForRead(ctx, req, resp)
-	if store == nil {
+	catalog, _ := r.base.catalogForRead(ctx, req, resp)
+	if catalog == nil {
 		return
 	}
 	applied := readCatalogContents(req.State.Raw).Contents
 	tracked := getPrivate[tracking](ctx, req.Private, trackingKey)
 	owner := ownerOf(req.State, applied)
-	drift, err := change.StoreDrift(ctx, store, applied, owner)
+	drift, err := catalogsync.StoreDrift(ctx, catalog, applied, owner)
 	if failed(&resp.Diagnostics, "Cannot read the catalog", err) {
 		return
 	}
-	var notes []change.Note
+	var notes []catalogsync.Note
 	drift.Copies, notes = r.base.changes.RefreshCopies(
 		ctx,
-		store,
-		change.Change{Prior: applied, Owner: owner, Copies: tracked.Drift.Copies},
+		catalog,
+		catalogsync.Change{Prior: applied, Owner: owner, Copies: tracked.Drift.Copies},
 	)
 	for _, note := range notes {
 		addFinding(&resp.Diagnostics, note.Finding)
@@ -224,8 +224,8 @@ func (r *catalogResource) Delete(ctx context.Context, req resource.DeleteRequest
 			"Nothing was deleted. Apply its configuration first, so that it keeps only the names that it lists.")
 		return
 	}
-	if store := r.base.catalogOf(ctx, req.Private, &resp.Diagnostics); store != nil {
-		applied, err := r.base.changes.Apply(ctx, store, changeFrom(ctx, req.State, req.Private, catalog.Contents{}))
+	if catalog := r.base.catalogOf(ctx, req.Private, &resp.Diagnostics); catalog != nil {
+		applied, err := r.base.changes.Apply(ctx, catalog, changeFrom(ctx, req.State, req.Private, store.Contents{}))
 		for _, note := range applied.Notes {
 			addFinding(&resp.Diagnostics, note.Finding)
 		}
@@ -235,13 +235,13 @@ func (r *catalogResource) Delete(ctx context.Context, req resource.DeleteRequest
 
 // ImportState takes "*" for all that is in the store, or the names of metrics and specs with commas between them.
 func (r *catalogResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
-	store := r.base.catalogOf(ctx, resp.Private, &resp.Diagnostics)
-	if store == nil {
+	catalog := r.base.catalogOf(ctx, resp.Private, &resp.Diagnostics)
+	if catalog == nil {
 		return
 	}
-	all := req.ID == "*" || req.ID == store.ID
+	all := req.ID == "*" || req.ID == catalog.ID
 	names := strings.FieldsFunc(req.ID, func(r rune) bool { return r == ',' || r == ' ' })
-	contents, err := store.Contents(ctx, func(name string) bool { return all || slices.Contains(names, name) })
+	contents, err := catalog.Contents(ctx, func(name string) bool { return all || slices.Contains(names, name) })
 	for _, name := range names {
 		if !all && contents.Metrics[name].Name == "" && contents.Specs[name].Name == "" {
 			err = cmp.Or(
@@ -256,15 +256,15 @@ func (r *catalogResource) ImportState(ctx context.Context, req resource.ImportSt
 	if failed(&resp.Diagnostics, "Cannot import the catalog", err) {
 		return
 	}
-	how, owner := importedWhole, unsettled+change.NewOwner()
+	how, owner := importedWhole, unsettled+catalogsync.NewOwner()
 	if !all {
-		how, owner = importedByName, change.NewOwner()
+		how, owner = importedByName, catalogsync.NewOwner()
 		maps.DeleteFunc(contents.Metrics, func(name string, _ spec.Metric) bool { return !slices.Contains(names, name) })
 	}
 	arguments := catalogArgumentsOf(ctx, contents)
 	arguments["id"], arguments["pending"] = tftypes.NewValue(
 		tftypes.String,
-		store.ID,
+		catalog.ID,
 	), tftypes.NewValue(
 		tftypes.Map{ElementType: tftypes.String},
 		nil,

@@ -13,9 +13,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/change"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/catalogsync"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog/store"
 )
 
 type associationResource struct{ resourceBase }
@@ -35,8 +35,8 @@ func (r *associationResource) ValidateConfig(_ context.Context, req resource.Val
 }
 
 // oneOffer holds just that.
-func oneOffer(cluster string, offer spec.Offer) catalog.Contents {
-	return catalog.Contents{Offers: map[spec.OfferID]spec.Offer{{Cluster: cluster, Spec: offer.Accepted.Name}: offer}}
+func oneOffer(cluster string, offer spec.Offer) store.Contents {
+	return store.Contents{Offers: map[spec.OfferID]spec.Offer{{Cluster: cluster, Spec: offer.Accepted.Name}: offer}}
 }
 
 func offerIDOf(in input) spec.OfferID {
@@ -48,11 +48,11 @@ func offerIDOf(in input) spec.OfferID {
 const checkedKey = "checked"
 
 // changeOfOffer starts a change at the association that state holds.
-func changeOfOffer(ctx context.Context, from tfsdk.State, private privateState) change.Change {
+func changeOfOffer(ctx context.Context, from tfsdk.State, private privateState) catalogsync.Change {
 	state := newInput(from.Raw)
 	id, prior := offerIDOf(state), readOffer(state)
 	checked := cmp.Or(getPrivate[*spec.Offer](ctx, private, checkedKey), &prior)
-	c := change.Change{Prior: oneOffer(id.Cluster, prior), Checked: map[spec.OfferID]spec.Offer{id: *checked}}
+	c := catalogsync.Change{Prior: oneOffer(id.Cluster, prior), Checked: map[spec.OfferID]spec.Offer{id: *checked}}
 	if state.get("published").flagOr(false) {
 		c.PublishedOn = []string{id.Cluster}
 	} else {
@@ -73,7 +73,7 @@ func (r *associationResource) ModifyPlan(ctx context.Context, req resource.Modif
 		return
 	}
 
-	c := change.Change{IsCreate: true}
+	c := catalogsync.Change{IsCreate: true}
 	if isUpdate(req, "cluster") {
 		// A spec with an unknown id is being replaced, and cannot be deleted while this is associated with it.
 		if offerIDOf(newInput(req.State.Raw)).Spec != next.Accepted.Name || !config.get("spec").get("id").value.IsKnown() {
@@ -95,7 +95,7 @@ func (r *associationResource) ModifyPlan(ctx context.Context, req resource.Modif
 		deciding = append(deciding, "spec.enabled")
 	}
 	if field := cmp.Or(unknownDemand, config.firstUnknown(deciding...)); field != "" {
-		addFinding(&resp.Diagnostics, change.CheckedAtApply(id, field), "spec")
+		addFinding(&resp.Diagnostics, catalogsync.CheckedAtApply(id, field), "spec")
 		return
 	}
 	next.Accepted.Name = id.Spec
@@ -121,26 +121,26 @@ func (r *associationResource) planPublishing(
 
 func (r *associationResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	// The spec comes first, so the catalog must be there already.
-	store := r.catalogOf(ctx, resp.Private, &resp.Diagnostics)
-	if store == nil {
+	catalog := r.catalogOf(ctx, resp.Private, &resp.Diagnostics)
+	if catalog == nil {
 		return
 	}
-	setPrivate(ctx, resp.Private, catalogKey, store.ID, &resp.Diagnostics)
-	if r.save(ctx, store, change.Change{IsCreate: true}, req.Plan, &resp.State, &resp.Diagnostics) {
+	setPrivate(ctx, resp.Private, catalogKey, catalog.ID, &resp.Diagnostics)
+	if r.save(ctx, catalog, catalogsync.Change{IsCreate: true}, req.Plan, &resp.State, &resp.Diagnostics) {
 		resp.Diagnostics.Append(resp.Identity.Set(ctx, associationIdentity(offerIDOf(newInput(req.Plan.Raw))))...)
 	}
 }
 
 func (r *associationResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	resp.Diagnostics.Append(resp.Identity.Set(ctx, associationIdentity(offerIDOf(newInput(req.Plan.Raw))))...)
-	store := r.catalogOf(ctx, req.Private, &resp.Diagnostics)
-	if store != nil && r.save(ctx, store, changeOfOffer(ctx, req.State, req.Private), req.Plan, &resp.State, &resp.Diagnostics) {
+	catalog := r.catalogOf(ctx, req.Private, &resp.Diagnostics)
+	if catalog != nil && r.save(ctx, catalog, changeOfOffer(ctx, req.State, req.Private), req.Plan, &resp.State, &resp.Diagnostics) {
 		resp.Diagnostics.Append(resp.Private.SetKey(ctx, checkedKey, nil)...)
 	}
 }
 
 // save records the association in state once the catalog has it, whatever then becomes of publishing. It reports whether it did.
-func (r *associationResource) save(ctx context.Context, store *catalog.Opened, c change.Change, plan tfsdk.Plan,
+func (r *associationResource) save(ctx context.Context, catalog *store.Opened, c catalogsync.Change, plan tfsdk.Plan,
 	state *tfsdk.State, diagnostics *diag.Diagnostics,
 ) bool {
 	planned := newInput(plan.Raw)
@@ -148,7 +148,7 @@ func (r *associationResource) save(ctx context.Context, store *catalog.Opened, c
 	c.Next = oneOffer(id.Cluster, readOffer(planned))
 	applied, saved := r.applySingle(
 		ctx,
-		store,
+		catalog,
 		c,
 		fmt.Sprintf("Cannot associate spec %q with cluster %q", id.Spec, id.Cluster),
 		diagnostics,
@@ -168,11 +168,11 @@ func (r *associationResource) Read(ctx context.Context, req resource.ReadRequest
 	id := offerIDOf(newInput(req.State.Raw))
 	c := changeOfOffer(ctx, req.State, req.Private)
 	resp.Diagnostics.Append(resp.Identity.Set(ctx, associationIdentity(id))...)
-	store, importing := r.catalogForRead(ctx, req, resp)
-	if store == nil {
+	catalog, importing := r.catalogForRead(ctx, req, resp)
+	if catalog == nil {
 		return
 	}
-	stored, err := store.Offer(ctx, id)
+	stored, err := catalog.Offer(ctx, id)
 	if failed(&resp.Diagnostics, fmt.Sprintf("Cannot read the association of spec %q with cluster %q", id.Spec, id.Cluster), err) {
 		return
 	}
@@ -182,7 +182,7 @@ func (r *associationResource) Read(ctx context.Context, req resource.ReadRequest
 	}
 	prior := c.Prior.Offers[id]
 	c.Prior = oneOffer(id.Cluster, *stored)
-	copies, notes := r.changes.RefreshCopies(ctx, store, c)
+	copies, notes := r.changes.RefreshCopies(ctx, catalog, c)
 	addNotes(&resp.Diagnostics, notes)
 	current := newAssociationModel(id.Cluster, *stored, len(copies.Unpublished) == 0)
 	if importing {
@@ -197,9 +197,9 @@ func (r *associationResource) Read(ctx context.Context, req resource.ReadRequest
 
 func (r *associationResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	id := offerIDOf(newInput(req.State.Raw))
-	if store := r.catalogOf(ctx, req.Private, &resp.Diagnostics); store != nil {
+	if catalog := r.catalogOf(ctx, req.Private, &resp.Diagnostics); catalog != nil {
 		cannot := fmt.Sprintf("Cannot remove spec %q from cluster %q", id.Spec, id.Cluster)
-		r.applySingle(ctx, store, changeOfOffer(ctx, req.State, req.Private), cannot, &resp.Diagnostics)
+		r.applySingle(ctx, catalog, changeOfOffer(ctx, req.State, req.Private), cannot, &resp.Diagnostics)
 	}
 }
 
@@ -232,8 +232,8 @@ func (r *associationResource) ListResourceConfigSchema(
 func (r *associationResource) List(ctx context.Context, req list.ListRequest, stream *list.ListResultsStream) {
 	wanted := newInput(req.Config.Raw).get("cluster").text()
 	type result = listed[associationIdentity, associationModel]
-	streamCatalog(ctx, &r.resourceBase, req, stream, func(store *catalog.Opened) (found []result, err error) {
-		entries, err := store.Find(ctx, catalog.Filter{Cluster: wanted})
+	streamCatalog(ctx, &r.resourceBase, req, stream, func(catalog *store.Opened) (found []result, err error) {
+		entries, err := catalog.Find(ctx, store.Filter{Cluster: wanted})
 		for _, entry := range entries {
 			for _, cluster := range entry.Clusters() {
 				if wanted != "" && cluster != wanted {
@@ -241,9 +241,9 @@ func (r *associationResource) List(ctx context.Context, req list.ListRequest, st
 				}
 				id := spec.OfferID{Cluster: cluster, Spec: entry.Name}
 				offer := entry.Offers[cluster].Offer
-				copies := change.Copies{Unpublished: []spec.OfferID{id}}
+				copies := catalogsync.Copies{Unpublished: []spec.OfferID{id}}
 				if req.IncludeResource {
-					copies, _ = r.changes.RefreshCopies(ctx, store, change.Change{Prior: oneOffer(cluster, offer), Copies: copies})
+					copies, _ = r.changes.RefreshCopies(ctx, catalog, catalogsync.Change{Prior: oneOffer(cluster, offer), Copies: copies})
 				}
 				found = append(
 					found,

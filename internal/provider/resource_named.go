@@ -9,9 +9,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/change"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/catalogsync"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog/store"
 )
 
 // namedObject is a metric or a spec.
@@ -30,10 +30,10 @@ type namedResource[T namedObject[T], Model any] struct {
 	exports    []string
 	listSchema listschema.Schema
 
-	get  func(*catalog.Opened, context.Context, string) (*T, error)
-	list func(store *catalog.Opened, ctx context.Context, config input) ([]T, error)
+	get  func(*store.Opened, context.Context, string) (*T, error)
+	list func(catalog *store.Opened, ctx context.Context, config input) ([]T, error)
 	// contents holds just the one object.
-	contents func(T) catalog.Contents
+	contents func(T) store.Contents
 	nameOf   func(T) string
 }
 
@@ -57,12 +57,12 @@ func (r *namedResource[T, Model]) ValidateConfig(
 
 func (r *namedResource[T, Model]) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	next := r.read(newInput(req.Plan.Raw))
-	store := r.catalogForCreate(ctx, resp)
-	if store == nil {
+	catalog := r.catalogForCreate(ctx, resp)
+	if catalog == nil {
 		return
 	}
-	create := change.Change{Next: r.contents(next), IsCreate: true}
-	if _, saved := r.applySingle(ctx, store, create, r.cannot("create", next), &resp.Diagnostics); !saved {
+	create := catalogsync.Change{Next: r.contents(next), IsCreate: true}
+	if _, saved := r.applySingle(ctx, catalog, create, r.cannot("create", next), &resp.Diagnostics); !saved {
 		return
 	}
 	resp.State.Raw = req.Plan.Raw
@@ -73,11 +73,11 @@ func (r *namedResource[T, Model]) Create(ctx context.Context, req resource.Creat
 func (r *namedResource[T, Model]) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	prior := r.read(newInput(req.State.Raw))
 	resp.Diagnostics.Append(resp.Identity.Set(ctx, nameIdentity{r.nameOf(prior)})...)
-	store, importing := r.catalogForRead(ctx, req, resp)
-	if store == nil {
+	catalog, importing := r.catalogForRead(ctx, req, resp)
+	if catalog == nil {
 		return
 	}
-	switch stored, err := r.get(store, ctx, r.nameOf(prior)); {
+	switch stored, err := r.get(catalog, ctx, r.nameOf(prior)); {
 	case failed(&resp.Diagnostics, r.cannot("read", prior), err):
 	case stored == nil:
 		resp.State.RemoveResource(ctx)
@@ -92,20 +92,20 @@ func (r *namedResource[T, Model]) Update(ctx context.Context, req resource.Updat
 	prior := r.read(newInput(req.State.Raw))
 	next := r.read(newInput(req.Plan.Raw))
 	resp.Diagnostics.Append(resp.Identity.Set(ctx, nameIdentity{r.nameOf(next)})...)
-	store := r.catalogOf(ctx, req.Private, &resp.Diagnostics)
-	if store == nil {
+	catalog := r.catalogOf(ctx, req.Private, &resp.Diagnostics)
+	if catalog == nil {
 		return
 	}
-	update := change.Change{Prior: r.contents(prior), Next: r.contents(next)}
-	if _, saved := r.applySingle(ctx, store, update, r.cannot("update", next), &resp.Diagnostics); saved {
+	update := catalogsync.Change{Prior: r.contents(prior), Next: r.contents(next)}
+	if _, saved := r.applySingle(ctx, catalog, update, r.cannot("update", next), &resp.Diagnostics); saved {
 		resp.State.Raw = req.Plan.Raw
 	}
 }
 
 func (r *namedResource[T, Model]) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	prior := r.read(newInput(req.State.Raw))
-	if store := r.catalogOf(ctx, req.Private, &resp.Diagnostics); store != nil {
-		r.applySingle(ctx, store, change.Change{Prior: r.contents(prior)}, r.cannot("delete", prior), &resp.Diagnostics)
+	if catalog := r.catalogOf(ctx, req.Private, &resp.Diagnostics); catalog != nil {
+		r.applySingle(ctx, catalog, catalogsync.Change{Prior: r.contents(prior)}, r.cannot("delete", prior), &resp.Diagnostics)
 	}
 }
 
@@ -122,8 +122,8 @@ func (r *namedResource[T, Model]) ListResourceConfigSchema(
 }
 
 func (r *namedResource[T, Model]) List(ctx context.Context, req list.ListRequest, stream *list.ListResultsStream) {
-	streamCatalog(ctx, &r.resourceBase, req, stream, func(store *catalog.Opened) (found []listed[nameIdentity, Model], err error) {
-		objects, err := r.list(store, ctx, newInput(req.Config.Raw))
+	streamCatalog(ctx, &r.resourceBase, req, stream, func(catalog *store.Opened) (found []listed[nameIdentity, Model], err error) {
+		objects, err := r.list(catalog, ctx, newInput(req.Config.Raw))
 		for _, object := range objects {
 			found = append(found, listed[nameIdentity, Model]{r.nameOf(object), nameIdentity{r.nameOf(object)}, r.model(object)})
 		}

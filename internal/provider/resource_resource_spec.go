@@ -12,8 +12,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog/store"
 )
 
 type specResourceModel struct {
@@ -71,10 +71,10 @@ func newSpecResource() *specResource {
 				},
 			},
 
-			get:      (*catalog.Opened).Spec,
-			contents: func(s spec.Spec) catalog.Contents { return catalog.Contents{Specs: map[string]spec.Spec{s.Name: s}} },
-			list: func(opened *catalog.Opened, ctx context.Context, config input) (specs []spec.Spec, err error) {
-				entries, err := opened.Find(ctx, catalog.Filter{Cluster: config.get("cluster").text()})
+			get:      (*store.Opened).Spec,
+			contents: func(s spec.Spec) store.Contents { return store.Contents{Specs: map[string]spec.Spec{s.Name: s}} },
+			list: func(opened *store.Opened, ctx context.Context, config input) (specs []spec.Spec, err error) {
+				entries, err := opened.Find(ctx, store.Filter{Cluster: config.get("cluster").text()})
 				for _, entry := range entries {
 					specs = append(specs, entry.Spec)
 				}

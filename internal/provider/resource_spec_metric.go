@@ -5,8 +5,8 @@ import (
 
 	listschema "github.com/hashicorp/terraform-plugin-framework/list/schema"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog/store"
 )
 
 type metricResourceModel struct {
@@ -34,12 +34,12 @@ func newMetricResource() *namedResource[spec.Metric, metricResourceModel] {
 		model:      func(m spec.Metric) metricResourceModel { return metricResourceModel{newMetricModel(m), m.Name} },
 		listSchema: listschema.Schema{MarkdownDescription: "Lists the catalog's metrics, for `terraform query`."},
 
-		get: (*catalog.Opened).Metric,
-		contents: func(m spec.Metric) catalog.Contents {
-			return catalog.Contents{Metrics: map[string]spec.Metric{m.Name: m}}
+		get: (*store.Opened).Metric,
+		contents: func(m spec.Metric) store.Contents {
+			return store.Contents{Metrics: map[string]spec.Metric{m.Name: m}}
 		},
-		list: func(store *catalog.Opened, ctx context.Context, _ input) (metrics []spec.Metric, err error) {
-			all, err := store.Metrics.All(ctx)
+		list: func(catalog *store.Opened, ctx context.Context, _ input) (metrics []spec.Metric, err error) {
+			all, err := catalog.Metrics.All(ctx)
 			for _, stored := range all {
 				metrics = append(metrics, stored.Metric)
 			}

@@ -1,0 +1,93 @@
+package pending
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/wording"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
+)
+
+// Filter is one thing that keeps a pod off some nodes. A node can fail several.
+type Filter struct {
+	// Name is one of unhealthy, taint, selector, restriction, resource, ports, affinity, anti_affinity, spread and volume.
+	Name string `json:"filter"`
+	// Subject is the taint, the resource's key, the port or the topology key.
+	Subject string `json:"subject"`
+	Nodes   int    `json:"nodes"`
+	text    string
+}
+
+var filterByTie = map[reason.TieKind]string{
+	reason.HostPort: "ports", reason.Affinity: "affinity", reason.AntiAffinity: "anti_affinity", reason.OthersAntiAffinity: "anti_affinity",
+	reason.Spread: "spread", reason.OneNodeClaim: "volume", reason.OnePodClaim: "volume",
+}
+
+// filtersOf is for the first pod of a mix.
+func filtersOf(mix *fit.Mix) []Filter {
+	filters := []Filter{}
+	for _, on := range mix.Pods() {
+		filters = append(filters, fixedFilters(on)...)
+		break
+	}
+	for _, obstacle := range mix.Obstacles().Obstacles {
+		filter := Filter{Name: "resource", Subject: obstacle.Key, Nodes: len(obstacle.Nodes), text: obstacle.Describe(voice)}
+		if obstacle.Tie != nil {
+			filter.Name = cmp.Or(filterByTie[obstacle.Tie.Kind], "affinity")
+			filter.Subject = cmp.Or(obstacle.Tie.TopologyKey, obstacle.Tie.Subject)
+		} else if obstacle.Cause != nil {
+			filter.Name = "restriction"
+		}
+		filters = append(filters, filter)
+	}
+	return filters
+}
+
+// fixedFilters are those that do not depend on what else runs.
+func fixedFilters(on *fit.OnEachNode) (filters []Filter) {
+	names := map[Filter][]string{}
+	for i, node := range on.Cluster.Nodes {
+		add := func(filter Filter) {
+			if names[filter] == nil {
+				filters = append(filters, filter)
+			}
+			names[filter] = append(names[filter], node.Title())
+		}
+		found := &on.Filters[i]
+		if found.UnhealthyReason != "" {
+			add(Filter{Name: "unhealthy", text: "the node " + found.UnhealthyReason})
+		}
+		for _, taint := range found.Taints {
+			add(Filter{Name: "taint", Subject: taint.ToString(), text: "it does not tolerate the taint " + taint.ToString()})
+		}
+		if found.Unselected {
+			add(Filter{Name: "selector", text: "its nodeSelector or node affinity does not match"})
+		}
+		if found.Restriction != nil && !found.Misleads() {
+			cause := found.Restriction.Cause([]string{"these"})
+			if _, isClaim := cause.(reason.OutOfReach); isClaim {
+				add(Filter{Name: "volume", text: "one of its claims is out of reach"})
+			} else {
+				add(Filter{Name: "restriction", text: strings.TrimSuffix(cause.Words(voice).Finding, ".")})
+			}
+		}
+	}
+	for i, filter := range filters {
+		filters[i].Nodes = len(names[filter])
+		filters[i].text = "on " + wording.Few(names[filter]) + ", " + filter.text
+	}
+	return filters
+}
+
+func describeFilters(filters []Filter, nodes int) string {
+	if len(filters) == 0 {
+		return ""
+	}
+	lines := make([]string, len(filters))
+	for i, filter := range filters {
+		lines[i] = filter.text
+	}
+	return fmt.Sprintf("Node by node, of %d:\n%s", nodes, wording.Indented(lines))
+}

@@ -1,0 +1,120 @@
+package report
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/wording"
+)
+
+// These keep the Markdown under the 65,536 characters of a comment on GitHub.
+const (
+	mostRows      = 40
+	mostExplained = 10
+	mostOtherRows = 12
+	longestCell   = 260
+	longestBlock  = 1500
+)
+
+var backticks = regexp.MustCompile("`+")
+
+// fenceFor is longer than any run of backticks in the text, so that the text cannot end it.
+func fenceFor(text string, least int) string {
+	for _, run := range backticks.FindAllString(text, -1) {
+		least = max(least, len(run)+1)
+	}
+	return strings.Repeat("`", least)
+}
+
+func shortened(text string, most int) string {
+	if short := fmt.Sprintf("%.*s", most, text); short != text {
+		return short + "…"
+	}
+	return text
+}
+
+// code keeps text as text in a table's cell: in a code span, nothing is a link, a mention or HTML.
+func code(text string) string {
+	text = shortened(Printable(strings.Join(strings.Fields(text), " ")), longestCell)
+	// In a table, a backslash before a bar could undo the bar's own.
+	text = strings.NewReplacer(`\|`, `\ \|`, "|", `\|`).Replace(text)
+	if fence := fenceFor(text, 1); len(fence) > 1 {
+		return fence + " " + text + " " + fence
+	}
+	return "`" + text + "`"
+}
+
+func block(text string) string {
+	text = shortened(Printable(text), longestBlock)
+	return fenceFor(text, 3) + "text\n" + text + "\n" + fenceFor(text, 3) + "\n"
+}
+
+// Markdown is for a pull request: the worst first, and short enough to post.
+func (r *Report) Markdown() string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "### Catalog report\n\n%s\n", strings.TrimSpace(r.fleetHeadline()+"\n\n"+r.headline()))
+	r.changes().writeMarkdown(&text)
+	if len(r.Rows) > 0 {
+		text.WriteString("\n| Status | Spec | Cluster | Max | Now | Stranded | Running | Fix |\n|---|---|---|--:|--:|--:|--:|---|\n")
+	}
+	for _, row := range r.Rows[:min(len(r.Rows), mostRows)] {
+		status, fix := row.statusLabel(), ""
+		if row.NeedsAttention() {
+			status = "**" + status + "**"
+		}
+		if row.Fix != nil {
+			fix = code(*row.Fix)
+		}
+		fmt.Fprintf(&text, "| %s | %s | %s | %s | %s | %s | %s | %s |\n", status, code(row.Spec), code(row.Cluster),
+			figure(row.MaxInstances), figure(row.AvailableInstances), row.strandedFigure(), figure(row.RunningPods), fix)
+	}
+	if rest := r.Rows[min(len(r.Rows), mostRows):]; len(rest) > 0 {
+		attention := len(slices.DeleteFunc(slices.Clone(rest), func(row Row) bool { return !row.NeedsAttention() }))
+		fmt.Fprintf(
+			&text,
+			"\nNot shown: %s, of which %d %s attention. The HTML report has them all.\n",
+			wording.Counted(len(rest), "more offer"),
+			attention,
+			wording.Agree(attention, "needs", "need"),
+		)
+	}
+	for _, t := range append(r.fleetTables(), r.sources()) {
+		t.writeMarkdown(&text)
+	}
+	var explained string
+	for _, row := range r.Rows[:min(len(r.Rows), mostExplained)] {
+		if row.NeedsAttention() {
+			explained += "\n" + block(row.Spec+" on "+row.Cluster+": "+string(row.Status)+"\n\n"+strings.Join(row.Reasons, "\n\n"))
+		}
+	}
+	if notes := r.notes(); notes != nil {
+		explained += "\n" + block("About the offers that fit:\n\n"+strings.Join(notes, "\n"))
+	}
+	if explained != "" {
+		text.WriteString("\n<details><summary>Reasons</summary>\n" + explained + "\n</details>\n")
+	}
+	return text.String()
+}
+
+func (t table) writeMarkdown(text *strings.Builder) {
+	if t.Rows == nil {
+		return
+	}
+	t, rest := t.shortened(mostOtherRows)
+	rule := strings.Repeat("|---", t.Texts) + strings.Repeat("|--:", len(t.Header)-t.Texts)
+	fmt.Fprintf(text, "\n#### %s\n\n| %s |\n%s|\n", t.Title, strings.Join(t.Header, " | "), rule)
+	for _, row := range t.Rows {
+		cells := slices.Clone(row)
+		for i, cell := range cells[:t.Texts] {
+			if cell != "" {
+				cells[i] = code(cell)
+			}
+		}
+		fmt.Fprintf(text, "| %s |\n", strings.Join(cells, " | "))
+	}
+	if rest != "" {
+		text.WriteString("\n" + rest + "\n")
+	}
+}

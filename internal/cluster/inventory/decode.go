@@ -1,0 +1,116 @@
+package inventory
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/textfile"
+)
+
+// Decoding is the options for any Kubernetes object.
+var Decoding = json.JoinOptions(
+	// Neither check bears on what is read, and a file saved in a Windows code page would fail the second.
+	jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true),
+	json.WithUnmarshalers(json.UnmarshalFromFunc(decodeQuantity)),
+)
+
+// NewDecoder reads JSON as a stream.
+func NewDecoder(r io.Reader) *jsontext.Decoder { return jsontext.NewDecoder(r, Decoding) }
+
+// Unmarshal decodes one object. It skips all that T does not have, so environment values never reach a snapshot.
+func Unmarshal[T any](object []byte, into *T) error { return json.Unmarshal(object, into, Decoding) }
+
+// The API server lets anyone ask for 1e200 cores. Such a pod must not make the cluster unreadable.
+var vastQuantity = regexp.MustCompile(`^[1-9]\d*e[1-9]\d{2,}$`)
+
+// decodeQuantity stands in for Quantity's own decoder, which takes minutes over a huge exponent.
+func decodeQuantity(decoder *jsontext.Decoder, into *resource.Quantity) error {
+	token, err := decoder.ReadToken()
+	if err != nil {
+		return err
+	}
+	text := token.String()
+	*into, err = spec.ParseReported(text)
+	if err != nil && vastQuantity.MatchString(text) {
+		*into, err = largestQuantity(), nil
+	}
+	return err
+}
+
+func largestQuantity() resource.Quantity {
+	return *resource.NewQuantity(spec.MaxAmount, resource.DecimalSI)
+}
+
+// ItemStream hands on each item of a list as it arrives, so that the list is never in memory whole.
+type ItemStream struct {
+	// Add may not keep its argument.
+	Add     func(item []byte) error
+	Present bool
+}
+
+// UnmarshalJSONFrom reads the value of "items".
+func (s *ItemStream) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	s.Present = true
+	token, err := decoder.ReadToken()
+	if err != nil || token.Kind() == 'n' {
+		return err
+	}
+	if token.Kind() != '[' {
+		return errors.New("items is not a list")
+	}
+	for index := 0; decoder.PeekKind() != ']'; index++ {
+		item, err := decoder.ReadValue()
+		if err != nil {
+			return err
+		}
+		if err := s.Add(item); err != nil {
+			return &itemError{index, err}
+		}
+	}
+	_, err = decoder.ReadToken()
+	return err
+}
+
+type itemError struct {
+	index int
+	err   error
+}
+
+func (e *itemError) Error() string { return describe(fmt.Sprint("/items/", e.index), e.err).Error() }
+
+// DescribeDecodeError says where in a file or a reply an error is, and speaks of no Go type.
+func DescribeDecodeError(err error) error {
+	if tooLarge, ok := errors.AsType[*textfile.TooLargeError](err); ok {
+		return tooLarge
+	}
+	if inItem, ok := errors.AsType[*itemError](err); ok {
+		return inItem
+	}
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return fmt.Errorf("it is not valid JSON at byte %d: %w", syntax.ByteOffset, syntax.Err)
+	}
+	return describe("", err)
+}
+
+func describe(place string, err error) error {
+	if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
+		place, err = place+string(semantic.JSONPointer), semantic.Err
+		if place == "" {
+			return errors.New("it holds no Kubernetes object; the table that kubectl prints without -o is not a dump")
+		}
+	}
+	switch {
+	case place == "":
+		return err
+	case err != nil:
+		return fmt.Errorf("at %s, %w", place, err)
+	}
+	return fmt.Errorf("the value at %s has the wrong type; in YAML, a label's value needs quotes if it looks like a number or true", place)
+}

@@ -1,0 +1,221 @@
+package manifest
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
+)
+
+func readPod(b *builder) error {
+	pod, err := parse[corev1.PodSpec](b)
+	if err == nil {
+		meta := metav1.ObjectMeta{Labels: b.meta.Labels, Annotations: b.meta.Annotations}
+		b.add(pods{name: fit.MainSet, count: 1, at: "/spec", template: corev1.PodTemplateSpec{ObjectMeta: meta, Spec: *pod}})
+	}
+	return err
+}
+
+// rollingUpdate is the settings of one.
+type rollingUpdate struct {
+	MaxSurge       *intstr.IntOrString `json:"maxSurge"`
+	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable"`
+}
+
+// needsSurge reports whether an update may stop no pod before it has started another.
+func (r rollingUpdate) needsSurge(replicas int64, surge, unavailable intstr.IntOrString) bool {
+	more, _ := intstr.GetScaledValueFromIntOrPercent(cmp.Or(r.MaxSurge, &surge), int(replicas), true)
+	fewer, _ := intstr.GetScaledValueFromIntOrPercent(cmp.Or(r.MaxUnavailable, &unavailable), int(replicas), false)
+	return replicas > 0 && more > 0 && fewer == 0
+}
+
+type updateStrategy struct {
+	Type          string        `json:"type"`
+	RollingUpdate rollingUpdate `json:"rollingUpdate"`
+}
+
+// readDeployment also reads a ReplicaSet.
+func readDeployment(b *builder) error {
+	deployment, err := parse[struct {
+		Replicas *int32                 `json:"replicas"`
+		Strategy updateStrategy         `json:"strategy"`
+		Template corev1.PodTemplateSpec `json:"template"`
+	}](b)
+	if err != nil {
+		return err
+	}
+	b.isPodByPod = true
+	p := pods{
+		name:       fit.MainSet,
+		count:      countOr(deployment.Replicas, 1),
+		countField: "replicas",
+		at:         "/spec/template",
+		template:   deployment.Template,
+	}
+	if b.Kind == "ReplicaSet" {
+		b.meta.Labels = nil // Kueue reads only its template's.
+		b.add(p)
+		return nil
+	}
+	p.labels = map[string]string{"pod-template-hash": b.name}
+	b.add(p)
+	quarter := intstr.FromString("25%")
+	if deployment.Strategy.Type != "Recreate" && deployment.Strategy.RollingUpdate.needsSurge(p.count, quarter, quarter) {
+		p.count = 1
+		p.labels = map[string]string{"pod-template-hash": "next-" + b.name}
+		b.job.Surge = []*fit.PodSet{b.newSet(p)}
+	}
+	return nil
+}
+
+func readStatefulSet(b *builder) error {
+	set, err := parse[struct {
+		Replicas *int32                         `json:"replicas"`
+		Template corev1.PodTemplateSpec         `json:"template"`
+		Claims   []corev1.PersistentVolumeClaim `json:"volumeClaimTemplates"`
+		Ordinals struct {
+			Start int32 `json:"start"`
+		} `json:"ordinals"`
+	}](b)
+	if err == nil {
+		p := pods{name: fit.MainSet, count: countOr(set.Replicas, 1), at: "/spec/template", template: set.Template}
+		b.addStateful(p, set.Claims, func(i int64) string { return fmt.Sprint(b.name, "-", int64(set.Ordinals.Start)+i) })
+	}
+	return err
+}
+
+// addStateful gives each pod the claims of its name. A pod that has some already is a set of its own, since those can pin it.
+func (b *builder) addStateful(p pods, claims []corev1.PersistentVolumeClaim, nameOf func(pod int64) string) {
+	p.varying = append(p.varying, "statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index")
+	existing := b.Objects.VolumeClaims.ByID()
+	withClaims := func(p pods, podName string) (_ pods, hasAny bool) {
+		volumes := slices.Clone(p.template.Spec.Volumes)
+		for _, claim := range claims {
+			source := corev1.VolumeSource{
+				Ephemeral: &corev1.EphemeralVolumeSource{VolumeClaimTemplate: &corev1.PersistentVolumeClaimTemplate{Spec: claim.Spec}},
+			}
+			if name := claim.Name + "-" + podName; existing[b.job.Object.Namespace+"/"+name] != nil {
+				source = corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: name}}
+				hasAny = true
+			}
+			volumes = slices.DeleteFunc(volumes, func(volume corev1.Volume) bool { return volume.Name == claim.Name })
+			volumes = append(volumes, corev1.Volume{Name: claim.Name, VolumeSource: source})
+		}
+		p.template.Spec.Volumes = volumes
+		return p, hasAny
+	}
+	rest, _ := withClaims(p, "")
+	for i := int64(0); i < min(p.count, fit.MaxPods) && len(claims) > 0; i++ {
+		if own, hasAny := withClaims(p, nameOf(i)); hasAny {
+			own.name, own.count = nameOf(i), 1
+			rest.count--
+			b.add(own)
+		}
+	}
+	b.add(rest)
+}
+
+func readDaemonSet(b *builder) error {
+	daemonSet, err := parse[struct {
+		Strategy updateStrategy         `json:"updateStrategy"`
+		Template corev1.PodTemplateSpec `json:"template"`
+	}](b)
+	if err != nil {
+		return err
+	}
+	pod := &daemonSet.Template.Spec
+	tolerated := []string{
+		corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable, corev1.TaintNodeUnschedulable,
+		corev1.TaintNodeMemoryPressure, corev1.TaintNodeDiskPressure, corev1.TaintNodePIDPressure,
+	}
+	if pod.HostNetwork {
+		tolerated = append(tolerated, corev1.TaintNodeNetworkUnavailable)
+	}
+	for _, key := range tolerated {
+		pod.Tolerations = append(pod.Tolerations, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists})
+	}
+	b.isPodByPod, b.meta.Labels = true, nil
+	set := b.add(pods{name: fit.MainSet, count: 1, at: "/spec/template", template: daemonSet.Template})
+	set.OnEveryNode = true
+	set.Count = int64(len(b.Cluster.Selected(set.Demand.Selection)))
+	if set.Count == 0 {
+		b.job.PodSets = nil
+	} else if daemonSet.Strategy.RollingUpdate.needsSurge(set.Count, intstr.FromInt(0), intstr.FromInt(1)) {
+		b.job.Surge = []*fit.PodSet{new(*set)}
+	}
+	return nil
+}
+
+type jobSpec struct {
+	Parallelism    *int32                 `json:"parallelism"`
+	Completions    *int32                 `json:"completions"`
+	CompletionMode string                 `json:"completionMode"`
+	Template       corev1.PodTemplateSpec `json:"template"`
+}
+
+type jobTemplate struct {
+	Metadata metadata `json:"metadata"`
+	Spec     jobSpec  `json:"spec"`
+}
+
+// podsOf is for a Job of that name, whose spec is at a pointer.
+func (b *builder) podsOf(job jobSpec, name, at string) pods {
+	parallelism := countOr(job.Parallelism, 1)
+	p := pods{
+		name:     fit.MainSet,
+		count:    min(parallelism, countOr(job.Completions, parallelism)),
+		at:       at + "/template",
+		template: job.Template,
+	}
+	p.labels = labels.Merge(
+		prefixed("", "job-name", name, "controller-uid", name),
+		prefixed("batch.kubernetes.io/", "job-name", name, "controller-uid", name),
+	)
+	if job.CompletionMode == "Indexed" {
+		p.varying = []string{"batch.kubernetes.io/job-completion-index"}
+		if job.Completions == nil && job.Parallelism != nil {
+			b.refuse("an Indexed Job that sets parallelism must set completions too")
+		}
+	}
+	return p
+}
+
+func readJob(b *builder) error {
+	job, err := parse[jobSpec](b)
+	if err != nil {
+		return err
+	}
+	if len(b.meta.Labels) == 0 {
+		b.meta.Labels = job.Template.Labels
+	}
+	p := b.podsOf(*job, b.name, "/spec")
+	p.countField = "parallelism"
+	if b.file == "" && job.Completions != nil {
+		p.count = max(min(p.count, int64(*job.Completions)-b.Status().Succeeded), 0)
+	}
+	b.add(p)
+	return nil
+}
+
+func readCronJob(b *builder) error {
+	cron, err := parse[struct {
+		ConcurrencyPolicy string      `json:"concurrencyPolicy"`
+		JobTemplate       jobTemplate `json:"jobTemplate"`
+	}](b)
+	if err != nil {
+		return err
+	}
+	b.meta = cron.JobTemplate.Metadata
+	b.add(b.podsOf(cron.JobTemplate.Spec, b.name, "/spec/jobTemplate/spec"))
+	if cmp.Or(cron.ConcurrencyPolicy, "Allow") == "Allow" {
+		b.job.Note(fit.Always, reason.MayGrow{Object: b.job.Object, Setting: "the concurrencyPolicy Allow"})
+	}
+	return nil
+}

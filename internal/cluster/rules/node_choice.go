@@ -1,0 +1,63 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/search"
+)
+
+// windows keeps a pod off Windows nodes, where a Linux job is bound and then cannot start.
+func windows(nodes []fit.Node, pools []fit.Pool) fit.Rule {
+	isWindows := func(node fit.Node) bool { return node.Labels[corev1.LabelOSStable] == string(corev1.Windows) }
+	hasAny := slices.ContainsFunc(nodes, isWindows) || slices.ContainsFunc(pools, func(pool fit.Pool) bool { return isWindows(pool.Node) })
+	return func(pod *fit.Pod) {
+		if !hasAny || pod.Spec.OS != nil && pod.Spec.OS.Name == corev1.Windows {
+			return
+		}
+		pod.Restrict(fit.Restriction{
+			ID: "linux", IsUnseen: true,
+			// A pod that selects a node by either label means to run there.
+			Allows: func(node *fit.Node) bool {
+				return !isWindows(*node) || pod.Selects(node, corev1.LabelOSStable) || pod.Selects(node, corev1.LabelWindowsBuild)
+			},
+			Cause: func(nodes []string) reason.Cause { return reason.RunsWindows{Nodes: nodes} },
+		})
+	}
+}
+
+// nodeName keeps a pod to the node that it names. No scheduler sees it, so no taint of the effect NoSchedule stops it.
+func nodeName(pod *fit.Pod) {
+	name := pod.Spec.NodeName
+	if name == "" {
+		return
+	}
+	pod.Spec.Tolerations = append(
+		pod.Spec.Tolerations,
+		corev1.Toleration{Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule},
+	)
+	pod.Restrict(fit.Restriction{
+		ID:     "node " + name,
+		Allows: func(node *fit.Node) bool { return node.Name == name && node.Pool == nil },
+		Cause:  func([]string) reason.Cause { return reason.NamesANode{Node: name} },
+	})
+}
+
+// onEveryNode allows each node one pod of a DaemonSet.
+func onEveryNode(pod *fit.Pod) {
+	const label = "(DaemonSet)"
+	if !pod.Set.OnEveryNode {
+		return
+	}
+	name := fmt.Sprintf("%p", pod.Set)
+	pod.Labels = labels.Merge(pod.Labels, labels.Set{label: name})
+	pod.Ties = append(pod.Ties, fit.Tie{
+		Rule: search.Avoid, TopologyKey: fit.EachNode, ID: label + name, About: reason.Tie{Kind: reason.OnEveryNode},
+		Counts: func(other *fit.Traits) bool { return other.Labels.Get(label) == name },
+	})
+}

@@ -1,0 +1,45 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/search"
+)
+
+const anyAddress = "0.0.0.0"
+
+// hostPorts keeps a pod off each node where another holds one of its ports.
+func hostPorts(objects *inventory.Inventory) fit.Rule {
+	return func(pod *fit.Pod) {
+		for _, port := range cmp.Or(fit.HoldingsOf(&pod.Spec), &fit.Holdings{}).Ports {
+			protocol := cmp.Or(port.Protocol, corev1.ProtocolTCP)
+			address := cmp.Or(port.HostIP, anyAddress)
+			conflicts := func(other corev1.ContainerPort) bool {
+				return other.HostPort == port.HostPort && cmp.Or(other.Protocol, corev1.ProtocolTCP) == protocol &&
+					(address == anyAddress || cmp.Or(other.HostIP, anyAddress) == anyAddress || other.HostIP == address)
+			}
+			addTie(pod, objects, fit.Tie{
+				Rule: search.Avoid, TopologyKey: fit.EachNode, ID: fmt.Sprint("port ", port.HostPort, protocol, address),
+				Counts: func(other *fit.Traits) bool {
+					return other.Holdings != nil && slices.ContainsFunc(other.Holdings.Ports, conflicts)
+				},
+				About: reason.Tie{Kind: reason.HostPort, Subject: fmt.Sprintf("%d/%s", port.HostPort, protocol)},
+			})
+		}
+	}
+}
+
+// addTie also names a source that does not show what the running pods would count for.
+func addTie(pod *fit.Pod, objects *inventory.Inventory, tie fit.Tie) {
+	if gap := objects.MissingPodTraits(); gap != nil && pod.Ties == nil {
+		pod.Lack(reason.Ref{Kind: "rules between this pod and those that run"}, gap)
+	}
+	pod.Ties = append(pod.Ties, tie)
+}

@@ -1,0 +1,88 @@
+package fit
+
+import (
+	"slices"
+	"sort"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/search"
+)
+
+// mostNewNodes has each pool once for each node that it can add, and that the pods could use.
+func (m *Mix) mostNewNodes() (nodes Nodes) {
+	for node := range m.Cluster.Nodes {
+		pool := m.Cluster.Nodes[node].Pool
+		if pool == nil {
+			continue
+		}
+		var useful int64
+		for _, each := range m.members {
+			if _, grows := each.on.newNodes[node]; grows {
+				useful += each.Set.Count
+			}
+		}
+		nodes = append(nodes, slices.Repeat([]int{node}, int(min(useful, pool.MostNew())))...)
+	}
+	return nodes
+}
+
+// withinBudgets drops the nodes that a budget which pools share cannot pay for. The pool first spends before the others.
+func (m *Mix) withinBudgets(nodes Nodes, first int) Nodes {
+	left := map[*PoolBudget]spec.Amounts{}
+	ordered := slices.Concat(
+		nodes.Where(func(node int) bool { return node == first }),
+		nodes.Where(func(node int) bool { return node != first }),
+	)
+	return ordered.Where(func(node int) bool {
+		pool := m.Cluster.Nodes[node].Pool
+		if pool.Budget == nil {
+			return true
+		}
+		if left[pool.Budget] == nil {
+			left[pool.Budget] = pool.Budget.Left.Clone()
+		}
+		if pool.NewNodes(left[pool.Budget]) == 0 {
+			return false
+		}
+		for key := range left[pool.Budget] {
+			left[pool.Budget][key] -= pool.Cost[key]
+		}
+		return true
+	})
+}
+
+// grow looks for the fewest new nodes with which a run is complete. It is nil where it finds none that do.
+func (m *Mix) grow(scenario Scenario, most Nodes) (best *attempt, added map[string]int64) {
+	quick := *m
+	quick.Steps /= 10
+	var fewest Nodes
+	pools := slices.Compact(slices.Clone(most))
+	for _, first := range pools {
+		nodes := m.withinBudgets(most, first)
+		found := m.attempt(scenario, nodes, false)
+		if found.complete != search.Exists {
+			continue
+		}
+		// The other pools give up their nodes before the first does.
+		for _, pool := range slices.Backward(slices.Compact(slices.Clone(nodes))) {
+			start := slices.Index(nodes, pool)
+			count := len(nodes.Where(func(node int) bool { return node == pool }))
+			keeping := func(kept int) Nodes { return slices.Delete(slices.Clone(nodes), start+kept, start+count) }
+			nodes = keeping(sort.Search(count, func(kept int) bool {
+				fewer := quick.attempt(scenario, keeping(kept), false)
+				if fewer.complete == search.Exists {
+					found = fewer
+				}
+				return fewer.complete == search.Exists
+			}))
+		}
+		if best == nil || len(nodes) < len(fewest) {
+			best, fewest = found, nodes
+		}
+	}
+	added = map[string]int64{}
+	for _, node := range fewest {
+		added[m.Cluster.Nodes[node].Name]++
+	}
+	return best, added
+}

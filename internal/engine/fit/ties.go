@@ -1,0 +1,137 @@
+package fit
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/search"
+)
+
+// Traits is what a tie can see of another pod, running or still to be placed.
+type Traits struct {
+	Namespace string
+	Labels    Labels
+	// Holdings is nil for the many pods that have none.
+	Holdings *Holdings
+}
+
+// Holdings is what a pod keeps other pods from.
+type Holdings struct {
+	Ports []corev1.ContainerPort
+	// Claims are the names of its PersistentVolumeClaims.
+	Claims       []string
+	AntiAffinity []corev1.PodAffinityTerm
+}
+
+// TraitsOf is for a pod that has its defaults.
+func TraitsOf(pod *corev1.Pod) Traits {
+	return Traits{Namespace: pod.Namespace, Labels: LabelsOf(pod.Labels), Holdings: HoldingsOf(&pod.Spec)}
+}
+
+// HoldingsOf is nil where there are none.
+func HoldingsOf(pod *corev1.PodSpec) *Holdings {
+	var held Holdings
+	for i, containers := range [][]corev1.Container{pod.Containers, pod.InitContainers} {
+		for _, container := range containers {
+			for _, port := range container.Ports {
+				// An init container that ends holds no port.
+				if port.HostPort > 0 && (i == 0 || container.RestartPolicy != nil) {
+					held.Ports = append(
+						held.Ports,
+						corev1.ContainerPort{HostPort: port.HostPort, HostIP: port.HostIP, Protocol: port.Protocol},
+					)
+				}
+			}
+		}
+	}
+	for _, volume := range pod.Volumes {
+		if volume.PersistentVolumeClaim != nil {
+			held.Claims = append(held.Claims, volume.PersistentVolumeClaim.ClaimName)
+		}
+	}
+	if pod.Affinity != nil && pod.Affinity.PodAntiAffinity != nil {
+		held.AntiAffinity = pod.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+	}
+	if len(held.Ports)+len(held.Claims)+len(held.AntiAffinity) == 0 {
+		return nil
+	}
+	return new(held)
+}
+
+// Labels is a pod's labels as ",key=value,key=value", which takes a fraction of a map's memory. It is a labels.Labels.
+type Labels string
+
+// LabelsOf sorts by key.
+func LabelsOf(all map[string]string) Labels {
+	var text strings.Builder
+	for _, key := range slices.Sorted(maps.Keys(all)) {
+		text.WriteString("," + key + "=" + all[key])
+	}
+	return Labels(text.String())
+}
+
+// Lookup gives a label's value, and whether there is one.
+func (l Labels) Lookup(key string) (string, bool) {
+	_, rest, found := strings.Cut(string(l), ","+key+"=")
+	value, _, _ := strings.Cut(rest, ",")
+	return value, found
+}
+
+// Has reports whether there is such a label.
+func (l Labels) Has(key string) bool {
+	_, found := l.Lookup(key)
+	return found
+}
+
+// Get is empty where there is no such label.
+func (l Labels) Get(key string) string {
+	value, _ := l.Lookup(key)
+	return value
+}
+
+// Map is nil where there are none.
+func (l Labels) Map() (all map[string]string) {
+	for pair := range strings.FieldsFuncSeq(string(l), func(r rune) bool { return r == ',' }) {
+		if all == nil {
+			all = map[string]string{}
+		}
+		key, value, _ := strings.Cut(pair, "=")
+		all[key] = value
+	}
+	return all
+}
+
+// The topologies that no label gives.
+const (
+	// EachNode makes every node a domain, and WholeCluster makes one of them all.
+	EachNode     = "(node)"
+	WholeCluster = "(cluster)"
+)
+
+// A Tie is a rule between a pod and those that are already placed. The engine counts those pods, and reserves for each that it places.
+type Tie struct {
+	Rule search.RuleKind
+	// TopologyKey is a node label, EachNode or WholeCluster.
+	TopologyKey string
+	// Counts picks the pods that it counts. ID is equal only for ties that pick the same pods on the same nodes.
+	Counts func(*Traits) bool
+	ID     string
+	// LabelKeys are the labels that Counts reads.
+	LabelKeys []string
+	// IsMutual keeps the pods that it counts away from this one too.
+	IsMutual bool
+	// Spread is nil unless that is the rule.
+	Spread *Spread
+	About  reason.Tie
+}
+
+// Spread is the settings of a topology spread constraint.
+type Spread struct {
+	MaxSkew, MinDomains int64
+	// Includes picks the nodes whose domains count.
+	Includes func(*Node, *NodeFilter) bool
+}
