@@ -36,7 +36,7 @@ func (e Environment) explain(ctx context.Context, arguments []string) error {
 	if err != nil {
 		return err
 	}
-	asked := &pending.Source{Client: cluster.client, Cluster: cluster.name, Offered: cluster.offeredOrNone}
+	asked := &pending.Explainer{Client: cluster.client, Cluster: cluster.name, Offered: cluster.offeredOrNone}
 	if target.name == "" {
 		return e.explainAll(ctx, asked, target.namespace, source.format)
 	}
@@ -85,7 +85,7 @@ func parseTarget(arguments []string, namespace string, isAll bool) (target, erro
 	return found, nil
 }
 
-func describeOffered(ctx context.Context, cluster *opened, asked *pending.Source, namespace string) string {
+func describeOffered(ctx context.Context, cluster *opened, asked *pending.Explainer, namespace string) string {
 	offered, err := cluster.offered()
 	var runnable []string
 	if err == nil && offered != nil {
@@ -100,7 +100,7 @@ func describeOffered(ctx context.Context, cluster *opened, asked *pending.Source
 	return "Offered specs that would run now: " + cmp.Or(strings.Join(runnable, ", "), "none") + "."
 }
 
-func (e Environment) explainAll(ctx context.Context, asked *pending.Source, namespace, format string) error {
+func (e Environment) explainAll(ctx context.Context, asked *pending.Explainer, namespace, format string) error {
 	overview, err := asked.Groups(ctx, namespace)
 	if err != nil {
 		return err

@@ -49,26 +49,26 @@ type Result struct {
 
 // Check answers a question.
 func Check(ctx context.Context, client *session.Client, question Question) (*Answer, error) {
-	mix, err := NewMix(ctx, client, question)
+	simulation, err := Simulate(ctx, client, question)
 	if err != nil {
 		return nil, err
 	}
-	empty := mix.Answer(false)
+	empty := simulation.Answer(false)
 	now := empty
-	if mix.MayDifferNow() {
-		now = mix.Answer(true)
+	if simulation.MayDifferNow() {
+		now = simulation.Answer(true)
 	}
 	if (empty.Status != fit.Fits || now.Status != fit.Fits) && client.HasUnknownPools(question.Cluster) {
 		return nil, session.ErrUnknown
 	}
 	answer := &Answer{
-		Status: empty.Status, StatusNow: now.Status, Reasons: advice.Jobs(mix, empty, now).Texts(), Size: sizeOf(mix),
+		Status: empty.Status, StatusNow: now.Status, Reasons: advice.Jobs(simulation, empty, now).Texts(), Size: sizeOf(simulation),
 		NodesToAdd: map[string]int64{}, Results: map[string]Result{},
 	}
 	if empty.Status == fit.Declared {
 		maps.Copy(answer.NodesToAdd, empty.NewNodes)
 	}
-	names := answer.addResults(mix, question)
+	names := answer.addResults(simulation, question)
 	if empty.Placement != nil {
 		answer.Placement = make([]Placed, len(empty.Placement))
 	}
@@ -78,15 +78,15 @@ func Check(ctx context.Context, client *session.Client, question Question) (*Ans
 	return answer, ctx.Err()
 }
 
-func sizeOf(mix *fit.Mix) Size {
-	size := mix.Size()
+func sizeOf(simulation *fit.Simulation) Size {
+	size := simulation.Size()
 	return Size{size.Pods, size.Cards}
 }
 
 // addResults returns what each pod set is called within its workload.
-func (a *Answer) addResults(mix *fit.Mix, question Question) map[*fit.PodSet]string {
+func (a *Answer) addResults(simulation *fit.Simulation, question Question) map[*fit.PodSet]string {
 	names := map[*fit.PodSet]string{}
-	byWorkload := mix.ByWorkload()
+	byWorkload := simulation.ByWorkload()
 	known := map[string]fit.Status{}
 	bySize := slices.SortedFunc(maps.Keys(question.Offered), func(a, b string) int {
 		return cmp.Or(compareSizes(question.Offered[a], question.Offered[b]), cmp.Compare(a, b))
@@ -112,7 +112,7 @@ func (a *Answer) addResults(mix *fit.Mix, question Question) map[*fit.PodSet]str
 		hasSeveral := slices.ContainsFunc(alone.Jobs, func(job *fit.Job) bool { return job.Object != alone.Jobs[0].Object })
 		for pod := range alone.Pods() {
 			name := pod.Set.Name
-			if pod.Set.Source == nil {
+			if pod.Set.Origin == nil {
 				name = fit.MainSet
 			} else if hasSeveral {
 				name = strings.ToLower(pod.Set.Job.Kind) + "/" + pod.Set.Job.Name + "/" + name

@@ -55,8 +55,8 @@ func Offered(contents store.Contents, cluster string) map[string]spec.Demand {
 // mostDryRuns bounds the pod sets of one question that the API server is asked about.
 const mostDryRuns = 100
 
-// NewMix is the question's jobs, on its cluster as it would be once the manifests are applied.
-func NewMix(ctx context.Context, client *session.Client, question Question) (*fit.Mix, error) {
+// Simulate is the question's jobs, on its cluster as it would be once the manifests are applied.
+func Simulate(ctx context.Context, client *session.Client, question Question) (*fit.Simulation, error) {
 	objects, err := client.JobObjects(ctx, question.Cluster)
 	if err != nil {
 		return nil, err
@@ -91,7 +91,7 @@ func NewMix(ctx context.Context, client *session.Client, question Question) (*fi
 			}
 		}
 	}
-	return cluster.NewMix(jobs), ctx.Err()
+	return cluster.Simulate(jobs), ctx.Err()
 }
 
 // apply adds the manifests' claims and the like, and takes out the running pods of the objects that they replace.

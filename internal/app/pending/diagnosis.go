@@ -64,7 +64,7 @@ func (d *Diagnosis) conclude(verdict Verdict, predicate string) {
 	d.Summary = fmt.Sprintf("%s %s/%s %s", d.Kind, d.Namespace, d.Name, predicate)
 }
 
-var voice = reason.Voice{Source: &reason.Source{}}
+var voice = reason.Voice{Origin: &reason.Origin{}}
 
 func (d *Diagnosis) add(texts ...string) {
 	for _, text := range texts {

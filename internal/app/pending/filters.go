@@ -20,23 +20,23 @@ type Filter struct {
 	text    string
 }
 
-var filterByTie = map[reason.TieKind]string{
+var filterByConstraint = map[reason.ConstraintKind]string{
 	reason.HostPort: "ports", reason.Affinity: "affinity", reason.AntiAffinity: "anti_affinity", reason.OthersAntiAffinity: "anti_affinity",
 	reason.Spread: "spread", reason.OneNodeClaim: "volume", reason.OnePodClaim: "volume",
 }
 
-// filtersOf is for the first pod of a mix.
-func filtersOf(mix *fit.Mix) []Filter {
+// filtersOf is for the first pod of a simulation.
+func filtersOf(simulation *fit.Simulation) []Filter {
 	filters := []Filter{}
-	for _, on := range mix.Pods() {
+	for _, on := range simulation.Pods() {
 		filters = append(filters, fixedFilters(on)...)
 		break
 	}
-	for _, obstacle := range mix.Obstacles().Obstacles {
+	for _, obstacle := range simulation.Obstacles().Obstacles {
 		filter := Filter{Name: "resource", Subject: obstacle.Key, Nodes: len(obstacle.Nodes), text: obstacle.Describe(voice)}
-		if obstacle.Tie != nil {
-			filter.Name = cmp.Or(filterByTie[obstacle.Tie.Kind], "affinity")
-			filter.Subject = cmp.Or(obstacle.Tie.TopologyKey, obstacle.Tie.Subject)
+		if obstacle.Constraint != nil {
+			filter.Name = cmp.Or(filterByConstraint[obstacle.Constraint.Kind], "affinity")
+			filter.Subject = cmp.Or(obstacle.Constraint.TopologyKey, obstacle.Constraint.Subject)
 		} else if obstacle.Cause != nil {
 			filter.Name = "restriction"
 		}

@@ -39,7 +39,7 @@ type Overview struct {
 }
 
 // Groups is for a namespace, or for the cluster where that is empty.
-func (s *Source) Groups(ctx context.Context, namespace string) (*Overview, error) {
+func (s *Explainer) Groups(ctx context.Context, namespace string) (*Overview, error) {
 	overview := &Overview{Groups: []Group{}, Others: []string{}}
 	var local *inventory.Inventory
 	var err error
@@ -86,7 +86,7 @@ func (s *Source) Groups(ctx context.Context, namespace string) (*Overview, error
 }
 
 // checkNamespace keeps a misspelt name from passing as a namespace where nothing waits.
-func (s *Source) checkNamespace(ctx context.Context, name string, local *inventory.Inventory) error {
+func (s *Explainer) checkNamespace(ctx context.Context, name string, local *inventory.Inventory) error {
 	if name == "" || slices.ContainsFunc(local.Pods.Items, func(pod *inventory.Pod) bool { return pod.Namespace == name }) {
 		return nil
 	}
@@ -100,7 +100,7 @@ func (s *Source) checkNamespace(ctx context.Context, name string, local *invento
 }
 
 // byCause takes each pod through the rules, which is quick, and leaves the search and the words to one pod of each group.
-func (s *Source) byCause(ctx context.Context, pods []*inventory.StoppedPod) (groups [][]*inventory.StoppedPod, err error) {
+func (s *Explainer) byCause(ctx context.Context, pods []*inventory.StoppedPod) (groups [][]*inventory.StoppedPod, err error) {
 	cluster, err := s.clusterFor(ctx, pods)
 	if err != nil {
 		return nil, err
@@ -121,7 +121,7 @@ func (s *Source) byCause(ctx context.Context, pods []*inventory.StoppedPod) (gro
 	onNodes := map[*fit.OnEachNode]string{}
 	index := map[string]int{}
 	i := 0
-	for pod, on := range cluster.NewMix([]*fit.Job{job}).Pods() {
+	for pod, on := range cluster.Simulate([]*fit.Job{job}).Pods() {
 		if _, known := onNodes[on]; !known {
 			onNodes[on] = causeOnNodes(on, lasting)
 		}
@@ -182,8 +182,8 @@ func causeOnPath(pod *fit.Pod) string {
 			cause += limit.Cause.Words(voice).Finding
 		}
 	}
-	for _, tie := range pod.Ties {
-		cause += fmt.Sprint(tie.About)
+	for _, constraint := range pod.Constraints {
+		cause += fmt.Sprint(constraint.About)
 	}
 	for _, restriction := range pod.Restrictions {
 		cause += restriction.ID

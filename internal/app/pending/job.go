@@ -17,7 +17,7 @@ import (
 )
 
 // explainJob takes a nil object where only its pods were found. unread says why, if the object could not be read.
-func (s *Source) explainJob(ctx context.Context, ref reason.Ref, object *manifest.Object, pods members, unread error) (*Diagnosis, error) {
+func (s *Explainer) explainJob(ctx context.Context, ref reason.Ref, object *manifest.Object, pods members, unread error) (*Diagnosis, error) {
 	d, status := newDiagnosis(ref), manifest.Status{}
 	if object != nil {
 		status = object.Status()
@@ -55,20 +55,20 @@ func (s *Source) explainJob(ctx context.Context, ref reason.Ref, object *manifes
 }
 
 // explainUnmade is for an object none of whose pods waits. It checks the whole job as if it were submitted again.
-func (s *Source) explainUnmade(ctx context.Context, d *Diagnosis, object *manifest.Object, pods members) error {
+func (s *Explainer) explainUnmade(ctx context.Context, d *Diagnosis, object *manifest.Object, pods members) error {
 	ref, isSuspended := object.Ref(""), object.Status().IsSuspended
 	question := check.Question{Cluster: s.Cluster, Offered: s.Offered()}
 	question.Workloads = []check.Workload{{Name: ref.Name, Count: 1, Objects: []*manifest.Object{object}}}
-	mix, err := check.NewMix(ctx, s.Client, question)
+	simulation, err := check.Simulate(ctx, s.Client, question)
 	if err != nil {
 		return err
 	}
-	wanted, running := mix.Size().Pods, int64(len(pods.running))
+	wanted, running := simulation.Size().Pods, int64(len(pods.running))
 	switch {
 	case running > 0 && running >= wanted:
 		d.conclude(Running, "has all its pods on nodes already.")
 		return nil
-	case wanted == 0 && !slices.ContainsFunc(mix.Jobs, func(job *fit.Job) bool { return job.Limits != nil || job.Doubts != nil }):
+	case wanted == 0 && !slices.ContainsFunc(simulation.Jobs, func(job *fit.Job) bool { return job.Limits != nil || job.Unchecked != nil }):
 		d.conclude(Ended, "wants no pods.")
 		return nil
 	}
@@ -77,19 +77,19 @@ func (s *Source) explainUnmade(ctx context.Context, d *Diagnosis, object *manife
 		return err
 	}
 	isQueued := false
-	for pod := range mix.Pods() {
+	for pod := range simulation.Pods() {
 		isQueued = isQueued || pod.Queue != nil || pod.Set.Demand.KueueQueue != ""
 	}
 	if isQueued && !isSuspended && ref.Kind == "Job" {
 		// Kueue has admitted it, and its quota is in use by this very job.
-		for pod := range mix.Pods() {
+		for pod := range simulation.Pods() {
 			pod.Set.IsDequeued = true
 		}
-		mix = mix.Cluster.NewMix(mix.Jobs)
+		simulation = simulation.Cluster.Simulate(simulation.Jobs)
 	}
 	quoteQueues(d, objects, ref.Namespace, []reason.Ref{ref}, "", isQueued)
 	s.quoteEvents(ctx, d, ref)
-	if err := s.judge(ctx, d, mix, map[reason.Ref]bool{}); err != nil {
+	if err := s.judge(ctx, d, simulation, map[reason.Ref]bool{}); err != nil {
 		return err
 	}
 	if isSuspended {

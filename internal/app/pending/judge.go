@@ -15,11 +15,11 @@ import (
 )
 
 // judge gives the verdict on pods that are to be placed now. own has the jobs that they belong to.
-func (s *Source) judge(ctx context.Context, d *Diagnosis, mix *fit.Mix, own map[reason.Ref]bool) error {
-	now := mix.Answer(true)
-	defer func() { d.add(advice.Unchecked(mix, now.Status).Texts()...) }()
-	if len(mix.Jobs) > 0 && len(mix.Jobs[0].PodSets) > 0 && now.Status != fit.Fits {
-		d.Filters = filtersOf(mix)
+func (s *Explainer) judge(ctx context.Context, d *Diagnosis, simulation *fit.Simulation, own map[reason.Ref]bool) error {
+	now := simulation.Answer(true)
+	defer func() { d.add(advice.Unchecked(simulation, now.Status).Texts()...) }()
+	if len(simulation.Jobs) > 0 && len(simulation.Jobs[0].PodSets) > 0 && now.Status != fit.Fits {
+		d.Filters = filtersOf(simulation)
 	}
 	switch {
 	case now.Status == fit.Fits && len(d.ClusterSays) > 0:
@@ -35,43 +35,43 @@ func (s *Source) judge(ctx context.Context, d *Diagnosis, mix *fit.Mix, own map[
 	case now.Status == fit.OrderDependent:
 		d.conclude(Unconfirmed, "may be stopped, depending on the nodes that the scheduler picks.")
 	default:
-		return s.judgeStopped(ctx, d, mix, now, own)
+		return s.judgeStopped(ctx, d, simulation, now, own)
 	}
-	d.add(advice.Now(mix, now).Texts()...)
+	d.add(advice.Now(simulation, now).Texts()...)
 	return nil
 }
 
-func (s *Source) judgeStopped(ctx context.Context, d *Diagnosis, mix *fit.Mix, now fit.Answer, own map[reason.Ref]bool) error {
-	empty := mix.Answer(false)
-	stopped := "is stopped by " + advice.DescribeStep(stepOf(mix)) + ". "
+func (s *Explainer) judgeStopped(ctx context.Context, d *Diagnosis, simulation *fit.Simulation, now fit.Answer, own map[reason.Ref]bool) error {
+	empty := simulation.Answer(false)
+	stopped := "is stopped by " + advice.DescribeStep(stepOf(simulation)) + ". "
 	follows := false
-	for pod := range mix.Pods() {
-		follows = follows || slices.ContainsFunc(pod.Ties, func(tie fit.Tie) bool { return tie.Rule == search.Follow })
+	for pod := range simulation.Pods() {
+		follows = follows || slices.ContainsFunc(pod.Constraints, func(constraint fit.Constraint) bool { return constraint.Rule == search.Follow })
 	}
 	switch empty.Status {
 	case fit.Degraded:
 		d.conclude(Stopped, stopped+"Waiting will help only once that is repaired or opened.")
-		d.add(advice.Causes(mix, empty).Texts()...)
+		d.add(advice.Causes(simulation, empty).Texts()...)
 	case fit.NoFit:
 		ending := "Waiting will not help."
-		if stepOf(mix) == fit.StepNodes && s.whole.NodePools.Len() > 0 {
+		if stepOf(simulation) == fit.StepNodes && s.whole.NodePools.Len() > 0 {
 			ending = "Waiting will help only if Karpenter can add a node that holds it, which was not checked."
 		}
 		// With no jobs running, the pods that it must follow would be gone too.
 		if follows && now.Stuck != nil && len(now.Stuck.Obstacles) > 0 {
 			ending = "Waiting will help only if the pods that it must be near get room beside them."
-			d.add(advice.Now(mix, now).Texts()...)
+			d.add(advice.Now(simulation, now).Texts()...)
 		} else {
-			d.add(advice.Causes(mix, empty).Texts()...)
+			d.add(advice.Causes(simulation, empty).Texts()...)
 		}
 		d.conclude(Stopped, stopped+ending)
 	default:
 		// For one pod, the nodes' part is in its filters.
-		if mix.Size().Pods == 1 && stepOf(mix) == fit.StepNodes {
+		if simulation.Size().Pods == 1 && stepOf(simulation) == fit.StepNodes {
 			now.Stuck, now.Causes = nil, nil
 		}
-		d.add(advice.Now(mix, now).Texts()...)
-		if err := s.judgeWaiting(ctx, d, mix, stopped, own); err != nil {
+		d.add(advice.Now(simulation, now).Texts()...)
+		if err := s.judgeWaiting(ctx, d, simulation, stopped, own); err != nil {
 			return err
 		}
 	}
@@ -80,21 +80,21 @@ func (s *Source) judgeStopped(ctx context.Context, d *Diagnosis, mix *fit.Mix, n
 }
 
 // stepOf is the first step that lets too few pods through now.
-func stepOf(mix *fit.Mix) fit.Step {
-	for _, job := range mix.Jobs {
+func stepOf(simulation *fit.Simulation) fit.Step {
+	for _, job := range simulation.Jobs {
 		for _, limit := range job.Limits {
 			return limit.Step
 		}
 	}
-	for pod := range mix.Pods() {
+	for pod := range simulation.Pods() {
 		for _, limit := range pod.AllLimits() {
 			if limit.Allows[fit.NowAtMost] < pod.Set.Count {
 				return limit.Step
 			}
 		}
 	}
-	for pod, on := range mix.Pods() {
-		if pod.Queue != nil && on.OnNodes[fit.NowAtMost] >= pod.Set.Count && pod.Ties == nil {
+	for pod, on := range simulation.Pods() {
+		if pod.Queue != nil && on.OnNodes[fit.NowAtMost] >= pod.Set.Count && pod.Constraints == nil {
 			return fit.StepQueue
 		}
 	}
@@ -108,7 +108,7 @@ func ends(pod *fit.RunningPod) bool {
 }
 
 // readLasting is the cluster with those pods as permanent that do not end, or that belong to some jobs.
-func (s *Source) readLasting(ctx context.Context, jobs map[reason.Ref]bool) (_ *fit.Cluster, err error) {
+func (s *Explainer) readLasting(ctx context.Context, jobs map[reason.Ref]bool) (_ *fit.Cluster, err error) {
 	if s.lasting != nil {
 		return s.lasting, nil
 	}
@@ -130,22 +130,22 @@ func (s *Source) readLasting(ctx context.Context, jobs map[reason.Ref]bool) (_ *
 }
 
 // judgeWaiting is for pods that would fit were no other pods running.
-func (s *Source) judgeWaiting(ctx context.Context, d *Diagnosis, mix *fit.Mix, stopped string, own map[reason.Ref]bool) error {
+func (s *Explainer) judgeWaiting(ctx context.Context, d *Diagnosis, simulation *fit.Simulation, stopped string, own map[reason.Ref]bool) error {
 	lasting, err := s.readLasting(ctx, own)
 	if err != nil {
 		return err
 	}
-	switch lasting.NewMix(mix.Jobs).Answer(false).Status {
+	switch lasting.Simulate(simulation.Jobs).Answer(false).Status {
 	case fit.Fits, fit.OrderDependent:
 		d.conclude(Waiting, stopped+"Waiting will help: it fits once running jobs end.")
 	case fit.Unverified:
 		d.conclude(Waiting, stopped+"Waiting may help: running jobs leave too little, and a part could not be checked.")
 	default:
 		d.conclude(Stopped, stopped+"Waiting will not help: the room is held by pods that do not end, or by those of its own job.")
-		d.add(describeHolders(mix.Obstacles().Running, own)...)
+		d.add(describeHolders(simulation.Obstacles().Running, own)...)
 	}
-	if sets := mix.Jobs[0].PodSets; len(sets) == 1 {
-		d.add(advice.SizeThatStartsNow(mix.Cluster.Count(sets[0])))
+	if sets := simulation.Jobs[0].PodSets; len(sets) == 1 {
+		d.add(advice.SizeThatStartsNow(simulation.Cluster.Count(sets[0])))
 	}
 	return nil
 }
@@ -185,7 +185,7 @@ func describeHolders(pods []*fit.RunningPod, own map[reason.Ref]bool) (texts []s
 }
 
 // Runnable lists the offered specs that could start now in a namespace.
-func (s *Source) Runnable(ctx context.Context, namespace string) (names []string, err error) {
+func (s *Explainer) Runnable(ctx context.Context, namespace string) (names []string, err error) {
 	cluster, err := s.clusterFor(ctx, nil)
 	if err != nil {
 		return nil, err

@@ -21,7 +21,7 @@ var rejections = map[string]string{
 	"NodePorts":                "One of its host ports was taken.",
 }
 
-func (s *Source) explainRejected(ctx context.Context, d *Diagnosis, pods []*inventory.StoppedPod) error {
+func (s *Explainer) explainRejected(ctx context.Context, d *Diagnosis, pods []*inventory.StoppedPod) error {
 	var nodes []string
 	for _, pod := range pods {
 		d.quote(pod.Ref("pod"), pod.Status.Reason, pod.Status.Message)
@@ -48,7 +48,7 @@ func (s *Source) explainRejected(ctx context.Context, d *Diagnosis, pods []*inve
 const mostNodes = 3
 
 // describeRejection reads only that node and its pods.
-func (s *Source) describeRejection(ctx context.Context, d *Diagnosis, pod *inventory.StoppedPod) error {
+func (s *Explainer) describeRejection(ctx context.Context, d *Diagnosis, pod *inventory.StoppedPod) error {
 	name := pod.Spec.NodeName
 	objects, err := s.readSome(ctx, inventory.PodKind, live.Filter{Fields: "spec.nodeName=" + name})
 	if api := s.Client.API(s.Cluster); err == nil && api != nil {

@@ -57,7 +57,7 @@ func quoteQueues(d *Diagnosis, objects *inventory.Inventory, namespace string, o
 }
 
 // quoteEvents takes the latest warning about an object.
-func (s *Source) quoteEvents(ctx context.Context, d *Diagnosis, object reason.Ref) {
+func (s *Explainer) quoteEvents(ctx context.Context, d *Diagnosis, object reason.Ref) {
 	objects, _ := s.readSome(
 		ctx,
 		inventory.EventKind,

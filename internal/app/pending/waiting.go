@@ -43,7 +43,7 @@ func setOf(pod *inventory.StoppedPod) (set *fit.PodSet, gate string) {
 }
 
 // clusterFor is the cluster without the room that the scheduler holds for some waiting pods, since that is their own.
-func (s *Source) clusterFor(ctx context.Context, pods []*inventory.StoppedPod) (*fit.Cluster, error) {
+func (s *Explainer) clusterFor(ctx context.Context, pods []*inventory.StoppedPod) (*fit.Cluster, error) {
 	objects, err := s.readWhole(ctx)
 	if err != nil || s.checker != nil {
 		return s.checker, err
@@ -60,13 +60,13 @@ func (s *Source) clusterFor(ctx context.Context, pods []*inventory.StoppedPod) (
 }
 
 // explainWaiting is for some pods of one job that have no node.
-func (s *Source) explainWaiting(ctx context.Context, d *Diagnosis, pods []*inventory.StoppedPod) error {
+func (s *Explainer) explainWaiting(ctx context.Context, d *Diagnosis, pods []*inventory.StoppedPod) error {
 	cluster, err := s.clusterFor(ctx, pods)
 	if err != nil {
 		return err
 	}
 	first := pods[0]
-	job := &fit.Job{Workload: d.Name, Object: reason.Ref{Kind: d.Kind, Namespace: d.Namespace, Name: d.Name}, Source: voice.Source}
+	job := &fit.Job{Workload: d.Name, Object: reason.Ref{Kind: d.Kind, Namespace: d.Namespace, Name: d.Name}, Origin: voice.Origin}
 	var heldBy string
 	alike := map[string]*fit.PodSet{}
 	for _, pod := range pods {
@@ -90,7 +90,7 @@ func (s *Source) explainWaiting(ctx context.Context, d *Diagnosis, pods []*inven
 		s.quoteEvents(ctx, d, first.Ref(podKind))
 	}
 	s.checkGang(job, first.Namespace, gangName, owners[0])
-	if err := s.judge(ctx, d, cluster.NewMix([]*fit.Job{job}), map[reason.Ref]bool{owners[0]: true}); err != nil {
+	if err := s.judge(ctx, d, cluster.Simulate([]*fit.Job{job}), map[reason.Ref]bool{owners[0]: true}); err != nil {
 		return err
 	}
 	switch scheduler := first.Spec.SchedulerName; {
@@ -120,7 +120,7 @@ func likeness(set *fit.PodSet) string {
 }
 
 // checkGang refuses pods whose PodGroup waits for more than there are.
-func (s *Source) checkGang(job *fit.Job, namespace, name string, owner reason.Ref) {
+func (s *Explainer) checkGang(job *fit.Job, namespace, name string, owner reason.Ref) {
 	gang := s.whole.PodGroups.ByID()[namespace+"/"+name]
 	if gang == nil {
 		return

@@ -41,9 +41,9 @@ func (c *Client) readAccounts(ctx context.Context) (accounts, error) {
 type aihcPool struct {
 	id      string
 	account *aihc.Overview
-	source  fit.Source
+	source  fit.Snapshot
 
-	withInterventions lazy.Value[fit.Source]
+	withInterventions lazy.Value[fit.Snapshot]
 	listed            lazy.Value[rules.AIHCQueues]
 	checkers          lazy.Map[bool, *fit.Cluster]
 }
@@ -61,7 +61,7 @@ func (p *aihcPool) queues(ctx context.Context) (rules.AIHCQueues, error) {
 func (p *aihcPool) nodes(ctx context.Context, withQueues bool) (*fit.Cluster, error) {
 	return p.checkers.Get(ctx, withQueues, func(ctx context.Context) (*fit.Cluster, error) {
 		var queues rules.AIHCQueues
-		source, err := p.withInterventions.Get(ctx, func(ctx context.Context) (fit.Source, error) {
+		source, err := p.withInterventions.Get(ctx, func(ctx context.Context) (fit.Snapshot, error) {
 			return p.account.WithInterventions(ctx, p.id, p.source), nil
 		})
 		if withQueues && err == nil {

@@ -79,7 +79,7 @@ type Client struct {
 	clusters map[string]*cluster
 	catalog  *store.Catalog // nil while unknown
 	accounts lazy.Value[accounts]
-	plans    func() (eflo.Source, error)
+	plans    func() (eflo.PlanReader, error)
 }
 
 // New connects to nothing and reads nothing. CatalogCluster must name a live cluster, or be unknown.
@@ -95,7 +95,7 @@ func New(config Config) *Client {
 	case home != nil && home.api != nil:
 		c.catalog = store.New(store.InCluster(home.api))
 	}
-	c.plans = sync.OnceValues(func() (eflo.Source, error) {
+	c.plans = sync.OnceValues(func() (eflo.PlanReader, error) {
 		switch {
 		case config.Unknown.Eflo:
 			return nil, ErrUnknown
@@ -108,7 +108,7 @@ func New(config Config) *Client {
 }
 
 // Plans is the source of experiment plans.
-func (c *Client) Plans() (eflo.Source, error) { return c.plans() }
+func (c *Client) Plans() (eflo.PlanReader, error) { return c.plans() }
 
 // FailOn is the statuses that fail a plan on any enabled offer.
 func (c *Client) FailOn() []fit.Status { return c.config.FailOn }

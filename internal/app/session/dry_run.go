@@ -33,7 +33,7 @@ func (c *cluster) dryRun(ctx context.Context, set *fit.PodSet) map[string]fit.Dr
 	for container := range fit.Containers(&pod.Spec) {
 		container.Image = cmp.Or(container.Image, testjob.DefaultImage) // One that an operator adds has none.
 	}
-	if set.Source == nil {
+	if set.Origin == nil {
 		pod = corev1.Pod{ObjectMeta: demand.QueueMetadata(), Spec: testjob.HarmlessPod(demand, testjob.DefaultImage)}
 		// A job has no deadline of its own, and some quotas go by that.
 		pod.Spec.ActiveDeadlineSeconds = nil

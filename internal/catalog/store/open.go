@@ -9,7 +9,7 @@ import (
 // Opened is a catalog that is known to be the right one. Only then does a missing object mean that it was deleted.
 type Opened struct {
 	*Catalog
-	// ID ties a resource's state to this catalog. It is empty where Browse found none.
+	// ID constraints a resource's state to this catalog. It is empty where Browse found none.
 	ID string
 }
 

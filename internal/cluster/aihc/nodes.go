@@ -62,7 +62,7 @@ func (o *Overview) listNodes(ctx context.Context, poolID string) (map[string]lis
 }
 
 // WithInterventions adds to a pool's source the cordons and taints that the overview leaves out.
-func (o *Overview) WithInterventions(ctx context.Context, poolID string, source fit.Source) fit.Source {
+func (o *Overview) WithInterventions(ctx context.Context, poolID string, source fit.Snapshot) fit.Snapshot {
 	if len(source.Nodes) == 0 {
 		return source
 	}

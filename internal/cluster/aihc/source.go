@@ -11,8 +11,8 @@ import (
 )
 
 // Sources gives each pool as the fit check takes it, by pool ID.
-func (o *Overview) Sources() map[string]fit.Source {
-	sources := map[string]fit.Source{}
+func (o *Overview) Sources() map[string]fit.Snapshot {
+	sources := map[string]fit.Snapshot{}
 	for _, group := range o.Groups {
 		for _, pool := range group.Pools {
 			sources[pool.ID] = pool.source()
@@ -21,8 +21,8 @@ func (o *Overview) Sources() map[string]fit.Source {
 	return sources
 }
 
-func (p resourcePool) source() fit.Source {
-	source := fit.Source{CardsOnly: true, UnplacedCards: whole(math.Ceil(p.unplacedCards()))}
+func (p resourcePool) source() fit.Snapshot {
+	source := fit.Snapshot{CardsOnly: true, UnplacedCards: whole(math.Ceil(p.unplacedCards()))}
 	listed := spec.Amounts{}
 	for name, reported := range p.Nodes {
 		healthy, known := p.NodesStatistic.Healthy[name]

@@ -28,7 +28,7 @@ func TestSigningReproducesTheVendorsClient(t *testing.T) {
 	}
 }
 
-func open(t *testing.T, config cloudapi.Config, patience cloudapi.Patience) Source {
+func open(t *testing.T, config cloudapi.Config, patience cloudapi.Patience) PlanReader {
 	t.Helper()
 	source, err := Open(config, patience)
 	Must(t, err)

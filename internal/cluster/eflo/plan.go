@@ -13,15 +13,15 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/cloudapi"
 )
 
-// Source gives plans.
-type Source interface {
+// PlanReader gives plans.
+type PlanReader interface {
 	// Plan returns a plan with its stages in pipeline order.
 	Plan(ctx context.Context, id int64) (*Plan, error)
 	List(ctx context.Context, filter Filter) (*Listing, error)
 }
 
 // Open connects to nothing until it is asked.
-func Open(config cloudapi.Config, patience cloudapi.Patience) (Source, error) {
+func Open(config cloudapi.Config, patience cloudapi.Patience) (PlanReader, error) {
 	if config.Snapshot != "" {
 		return readSnapshot(config.Snapshot)
 	}

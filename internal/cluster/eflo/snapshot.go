@@ -26,7 +26,7 @@ type savedSource struct {
 	whole, listed map[int64]Plan
 }
 
-func readSnapshot(path string) (Source, error) {
+func readSnapshot(path string) (PlanReader, error) {
 	source := &savedSource{path: path, whole: map[int64]Plan{}, listed: map[int64]Plan{}}
 	files, err := snapshotFiles(path)
 	if err != nil {

@@ -75,9 +75,9 @@ func (i *Inventory) With(coverage Coverage) (plurals []string) {
 	return plurals
 }
 
-// Source is the inventory as the fit check takes it.
-func (i *Inventory) Source() fit.Source {
-	source := fit.Source{Nodes: i.NodesWithPods(), Caveats: i.caveats(), Incomplete: i.Pods.coverage == Denied}
+// ForEngine is the inventory as the fit check takes it.
+func (i *Inventory) ForEngine() fit.Snapshot {
+	source := fit.Snapshot{Nodes: i.NodesWithPods(), Caveats: i.caveats(), Incomplete: i.Pods.coverage == Denied}
 	if i.Excluded != nil {
 		source.Caveats = slices.Insert(source.Caveats, 0, i.moveDisplaced(source.Nodes))
 	}

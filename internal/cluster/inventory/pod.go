@@ -149,7 +149,7 @@ func newPod(p *corev1.Pod, labels fit.Labels) *Pod {
 	effective := podresource.PodRequests(p, options)
 	pod := &Pod{Node: p.Spec.NodeName, NotRunning: whyNotRunning(&p.Status), RunningPod: fit.RunningPod{
 		Name:        p.Name,
-		Traits:      fit.Traits{Namespace: p.Namespace, Labels: labels, Holdings: fit.HoldingsOf(&p.Spec)},
+		PodInfo:     fit.PodInfo{Namespace: p.Namespace, Labels: labels, Exclusions: fit.ExclusionsOf(&p.Spec)},
 		Terminating: p.DeletionTimestamp != nil,
 		Restarts:    p.Spec.RestartPolicy == corev1.RestartPolicyAlways,
 		Priority:    ptr.Deref(p.Spec.Priority, 0),

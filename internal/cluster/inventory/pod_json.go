@@ -224,7 +224,7 @@ func (p *Pod) MarshalJSON() ([]byte, error) {
 		saved.Metadata.OwnerReferences = []Owner{{p.OwnerKind, p.OwnerName}}
 	}
 	saved.Spec.Containers = []container{{Name: "all", Resources: requirements{Requests: p.Amounts().ResourceList()}}}
-	if held := p.Holdings; held != nil {
+	if held := p.Exclusions; held != nil {
 		saved.Spec.Containers[0].Ports, saved.Spec.Affinity.PodAntiAffinity.Required = held.Ports, held.AntiAffinity
 		for _, claim := range held.Claims {
 			saved.Spec.Volumes = append(saved.Spec.Volumes, claimVolume{&corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim}})

@@ -54,7 +54,7 @@ func TestPodsReadAlikeInBothEncodings(t *testing.T) {
 				running = append(running, pod.RunningPod)
 			}
 			Equal(t, "pods in "+name, running, []fit.RunningPod{
-				{Name: "agent", Traits: fit.Traits{Namespace: "system"}, OwnerKind: "DaemonSet", Permanent: true, Requests: []fit.Amount{{Key: "cpu", Amount: amount}}},
+				{Name: "agent", PodInfo: fit.PodInfo{Namespace: "system"}, OwnerKind: "DaemonSet", Permanent: true, Requests: []fit.Amount{{Key: "cpu", Amount: amount}}},
 				{Name: "static", OwnerKind: "Node", Permanent: true, Requests: []fit.Amount{{Key: "cpu", Amount: amount}}},
 				{Name: "shrinking", Requests: []fit.Amount{{Key: "cpu", Amount: max(amount, 3000)}}},
 			})

@@ -33,14 +33,14 @@ var ErrTooManyPods = fmt.Errorf("it has more than the limit of %d pods; check a 
 
 // Jobs gives the pods of an object that MakesPods. There are several jobs where a queue admits its parts one by one.
 func (o *Object) Jobs(setting Setting) ([]*fit.Job, error) {
-	b := &builder{Object: o, Setting: setting, job: &fit.Job{Object: o.Ref(setting.Namespace), Source: o.source("")}}
+	b := &builder{Object: o, Setting: setting, job: &fit.Job{Object: o.Ref(setting.Namespace), Origin: o.origin("")}}
 	b.name = o.Name()
 	if setting.Copy > 0 {
 		b.name += fmt.Sprint("-copy", setting.Copy)
 	}
 	kind := kindOf(o)
 	if kind == nil {
-		b.job.Doubt(reason.UnknownKind{Object: b.job.Object, APIVersion: o.APIVersion})
+		b.job.CannotCheck(reason.UnknownKind{Object: b.job.Object, APIVersion: o.APIVersion})
 		return []*fit.Job{b.job}, nil
 	}
 	if err := kind.read(b); err != nil {
@@ -94,8 +94,8 @@ func parse[Spec any](b *builder) (*Spec, error) {
 		return &whole.Spec, nil
 	}
 	for _, field := range unknownFields(inventory.NewDecoder(bytes.NewBuffer(b.json)), reflect.TypeOf(whole)) {
-		field.Path = fmt.Sprintf("%s, at line %d,", fieldName(field.Path), b.source(field.Path).Line)
-		b.job.Doubt(field)
+		field.Path = fmt.Sprintf("%s, at line %d,", fieldName(field.Path), b.origin(field.Path).Line)
+		b.job.CannotCheck(field)
 	}
 	return &whole.Spec, nil
 }
@@ -115,7 +115,7 @@ type pods struct {
 	labels  map[string]string
 	varying []string
 	// countField and tiedBy are for reason.Source.
-	countField, tiedBy string
+	countField, affinityFor string
 }
 
 // add gives the job a pod set, unless there are no such pods.
@@ -164,9 +164,9 @@ func (b *builder) newSet(p pods) *fit.PodSet {
 	if set.Count > 1 {
 		set.VaryingLabels = p.varying
 	}
-	source := b.source(p.at)
-	set.Source.File, set.Source.Line = source.File, source.Line
-	set.Source.CountField, set.Source.TiedBy = p.countField, p.tiedBy
+	source := b.origin(p.at)
+	set.Origin.File, set.Origin.Line = source.File, source.Line
+	set.Origin.CountField, set.Origin.AffinityFor = p.countField, p.affinityFor
 	return set
 }
 
@@ -191,7 +191,7 @@ func (b *builder) finish() (jobs []*fit.Job) {
 		return []*fit.Job{b.job}
 	}
 	for i, part := range b.parts {
-		job := &fit.Job{Object: b.job.Object, Source: b.job.Source}
+		job := &fit.Job{Object: b.job.Object, Origin: b.job.Origin}
 		if i == 0 {
 			job.Findings, job.Surge = b.job.Findings, b.job.Surge
 		}
@@ -210,7 +210,7 @@ func (b *builder) checkQueuedSets(count int) {
 	if b.isQueued() && count > mostQueuedSets {
 		b.refuse(fmt.Sprintf("Kueue takes at most %d pod sets in one job", mostQueuedSets))
 	} else if b.isQueued() && count > fewestQueuedSets {
-		b.job.Doubt(
+		b.job.CannotCheck(
 			reason.Unsupported{
 				Object:  b.job.Object,
 				Setting: fmt.Sprintf("more than the %d pod sets that Kueue v0.17 takes", fewestQueuedSets),

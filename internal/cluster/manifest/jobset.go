@@ -51,7 +51,7 @@ const mostSeparateSets = 2000
 func (b *builder) addJobSet(set jobSetSpec, annotations map[string]string, at string) {
 	b.checkQueuedSets(len(set.ReplicatedJobs))
 	if len(set.Claims) > 0 {
-		b.job.Doubt(reason.Unsupported{Object: b.job.Object, Setting: "volumeClaimPolicies"})
+		b.job.CannotCheck(reason.Unsupported{Object: b.job.Object, Setting: "volumeClaimPolicies"})
 	}
 	setsOf := make([][]int, len(set.ReplicatedJobs))
 	globalIndex := int64(0)
@@ -95,7 +95,7 @@ func (b *builder) addReplicatedJob(entry replicatedJob, annotations map[string]s
 		))
 		return p
 	}
-	if topology == "" && !hasTies(&job.Template.Spec) || replicas > mostSeparateSets {
+	if topology == "" && !hasConstraints(&job.Template.Spec) || replicas > mostSeparateSets {
 		p := podsOf(0)
 		p.count *= replicas
 		if replicas > 1 {
@@ -109,7 +109,7 @@ func (b *builder) addReplicatedJob(entry replicatedJob, annotations map[string]s
 			)
 		}
 		if topology != "" {
-			b.job.Doubt(
+			b.job.CannotCheck(
 				reason.Unsupported{
 					Object:  b.job.Object,
 					Setting: fmt.Sprintf("an exclusive topology for more than %d Jobs", mostSeparateSets),
@@ -137,7 +137,7 @@ func (b *builder) addReplicatedJob(entry replicatedJob, annotations map[string]s
 			)
 		} else if topology != "" {
 			key := jobSetPrefix + "job-key"
-			p.tiedBy = jobSetAlphaPrefix + "exclusive-topology"
+			p.affinityFor = jobSetAlphaPrefix + "exclusive-topology"
 			keepWith(pod, topology, map[string]string{key: p.labels[key]})
 			keepFromOthers(pod, topology, key, p.labels[key], &metav1.LabelSelector{})
 		}
@@ -145,7 +145,7 @@ func (b *builder) addReplicatedJob(entry replicatedJob, annotations map[string]s
 	}
 }
 
-func hasTies(pod *corev1.PodSpec) bool {
+func hasConstraints(pod *corev1.PodSpec) bool {
 	return pod.TopologySpreadConstraints != nil ||
 		pod.Affinity != nil && (pod.Affinity.PodAffinity != nil || pod.Affinity.PodAntiAffinity != nil)
 }

@@ -124,7 +124,7 @@ func readNotebook(b *builder) error {
 	}
 	// The pod has the Notebook's metadata, and none of its template's.
 	if name := notebook.Template.Labels[spec.NameLabel]; name != "" && b.meta.Labels[spec.NameLabel] == "" {
-		b.job.Doubt(
+		b.job.CannotCheck(
 			reason.UnknownField{Path: "spec.template.metadata.labels", Meant: "to put " + spec.NameLabel + " in the Notebook's own labels"},
 		)
 	}

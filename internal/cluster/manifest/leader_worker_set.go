@@ -45,7 +45,7 @@ func readLeaderWorkerSet(b *builder) error {
 	case groups*size > fit.MaxPods:
 		b.pods = groups * size
 		return nil
-	case !isExclusive && !hasTies(&leader.Spec) && !hasTies(&set.Group.Worker.Spec) && set.Group.Claims == nil:
+	case !isExclusive && !hasConstraints(&leader.Spec) && !hasConstraints(&set.Group.Worker.Spec) && set.Group.Claims == nil:
 		for _, p := range b.podsOfGroup(set, 0) {
 			p.count *= groups
 			p.varying = append(p.varying, lwsPrefix+"group-index", lwsPrefix+"group-key")
@@ -130,13 +130,13 @@ func (b *builder) podsOfGroup(set *leaderWorkerSetSpec, group int64) (all []pods
 			// The workers are made once the leader has its node.
 			keepWith(pod, topology, prefixed(lwsPrefix, "group-key", key, leaderMark, "true"))
 		default:
-			b.job.Doubt(reason.Unsupported{Object: b.job.Object, Setting: "an exclusive topology for both groups and subgroups"})
+			b.job.CannotCheck(reason.Unsupported{Object: b.job.Object, Setting: "an exclusive topology for both groups and subgroups"})
 		}
 		if topology != "" {
-			p.tiedBy = lwsPrefix + "exclusive-topology"
+			p.affinityFor = lwsPrefix + "exclusive-topology"
 		}
 		if subgroup != "" {
-			p.tiedBy = lwsPrefix + "subgroup-exclusive-topology"
+			p.affinityFor = lwsPrefix + "subgroup-exclusive-topology"
 			maps.Copy(p.labels, prefixed(lwsPrefix, "subgroup-index", subgroup, "subgroup-key", key+"-"+subgroup))
 			keepWith(pod, subTopology, prefixed(lwsPrefix, "subgroup-key", key+"-"+subgroup))
 			keepFromOthers(pod, subTopology, lwsPrefix+"subgroup-key", key+"-"+subgroup, nil)

@@ -26,7 +26,7 @@ func describe(text string) (string, error) {
 	objects, err := Read("job.yaml", strings.NewReader(text))
 	applied := &inventory.Inventory{}
 	applied.StorageClasses.SetCoverage(inventory.Given)
-	cluster := fit.NewCluster("c", fit.Source{Nodes: []fit.Node{{Name: "a"}, {Name: "b"}}}, fit.Rules{})
+	cluster := fit.NewCluster("c", fit.Snapshot{Nodes: []fit.Node{{Name: "a"}, {Name: "b"}}}, fit.Rules{})
 	var lines []string
 	for _, object := range objects {
 		var jobs []*fit.Job
@@ -35,16 +35,16 @@ func describe(text string) (string, error) {
 		} else if err == nil {
 			err = object.ApplyTo(applied, "team")
 		}
-		for pod := range cluster.NewMix(jobs).Pods() {
+		for pod := range cluster.Simulate(jobs).Pods() {
 			line := fmt.Sprintf("%s %d %s/%d", pod.Set.Name, pod.Set.Count, wording.Exactly(spec.CPU, pod.Requests[spec.CPU]), pod.Cards())
 			lines = append(lines, strings.TrimSpace(line+" "+pod.Set.Demand.KueueQueue+pod.Set.Demand.VolcanoQueue))
 		}
 		for _, job := range jobs {
 			for _, limit := range job.Limits {
-				job.Doubt(limit.Cause)
+				job.CannotCheck(limit.Cause)
 			}
-			for _, doubt := range job.Doubts {
-				lines = append(lines, doubt.Words(reason.Voice{Source: job.Source}).String())
+			for _, unchecked := range job.Unchecked {
+				lines = append(lines, unchecked.Words(reason.Voice{Origin: job.Origin}).String())
 			}
 			if job.Surge != nil || job.Phases != nil {
 				lines = append(lines, fmt.Sprint("surge ", len(job.Surge), " phases ", job.Phases))

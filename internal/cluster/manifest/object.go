@@ -40,14 +40,14 @@ type Object struct {
 	// yaml is nil for JSON, whose fields take the object's line.
 	yaml *yaml.Node
 	// replaced is where a different object of the same name came before it.
-	replaced *reason.Source
+	replaced *reason.Origin
 }
 
 // Replace records that the object takes the place of an earlier one of its name.
 func (o *Object) Replace(earlier *Object) {
 	o.replaced = earlier.replaced
 	if !bytes.Equal(o.json, earlier.json) {
-		o.replaced = earlier.source("")
+		o.replaced = earlier.origin("")
 	}
 }
 
@@ -255,15 +255,15 @@ func (o *Object) nodeAt(pointer string) *yaml.Node {
 	return node
 }
 
-func (o *Object) source(pointer string) *reason.Source {
+func (o *Object) origin(pointer string) *reason.Origin {
 	if o.yaml == nil {
-		return &reason.Source{File: o.file, Line: o.line}
+		return &reason.Origin{File: o.file, Line: o.line}
 	}
-	return &reason.Source{File: o.file, Line: o.nodeAt(pointer).Line}
+	return &reason.Origin{File: o.file, Line: o.nodeAt(pointer).Line}
 }
 
 func (o *Object) fault(pointer, fault string) error {
-	return &Error{File: o.file, Line: o.source(pointer).Line, Fault: fault}
+	return &Error{File: o.file, Line: o.origin(pointer).Line, Fault: fault}
 }
 
 // decode takes a pointer to a struct.

@@ -127,7 +127,7 @@ func readRayJob(b *builder) error {
 		p := b.podsOf(jobSpec{Template: b.withVolcano(*template)}, b.name, "")
 		p.name, p.at = "submitter", "/spec/submitterPodTemplate"
 		if set := b.add(p); job.Submitter == nil {
-			set.Source.DefaultOf = "submitterPodTemplate"
+			set.Origin.DefaultOf = "submitterPodTemplate"
 		}
 	}
 	return nil

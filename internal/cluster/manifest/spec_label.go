@@ -23,7 +23,7 @@ func (b *builder) giveSpec(template *corev1.PodTemplateSpec) spec.Demand {
 	case name == "" || b.file == "" && template.Annotations[stampAnnotation] != "":
 		return spec.Demand{}
 	case len(b.Offered) == 0:
-		b.job.Doubt(reason.SpecNotOffered{Name: name})
+		b.job.CannotCheck(reason.SpecNotOffered{Name: name})
 		return spec.Demand{}
 	case !isOffered:
 		b.job.Refuse(fit.StepNamespace, reason.SpecNotOffered{Name: name, Offered: slices.Sorted(maps.Keys(b.Offered))})
@@ -71,6 +71,6 @@ func (b *builder) giveSpec(template *corev1.PodTemplateSpec) spec.Demand {
 func (b *builder) checkSpecLabel() {
 	isLabelled := func(set *fit.PodSet) bool { return set.Template.Labels[spec.NameLabel] != "" }
 	if b.file != "" && b.meta.Labels[spec.NameLabel] != "" && b.job.PodSets != nil && !slices.ContainsFunc(b.job.PodSets, isLabelled) {
-		b.job.Doubt(reason.SpecLabelMisplaced{Object: b.job.Object})
+		b.job.CannotCheck(reason.SpecLabelMisplaced{Object: b.job.Object})
 	}
 }

@@ -64,7 +64,7 @@ func readTrainJob(b *builder) error {
 		}
 	}
 	if len(job.PodTemplateOverrides)+len(job.PodSpecOverrides) > 0 {
-		b.job.Doubt(reason.Unsupported{Object: b.job.Object, Setting: "the overrides of Trainer v2.0 or v2.1"})
+		b.job.CannotCheck(reason.Unsupported{Object: b.job.Object, Setting: "the overrides of Trainer v2.0 or v2.1"})
 	}
 	if runtime.Spec.PodGroupPolicy.Volcano != nil {
 		b.volcanoQueue = template.Metadata.Annotations[spec.VolcanoQueueAnnotation]
@@ -91,14 +91,14 @@ func (b *builder) findRuntime(job *trainJobSpec) *inventory.TrainingRuntime {
 	object.Kind = kind.Name
 	switch runtime, missing := list.ByID()[object.ID()], b.Objects.Missing(kind); {
 	case runtime == nil && missing != nil:
-		b.job.Lack(object, missing)
+		b.job.CannotRead(object, missing)
 	case runtime == nil:
 		b.job.Refuse(
 			fit.StepNamespace,
 			reason.NotFound{Object: object, NamedBy: b.job.Object, Existing: inventory.Names(list.ByNamespace()[object.Namespace])},
 		)
 	case runtime.Unreadable != "":
-		b.job.Doubt(runtime.NotRead(object.Kind))
+		b.job.CannotCheck(runtime.NotRead(object.Kind))
 	default:
 		return runtime
 	}

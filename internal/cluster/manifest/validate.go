@@ -16,7 +16,7 @@ import (
 
 // faultOf is what the API server would refuse of the fields that bear on placement, or empty.
 func faultOf(pod *corev1.PodSpec) string {
-	return cmp.Or(faultOfResources(pod), faultOfTolerations(pod), faultOfNodeAffinity(pod), faultOfTies(pod))
+	return cmp.Or(faultOfResources(pod), faultOfTolerations(pod), faultOfNodeAffinity(pod), faultOfConstraints(pod))
 }
 
 func faultOfResources(pod *corev1.PodSpec) string {
@@ -79,7 +79,7 @@ func faultOfNodeAffinity(pod *corev1.PodSpec) string {
 	return ""
 }
 
-func faultOfTies(pod *corev1.PodSpec) (fault string) {
+func faultOfConstraints(pod *corev1.PodSpec) (fault string) {
 	check := func(field, topologyKey string, selector *metav1.LabelSelector) {
 		if _, err := metav1.LabelSelectorAsSelector(selector); err != nil {
 			fault = cmp.Or(fault, fmt.Sprintf("in its %s, %v", field, err))

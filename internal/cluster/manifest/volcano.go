@@ -51,7 +51,7 @@ func readVolcanoJob(b *builder) error {
 					corev1.Volume{Name: volume.Name, VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: claim}},
 				)
 			} else if i == 0 {
-				b.job.Doubt(reason.Unsupported{Object: b.job.Object, Setting: "a volumeClaim that its controller makes"})
+				b.job.CannotCheck(reason.Unsupported{Object: b.job.Object, Setting: "a volumeClaim that its controller makes"})
 			}
 		}
 		set := b.add(pods{

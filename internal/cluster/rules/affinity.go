@@ -37,7 +37,7 @@ type affinities struct {
 
 type heldTerm struct {
 	affinityTerm
-	holders map[*fit.Holdings]bool
+	holders map[*fit.Exclusions]bool
 }
 
 // podAffinity ties a pod to others by its own required terms, and by those of the pods that run.
@@ -120,11 +120,11 @@ func (a *affinities) termsOf(pod *fit.Pod, required []corev1.PodAffinityTerm) (t
 	for _, term := range required {
 		t := newTerm(term, pod.Namespace, labels.Set(pod.Labels))
 		if gap := a.objects.Missing(inventory.NamespaceKind); gap != nil && t.byLabels != nil && !t.byLabels.Empty() {
-			pod.Lack(reason.Ref{Kind: "namespaces that its affinity selects"}, gap)
+			pod.CannotRead(reason.Ref{Kind: "namespaces that its affinity selects"}, gap)
 		}
 		for _, key := range slices.Concat(term.MatchLabelKeys, term.MismatchLabelKeys) {
 			if slices.Contains(pod.Set.VaryingLabels, key) {
-				pod.Doubt(reason.LabelVaries{Key: key})
+				pod.CannotCheck(reason.LabelVaries{Key: key})
 			}
 		}
 		terms = append(terms, t)
@@ -132,7 +132,7 @@ func (a *affinities) termsOf(pod *fit.Pod, required []corev1.PodAffinityTerm) (t
 	return terms
 }
 
-func (a *affinities) matches(term *affinityTerm, other *fit.Traits) bool {
+func (a *affinities) matches(term *affinityTerm, other *fit.PodInfo) bool {
 	inNamespace := slices.Contains(term.namespaces, other.Namespace)
 	if !inNamespace && term.byLabels != nil {
 		own := labels.Set{corev1.LabelMetadataName: other.Namespace}
@@ -150,13 +150,13 @@ func (a *affinities) follow(pod *fit.Pod, terms []affinityTerm) {
 	for _, term := range terms {
 		id += " " + term.id
 	}
-	matchesAll := func(other *fit.Traits) bool {
+	matchesAll := func(other *fit.PodInfo) bool {
 		return !slices.ContainsFunc(terms, func(term affinityTerm) bool { return !a.matches(&term, other) })
 	}
 	for _, term := range terms {
-		addTie(pod, a.objects, fit.Tie{
+		addConstraint(pod, a.objects, fit.Constraint{
 			Rule: search.Follow, TopologyKey: term.topologyKey, ID: id, Counts: matchesAll, LabelKeys: keysOf(term.selector),
-			About: reason.Tie{Kind: reason.Affinity, TopologyKey: term.topologyKey, Subject: term.selector.String()},
+			About: reason.Constraint{Kind: reason.Affinity, TopologyKey: term.topologyKey, Subject: term.selector.String()},
 		})
 	}
 }
@@ -166,14 +166,14 @@ func (a *affinities) avoid(pod *fit.Pod, terms []affinityTerm) {
 		if !a.labelKeys()[term.topologyKey] {
 			pod.Note(fit.Always, reason.TopologyOnNoNode{Key: term.topologyKey})
 		}
-		addTie(pod, a.objects, fit.Tie{
+		addConstraint(pod, a.objects, fit.Constraint{
 			Rule:        search.Avoid,
 			TopologyKey: term.topologyKey,
 			ID:          term.id,
 			IsMutual:    true,
 			LabelKeys:   keysOf(term.selector),
-			Counts:      func(other *fit.Traits) bool { return a.matches(&term, other) },
-			About: reason.Tie{
+			Counts:      func(other *fit.PodInfo) bool { return a.matches(&term, other) },
+			About: reason.Constraint{
 				Kind:        reason.AntiAffinity,
 				TopologyKey: term.topologyKey,
 				Subject:     cmp.Or(term.selector.String(), "any labels"),
@@ -185,34 +185,34 @@ func (a *affinities) avoid(pod *fit.Pod, terms []affinityTerm) {
 func (a *affinities) runningTerms() (terms []heldTerm) {
 	index := map[string]int{}
 	for _, pod := range a.objects.Pods.Items {
-		if pod.Holdings == nil {
+		if pod.Exclusions == nil {
 			continue
 		}
-		for _, required := range pod.Holdings.AntiAffinity {
+		for _, required := range pod.Exclusions.AntiAffinity {
 			encoded, _ := required.Marshal()
 			key := pod.Namespace + " " + string(encoded)
 			if _, known := index[key]; !known {
 				// The API server has put the pod's own labels into the selector already.
 				index[key] = len(terms)
-				terms = append(terms, heldTerm{newTerm(required, pod.Namespace, labels.Set{}), map[*fit.Holdings]bool{}})
+				terms = append(terms, heldTerm{newTerm(required, pod.Namespace, labels.Set{}), map[*fit.Exclusions]bool{}})
 			}
-			terms[index[key]].holders[pod.Holdings] = true
+			terms[index[key]].holders[pod.Exclusions] = true
 		}
 	}
 	return terms
 }
 
 func (a *affinities) avoidRunning(pod *fit.Pod) {
-	if gap := a.objects.MissingPodTraits(); gap != nil && pod.Set.Source != nil && pod.Ties == nil {
+	if gap := a.objects.MissingPodTraits(); gap != nil && pod.Set.Origin != nil && pod.Constraints == nil {
 		pod.Note(fit.Always, reason.NotRead{Object: reason.Ref{Kind: "anti-affinity terms of running pods"}, Gap: gap})
 	}
-	own := fit.TraitsOf(&pod.Pod)
+	own := fit.PodInfoOf(&pod.Pod)
 	for _, term := range a.running() {
 		if a.matches(&term.affinityTerm, &own) {
-			pod.Ties = append(pod.Ties, fit.Tie{
+			pod.Constraints = append(pod.Constraints, fit.Constraint{
 				Rule: search.Avoid, TopologyKey: term.topologyKey, ID: "running with " + term.id,
-				Counts: func(other *fit.Traits) bool { return other.Holdings != nil && term.holders[other.Holdings] },
-				About:  reason.Tie{Kind: reason.OthersAntiAffinity, TopologyKey: term.topologyKey},
+				Counts: func(other *fit.PodInfo) bool { return other.Exclusions != nil && term.holders[other.Exclusions] },
+				About:  reason.Constraint{Kind: reason.OthersAntiAffinity, TopologyKey: term.topologyKey},
 			})
 		}
 	}

@@ -28,7 +28,7 @@ func (q AIHCQueues) charge(pod *fit.Pod, on *fit.OnEachNode) {
 	switch object := aihcQueue(name); {
 	case name == "":
 	case find(name) < 0 && q.Missing != "":
-		pod.Doubt(reason.Unreadable{Object: object, Fault: strings.TrimSuffix(q.Missing, ".")})
+		pod.CannotCheck(reason.Unreadable{Object: object, Fault: strings.TrimSuffix(q.Missing, ".")})
 	case find(name) < 0:
 		names := make([]string, len(q.Queues))
 		for i, queue := range q.Queues {
@@ -53,10 +53,10 @@ func (q AIHCQueues) charge(pod *fit.Pod, on *fit.OnEachNode) {
 		pod.Charge(fit.Account{Step: fit.StepQueue, Object: object, Charges: deserved, Beyond: reason.BeyondDeserved{Object: object}})
 		unstated = slices.DeleteFunc(unstated, func(key string) bool { return !slices.Contains(notCapped, key) })
 		if len(unstated) > 0 {
-			pod.Doubt(reason.QuotaUnstated{Object: object, Keys: unstated})
+			pod.CannotCheck(reason.QuotaUnstated{Object: object, Keys: unstated})
 		}
 		if queue.BindsNodes {
-			pod.Doubt(reason.BoundToNodes{Object: object})
+			pod.CannotCheck(reason.BoundToNodes{Object: object})
 		}
 	}
 }

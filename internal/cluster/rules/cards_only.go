@@ -24,14 +24,14 @@ func cardsOnly(nodes []fit.Node) fit.Rule {
 		for _, key := range pod.TemplateRequests().Keys() {
 			if !reported[key] && key != demand.CardKey {
 				pod.Uncounted = append(pod.Uncounted, key)
-				pod.Doubt(reason.PoolLacksKey{Key: key})
+				pod.CannotCheck(reason.PoolLacksKey{Key: key})
 			}
 		}
 		if len(demand.NodeSelector) > 0 || demand.NodeAffinity != nil {
-			pod.Doubt(reason.PoolLacksLabels{})
+			pod.CannotCheck(reason.PoolLacksLabels{})
 		}
 		if demand.CardLabel != "" && len(demand.CardModels) == 0 {
-			pod.Doubt(reason.PoolLacksLabels{CardLabel: demand.CardLabel})
+			pod.CannotCheck(reason.PoolLacksLabels{CardLabel: demand.CardLabel})
 		}
 		affinity := cmp.Or(pod.Spec.Affinity, &corev1.Affinity{})
 		for _, setting := range []struct {
@@ -45,11 +45,11 @@ func cardsOnly(nodes []fit.Node) fit.Rule {
 			{"volcano_queue", demand.VolcanoQueue != ""},
 			{"kai_queue", demand.KAIQueue != ""},
 			{"topology_key", demand.TopologyKey != ""},
-			{"ports, volumes or claims", fit.HoldingsOf(&pod.Spec) != nil || pod.Spec.ResourceClaims != nil},
+			{"ports, volumes or claims", fit.ExclusionsOf(&pod.Spec) != nil || pod.Spec.ResourceClaims != nil},
 			{"affinity or spread", affinity.PodAffinity != nil || pod.Spec.TopologySpreadConstraints != nil},
 		} {
 			if setting.isSet {
-				pod.Doubt(reason.PoolLacksObjects{Setting: setting.name})
+				pod.CannotCheck(reason.PoolLacksObjects{Setting: setting.name})
 			}
 		}
 	}

@@ -37,7 +37,7 @@ func priorityClass(objects *inventory.Inventory) fit.Rule {
 			pod.Spec.Priority = new(int32(min(class.Value, math.MaxInt32)))
 		case name == "":
 		case missing != nil:
-			pod.Lack(object, missing)
+			pod.CannotRead(object, missing)
 		default:
 			pod.Refuse(fit.StepPriorityClass, reason.NotFound{Object: object, Existing: inventory.Names(objects.PriorityClasses.Items)})
 		}
@@ -53,11 +53,11 @@ func runtimeClass(objects *inventory.Inventory) fit.Rule {
 		switch class := byName[object.Name]; {
 		case object.Name == "" || pod.Set.Exists:
 		case class == nil && missing != nil:
-			pod.Lack(object, missing)
+			pod.CannotRead(object, missing)
 		case class == nil:
 			pod.Refuse(fit.StepRuntimeClass, reason.NotFound{Object: object, Existing: inventory.Names(objects.RuntimeClasses.Items)})
 		case class.Unreadable != "":
-			pod.Doubt(class.NotRead(object.Kind))
+			pod.CannotCheck(class.NotRead(object.Kind))
 		case addSelector(pod, fit.StepRuntimeClass, reason.AddsSelector{Object: object, Selector: class.Scheduling.NodeSelector}):
 			pod.Spec.Tolerations = append(pod.Spec.Tolerations, class.Scheduling.Tolerations...)
 			if overhead := spec.AmountsOf(class.Overhead.PodFixed).Positive(); len(overhead) > 0 {

@@ -75,7 +75,7 @@ func takePlacementFields(pod *fit.Pod, run fit.DryRun) (fields []string) {
 		pod.Spec.TopologySpreadConstraints = admitted.TopologySpreadConstraints
 		fields = append(fields, "topology spread")
 	}
-	if held := fit.HoldingsOf(admitted); held != nil && len(held.Ports) > len(cmp.Or(fit.HoldingsOf(&pod.Spec), &fit.Holdings{}).Ports) {
+	if held := fit.ExclusionsOf(admitted); held != nil && len(held.Ports) > len(cmp.Or(fit.ExclusionsOf(&pod.Spec), &fit.Exclusions{}).Ports) {
 		pod.Main().Ports = held.Ports
 		fields = append(fields, "host ports")
 	}
@@ -98,5 +98,5 @@ func dryRunFailure(pod *fit.Pod) {
 			return
 		}
 	}
-	pod.Doubt(reason.DryRunFailed{Namespace: pod.Namespace, Failure: failure})
+	pod.CannotCheck(reason.DryRunFailed{Namespace: pod.Namespace, Failure: failure})
 }

@@ -45,11 +45,11 @@ func (k *kai) charge(pod *fit.Pod) {
 	switch {
 	case named == "" && !isKAIs:
 	case !isKAIs:
-		pod.Doubt(reason.OtherScheduler{Object: object, Scheduler: pod.Spec.SchedulerName, Owns: "KAI"})
+		pod.CannotCheck(reason.OtherScheduler{Object: object, Scheduler: pod.Spec.SchedulerName, Owns: "KAI"})
 	case named == "" && len(k.queues) == 0:
 		noQueuesSeen(pod, fit.Always, reason.NoQueuesSeen{Scheduler: spec.KAIScheduler, Product: "KAI", Gap: missing})
 	case queue == nil && missing != nil:
-		pod.Lack(object, missing)
+		pod.CannotRead(object, missing)
 	case queue == nil:
 		pod.Refuse(fit.StepQueue, reason.NotFound{Object: object, Existing: inventory.Names(k.objects.KAIQueues.Items)})
 	case k.children[queue.Name] != nil:
@@ -58,11 +58,11 @@ func (k *kai) charge(pod *fit.Pod) {
 		k.chargePath(pod, queue)
 	}
 	if isKAIs && pod.Annotations["gpu-fraction"]+pod.Annotations["gpu-memory"] != "" {
-		pod.Doubt(reason.Unsupported{Object: reason.Ref{Kind: "pod", Name: "template"}, Setting: "an annotation for a share of a card"})
+		pod.CannotCheck(reason.Unsupported{Object: reason.Ref{Kind: "pod", Name: "template"}, Setting: "an annotation for a share of a card"})
 	}
 	for _, key := range pod.Requests.Positive().Keys() {
 		if isKAIs && queue != nil && (strings.HasPrefix(key, fit.MIGPrefix) || strings.HasPrefix(key, fit.ClassKeyPrefix)) {
-			pod.Doubt(reason.Unsupported{Object: object, Setting: "a charge for " + key})
+			pod.CannotCheck(reason.Unsupported{Object: object, Setting: "a charge for " + key})
 		}
 	}
 }
@@ -74,10 +74,10 @@ func (k *kai) chargePath(pod *fit.Pod, leaf *inventory.KAIQueue) {
 		parent := reason.Ref{Kind: kaiQueueKind, Name: queue.Spec.ParentQueue}
 		switch {
 		case slices.Contains(path, queue.Name):
-			pod.Doubt(reason.ParentLoop{Object: leaf.Ref(kaiQueueKind), Names: path})
+			pod.CannotCheck(reason.ParentLoop{Object: leaf.Ref(kaiQueueKind), Names: path})
 			return
 		case queue.Unreadable != "":
-			pod.Doubt(queue.NotRead(kaiQueueKind))
+			pod.CannotCheck(queue.NotRead(kaiQueueKind))
 			return
 		case parent.Name != "" && k.queues[parent.Name] == nil:
 			pod.Refuse(

@@ -27,7 +27,7 @@ func limitRanges(objects *inventory.Inventory) fit.Rule {
 		}
 		for _, limitRange := range ranges {
 			if limitRange.Unreadable != "" {
-				pod.Doubt(limitRange.NotRead("LimitRange"))
+				pod.CannotCheck(limitRange.NotRead("LimitRange"))
 			}
 			for _, item := range limitRange.Spec.Limits {
 				switch object := limitRange.Ref("LimitRange"); item.Type {
@@ -88,7 +88,7 @@ func addDefaults(pod *fit.Pod, ranges []*inventory.LimitRange, container *corev1
 					added = append(added, key)
 					pod.Note(fit.WithRefusal, reason.AddsDefault{Object: object, Side: side, Key: key, Amount: defaults[key]})
 				} else if !isOwn && earlier != defaults[key] {
-					pod.Doubt(reason.DefaultsDiffer{Object: object, Side: side, Key: key})
+					pod.CannotCheck(reason.DefaultsDiffer{Object: object, Side: side, Key: key})
 				}
 			}
 			return added

@@ -13,7 +13,7 @@ import (
 // modelWithoutLabel catches a metric that was written for AIHC, whose nodes report their model.
 func modelWithoutLabel(pod *fit.Pod) {
 	if demand := &pod.Set.Demand; demand.CardLabel == "" && len(demand.CardModels) > 0 {
-		pod.Doubt(reason.ModelWithoutLabel{})
+		pod.CannotCheck(reason.ModelWithoutLabel{})
 	}
 }
 
@@ -34,7 +34,7 @@ func cardsOfOtherContainers(byPod ...fit.Allocator) func(*fit.Pod, *fit.OnEachNo
 			for _, resource := range on.Resources {
 				_, asks := container.Resources.Requests[corev1.ResourceName(resource.Key)]
 				if asks && container != pod.Main() && spec.IsExtended(resource.Key) && slices.ContainsFunc(resource.Owners(), byContainer) {
-					pod.Doubt(reason.CardsInOtherContainer{Container: container.Name, Key: resource.Key})
+					pod.CannotCheck(reason.CardsInOtherContainer{Container: container.Name, Key: resource.Key})
 					break
 				}
 			}

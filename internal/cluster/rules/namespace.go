@@ -25,7 +25,7 @@ func namespace(objects *inventory.Inventory) fit.Rule {
 			return
 		}
 		if missing != nil {
-			pod.Lack(reason.Ref{Kind: "namespaces"}, missing)
+			pod.CannotRead(reason.Ref{Kind: "namespaces"}, missing)
 		}
 		object := reason.Ref{Kind: "namespace", Name: pod.Namespace}
 		switch found := byName[pod.Namespace]; {
@@ -33,7 +33,7 @@ func namespace(objects *inventory.Inventory) fit.Rule {
 			pod.Refuse(fit.StepNamespace, reason.NotFound{Object: object, Existing: names()})
 		case found == nil:
 		case found.Unreadable != "":
-			pod.Doubt(found.NotRead(object.Kind))
+			pod.CannotCheck(found.NotRead(object.Kind))
 		case found.Status.Phase == corev1.NamespaceTerminating:
 			pod.Refuse(fit.StepNamespace, reason.BeingDeleted{Object: object})
 		case pod.Set.DryRuns[pod.Namespace].Admitted == nil: // A dry run shows what the annotations really do.
@@ -48,7 +48,7 @@ func applyAnnotations(pod *fit.Pod, namespace *inventory.Namespace, object reaso
 	}
 	selector, err := labels.ConvertSelectorToLabelsMap(namespace.Annotations.NodeSelector)
 	if err != nil {
-		pod.Doubt(reason.Unreadable{Object: object, Fault: "its node selector is not valid: " + err.Error()})
+		pod.CannotCheck(reason.Unreadable{Object: object, Fault: "its node selector is not valid: " + err.Error()})
 		return
 	}
 	addSelector(pod, fit.StepNamespace, reason.AddsSelector{Object: object, Selector: selector, Assumes: reason.AssumesNodeSelectorPlugin})
@@ -80,10 +80,10 @@ func KnowsScheduler(name string) bool {
 
 // noQueuesSeen leaves a spec's status as it is, since the roles and snapshots of earlier releases must give the answers that they gave.
 func noQueuesSeen(pod *fit.Pod, when fit.When, cause reason.NoQueuesSeen) {
-	if pod.Set.Source == nil {
+	if pod.Set.Origin == nil {
 		pod.Note(when, cause)
 	} else {
-		pod.Doubt(cause)
+		pod.CannotCheck(cause)
 	}
 }
 
@@ -95,13 +95,13 @@ func skippedSteps(objects *inventory.Inventory) fit.Rule {
 		}
 		if name := pod.Spec.SchedulerName; !KnowsScheduler(name) {
 			if meant, isNear := spec.Misspelt(name, []string{corev1.DefaultSchedulerName, spec.VolcanoScheduler}); isNear {
-				pod.Doubt(reason.SchedulerUnseen{Name: name, Meant: meant})
+				pod.CannotCheck(reason.SchedulerUnseen{Name: name, Meant: meant})
 			} else {
 				pod.Note(fit.Always, reason.SchedulerUnseen{Name: name})
 			}
 		}
 		if pod.Set.Demand.AIHCQueue != "" {
-			pod.Doubt(reason.NotAnAIHCPool{})
+			pod.CannotCheck(reason.NotAnAIHCPool{})
 		}
 	}
 }

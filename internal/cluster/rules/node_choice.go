@@ -56,8 +56,8 @@ func onEveryNode(pod *fit.Pod) {
 	}
 	name := fmt.Sprintf("%p", pod.Set)
 	pod.Labels = labels.Merge(pod.Labels, labels.Set{label: name})
-	pod.Ties = append(pod.Ties, fit.Tie{
-		Rule: search.Avoid, TopologyKey: fit.EachNode, ID: label + name, About: reason.Tie{Kind: reason.OnEveryNode},
-		Counts: func(other *fit.Traits) bool { return other.Labels.Get(label) == name },
+	pod.Constraints = append(pod.Constraints, fit.Constraint{
+		Rule: search.Avoid, TopologyKey: fit.EachNode, ID: label + name, About: reason.Constraint{Kind: reason.OnEveryNode},
+		Counts: func(other *fit.PodInfo) bool { return other.Labels.Get(label) == name },
 	})
 }

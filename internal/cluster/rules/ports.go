@@ -18,28 +18,28 @@ const anyAddress = "0.0.0.0"
 // hostPorts keeps a pod off each node where another holds one of its ports.
 func hostPorts(objects *inventory.Inventory) fit.Rule {
 	return func(pod *fit.Pod) {
-		for _, port := range cmp.Or(fit.HoldingsOf(&pod.Spec), &fit.Holdings{}).Ports {
+		for _, port := range cmp.Or(fit.ExclusionsOf(&pod.Spec), &fit.Exclusions{}).Ports {
 			protocol := cmp.Or(port.Protocol, corev1.ProtocolTCP)
 			address := cmp.Or(port.HostIP, anyAddress)
 			conflicts := func(other corev1.ContainerPort) bool {
 				return other.HostPort == port.HostPort && cmp.Or(other.Protocol, corev1.ProtocolTCP) == protocol &&
 					(address == anyAddress || cmp.Or(other.HostIP, anyAddress) == anyAddress || other.HostIP == address)
 			}
-			addTie(pod, objects, fit.Tie{
+			addConstraint(pod, objects, fit.Constraint{
 				Rule: search.Avoid, TopologyKey: fit.EachNode, ID: fmt.Sprint("port ", port.HostPort, protocol, address),
-				Counts: func(other *fit.Traits) bool {
-					return other.Holdings != nil && slices.ContainsFunc(other.Holdings.Ports, conflicts)
+				Counts: func(other *fit.PodInfo) bool {
+					return other.Exclusions != nil && slices.ContainsFunc(other.Exclusions.Ports, conflicts)
 				},
-				About: reason.Tie{Kind: reason.HostPort, Subject: fmt.Sprintf("%d/%s", port.HostPort, protocol)},
+				About: reason.Constraint{Kind: reason.HostPort, Subject: fmt.Sprintf("%d/%s", port.HostPort, protocol)},
 			})
 		}
 	}
 }
 
-// addTie also names a source that does not show what the running pods would count for.
-func addTie(pod *fit.Pod, objects *inventory.Inventory, tie fit.Tie) {
-	if gap := objects.MissingPodTraits(); gap != nil && pod.Ties == nil {
-		pod.Lack(reason.Ref{Kind: "rules between this pod and those that run"}, gap)
+// addConstraint also names a source that does not show what the running pods would count for.
+func addConstraint(pod *fit.Pod, objects *inventory.Inventory, constraint fit.Constraint) {
+	if gap := objects.MissingPodTraits(); gap != nil && pod.Constraints == nil {
+		pod.CannotRead(reason.Ref{Kind: "rules between this pod and those that run"}, gap)
 	}
-	pod.Ties = append(pod.Ties, tie)
+	pod.Constraints = append(pod.Constraints, constraint)
 }

@@ -145,11 +145,11 @@ func (q *quotas) chargePod(pod *fit.Pod) {
 		})
 		switch {
 		case quota.Unreadable != "":
-			pod.Doubt(quota.NotRead(quotaKind))
+			pod.CannotCheck(quota.NotRead(quotaKind))
 		case unknown != "":
-			pod.Doubt(reason.Unsupported{Object: quota.Ref(quotaKind), Setting: "the scope " + string(unknown)})
+			pod.CannotCheck(reason.Unsupported{Object: quota.Ref(quotaKind), Setting: "the scope " + string(unknown)})
 		case byClass && charged.priorityClass == "" && q.missingClasses != nil:
-			pod.Lack(quota.Ref(quotaKind), q.missingClasses)
+			pod.CannotRead(quota.Ref(quotaKind), q.missingClasses)
 		case matches:
 			pod.Charge(fit.Account{Step: fit.StepQuota, Object: quota.Ref(quotaKind), Charges: q.chargesOf(pod, charged, quota)})
 		}

@@ -26,7 +26,7 @@ type Settings struct {
 
 // NewCluster is a Kubernetes cluster with its rules.
 func NewCluster(name string, objects *inventory.Inventory, settings Settings) *fit.Cluster {
-	source := objects.Source()
+	source := objects.ForEngine()
 	source.CardKeys = settings.CardKeys
 	return fit.NewCluster(name, source, Kubernetes(objects, source.Nodes, settings))
 }
@@ -96,7 +96,7 @@ func Kubernetes(objects *inventory.Inventory, nodes []fit.Node, settings Setting
 }
 
 // AIHC lists the rules of a pool of Baidu AIHC.
-func AIHC(pool fit.Source, queues AIHCQueues) fit.Rules {
+func AIHC(pool fit.Snapshot, queues AIHCQueues) fit.Rules {
 	return fit.Rules{
 		Admission:  []fit.Rule{cardsOnly(pool.Nodes)},
 		Scheduling: []fit.Rule{maxPerPod},

@@ -34,12 +34,12 @@ func topologySpread(objects *inventory.Inventory) fit.Rule {
 				return !lacksKey && (!honorsSelector || !filter.Unselected) && (!honorsTaints || !isTainted)
 			}
 			namespace := pod.Namespace
-			addTie(pod, objects, fit.Tie{
+			addConstraint(pod, objects, fit.Constraint{
 				Rule:        search.Spread,
 				TopologyKey: constraint.TopologyKey,
 				LabelKeys:   keysOf(selector),
 				ID:          fmt.Sprint("spread ", namespace, " ", selector, keys, honorsSelector, honorsTaints),
-				Counts: func(other *fit.Traits) bool {
+				Counts: func(other *fit.PodInfo) bool {
 					return other.Namespace == namespace && !selector.Empty() && selector.Matches(other.Labels)
 				},
 				Spread: &fit.Spread{
@@ -47,7 +47,7 @@ func topologySpread(objects *inventory.Inventory) fit.Rule {
 					MinDomains: int64(ptr.Deref(constraint.MinDomains, 1)),
 					Includes:   includes,
 				},
-				About: reason.Tie{Kind: reason.Spread, TopologyKey: constraint.TopologyKey},
+				About: reason.Constraint{Kind: reason.Spread, TopologyKey: constraint.TopologyKey},
 			})
 		}
 	}

@@ -76,7 +76,7 @@ func (v *volcano) queueOf(pod *fit.Pod) (string, *inventory.PodGroup) {
 			reason.NotFound{Object: object, Existing: inventory.Names(v.objects.PodGroups.ByNamespace()[pod.Namespace])},
 		)
 	case named == "":
-		pod.Lack(object, missing)
+		pod.CannotRead(object, missing)
 	}
 	return cmp.Or(named, pod.Set.Demand.VolcanoQueue), nil
 }
@@ -94,11 +94,11 @@ func (v *volcano) charge(pod *fit.Pod) {
 	switch {
 	case named == "" && !isVolcanos:
 	case !isVolcanos:
-		pod.Doubt(reason.OtherScheduler{Object: object, Scheduler: pod.Spec.SchedulerName, Owns: "Volcano"})
+		pod.CannotCheck(reason.OtherScheduler{Object: object, Scheduler: pod.Spec.SchedulerName, Owns: "Volcano"})
 	case named == "" && len(v.queues) == 0:
 		noQueuesSeen(pod, fit.AsWarning, reason.NoQueuesSeen{Scheduler: spec.VolcanoScheduler, Product: "Volcano", Gap: missing})
 	case queue == nil && missing != nil:
-		pod.Lack(object, missing)
+		pod.CannotRead(object, missing)
 	case queue == nil:
 		pod.Refuse(fit.StepQueue, reason.NotFound{Object: object, Existing: inventory.Names(v.objects.VolcanoQueues.Items)})
 	case v.children[queue.Name] != nil && (v.isTree || pod.Set.Job.Kind == "VolcanoJob"):
@@ -119,7 +119,7 @@ func (v *volcano) assumption() reason.Assumption {
 func (v *volcano) chargePath(pod *fit.Pod, leaf *inventory.VolcanoQueue, gang *inventory.PodGroup) {
 	for _, other := range v.objects.VolcanoQueues.Items {
 		if other.Unreadable != "" {
-			pod.Doubt(other.NotRead(volcanoQueueKind))
+			pod.CannotCheck(other.NotRead(volcanoQueueKind))
 		}
 	}
 	path := []*inventory.VolcanoQueue{leaf}
@@ -127,7 +127,7 @@ func (v *volcano) chargePath(pod *fit.Pod, leaf *inventory.VolcanoQueue, gang *i
 		parent := reason.Ref{Kind: volcanoQueueKind, Name: cmp.Or(last.Spec.Parent, volcanoRoot)}
 		switch queue := v.queues[parent.Name]; {
 		case slices.Contains(path, queue):
-			pod.Doubt(reason.ParentLoop{Object: leaf.Ref(volcanoQueueKind), Names: inventory.Names(path)})
+			pod.CannotCheck(reason.ParentLoop{Object: leaf.Ref(volcanoQueueKind), Names: inventory.Names(path)})
 			return
 		case queue != nil:
 			path = append(path, queue)

@@ -58,14 +58,14 @@ func (s *storage) mount(pod *fit.Pod, object reason.Ref) {
 	missing := s.objects.Missing(inventory.VolumeClaimKind)
 	switch {
 	case claim == nil && missing != nil:
-		pod.Lack(object, missing)
+		pod.CannotRead(object, missing)
 	case claim == nil:
 		pod.Refuse(
 			fit.StepVolume,
 			reason.NotFound{Object: object, Existing: inventory.Names(s.objects.VolumeClaims.ByNamespace()[pod.Namespace])},
 		)
 	case claim.Unreadable != "":
-		pod.Doubt(claim.NotRead(claimKind))
+		pod.CannotCheck(claim.NotRead(claimKind))
 	case claim.Deleted != "":
 		pod.Refuse(fit.StepVolume, reason.BeingDeleted{Object: object})
 	case claim.Spec.VolumeName == "":
@@ -80,11 +80,11 @@ func (s *storage) mount(pod *fit.Pod, object reason.Ref) {
 func (s *storage) reach(pod *fit.Pod, claim, object reason.Ref) {
 	switch volume, missing := s.volumes[object.Name], s.objects.Missing(inventory.VolumeKind); {
 	case volume == nil && missing != nil:
-		pod.Lack(object, missing)
+		pod.CannotRead(object, missing)
 	case volume == nil:
 		pod.Refuse(fit.StepVolume, reason.NotFound{Object: object, NamedBy: claim, Existing: inventory.Names(s.objects.Volumes.Items)})
 	case volume.Unreadable != "":
-		pod.Doubt(volume.NotRead(object.Kind))
+		pod.CannotCheck(volume.NotRead(object.Kind))
 	case volume.Spec.NodeAffinity.Required != nil:
 		pod.Restrict(fit.WithinReach(claim, object, volume.Spec.NodeAffinity.Required))
 	case volume.Labels.Zone != "":
@@ -108,21 +108,21 @@ func (s *storage) provision(pod *fit.Pod, claim reason.Ref, className *string, m
 	missing := s.objects.Missing(inventory.StorageClassKind)
 	switch {
 	case class == nil && missing != nil:
-		pod.Lack(claim, missing)
+		pod.CannotRead(claim, missing)
 		return
 	case class == nil && object.Name != "":
-		pod.Doubt(reason.ClassAbsent{Claim: claim, Class: object.Name, Existing: inventory.Names(s.objects.StorageClasses.Items)})
+		pod.CannotCheck(reason.ClassAbsent{Claim: claim, Class: object.Name, Existing: inventory.Names(s.objects.StorageClasses.Items)})
 		return
 	case class == nil || class.Provisioner == noProvisioner:
-		pod.Doubt(reason.ClaimUnbound{Claim: claim})
+		pod.CannotCheck(reason.ClaimUnbound{Claim: claim})
 		return
 	case class.Unreadable != "":
-		pod.Doubt(class.NotRead(object.Kind))
+		pod.CannotCheck(class.NotRead(object.Kind))
 	case class.VolumeBindingMode == "WaitForFirstConsumer":
 	case pod.Set.Exists:
 		pod.Hold(fit.StepVolume, reason.ClaimUnbound{Claim: claim, IsImmediate: true})
 	case isForOneNode(modes):
-		pod.Doubt(reason.ClaimUnbound{Claim: claim, IsImmediate: true})
+		pod.CannotCheck(reason.ClaimUnbound{Claim: claim, IsImmediate: true})
 	}
 	var allowed corev1.NodeSelector
 	for _, topology := range class.AllowedTopologies {
@@ -144,20 +144,20 @@ func isForOneNode(modes []corev1.PersistentVolumeAccessMode) bool {
 
 // share ties the pod to the others that use a claim which serves one pod, or one node.
 func (s *storage) share(pod *fit.Pod, object reason.Ref, claim *inventory.VolumeClaim) {
-	tie := fit.Tie{ID: object.String(), Counts: func(other *fit.Traits) bool {
-		return other.Holdings != nil && other.Namespace == object.Namespace && slices.Contains(other.Holdings.Claims, object.Name)
+	constraint := fit.Constraint{ID: object.String(), Counts: func(other *fit.PodInfo) bool {
+		return other.Exclusions != nil && other.Namespace == object.Namespace && slices.Contains(other.Exclusions.Claims, object.Name)
 	}}
 	switch volume := s.volumes[claim.Spec.VolumeName]; {
 	case slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteOncePod):
-		tie.Rule = search.Avoid
-		tie.TopologyKey = fit.WholeCluster
-		tie.About = reason.Tie{Kind: reason.OnePodClaim, Subject: object.Name}
+		constraint.Rule = search.Avoid
+		constraint.TopologyKey = fit.WholeCluster
+		constraint.About = reason.Constraint{Kind: reason.OnePodClaim, Subject: object.Name}
 	case !isForOneNode(claim.Spec.AccessModes), volume != nil && (volume.Spec.NFS != nil || volume.Spec.HostPath != nil):
 		return
 	default:
-		tie.Rule = search.Join
-		tie.TopologyKey = fit.EachNode
-		tie.About = reason.Tie{Kind: reason.OneNodeClaim, Subject: object.Name}
+		constraint.Rule = search.Join
+		constraint.TopologyKey = fit.EachNode
+		constraint.About = reason.Constraint{Kind: reason.OneNodeClaim, Subject: object.Name}
 	}
-	addTie(pod, s.objects, tie)
+	addConstraint(pod, s.objects, constraint)
 }

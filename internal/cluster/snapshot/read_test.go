@@ -55,7 +55,7 @@ func TestEachFormOfDumpReadsAlike(t *testing.T) {
 	} {
 		objects, err := Read(TempFile(t, "dump", text))
 		Must(t, err)
-		Equal(t, name, objects.Source(), fit.Source{Nodes: want}, cmpopts.IgnoreFields(fit.Node{}, "Pods"))
+		Equal(t, name, objects.ForEngine(), fit.Snapshot{Nodes: want}, cmpopts.IgnoreFields(fit.Node{}, "Pods"))
 	}
 }
 
@@ -67,7 +67,7 @@ func TestADumpSaysWhatItLeftOut(t *testing.T) {
 	} {
 		objects, err := decodeDump(strings.NewReader(text))
 		Must(t, err)
-		Contains(t, strings.Join(objects.Source().Caveats, " "), caveat)
+		Contains(t, strings.Join(objects.ForEngine().Caveats, " "), caveat)
 	}
 }
 
@@ -143,7 +143,7 @@ func FuzzDump(f *testing.F) {
 		if err != nil {
 			return
 		}
-		source := objects.Source()
+		source := objects.ForEngine()
 		for _, node := range source.Nodes {
 			for key, s := range node.Resources {
 				if s.Free > s.Room || s.Room > s.Allocatable || s.Allocatable > s.Capacity || s.Allocatable < 0 || s.Capacity > spec.MaxAmount {

@@ -14,7 +14,7 @@ func reasonsOf(result *fit.Result) string { return strings.Join(Reasons(result),
 
 func TestOverheadOfAKeyThatNoNodeHas(t *testing.T) {
 	for _, key := range []string{"rdma/hcaa", "rdma/HCA", "hugepages-2Mi"} {
-		source := fit.Source{Nodes: []fit.Node{node("a", "cpu=8 rdma/hca=1")}}
+		source := fit.Snapshot{Nodes: []fit.Node{node("a", "cpu=8 rdma/hca=1")}}
 		result := newCluster(source, nil, rules.Settings{PodOverhead: spec.Amounts{key: 1}}).Check(size("1", "", "", 0).Demand(), 1)
 		Equal(t, key, result.Status, fit.NoFit)
 		Contains(t, reasonsOf(result), "No node has "+key, "pod_overhead adds")
@@ -23,14 +23,14 @@ func TestOverheadOfAKeyThatNoNodeHas(t *testing.T) {
 
 func TestATemplateDoesNotKeepItsHostname(t *testing.T) {
 	const hostname = "kubernetes.io/hostname"
-	cluster := newCluster(fit.Source{}, nil, rules.Settings{Templates: []fit.Node{node("a", "cpu=8", labelled(hostname, "a"))}})
+	cluster := newCluster(fit.Snapshot{}, nil, rules.Settings{Templates: []fit.Node{node("a", "cpu=8", labelled(hostname, "a"))}})
 	result := cluster.Check(size("1", "", "", 0, func(s *spec.Spec) { s.NodeSelector = map[string]string{hostname: "a"} }).Demand(), 1)
 	Equal(t, "status", result.Status, fit.NoFit)
 	Lacks(t, reasonsOf(result), "fits")
 }
 
 func TestARefusalCountsNodesWhoseCardsAreUnverified(t *testing.T) {
-	cluster := newCluster(fit.Source{Nodes: []fit.Node{node("a", "cpu=8 memory=8Gi")}}, mapping(fit.NVIDIACard), rules.Settings{})
+	cluster := newCluster(fit.Snapshot{Nodes: []fit.Node{node("a", "cpu=8 memory=8Gi")}}, mapping(fit.NVIDIACard), rules.Settings{})
 	result := cluster.Check(size("4", "", fit.NVIDIACard, 1).Demand(), 3)
 	Equal(t, "result", []int64{result.MaxInstances, result.AvailableInstances}, []int64{2, 2})
 	Contains(t, Summary(result, "s")+reasonsOf(result), "fits at most 2 of 3", "at most 2 instances", "cpu runs out first")
@@ -38,7 +38,7 @@ func TestARefusalCountsNodesWhoseCardsAreUnverified(t *testing.T) {
 }
 
 func TestAdviceThatIsUnverifiedSaysSo(t *testing.T) {
-	source := fit.Source{Nodes: []fit.Node{node("a", "cpu=64 memory=64Gi nvidia.com/gpu=8", labelled(product, "A100"))}}
+	source := fit.Snapshot{Nodes: []fit.Node{node("a", "cpu=64 memory=64Gi nvidia.com/gpu=8", labelled(product, "A100"))}}
 	cluster := newCluster(source, nil, rules.Settings{UnreportedKeys: []string{"a.com/b"}})
 	for setting, s := range map[string]spec.Spec{
 		"cpu = 64":                   size("100", "", "", 0),

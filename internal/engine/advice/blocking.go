@@ -42,7 +42,7 @@ func BlockingOf(r *fit.Result) (found Blocking) {
 // explainBlocking is for a spec that has other nodes to go to. Where all nodes have cards, there is no fix to give.
 func (r explainer) explainBlocking() Paragraphs {
 	blocking := BlockingOf(r.Result)
-	if blocking.Cards == 0 || r.Source != nil {
+	if blocking.Cards == 0 || r.Origin != nil {
 		return nil
 	}
 	cards := r.Cluster.CardsByNode()

@@ -20,7 +20,7 @@ type change struct {
 const mostChangedSets = 4
 
 // ruleOut promises the first change with which every run places every pod. It is empty where none does.
-func (m mixExplainer) ruleOut(stuck *fit.Stuck, now bool) Paragraph {
+func (m jobsExplainer) ruleOut(stuck *fit.Stuck, now bool) Paragraph {
 	for _, c := range slices.Concat(m.selectors(stuck), smallerSize(stuck)) {
 		if len(c.sets) > mostChangedSets || m.Changing(c.sets, c.apply).Answer(now).Status != fit.Fits {
 			continue
@@ -28,10 +28,10 @@ func (m mixExplainer) ruleOut(stuck *fit.Stuck, now bool) Paragraph {
 		var titles []string
 		for _, set := range c.sets {
 			title := set.Title()
-			if source := set.Source; source != nil && source.File != "" {
+			if source := set.Origin; source != nil && source.File != "" {
 				title += fmt.Sprintf(" at %s:%d", source.File, source.Line)
 			}
-			if source := set.Source; source != nil && source.DefaultOf != "" {
+			if source := set.Origin; source != nil && source.DefaultOf != "" {
 				title += ", in a " + source.DefaultOf + " of your own"
 			}
 			titles = append(titles, title)
@@ -48,7 +48,7 @@ func (m mixExplainer) ruleOut(stuck *fit.Stuck, now bool) Paragraph {
 }
 
 // selectors keeps the rivals to other nodes, or the stuck pods to the nodes that a complete run gives them.
-func (m mixExplainer) selectors(stuck *fit.Stuck) (changes []change) {
+func (m jobsExplainer) selectors(stuck *fit.Stuck) (changes []change) {
 	selecting := func(sets []*fit.PodSet, nodes, others fit.Nodes) {
 		for _, label := range labelsApart(m.Cluster, nodes, others) {
 			changes = append(changes, change{sets, func(d *spec.Demand) { d.NodeSelector[label.key] = label.value }})

@@ -166,7 +166,7 @@ func (r explainer) hasSameCauses(other *fit.Result) bool {
 				causes = append(causes, limit.Cause)
 			}
 		}
-		return append(causes, result.Pod.Doubts...)
+		return append(causes, result.Pod.Unchecked...)
 	}
 	return other.OnEachNode == r.OnEachNode && other.Status == r.Status && reflect.DeepEqual(stopping(other), stopping(r.Result))
 }

@@ -63,7 +63,7 @@ func extra(key string, quantity spec.Quantity) func(*spec.Spec) {
 	return func(s *spec.Spec) { s.ExtraResources = map[string]spec.Quantity{key: quantity} }
 }
 
-func newCluster(source fit.Source, objects *inventory.Inventory, settings rules.Settings) *fit.Cluster {
+func newCluster(source fit.Snapshot, objects *inventory.Inventory, settings rules.Settings) *fit.Cluster {
 	if source.CardsOnly {
 		return fit.NewCluster("prod", source, rules.AIHC(source, rules.AIHCQueues{}))
 	}
@@ -84,61 +84,61 @@ func TestMessages(t *testing.T) {
 	pool := []fit.Node{node("gpu-1", a100, model), node("gpu-2", "cpu=122515m/128 memory=975Gi/1024Gi nvidia.com/gpu=8", model), node("cpu-1", "cpu=15/16 memory=57Gi/64Gi")}
 	one := size("8", "64Gi", fit.NVIDIACard, 1)
 	for name, test := range map[string]struct {
-		fit.Source
+		fit.Snapshot
 		rules.Settings
 		objects      *inventory.Inventory
 		spec         spec.Spec
 		minInstances int64
 		status       fit.Status
 	}{
-		"too-large":          {Source: fit.Source{Nodes: pool}, spec: size("128", "1024Gi", fit.NVIDIACard, 8)},
-		"too-many-cards":     {Source: fit.Source{Nodes: pool}, spec: size("64", "1000G", fit.NVIDIACard, 16)},
-		"too-large-overhead": {Source: fit.Source{Nodes: pool}, Settings: rules.Settings{PodOverhead: spec.Amounts{spec.CPU: 500}}, spec: size("123", "1Gi", "", 0)},
+		"too-large":          {Snapshot: fit.Snapshot{Nodes: pool}, spec: size("128", "1024Gi", fit.NVIDIACard, 8)},
+		"too-many-cards":     {Snapshot: fit.Snapshot{Nodes: pool}, spec: size("64", "1000G", fit.NVIDIACard, 16)},
+		"too-large-overhead": {Snapshot: fit.Snapshot{Nodes: pool}, Settings: rules.Settings{PodOverhead: spec.Amounts{spec.CPU: 500}}, spec: size("123", "1Gi", "", 0)},
 		"too-large-mixed-nodes": {
-			Source: fit.Source{Nodes: []fit.Node{pool[0], node("small", "cpu=30/32 memory=240Gi/256Gi nvidia.com/gpu=8")}},
-			spec:   size("128", "1024Gi", fit.NVIDIACard, 8, func(s *spec.Spec) { s.SharedMemory = "500Gi" }),
+			Snapshot: fit.Snapshot{Nodes: []fit.Node{pool[0], node("small", "cpu=30/32 memory=240Gi/256Gi nvidia.com/gpu=8")}},
+			spec:     size("128", "1024Gi", fit.NVIDIACard, 8, func(s *spec.Spec) { s.SharedMemory = "500Gi" }),
 		},
-		"too-few-instances":      {Source: fit.Source{Nodes: pool}, spec: size("16", "128Gi", fit.NVIDIACard, 1), minInstances: 16},
-		"amounts-never-together": {Source: fit.Source{Nodes: []fit.Node{node("c5-1", "cpu=96 memory=192Gi"), node("r5-1", "cpu=32 memory=1Ti")}}, spec: size("64", "512Gi", "", 0)},
-		"keys-never-together":    {Source: fit.Source{Nodes: []fit.Node{pool[0], node("storage", "cpu=64 memory=1Ti rdma/hca=4")}}, spec: size("8", "64Gi", fit.NVIDIACard, 1, extra("rdma/hca", "1"))},
-		"key-case":               {Source: fit.Source{Nodes: []fit.Node{node("npu", "cpu=128 memory=251Gi huawei.com/Ascend910=8 rdma/hca=1")}}, spec: size("8", "16Gi", "huawei.com/ascend910", 1)},
-		"key-shared":             {Source: fit.Source{Nodes: []fit.Node{node("t4", "cpu=32 memory=256Gi nvidia.com/gpu=0 nvidia.com/gpu.shared=4")}}, spec: one},
-		"key-mig":                {Source: fit.Source{Nodes: []fit.Node{node("dgx", "cpu=255 memory=1Ti nvidia.com/gpu=0 nvidia.com/mig-1g.5gb=16 nvidia.com/mig-3g.20gb=8")}}, spec: one},
-		"key-no-devices":         {Source: fit.Source{Nodes: pool[2:], Caveats: []string{"The dump has no pods."}}, spec: one},
-		"key-unreported":         {Source: fit.Source{Nodes: pool}, spec: size("8", "64Gi", fit.NVIDIACard, 1, extra("nvidia.com/gpumem", "3000"))},
+		"too-few-instances":      {Snapshot: fit.Snapshot{Nodes: pool}, spec: size("16", "128Gi", fit.NVIDIACard, 1), minInstances: 16},
+		"amounts-never-together": {Snapshot: fit.Snapshot{Nodes: []fit.Node{node("c5-1", "cpu=96 memory=192Gi"), node("r5-1", "cpu=32 memory=1Ti")}}, spec: size("64", "512Gi", "", 0)},
+		"keys-never-together":    {Snapshot: fit.Snapshot{Nodes: []fit.Node{pool[0], node("storage", "cpu=64 memory=1Ti rdma/hca=4")}}, spec: size("8", "64Gi", fit.NVIDIACard, 1, extra("rdma/hca", "1"))},
+		"key-case":               {Snapshot: fit.Snapshot{Nodes: []fit.Node{node("npu", "cpu=128 memory=251Gi huawei.com/Ascend910=8 rdma/hca=1")}}, spec: size("8", "16Gi", "huawei.com/ascend910", 1)},
+		"key-shared":             {Snapshot: fit.Snapshot{Nodes: []fit.Node{node("t4", "cpu=32 memory=256Gi nvidia.com/gpu=0 nvidia.com/gpu.shared=4")}}, spec: one},
+		"key-mig":                {Snapshot: fit.Snapshot{Nodes: []fit.Node{node("dgx", "cpu=255 memory=1Ti nvidia.com/gpu=0 nvidia.com/mig-1g.5gb=16 nvidia.com/mig-3g.20gb=8")}}, spec: one},
+		"key-no-devices":         {Snapshot: fit.Snapshot{Nodes: pool[2:], Caveats: []string{"The dump has no pods."}}, spec: one},
+		"key-unreported":         {Snapshot: fit.Snapshot{Nodes: pool}, spec: size("8", "64Gi", fit.NVIDIACard, 1, extra("nvidia.com/gpumem", "3000"))},
 		"label-value": {
-			Source: fit.Source{Nodes: append(pool[:2:2], node("t4", a100, labelled(product, "Tesla-T4")))},
-			spec:   size("8", "64Gi", fit.NVIDIACard, 1, ofModel(product, "NVIDIA-A100-SXM4-40GB")),
+			Snapshot: fit.Snapshot{Nodes: append(pool[:2:2], node("t4", a100, labelled(product, "Tesla-T4")))},
+			spec:     size("8", "64Gi", fit.NVIDIACard, 1, ofModel(product, "NVIDIA-A100-SXM4-40GB")),
 		},
-		"label-key": {Source: fit.Source{Nodes: pool}, spec: size("8", "64Gi", fit.NVIDIACard, 1, ofModel("nvidia.com/gpu-product"))},
+		"label-key": {Snapshot: fit.Snapshot{Nodes: pool}, spec: size("8", "64Gi", fit.NVIDIACard, 1, ofModel("nvidia.com/gpu-product"))},
 		"pool-model": {
-			Source: fit.Source{CardsOnly: true, Nodes: []fit.Node{node("10.0.0.1", a100, func(n *fit.Node) { n.CardModel = "A100-80G" })}},
-			spec:   size("8", "64Gi", fit.NVIDIACard, 1, ofModel("", "A100")),
+			Snapshot: fit.Snapshot{CardsOnly: true, Nodes: []fit.Node{node("10.0.0.1", a100, func(n *fit.Node) { n.CardModel = "A100-80G" })}},
+			spec:     size("8", "64Gi", fit.NVIDIACard, 1, ofModel("", "A100")),
 		},
-		"pool-totals":    {Source: fit.Source{CardsOnly: true, Unlisted: fit.Unlisted{Nodes: 4, Totals: spec.Amounts{spec.CPU: 64000, fit.AnyCard: 4}}}, spec: size("8", "64Gi", fit.NVIDIACard, 8)},
-		"taint":          {Source: fit.Source{Nodes: []fit.Node{node("gpu", a100, tainted("sku", "gpu"))}}, spec: one},
-		"taint-extended": {Source: fit.Source{Nodes: []fit.Node{node("gpu", a100, tainted(fit.NVIDIACard, "present"))}}, spec: one},
-		"taint-and-size": {Source: fit.Source{Nodes: []fit.Node{node("gpu", a100, tainted("sku", "gpu"))}}, spec: size("128", "64Gi", fit.NVIDIACard, 8)},
+		"pool-totals":    {Snapshot: fit.Snapshot{CardsOnly: true, Unlisted: fit.Unlisted{Nodes: 4, Totals: spec.Amounts{spec.CPU: 64000, fit.AnyCard: 4}}}, spec: size("8", "64Gi", fit.NVIDIACard, 8)},
+		"taint":          {Snapshot: fit.Snapshot{Nodes: []fit.Node{node("gpu", a100, tainted("sku", "gpu"))}}, spec: one},
+		"taint-extended": {Snapshot: fit.Snapshot{Nodes: []fit.Node{node("gpu", a100, tainted(fit.NVIDIACard, "present"))}}, spec: one},
+		"taint-and-size": {Snapshot: fit.Snapshot{Nodes: []fit.Node{node("gpu", a100, tainted("sku", "gpu"))}}, spec: size("128", "64Gi", fit.NVIDIACard, 8)},
 		"empty-cluster":  {spec: one},
-		"max-per-pod":    {Source: fit.Source{Nodes: pool}, spec: size("8", "64Gi", fit.NVIDIACard, 4, func(s *spec.Spec) { s.Accelerator.MaxPerPod = 2 })},
+		"max-per-pod":    {Snapshot: fit.Snapshot{Nodes: pool}, spec: size("8", "64Gi", fit.NVIDIACard, 4, func(s *spec.Spec) { s.Accelerator.MaxPerPod = 2 })},
 		"sick-card": {
-			Source: fit.Source{Nodes: []fit.Node{node("gpu-1", "cpu=128 memory=2Ti nvidia.com/gpu=7/8"), node("gpu-2", a100, func(n *fit.Node) { n.NotReady = true })}},
-			spec:   size("96", "512Gi", fit.NVIDIACard, 8), status: fit.Degraded,
+			Snapshot: fit.Snapshot{Nodes: []fit.Node{node("gpu-1", "cpu=128 memory=2Ti nvidia.com/gpu=7/8"), node("gpu-2", a100, func(n *fit.Node) { n.NotReady = true })}},
+			spec:     size("96", "512Gi", fit.NVIDIACard, 8), status: fit.Degraded,
 		},
-		"stranded":           {Source: fit.Source{Nodes: pool}, spec: size("16", "128Gi", fit.NVIDIACard, 1), status: fit.Fits},
-		"stranded-by-memory": {Source: fit.Source{Nodes: pool}, spec: size("8", "256G", fit.NVIDIACard, 1), status: fit.Fits},
-		"stranded-by-slots":  {Source: fit.Source{Nodes: []fit.Node{node("eks", "cpu=191 memory=1998Gi pods=100 nvidia.com/gpu.shared=128")}}, spec: size("1", "4Gi", "nvidia.com/gpu.shared", 1), status: fit.Fits},
-		"declared":           {Source: fit.Source{Nodes: pool[2:]}, Settings: rules.Settings{Templates: pool[:1]}, spec: one, status: fit.Declared},
+		"stranded":           {Snapshot: fit.Snapshot{Nodes: pool}, spec: size("16", "128Gi", fit.NVIDIACard, 1), status: fit.Fits},
+		"stranded-by-memory": {Snapshot: fit.Snapshot{Nodes: pool}, spec: size("8", "256G", fit.NVIDIACard, 1), status: fit.Fits},
+		"stranded-by-slots":  {Snapshot: fit.Snapshot{Nodes: []fit.Node{node("eks", "cpu=191 memory=1998Gi pods=100 nvidia.com/gpu.shared=128")}}, spec: size("1", "4Gi", "nvidia.com/gpu.shared", 1), status: fit.Fits},
+		"declared":           {Snapshot: fit.Snapshot{Nodes: pool[2:]}, Settings: rules.Settings{Templates: pool[:1]}, spec: one, status: fit.Declared},
 		"unverified-key": {
-			Source: fit.Source{Nodes: pool}, Settings: rules.Settings{UnreportedKeys: []string{"nvidia.com/gpumem"}},
+			Snapshot: fit.Snapshot{Nodes: pool}, Settings: rules.Settings{UnreportedKeys: []string{"nvidia.com/gpumem"}},
 			spec: size("8", "64Gi", fit.NVIDIACard, 1, extra("nvidia.com/gpumem", "3000")), status: fit.Unverified,
 		},
-		"unverified-dra":    {Source: fit.Source{Nodes: pool[2:]}, objects: mapping(fit.NVIDIACard), spec: size("4", "16Gi", fit.NVIDIACard, 1), status: fit.Unverified},
-		"unverified-totals": {Source: fit.Source{CardsOnly: true, Unlisted: fit.Unlisted{Nodes: 4, Totals: spec.Amounts{spec.CPU: 64000, fit.AnyCard: 4}}}, spec: one, status: fit.Unverified},
+		"unverified-dra":    {Snapshot: fit.Snapshot{Nodes: pool[2:]}, objects: mapping(fit.NVIDIACard), spec: size("4", "16Gi", fit.NVIDIACard, 1), status: fit.Unverified},
+		"unverified-totals": {Snapshot: fit.Snapshot{CardsOnly: true, Unlisted: fit.Unlisted{Nodes: 4, Totals: spec.Amounts{spec.CPU: 64000, fit.AnyCard: 4}}}, spec: one, status: fit.Unverified},
 	} {
 		t.Run(name, func(t *testing.T) {
 			Must(t, test.spec.Validate().Err())
-			result := newCluster(test.Source, test.objects, test.Settings).Check(test.spec.Demand(), max(test.minInstances, 1))
+			result := newCluster(test.Snapshot, test.objects, test.Settings).Check(test.spec.Demand(), max(test.minInstances, 1))
 			Equal(t, "status", result.Status, cmp.Or(test.status, fit.NoFit))
 			Golden(t, filepath.Join("testdata", name+".txt"), fmt.Sprintf("%s\n\n%s\n", Summary(result, "a100"), strings.Join(Reasons(result), "\n\n")))
 		})

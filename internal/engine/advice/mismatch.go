@@ -46,7 +46,7 @@ func (r explainer) explainAbsentKey(key string) Paragraph {
 		return plain(
 			"No node has room for any pod.",
 		).and(advice("In a dump written by hand, add pods, usually 110, to each node's allocatable."))
-	case r.Demand.Requests[key] == 0 && r.Source == nil:
+	case r.Demand.Requests[key] == 0 && r.Origin == nil:
 		return finding.and(advice("The spec does not ask for it, so correct the setting that adds it."))
 	case !spec.IsExtended(key):
 		return finding.and(advice(r.Say("Give the nodes some, or drop it from the {spec}.")))
@@ -110,7 +110,7 @@ func likelyKey(key string, reported []string) (likely, cause string) {
 
 // scaledToZeroHint is for those who have a cluster block to put a pool in.
 func (r explainer) scaledToZeroHint() Paragraph {
-	if r.Cluster.CardsOnly || r.Source != nil {
+	if r.Cluster.CardsOnly || r.Origin != nil {
 		return Paragraph{}
 	}
 	return plain("If the nodes are in a pool that is scaled to zero, give the cluster a node_pool, or a saved node in node_templates.")

@@ -64,7 +64,7 @@ func (r explainer) explainNodes() Paragraphs {
 
 // explainBeyondSelectors gives what would still stop a real pod if it selected any node. A spec's author meets that at the next plan.
 func (r explainer) explainBeyondSelectors() (reasons Paragraphs) {
-	if r.Source == nil || len(r.Demand.NodeSelector) == 0 && r.Demand.NodeAffinity == nil {
+	if r.Origin == nil || len(r.Demand.NodeSelector) == 0 && r.Demand.NodeAffinity == nil {
 		return nil
 	}
 	anywhere := r.retry(func(d *spec.Demand) { d.NodeSelector, d.NodeAffinity = nil, nil })

@@ -53,7 +53,7 @@ func generate(seed uint64) (*fit.Cluster, spec.Spec, int64) {
 	s.ExtraResources = pick(random, nil, nil, map[string]spec.Quantity{"rdma/hca": "4"})
 	s.NodeSelector = pick(random, nil, nil, map[string]string{"zone": pick(random, "a", "c")})
 	s.Tolerations = pick(random, nil, []string{"sku"})
-	return newCluster(fit.Source{Nodes: nodes}, nil, options), s, pick[int64](random, 1, 1, 1, 3, 20)
+	return newCluster(fit.Snapshot{Nodes: nodes}, nil, options), s, pick[int64](random, 1, 1, 1, 3, 20)
 }
 
 const setting = `([a-z0-9_]+)(?:\["([^"]+)"\])? = (\d+|"[^"]*"|\[[^\]]*\])`
@@ -167,7 +167,7 @@ func TestDeriveNamesEachVendorsCards(t *testing.T) {
 	}
 	tainted("sku", "gpu")(&nodes[0])
 	var lines strings.Builder
-	for _, s := range suggest.Derive(newCluster(fit.Source{Nodes: nodes}, nil, rules.Settings{}), []int64{1, 8}).Specs {
+	for _, s := range suggest.Derive(newCluster(fit.Snapshot{Nodes: nodes}, nil, rules.Settings{}), []int64{1, 8}).Specs {
 		fmt.Fprintln(&lines, s.Name, s.CPU, s.Memory, s.Tolerations, s.Accelerator.Vendor, s.Accelerator.K8sKey, s.Accelerator.SelectorValues, s.Accelerator.MaxPerPod)
 	}
 	Golden(t, "testdata/derived.txt", lines.String())

@@ -14,8 +14,8 @@ import (
 
 // unchecked has a paragraph for each part of the pod that a rule could not answer for.
 func (r explainer) unchecked() (reasons Paragraphs) {
-	for _, doubt := range r.Pod.Doubts {
-		reasons = append(reasons, r.word(doubt))
+	for _, unchecked := range r.Pod.Unchecked {
+		reasons = append(reasons, r.word(unchecked))
 	}
 	for _, limit := range r.Pod.Limits {
 		if r.Status == fit.Unverified && limit.Cause != nil && limit.IsUnsure(r.Wanted) && r.OnNodes[fit.Scaled] >= r.Wanted {

@@ -177,7 +177,7 @@ func (c *Cluster) countIn(namespace string, set *PodSet, evaluated evaluations) 
 }
 
 func (r *Result) statusOf(allowed Counts) Status {
-	verified := !r.Misleading && r.Pod.Doubts == nil
+	verified := !r.Misleading && r.Pod.Unchecked == nil
 	switch {
 	case verified && allowed[Empty] >= r.Wanted:
 		return Fits

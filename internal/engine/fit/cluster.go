@@ -1,4 +1,4 @@
-// Package fit is the one engine that answers for specs, jobs and mixes of jobs. It does no I/O and counts in integers.
+// Package fit is the one engine that answers for specs, jobs and simulations of jobs. It does no I/O and counts in integers.
 // Package rules has what a cluster applies to a pod, and package explain puts a result into words.
 package fit
 
@@ -10,8 +10,8 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
 )
 
-// Source is what a live cluster, a dump or a cloud reports about a cluster's nodes.
-type Source struct {
+// Snapshot is what a live cluster, a dump or a cloud reports about a cluster's nodes.
+type Snapshot struct {
 	Nodes []Node
 	// CardsOnly marks a source that reports CPU, memory and cards with their model, and nothing else.
 	CardsOnly bool
@@ -39,8 +39,8 @@ const AnyCard = "cards"
 // Cluster checks pods against a source. It is safe for concurrent use, and nothing may change its fields.
 type Cluster struct {
 	Name string
-	// Source has the real nodes by name, then one for each pool. A node is known by its index there.
-	Source
+	// Snapshot has the real nodes by name, then one for each pool. A node is known by its index there.
+	Snapshot
 	rules Rules
 
 	// Specs differ mostly in amounts, so these make a check a pass over a few flat slices.
@@ -50,23 +50,23 @@ type Cluster struct {
 }
 
 // NewCluster takes ownership of its arguments.
-func NewCluster(name string, source Source, rules Rules) *Cluster {
+func NewCluster(name string, source Snapshot, rules Rules) *Cluster {
 	source.Nodes = slices.SortedFunc(slices.Values(source.Nodes), func(a, b Node) int { return cmp.Compare(a.Name, b.Name) })
 	for i, pool := range rules.Pools {
 		pool.Node.Pool = &rules.Pools[i]
 		source.Nodes = append(source.Nodes, pool.Node)
 	}
-	return &Cluster{Name: name, Source: source, rules: rules}
+	return &Cluster{Name: name, Snapshot: source, rules: rules}
 }
 
 // AsNew is the cluster with every node as new.
 func (c *Cluster) AsNew() *Cluster {
-	source := c.Source
+	source := c.Snapshot
 	source.Nodes = make([]Node, len(c.Nodes))
 	for i, node := range c.Nodes {
 		source.Nodes[i] = node.AsNew()
 	}
-	return &Cluster{Name: c.Name, Source: source, rules: c.rules}
+	return &Cluster{Name: c.Name, Snapshot: source, rules: c.rules}
 }
 
 // column is one resource on every node.

@@ -25,9 +25,9 @@ const (
 // Findings is what the rules, and then the engine, have found of a pod.
 type Findings struct {
 	Limits []Limit
-	// Doubts are the parts that could not be checked.
-	Doubts []reason.Cause
-	Notes  []Note
+	// Unchecked are the parts that could not be checked.
+	Unchecked []reason.Cause
+	Notes     []Note
 	// Gaps are the kinds that a rule needed, and the source did not give.
 	Gaps []*reason.Gap
 }
@@ -99,12 +99,12 @@ func (f *Findings) Hold(step Step, cause reason.Cause) {
 	f.Limits = append(f.Limits, newLimit(step, held, cause))
 }
 
-// Doubt records a part that could not be checked.
-func (f *Findings) Doubt(cause reason.Cause) { f.Doubts = append(f.Doubts, cause) }
+// CannotCheck records a part that could not be checked.
+func (f *Findings) CannotCheck(cause reason.Cause) { f.Unchecked = append(f.Unchecked, cause) }
 
-// Lack records an object that could not be checked, because the source did not give its kind.
-func (f *Findings) Lack(object reason.Ref, gap *reason.Gap) {
-	f.Doubt(reason.NotRead{Object: object, Gap: gap})
+// CannotRead records an object that could not be checked, because the source did not give its kind.
+func (f *Findings) CannotRead(object reason.Ref, gap *reason.Gap) {
+	f.CannotCheck(reason.NotRead{Object: object, Gap: gap})
 	f.Gaps = append(f.Gaps, gap)
 }
 
@@ -114,7 +114,7 @@ func (f *Findings) Note(when When, cause reason.Cause) { f.Notes = append(f.Note
 // Include adds the findings of other.
 func (f *Findings) Include(other Findings) {
 	f.Limits = append(f.Limits, other.Limits...)
-	f.Doubts = append(f.Doubts, other.Doubts...)
+	f.Unchecked = append(f.Unchecked, other.Unchecked...)
 	f.Notes = append(f.Notes, other.Notes...)
 	f.Gaps = append(f.Gaps, other.Gaps...)
 }

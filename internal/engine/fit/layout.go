@@ -35,13 +35,13 @@ type layout struct {
 	nodes Nodes
 	// keys names each resource. An allocator that counts one size of pod has a resource of its own, named after its key.
 	keys []string
-	// shares has those that make up each set, and ties the tie behind each of its rules.
-	shares [][]share
-	ties   [][]Tie
-	// counted has the tie that each counter is for.
-	counted []Tie
-	// doubts are about the problem as a whole.
-	doubts []reason.Cause
+	// shares has those that make up each set, and constraints the constraint behind each of its rules.
+	shares      [][]share
+	constraints [][]Constraint
+	// counted has the constraint that each counter is for.
+	counted []Constraint
+	// unchecked are about the problem as a whole.
+	unchecked []reason.Cause
 }
 
 // plenty stands for a resource that the problem does not count on a node.
@@ -56,9 +56,9 @@ func (c *Cluster) newLayout(shares []share, scenario Scenario, newNodes Nodes) *
 	return l
 }
 
-// addSets puts together the shares that no node and no tie can tell apart.
+// addSets puts together the shares that no node and no constraint can tell apart.
 func (l *layout) addSets(shares []share) {
-	ties := l.addTies(shares)
+	constraints := l.addConstraints(shares)
 	type likeness struct {
 		on      *OnEachNode
 		filters *NodeFilter
@@ -76,13 +76,13 @@ func (l *layout) addSets(shares []share) {
 			key.assigned = s.member
 		}
 		if len(l.Counters) > 0 {
-			key.rules = fmt.Sprint(ties[i].raises, ties[i].rules)
+			key.rules = fmt.Sprint(constraints[i].raises, constraints[i].rules)
 		}
 		if _, known := index[key]; !known {
 			index[key] = len(l.Sets)
-			l.Sets = append(l.Sets, search.Set{Access: l.accessOf(s), Raises: ties[i].raises, Rules: ties[i].rules})
+			l.Sets = append(l.Sets, search.Set{Access: l.accessOf(s), Raises: constraints[i].raises, Rules: constraints[i].rules})
 			l.shares = append(l.shares, nil)
-			l.ties = append(l.ties, ties[i].ties)
+			l.constraints = append(l.constraints, constraints[i].constraints)
 		}
 		l.Sets[index[key]].Count += s.count
 		l.shares[index[key]] = append(l.shares[index[key]], s)
@@ -171,7 +171,7 @@ func (l *layout) addAllocator(owner Allocator) {
 		for _, set := range users {
 			l.addCount(owner, []int{set}, divided)
 		}
-		l.doubtUndivided(owner, users, divided)
+		l.checkUndivided(owner, users, divided)
 	} else if users != nil {
 		l.addCount(owner, users, divided)
 	}
@@ -237,8 +237,8 @@ func (l *layout) addCount(owner Allocator, sets []int, divided []bool) {
 	}
 }
 
-// doubtUndivided names a node where an allocator counts for several sizes, each on its own.
-func (l *layout) doubtUndivided(owner Allocator, users []int, divided []bool) {
+// checkUndivided names a node where an allocator counts for several sizes, each on its own.
+func (l *layout) checkUndivided(owner Allocator, users []int, divided []bool) {
 	for i, node := range l.nodes {
 		var keys []string
 		for _, set := range users {
@@ -249,7 +249,7 @@ func (l *layout) doubtUndivided(owner Allocator, users []int, divided []bool) {
 			}
 		}
 		if len(keys) > 1 {
-			l.doubts = append(l.doubts, reason.CardsOfTwoSizes{Key: keys[0]})
+			l.unchecked = append(l.unchecked, reason.CardsOfTwoSizes{Key: keys[0]})
 			return
 		}
 	}

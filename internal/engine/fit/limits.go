@@ -28,8 +28,8 @@ func (r *Result) addUp() {
 		pod.Limits = append(pod.Limits, r.unlessNodesAreTooFew(r.topologyLimit()))
 	}
 	pod.Limits = slices.Concat(pod.Limits, r.queueLimits(), queued)
-	if pod.Ties != nil {
-		pod.Limits = append(pod.Limits, r.unlessNodesAreTooFew(r.tieLimit()))
+	if pod.Constraints != nil {
+		pod.Limits = append(pod.Limits, r.unlessNodesAreTooFew(r.constraintLimit()))
 	}
 }
 
@@ -79,8 +79,8 @@ func (r *Result) topologyLimit() Limit {
 		reason.BestDomain{Key: r.topologyKey, Value: best, Domains: len(domains), Held: heldByAll(domains[best])[EmptyAtMost]})
 }
 
-// tieLimit is the copies that the pod's ties allow. It counts, and does not search.
-func (r *Result) tieLimit() Limit {
+// constraintLimit is the copies that the pod's constraints allow. It counts, and does not search.
+func (r *Result) constraintLimit() Limit {
 	limit := newLimit(StepNodes, Ceiling(Unbounded, Unbounded), nil)
 	for _, scenario := range []Scenario{IfHealthy, NowAtMost, EmptyAtMost} {
 		count := min(max(r.OnNodes[scenario], 1), MaxPods)
@@ -100,7 +100,7 @@ func (r *Result) tieLimit() Limit {
 		}
 		if sure < count || limit.Cause == nil {
 			l.Sets[0].Count = most + 1
-			limit.Cause = reason.TiedCount{Stuck: l.stuckAfter(search.Pack(&l.Problem)).Stuck}
+			limit.Cause = reason.ConstrainedCount{Stuck: l.stuckAfter(search.Pack(&l.Problem)).Stuck}
 		}
 	}
 	limit.Counts = limit.Allows

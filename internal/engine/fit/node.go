@@ -50,7 +50,7 @@ type Node struct {
 // RunningPod is a pod that holds room on a node.
 type RunningPod struct {
 	Name string
-	Traits
+	PodInfo
 	OwnerKind, OwnerName string
 	// Permanent marks a pod that is no job: it is there whatever jobs run.
 	Permanent bool

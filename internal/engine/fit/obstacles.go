@@ -81,7 +81,7 @@ func (l *layout) describeStuck(set int, moves []search.Move, nodes []int) *Stuck
 			d.addResource(i, resource)
 		}
 		for _, rule := range found.Rules {
-			d.addTie(i, rule)
+			d.addConstraint(i, rule)
 		}
 		if cause := first.failureOn(l.nodes[i]); cause != nil {
 			d.obstacle("fails", i, reason.Obstacle{Cause: cause})
@@ -170,14 +170,14 @@ func (d stuckDescriber) addRunning(to *reason.Obstacle, pod *RunningPod) {
 	}
 }
 
-func (d stuckDescriber) addTie(i, rule int) {
-	tie, counter := d.ties[d.set][rule], d.Sets[d.set].Rules[rule].Counter
-	_, isLabelled := d.cluster.Nodes[d.nodes[i]].Labels[tie.TopologyKey]
-	tie.About.IsUnlabelled = !isLabelled && (tie.Rule == search.Follow || tie.Rule == search.Spread)
-	id := fmt.Sprint(tie.About)
+func (d stuckDescriber) addConstraint(i, rule int) {
+	constraint, counter := d.constraints[d.set][rule], d.Sets[d.set].Rules[rule].Counter
+	_, isLabelled := d.cluster.Nodes[d.nodes[i]].Labels[constraint.TopologyKey]
+	constraint.About.IsUnlabelled = !isLabelled && (constraint.Rule == search.Follow || constraint.Rule == search.Spread)
+	id := fmt.Sprint(constraint.About)
 	_, known := d.index[id]
-	found := d.obstacle(id, i, reason.Obstacle{Tie: &tie.About})
-	if known || tie.Rule == search.Follow || tie.Rule == search.Spread {
+	found := d.obstacle(id, i, reason.Obstacle{Constraint: &constraint.About})
+	if known || constraint.Rule == search.Follow || constraint.Rule == search.Spread {
 		return
 	}
 	for other, node := range d.nodes {
@@ -187,7 +187,7 @@ func (d stuckDescriber) addTie(i, rule int) {
 			}
 		}
 		for _, pod := range d.cluster.Nodes[node].Pods {
-			if d.Sets[d.set].Access[other] != search.Barred || !d.Counters[counter].PerNode || tie.Rule == search.Join {
+			if d.Sets[d.set].Access[other] != search.Barred || !d.Counters[counter].PerNode || constraint.Rule == search.Join {
 				if d.counts(d.counted[counter], pod) {
 					d.addRunning(found, pod)
 				}
@@ -219,8 +219,8 @@ func (l *layout) shortSum() reason.Cause {
 	return found
 }
 
-// Obstacles is what keeps a pod of the mix's first set off each node that its selector and taints allow, beside the jobs that run now.
-func (m *Mix) Obstacles() *Stuck {
+// Obstacles is what keeps a pod of the simulation's first set off each node that its selector and taints allow, beside the jobs that run now.
+func (m *Simulation) Obstacles() *Stuck {
 	first := m.members[0]
 	l := m.Cluster.newLayout([]share{{member: first, filters: first.on.Filters, count: 1}}, NowAtMost, nil)
 	var nodes []int

@@ -31,7 +31,7 @@ type Pod struct {
 	Requests, Own spec.Amounts
 
 	Restrictions []*Restriction
-	Ties         []Tie
+	Constraints  []Constraint
 	Accounts     []Account
 	// Queue is nil where no queue chooses flavors for the pod.
 	Queue *Queue

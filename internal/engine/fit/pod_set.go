@@ -35,8 +35,8 @@ type PodSet struct {
 	VaryingLabels []string
 	// DryRuns is what the API server made of the pod, by namespace.
 	DryRuns map[string]DryRun
-	// Source is nil for a spec.
-	Source *reason.Source
+	// Origin is nil for a spec.
+	Origin *reason.Origin
 	// Job is zero for a spec.
 	Job reason.Ref
 }
@@ -56,7 +56,7 @@ func PodSetOf(demand spec.Demand, count int64) *PodSet {
 
 // NewPodSet is so many pods of a template. The container that has the most cards, or else the most CPU, is its main one.
 func NewPodSet(name string, count int64, template corev1.PodTemplateSpec, scope spec.Scope) *PodSet {
-	set := &PodSet{Name: name, Count: count, Template: template, Source: &reason.Source{}}
+	set := &PodSet{Name: name, Count: count, Template: template, Origin: &reason.Origin{}}
 	pod := &template.Spec
 	set.Demand = spec.Demand{Selection: SelectionOf(pod), Scope: scope, Limits: spec.Amounts{}}
 	var mostCards int64
@@ -71,10 +71,10 @@ func NewPodSet(name string, count int64, template corev1.PodTemplateSpec, scope 
 		}
 		if i == 0 || cmp.Or(cmp.Compare(requests[cardKey], mostCards), cmp.Compare(requests[spec.CPU], set.Demand.Requests[spec.CPU])) > 0 {
 			set.Main, set.Demand.Requests, set.Demand.CardKey, mostCards = i, requests, cardKey, requests[cardKey]
-			set.Source.Resources = container.Resources
+			set.Origin.Resources = container.Resources
 		}
 	}
-	limits := spec.AmountsOf(set.Source.Resources.Limits)
+	limits := spec.AmountsOf(set.Origin.Resources.Limits)
 	for key, request := range set.Demand.Requests {
 		if limits[key] != request {
 			set.Demand.Limits[key] = limits[key]
@@ -111,7 +111,7 @@ func (s *PodSet) With(change func(*spec.Demand)) *PodSet {
 }
 
 // Voice words causes for whoever wrote the set.
-func (s *PodSet) Voice() reason.Voice { return reason.Voice{Source: s.Source} }
+func (s *PodSet) Voice() reason.Voice { return reason.Voice{Origin: s.Origin} }
 
 // Title is how a message names the set.
 func (s *PodSet) Title() string {

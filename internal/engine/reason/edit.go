@@ -43,7 +43,7 @@ type Edit struct {
 // Settings spells each edit as its reader would type it.
 func (v Voice) Settings(edits ...Edit) string {
 	var settings []string
-	if v.Source == nil {
+	if v.Origin == nil {
 		for _, edit := range edits {
 			settings = append(settings, edit.asArgument())
 		}
@@ -51,11 +51,11 @@ func (v Voice) Settings(edits ...Edit) string {
 	}
 	amounts := map[string][]string{}
 	for _, edit := range edits {
-		if field := edit.asField(v.Source); field != "" {
+		if field := edit.asField(v.Origin); field != "" {
 			settings = append(settings, field)
 			continue
 		}
-		side := edit.sideIn(v.Source)
+		side := edit.sideIn(v.Origin)
 		amounts[side] = append(amounts[side], edit.Key+": "+spec.Readable(edit.Key, edit.Amount))
 	}
 	for _, side := range slices.Sorted(maps.Keys(amounts)) {
@@ -87,7 +87,7 @@ func (e Edit) asArgument() string {
 }
 
 // asField is empty for an amount of a resource.
-func (e Edit) asField(source *Source) string {
+func (e Edit) asField(source *Origin) string {
 	switch e.Field {
 	case CardKey:
 		return "the key " + e.Key + " in resources"
@@ -108,7 +108,7 @@ func (e Edit) asField(source *Source) string {
 }
 
 // sideIn is where a container has the amount.
-func (e Edit) sideIn(source *Source) string {
+func (e Edit) sideIn(source *Origin) string {
 	request, requested := source.Resources.Requests[corev1.ResourceName(e.Key)]
 	limit, limited := source.Resources.Limits[corev1.ResourceName(e.Key)]
 	switch {

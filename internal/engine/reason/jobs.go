@@ -17,7 +17,7 @@ type Obstacle struct {
 	// Key is a resource of which the nodes have at most Room.
 	Key         string
 	Asked, Room int64
-	Tie         *Tie
+	Constraint  *Constraint
 	Cause       Cause
 	// Holders are the pods that are in the way.
 	Holders []string
@@ -27,8 +27,8 @@ type Obstacle struct {
 func (o Obstacle) Describe(v Voice) string {
 	text := "on " + wording.Few(o.Nodes) + ", "
 	switch {
-	case o.Tie != nil:
-		text += o.Tie.String()
+	case o.Constraint != nil:
+		text += o.Constraint.String()
 	case o.Cause != nil:
 		return strings.TrimSuffix(o.Cause.Words(v).Finding, ".")
 	case o.Key == spec.Pods:
@@ -49,8 +49,8 @@ func describeObstacles(v Voice, obstacles []Obstacle) (lines, fix string) {
 	described := make([]string, len(obstacles))
 	for i, obstacle := range obstacles {
 		described[i] = obstacle.Describe(v)
-		if obstacle.Tie != nil {
-			fix = cmp.Or(fix, obstacle.Tie.fix(v))
+		if obstacle.Constraint != nil {
+			fix = cmp.Or(fix, obstacle.Constraint.fix(v))
 		} else if obstacle.Cause != nil {
 			fix = cmp.Or(fix, obstacle.Cause.Words(v).Fix)
 		}
@@ -86,10 +86,10 @@ func (c DeadEnd) Words(v Voice) Words {
 		fix(cmp.Or(fix, "To rule the dead end out, you can taint the nodes that these pods need so that only they tolerate them, or submit these pods first."))
 }
 
-// TiedCount is how many copies of a pod its ties to other pods allow.
-type TiedCount struct{ Stuck }
+// ConstrainedCount is how many copies of a pod its constraints to other pods allow.
+type ConstrainedCount struct{ Stuck }
 
-func (c TiedCount) Words(v Voice) Words {
+func (c ConstrainedCount) Words(v Voice) Words {
 	lines, fix := describeObstacles(v, c.Obstacles)
 	return v.found("Once %s %s placed, the next has no node:\n%s", v.Pods(c.Placed), wording.Agree(c.Placed, "is", "are"), lines).fix(fix)
 }

@@ -38,7 +38,7 @@ func (c SpecLabelMisplaced) Words(v Voice) Words {
 // DefinedTwice is an object whose name an earlier one of the manifests has too.
 type DefinedTwice struct {
 	Object  Ref
-	Earlier Source
+	Earlier Origin
 }
 
 func (c DefinedTwice) Words(v Voice) Words {

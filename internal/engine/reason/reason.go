@@ -33,8 +33,8 @@ func (r Ref) ID() string { return strings.TrimPrefix(r.Namespace+"/"+r.Name, "/"
 
 func (r Ref) String() string { return r.Kind + " " + r.ID() }
 
-// Source is where a pod template was written.
-type Source struct {
+// Origin is where a pod template was written.
+type Origin struct {
 	// File is empty for an object that was read from the cluster.
 	File string
 	Line int
@@ -42,16 +42,16 @@ type Source struct {
 	Resources corev1.ResourceRequirements
 	// CountField sets the number of pods, where one field does.
 	CountField string
-	// TiedBy is the annotation for which an operator adds affinity, if there is one.
-	TiedBy string
+	// AffinityFor is the annotation for which an operator adds affinity, if there is one.
+	AffinityFor string
 	// DefaultOf is the field that would hold the template, where the operator's default stands in for it.
 	DefaultOf string
 }
 
 // Voice words a cause for one reader.
 type Voice struct {
-	// Source is nil for a spec.
-	Source *Source
+	// Origin is nil for a spec.
+	Origin *Origin
 }
 
 // vocabulary has each word that differs: how a format names it, then its spelling for a spec and for a manifest.
@@ -85,7 +85,7 @@ var forSpec, forManifest = newReplacer(1), newReplacer(2)
 // Say is fmt.Sprintf, once the format's words in braces are those of the reader. The values stay as they are.
 func (v Voice) Say(format string, values ...any) string {
 	replacer := forSpec
-	if v.Source != nil {
+	if v.Origin != nil {
 		replacer = forManifest
 	}
 	return fmt.Sprintf(replacer.Replace(format), values...)
@@ -93,7 +93,7 @@ func (v Voice) Say(format string, values ...any) string {
 
 // Either picks a text that only one of the two readers can use.
 func (v Voice) Either(forSpec, forManifest string) string {
-	if v.Source != nil {
+	if v.Origin != nil {
 		return forManifest
 	}
 	return forSpec

@@ -187,7 +187,7 @@ func (s *state) packByPatterns() Proof {
 	}
 	nodes := indexes(len(s.Nodes))
 	for isFirst := true; len(nodes) > 0 && !s.isSpent(); isFirst = false {
-		m := &mix{
+		m := &fractionalChoice{
 			state:   s,
 			classes: s.classesOf(nodes, -1, s.usefulSlots),
 			amounts: slices.Clone(s.left),
@@ -218,7 +218,7 @@ func (b *blocker) blockByPatterns() Proof {
 	}
 	for _, target := range b.targets() {
 		for !b.isSpent() {
-			m := b.blockingMix(region{target, b.byNode(target, b.slots), make([]bool, len(b.Sets))})
+			m := b.blockingChoice(region{target, b.byNode(target, b.slots), make([]bool, len(b.Sets))})
 			if m.classes == nil || m.solve() != Exists {
 				break
 			}
@@ -249,11 +249,11 @@ func (b *blocker) cannotBeBlocked(r region) bool {
 			return false
 		}
 	}
-	return b.blockingMix(r).solve() == None
+	return b.blockingChoice(r).solve() == None
 }
 
-func (b *blocker) blockingMix(r region) *mix {
-	m := &mix{state: b.state, amounts: slices.Clone(b.left), sign: -1}
+func (b *blocker) blockingChoice(r region) *fractionalChoice {
+	m := &fractionalChoice{state: b.state, amounts: slices.Clone(b.left), sign: -1}
 	m.amounts[r.target] = max(m.amounts[r.target]-1, 0)
 	nodes := slices.DeleteFunc(indexes(len(b.Nodes)), func(node int) bool { return r.slots[node] == 0 })
 	m.classes = b.classesOf(nodes, r.target, func(set, node int) int64 {

@@ -14,7 +14,7 @@ import (
 )
 
 func clusterOf(sizes ...Shape) *fit.Cluster {
-	var source fit.Source
+	var source fit.Snapshot
 	for i, size := range sizes {
 		node := fit.Node{Name: fmt.Sprint("node-", i), Labels: map[string]string{"nvidia.com/gpu.product": size.Model}, Resources: map[string]fit.Supply{}}
 		for key, amount := range (spec.Amounts{fit.NVIDIACard: size.Cards, spec.CPU: size.CPU, spec.Memory: size.Memory, spec.Pods: 110}) {

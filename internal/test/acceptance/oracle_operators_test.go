@@ -79,14 +79,14 @@ func TestThePodsOfAManifestAreThoseOfItsOperator(t *testing.T) {
 			texts[namespace] = fmt.Sprintf(`{apiVersion: %s, metadata: {name: job, namespace: %s}, spec: {%s}}`, kind, namespace, operatorTemplates.Replace(jobSpec))
 			objects, err := manifest.Read("job.yaml", strings.NewReader(texts[namespace]))
 			Must(t, err)
-			mix, err := check.NewMix(t.Context(), liveClient(c), check.Question{
+			simulation, err := check.Simulate(t.Context(), liveClient(c), check.Question{
 				Cluster:   "lab",
 				Workloads: []check.Workload{{Name: "job", Count: 1, Objects: objects}},
 				Offered:   map[string]spec.Demand{"small": small.Demand()},
 			})
 			Must(t, err)
 			read[namespace] = map[string]int64{}
-			for pod := range mix.Pods() {
+			for pod := range simulation.Pods() {
 				read[namespace][placementOf(pod.Requests, pod.Set.Template.Spec)] += pod.Set.Count
 			}
 			c.Create(t, texts[namespace])

@@ -71,14 +71,14 @@ func (d *Devices) Claim(pod *fit.Pod) {
 func (d *Devices) claimFromTemplate(pod *fit.Pod, object reason.Ref) {
 	switch template, missing := d.templates[object.ID()], d.objects.Missing(inventory.ClaimTemplateKind); {
 	case template == nil && missing != nil:
-		pod.Lack(object, missing)
+		pod.CannotRead(object, missing)
 	case template == nil:
 		pod.Refuse(
 			fit.StepVolume,
 			reason.NotFound{Object: object, Existing: inventory.Names(d.objects.ClaimTemplates.ByNamespace()[pod.Namespace])},
 		)
 	case template.Unreadable != "":
-		pod.Doubt(template.NotRead(object.Kind))
+		pod.CannotCheck(template.NotRead(object.Kind))
 	default:
 		d.request(pod, object, template.Spec.Spec)
 	}
@@ -87,21 +87,21 @@ func (d *Devices) claimFromTemplate(pod *fit.Pod, object reason.Ref) {
 func (d *Devices) claimByName(pod *fit.Pod, object reason.Ref) {
 	switch claim := d.named[object.ID()]; {
 	case claim == nil && d.missingClaims != nil:
-		pod.Lack(object, d.missingClaims)
+		pod.CannotRead(object, d.missingClaims)
 	case claim == nil:
 		pod.Refuse(
 			fit.StepVolume,
 			reason.NotFound{Object: object, Existing: inventory.Names(d.objects.ResourceClaims.ByNamespace()[pod.Namespace])},
 		)
 	case claim.Unreadable != "":
-		pod.Doubt(claim.NotRead(object.Kind))
+		pod.CannotCheck(claim.NotRead(object.Kind))
 	case claim.Status.Allocation.NodeSelector != nil:
 		pod.Restrict(fit.WithinReach(object, object, claim.Status.Allocation.NodeSelector))
 	case d.objects.LacksPodTraits:
-		pod.Lack(object, &reason.Gap{Kinds: []string{"requests of claims"}})
+		pod.CannotRead(object, &reason.Gap{Kinds: []string{"requests of claims"}})
 	case claim.Status.Allocation.Devices.Results != nil: // Every node reaches its devices.
 	case pod.Set.Count > 1:
-		pod.Doubt(reason.Unsupported{Object: object, Setting: "several pods that share it, and no devices yet"})
+		pod.CannotCheck(reason.Unsupported{Object: object, Setting: "several pods that share it, and no devices yet"})
 	default:
 		d.request(pod, object, claim.Spec)
 	}
@@ -109,19 +109,19 @@ func (d *Devices) claimByName(pod *fit.Pod, object reason.Ref) {
 
 // request counts at least what a claim takes, and names what more it may ask.
 func (d *Devices) request(pod *fit.Pod, object reason.Ref, claim inventory.ClaimSpec) {
-	doubt := func(setting string) { pod.Doubt(reason.Unsupported{Object: object, Setting: setting}) }
+	unchecked := func(setting string) { pod.CannotCheck(reason.Unsupported{Object: object, Setting: setting}) }
 	if len(claim.Devices.Constraints) > 0 {
-		doubt("constraints")
+		unchecked("constraints")
 	}
 	for _, request := range claim.Devices.Requests {
 		exact := request.Exactly
 		switch missing := d.objects.Missing(inventory.DeviceClassKind); {
 		case exact == nil:
-			doubt("a request with no `exactly`")
+			unchecked("a request with no `exactly`")
 		case len(exact.Tolerations) > 0 || exact.Capacity != nil || ptr.Deref(exact.AdminAccess, false):
-			doubt("a request with tolerations, capacity or adminAccess")
+			unchecked("a request with tolerations, capacity or adminAccess")
 		case d.classes[keyOf(exact)] == nil && missing != nil:
-			pod.Lack(reason.Ref{Kind: "DeviceClass", Name: exact.DeviceClassName}, missing)
+			pod.CannotRead(reason.Ref{Kind: "DeviceClass", Name: exact.DeviceClassName}, missing)
 		case d.classes[keyOf(exact)] == nil:
 			pod.Refuse(fit.StepVolume, reason.NotFound{
 				Object: reason.Ref{
@@ -134,7 +134,7 @@ func (d *Devices) request(pod *fit.Pod, object reason.Ref, claim inventory.Claim
 		default:
 			pod.Claimed = pod.Claimed.Plus(spec.Amounts{keyOf(exact): min(max(exact.Count, 1), spec.MaxCount)})
 			if exact.AllocationMode == resourcev1.DeviceAllocationModeAll {
-				doubt("the allocationMode All")
+				unchecked("the allocationMode All")
 			}
 		}
 	}

@@ -53,7 +53,7 @@ func (q *Queues) offerFlavors(pod *fit.Pod, from *inventory.ClusterQueue) *fit.Q
 		queue.Groups = append(queue.Groups, flavors)
 		routes *= len(flavors)
 		if routes > fit.MaxRoutes {
-			pod.Doubt(
+			pod.CannotCheck(
 				reason.Unsupported{Object: queue.Object, Setting: fmt.Sprintf("flavors that combine in more than %d ways", fit.MaxRoutes)},
 			)
 			return nil
@@ -65,7 +65,7 @@ func (q *Queues) offerFlavors(pod *fit.Pod, from *inventory.ClusterQueue) *fit.Q
 	}
 	checks := admissionChecks(from, queue)
 	if checks != nil {
-		pod.Doubt(reason.AdmissionChecks{Object: queue.Object, Names: checks})
+		pod.CannotCheck(reason.AdmissionChecks{Object: queue.Object, Names: checks})
 	}
 	queue.MindsNodes = checks != nil || topology.isAsked
 	return queue

@@ -79,11 +79,11 @@ func (q *Queues) findLocal(pod *fit.Pod) *inventory.LocalQueue {
 		pod.Note(fit.Always, reason.LocalQueuesLeftOut{Namespace: pod.Namespace})
 	case i < 0 && named == "" && q.objects.LocalQueues.Coverage() != inventory.Failed:
 	case missing != nil:
-		pod.Lack(object, missing)
+		pod.CannotRead(object, missing)
 	case i < 0:
 		pod.Refuse(fit.StepQueue, reason.NotFound{Object: object, Existing: inventory.Names(inNamespace)})
 	case inNamespace[i].Unreadable != "":
-		pod.Doubt(inNamespace[i].NotRead(localKind))
+		pod.CannotCheck(inNamespace[i].NotRead(localKind))
 	case named == "":
 		pod.Note(fit.WithRefusal, reason.TakesDefaultQueue{Object: object})
 		return inNamespace[i]
@@ -102,11 +102,11 @@ func (q *Queues) findCluster(pod *fit.Pod, local *inventory.LocalQueue) *invento
 			reason.NotFound{Object: object, NamedBy: local.Ref(localKind), Existing: inventory.Names(q.objects.ClusterQueues.Items)},
 		)
 	case queue.Unreadable != "":
-		pod.Doubt(queue.NotRead(clusterKind))
+		pod.CannotCheck(queue.NotRead(clusterKind))
 	case q.hasItsFlavors(pod, queue):
 		q.checkNamespace(pod, queue)
 		if loop := q.tree[queue.Name].loop(); loop != nil {
-			pod.Doubt(reason.ParentLoop{Object: object, Names: loop})
+			pod.CannotCheck(reason.ParentLoop{Object: object, Names: loop})
 			return nil
 		}
 		checkActive(pod, local, queue)
@@ -121,10 +121,10 @@ func (q *Queues) knowsQuota(pod *fit.Pod, queue *inventory.ClusterQueue) bool {
 		return true
 	}
 	if missing := q.objects.Missing(inventory.CohortKind); missing != nil {
-		pod.Lack(reason.Ref{Kind: "cohort of the " + clusterKind, Name: queue.Name}, missing)
+		pod.CannotRead(reason.Ref{Kind: "cohort of the " + clusterKind, Name: queue.Name}, missing)
 		return false
 	}
-	pod.Doubts = append(pod.Doubts, q.unreadable...)
+	pod.Unchecked = append(pod.Unchecked, q.unreadable...)
 	return q.unreadable == nil
 }
 
@@ -142,7 +142,7 @@ func (q *Queues) hasItsFlavors(pod *fit.Pod, queue *inventory.ClusterQueue) bool
 				})
 				return false
 			} else if flavor.Unreadable != "" {
-				pod.Doubt(flavor.NotRead(flavorKind))
+				pod.CannotCheck(flavor.NotRead(flavorKind))
 				return false
 			}
 		}
@@ -155,7 +155,7 @@ func (q *Queues) checkNamespace(pod *fit.Pod, queue *inventory.ClusterQueue) {
 	refusal := reason.NamespaceNotAdmitted{Object: queue.Ref(clusterKind), Namespace: pod.Namespace}
 	switch namespace := q.namespaces[pod.Namespace]; {
 	case err != nil:
-		pod.Doubt(reason.Unreadable{Object: refusal.Object, Fault: "its namespaceSelector is not valid: " + err.Error()})
+		pod.CannotCheck(reason.Unreadable{Object: refusal.Object, Fault: "its namespaceSelector is not valid: " + err.Error()})
 	case queue.Spec.NamespaceSelector == nil:
 		pod.Refuse(fit.StepQueue, refusal)
 	case namespace == nil || namespace.Unreadable != "":

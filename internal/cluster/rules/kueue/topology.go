@@ -54,9 +54,9 @@ func (q *Queues) topologyOf(pod *fit.Pod, queue *inventory.ClusterQueue) (choice
 		pod.Refuse(fit.StepQueue, reason.Invalid{Object: object, Fault: "its podset-slice-size must be from 1 to the number of pods"})
 		return choice, false
 	case choice.SliceLevel != "" && pod.Set.Count%choice.SliceSize != 0:
-		pod.Doubt(reason.Unsupported{Object: object, Setting: "a podset-slice-size that does not divide its pods"})
+		pod.CannotCheck(reason.Unsupported{Object: object, Setting: "a podset-slice-size that does not divide its pods"})
 	case annotation("slice-required-topology-constraints") != "":
-		pod.Doubt(reason.Unsupported{Object: object, Setting: "slices within slices"})
+		pod.CannotCheck(reason.Unsupported{Object: object, Setting: "slices within slices"})
 	}
 	return choice, true
 }
@@ -92,17 +92,17 @@ func (c topologyChoice) levelsOf(pod *fit.Pod, flavor *inventory.ResourceFlavor)
 	switch topology, missing := c.topologies[object.Name], c.objects.Missing(inventory.TopologyKind); {
 	case object.Name == "":
 	case topology == nil && missing != nil:
-		pod.Lack(object, missing)
+		pod.CannotRead(object, missing)
 	case topology == nil:
 		pod.Refuse(
 			fit.StepQueue,
 			reason.NotFound{Object: object, NamedBy: flavor.Ref(flavorKind), Existing: inventory.Names(c.objects.Topologies.Items)},
 		)
 	case levels == nil:
-		pod.Doubt(reason.Unreadable{Object: object, Fault: cmp.Or(topology.Unreadable, "it has no levels")})
+		pod.CannotCheck(reason.Unreadable{Object: object, Fault: cmp.Or(topology.Unreadable, "it has no levels")})
 	case levels[len(levels)-1] != corev1.LabelHostname:
 		// Kueue then adds up the nodes of each lowest domain, and may admit pods that none of them holds.
-		pod.Doubt(reason.Unsupported{Object: object, Setting: "a last level other than " + corev1.LabelHostname})
+		pod.CannotCheck(reason.Unsupported{Object: object, Setting: "a last level other than " + corev1.LabelHostname})
 	}
 	return levels
 }

@@ -11,30 +11,30 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/search"
 )
 
-// Traits is what a tie can see of another pod, running or still to be placed.
-type Traits struct {
+// PodInfo is what a constraint can see of another pod, running or still to be placed.
+type PodInfo struct {
 	Namespace string
 	Labels    Labels
-	// Holdings is nil for the many pods that have none.
-	Holdings *Holdings
+	// Exclusions is nil for the many pods that have none.
+	Exclusions *Exclusions
 }
 
-// Holdings is what a pod keeps other pods from.
-type Holdings struct {
+// Exclusions is what a pod keeps other pods from.
+type Exclusions struct {
 	Ports []corev1.ContainerPort
 	// Claims are the names of its PersistentVolumeClaims.
 	Claims       []string
 	AntiAffinity []corev1.PodAffinityTerm
 }
 
-// TraitsOf is for a pod that has its defaults.
-func TraitsOf(pod *corev1.Pod) Traits {
-	return Traits{Namespace: pod.Namespace, Labels: LabelsOf(pod.Labels), Holdings: HoldingsOf(&pod.Spec)}
+// PodInfoOf is for a pod that has its defaults.
+func PodInfoOf(pod *corev1.Pod) PodInfo {
+	return PodInfo{Namespace: pod.Namespace, Labels: LabelsOf(pod.Labels), Exclusions: ExclusionsOf(&pod.Spec)}
 }
 
-// HoldingsOf is nil where there are none.
-func HoldingsOf(pod *corev1.PodSpec) *Holdings {
-	var held Holdings
+// ExclusionsOf is nil where there are none.
+func ExclusionsOf(pod *corev1.PodSpec) *Exclusions {
+	var held Exclusions
 	for i, containers := range [][]corev1.Container{pod.Containers, pod.InitContainers} {
 		for _, container := range containers {
 			for _, port := range container.Ports {
@@ -112,13 +112,13 @@ const (
 	WholeCluster = "(cluster)"
 )
 
-// A Tie is a rule between a pod and those that are already placed. The engine counts those pods, and reserves for each that it places.
-type Tie struct {
+// A Constraint is a rule between a pod and those that are already placed. The engine counts those pods, and reserves for each that it places.
+type Constraint struct {
 	Rule search.RuleKind
 	// TopologyKey is a node label, EachNode or WholeCluster.
 	TopologyKey string
-	// Counts picks the pods that it counts. ID is equal only for ties that pick the same pods on the same nodes.
-	Counts func(*Traits) bool
+	// Counts picks the pods that it counts. ID is equal only for constraints that pick the same pods on the same nodes.
+	Counts func(*PodInfo) bool
 	ID     string
 	// LabelKeys are the labels that Counts reads.
 	LabelKeys []string
@@ -126,7 +126,7 @@ type Tie struct {
 	IsMutual bool
 	// Spread is nil unless that is the rule.
 	Spread *Spread
-	About  reason.Tie
+	About  reason.Constraint
 }
 
 // Spread is the settings of a topology spread constraint.

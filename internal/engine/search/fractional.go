@@ -6,10 +6,10 @@ import (
 	"slices"
 )
 
-// mix looks for a fractional choice of patterns whose pods add up to at least some amounts, or to at most those.
+// fractionalChoice looks for a fractional choice of patterns whose pods add up to at least some amounts, or to at most those.
 // That is a game between weights on the sets and choices of patterns, which it solves by adding the best choice against
 // the present weights until one side wins. Floats only guide it: a proof of None is checked in whole numbers.
-type mix struct {
+type fractionalChoice struct {
 	*state
 	classes []*class
 	// amounts is by set. sign is 1 for at least those, and -1 for at most.
@@ -29,7 +29,7 @@ const (
 )
 
 // solve gives Exists where a fractional choice does, and None where none can.
-func (m *mix) solve() Proof {
+func (m *fractionalChoice) solve() Proof {
 	sets := slices.DeleteFunc(indexes(len(m.Sets)), func(set int) bool { return m.amounts[set] == 0 })
 	strategy := slices.Repeat([]float64{1}, len(sets))
 	var payoffs [][]float64
@@ -74,7 +74,7 @@ func (m *mix) solve() Proof {
 }
 
 // wholeWeights is the weight of one pod of each set.
-func (m *mix) wholeWeights(sets []int, strategy []float64) []int64 {
+func (m *fractionalChoice) wholeWeights(sets []int, strategy []float64) []int64 {
 	var heaviest float64
 	for i, set := range sets {
 		heaviest = max(heaviest, strategy[i]/float64(m.amounts[set]))
@@ -88,7 +88,7 @@ func (m *mix) wholeWeights(sets []int, strategy []float64) []int64 {
 
 // placeWholePart gives each pattern as many nodes as it has in whole, or else gives one node the pattern that comes nearest.
 // It returns the nodes that got none.
-func (m *mix) placeWholePart(usable func(set, node int) bool) (unused []int) {
+func (m *fractionalChoice) placeWholePart(usable func(set, node int) bool) (unused []int) {
 	type portion struct {
 		class   *class
 		pattern []int64
@@ -124,7 +124,7 @@ func (m *mix) placeWholePart(usable func(set, node int) bool) (unused []int) {
 	return unused
 }
 
-func (m *mix) placePattern(pattern []int64, node int, usable func(set, node int) bool) {
+func (m *fractionalChoice) placePattern(pattern []int64, node int, usable func(set, node int) bool) {
 	for set, count := range pattern {
 		for ; count > 0 && m.amounts[set] > 0 && usable(set, node); count-- {
 			m.place(set, node)

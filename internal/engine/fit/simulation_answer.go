@@ -10,7 +10,7 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/search"
 )
 
-// Answer is whether the jobs of a mix run.
+// Answer is whether the jobs of a simulation run.
 type Answer struct {
 	Status Status
 	// Placement is a run that places everything, or nil where none was found.
@@ -34,7 +34,7 @@ type Placed struct {
 }
 
 // Answer is for the cluster with no jobs running, or beside those that run now.
-func (m *Mix) Answer(now bool) Answer {
+func (m *Simulation) Answer(now bool) Answer {
 	sure, atMost, scaled := Empty, EmptyAtMost, Scaled
 	if now {
 		sure, atMost, scaled = Now, NowAtMost, Now
@@ -92,36 +92,36 @@ func (m *Mix) Answer(now bool) Answer {
 }
 
 // Completes reports whether some run places every pod, with no jobs running and with the nodes that pools can add.
-func (m *Mix) Completes() search.Proof {
+func (m *Simulation) Completes() search.Proof {
 	return m.attempt(ScaledAtMost, m.mostNewNodes(), false).complete
 }
 
 // doubted gives an answer its status, or Unverified where a part could not be checked.
-func (m *Mix) doubted(answer Answer, status Status, found *attempt) Answer {
+func (m *Simulation) doubted(answer Answer, status Status, found *attempt) Answer {
 	answer.Status = status
 	answer.Causes = append(answer.Causes, found.unsure...)
 	if found.unsure != nil ||
-		slices.ContainsFunc(m.members, func(each *member) bool { return each.Doubts != nil || each.on.Misleading }) ||
-		slices.ContainsFunc(m.Jobs, func(job *Job) bool { return job.Doubts != nil }) {
+		slices.ContainsFunc(m.members, func(each *member) bool { return each.Unchecked != nil || each.on.Misleading }) ||
+		slices.ContainsFunc(m.Jobs, func(job *Job) bool { return job.Unchecked != nil }) {
 		answer.Status = Unverified
 	}
 	return answer
 }
 
-func (m *Mix) hasUnverifiedNodes() bool {
+func (m *Simulation) hasUnverifiedNodes() bool {
 	return m.Cluster.Unlisted.Nodes > 0 || slices.ContainsFunc(m.members, func(each *member) bool {
 		return each.on.OnNodes[Scaled] < each.on.OnNodes[ScaledAtMost]
 	})
 }
 
-func (m *Mix) mayFitUnlisted() bool {
+func (m *Simulation) mayFitUnlisted() bool {
 	return m.Cluster.Unlisted.Nodes > 0 && !slices.ContainsFunc(m.members, func(each *member) bool {
 		return each.on.OnNodes[ScaledAtMost] < each.Set.Count
 	})
 }
 
 // needsRepair reports whether anything would change were every node healthy and every queue open.
-func (m *Mix) needsRepair() bool {
+func (m *Simulation) needsRepair() bool {
 	return slices.ContainsFunc(m.members, func(each *member) bool {
 		return each.on.OnNodes[IfHealthy] > each.on.OnNodes[ScaledAtMost] || slices.ContainsFunc(each.Limits, Limit.IsHold)
 	}) || slices.ContainsFunc(m.Cluster.Nodes, func(node Node) bool {
@@ -153,7 +153,7 @@ type trial struct {
 }
 
 // attempt needs, of every phase, some way to admit the jobs that has a complete run. For no dead end, it needs that of every way.
-func (m *Mix) attempt(scenario Scenario, newNodes Nodes, seeksDeadEnd bool) *attempt {
+func (m *Simulation) attempt(scenario Scenario, newNodes Nodes, seeksDeadEnd bool) *attempt {
 	found := &attempt{complete: search.None, deadEnd: search.None}
 	phases, isWhole := m.phases()
 	admissions, isAll := m.inEachOrder(m.admissions(scenario))
@@ -209,7 +209,7 @@ func (a *attempt) seekDeadEnd(l *layout, steps int64) {
 	}
 }
 
-func (m *Mix) try(
+func (m *Simulation) try(
 	admitted admission,
 	phase map[*member]bool,
 	scenario Scenario,
@@ -225,7 +225,7 @@ func (m *Mix) try(
 		return t, search.None
 	}
 	l := m.Cluster.newLayout(shares, scenario, newNodes)
-	found.unsure = append(found.unsure, l.doubts...)
+	found.unsure = append(found.unsure, l.unchecked...)
 	if admitted.order != nil {
 		return m.tryAssigned(l, admitted.order, steps, found)
 	}
@@ -237,7 +237,7 @@ func (m *Mix) try(
 const mostPhases = 32
 
 // phases has the one with most pods first. It reports whether it has them all.
-func (m *Mix) phases() (all []map[*member]bool, isWhole bool) {
+func (m *Simulation) phases() (all []map[*member]bool, isWhole bool) {
 	all, isWhole = []map[*member]bool{{}}, true
 	for j, members := range m.byJob() {
 		var longer []map[*member]bool
@@ -268,7 +268,7 @@ func (m *Mix) phases() (all []map[*member]bool, isWhole bool) {
 }
 
 // placement deals the pods of each of the problem's sets out to its shares.
-func (t *trial) placement(m *Mix) []Placed {
+func (t *trial) placement(m *Simulation) []Placed {
 	if t == nil || t.layout == nil {
 		return nil
 	}

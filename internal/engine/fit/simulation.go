@@ -30,14 +30,14 @@ type Job struct {
 	Surge []*PodSet
 	// Replaces has the running pods that the job takes the place of, by node. The cluster is without them already.
 	Replaces map[*RunningPod]string
-	// Source is nil for a spec.
-	Source *reason.Source
+	// Origin is nil for a spec.
+	Origin *reason.Origin
 	// Findings are about the object as it was written.
 	Findings
 }
 
-// Mix is some jobs that are to run together. It is not safe for concurrent use.
-type Mix struct {
+// Simulation is some jobs that are to run together. It is not safe for concurrent use.
+type Simulation struct {
 	Cluster *Cluster
 	Jobs    []*Job
 	// Steps is the budget of each search.
@@ -46,11 +46,11 @@ type Mix struct {
 	evaluated evaluations
 }
 
-// NewMix takes each pod set through the rules. Each set has one namespace, or none.
-func (c *Cluster) NewMix(jobs []*Job) *Mix { return c.newMix(jobs, evaluations{}) }
+// Simulate takes each pod set through the rules. Each set has one namespace, or none.
+func (c *Cluster) Simulate(jobs []*Job) *Simulation { return c.simulate(jobs, evaluations{}) }
 
-func (c *Cluster) newMix(jobs []*Job, evaluated evaluations) *Mix {
-	m := &Mix{Cluster: c, Jobs: jobs, Steps: search.DefaultSteps, evaluated: evaluated}
+func (c *Cluster) simulate(jobs []*Job, evaluated evaluations) *Simulation {
+	m := &Simulation{Cluster: c, Jobs: jobs, Steps: search.DefaultSteps, evaluated: evaluated}
 	for j, job := range jobs {
 		for i, set := range job.PodSets {
 			pod, on := c.follow(set, cmp.Or(set.Demand.Namespaces...), evaluated)
@@ -66,25 +66,25 @@ func (c *Cluster) newMix(jobs []*Job, evaluated evaluations) *Mix {
 	return m
 }
 
-// keepTogether is topology_key as a tie: the pods follow the first of them.
+// keepTogether is topology_key as a constraint: the pods follow the first of them.
 func (p *Pod) keepTogether(key, id string) {
 	const label = "(pod set)"
 	p.Labels = labels.Merge(p.Labels, labels.Set{label: id})
-	p.Ties = append(p.Ties, Tie{
-		Rule: search.Follow, TopologyKey: key, ID: label + id, About: reason.Tie{Kind: reason.OneDomain, TopologyKey: key},
-		Counts: func(other *Traits) bool { return other.Labels.Get(label) == id },
+	p.Constraints = append(p.Constraints, Constraint{
+		Rule: search.Follow, TopologyKey: key, ID: label + id, About: reason.Constraint{Kind: reason.OneDomain, TopologyKey: key},
+		Counts: func(other *PodInfo) bool { return other.Labels.Get(label) == id },
 	})
 }
 
-// With is another mix on the same cluster, with a smaller budget. It is for trying a change.
-func (m *Mix) With(jobs []*Job) *Mix {
-	other := m.Cluster.newMix(jobs, m.evaluated)
+// With is another simulation on the same cluster, with a smaller budget. It is for trying a change.
+func (m *Simulation) With(jobs []*Job) *Simulation {
+	other := m.Cluster.simulate(jobs, m.evaluated)
 	other.Steps = m.Steps / 10
 	return other
 }
 
-// Changing is the mix with a change to some of its sets.
-func (m *Mix) Changing(sets []*PodSet, change func(*spec.Demand)) *Mix {
+// Changing is the simulation with a change to some of its sets.
+func (m *Simulation) Changing(sets []*PodSet, change func(*spec.Demand)) *Simulation {
 	jobs := make([]*Job, len(m.Jobs))
 	for j, job := range m.Jobs {
 		jobs[j] = new(*job)
@@ -99,7 +99,7 @@ func (m *Mix) Changing(sets []*PodSet, change func(*spec.Demand)) *Mix {
 }
 
 // Pods gives each set's pod, as the rules have left it, with how the nodes take it.
-func (m *Mix) Pods() iter.Seq2[*Pod, *OnEachNode] {
+func (m *Simulation) Pods() iter.Seq2[*Pod, *OnEachNode] {
 	return func(yield func(*Pod, *OnEachNode) bool) {
 		for _, member := range m.members {
 			if !yield(member.Pod, member.on) {
@@ -110,7 +110,7 @@ func (m *Mix) Pods() iter.Seq2[*Pod, *OnEachNode] {
 }
 
 // byJob has the members of each job, in the order of its sets.
-func (m *Mix) byJob() [][]*member {
+func (m *Simulation) byJob() [][]*member {
 	members, rest := make([][]*member, len(m.Jobs)), m.members
 	for j, job := range m.Jobs {
 		members[j], rest = rest[:len(job.PodSets)], rest[len(job.PodSets):]
@@ -122,7 +122,7 @@ func (m *Mix) byJob() [][]*member {
 type Size struct{ Pods, Cards int64 }
 
 // Size is that of all the jobs.
-func (m *Mix) Size() (size Size) {
+func (m *Simulation) Size() (size Size) {
 	for j, members := range m.byJob() {
 		var peak Size
 		for _, phase := range m.Jobs[j].phases() {
@@ -149,15 +149,15 @@ func (j *Job) phases() [][]int {
 	return [][]int{all}
 }
 
-// ByWorkload gives each workload a mix of its own.
-func (m *Mix) ByWorkload() map[string]*Mix {
-	mixes := map[string]*Mix{}
+// ByWorkload gives each workload a simulation of its own.
+func (m *Simulation) ByWorkload() map[string]*Simulation {
+	simulations := map[string]*Simulation{}
 	for j, members := range m.byJob() {
 		name := m.Jobs[j].Workload
-		if mixes[name] == nil {
-			mixes[name] = &Mix{Cluster: m.Cluster, Steps: m.Steps, evaluated: m.evaluated}
+		if simulations[name] == nil {
+			simulations[name] = &Simulation{Cluster: m.Cluster, Steps: m.Steps, evaluated: m.evaluated}
 		}
-		alone := mixes[name]
+		alone := simulations[name]
 		for _, member := range members {
 			own := *member
 			own.job = len(alone.Jobs)
@@ -165,23 +165,23 @@ func (m *Mix) ByWorkload() map[string]*Mix {
 		}
 		alone.Jobs = append(alone.Jobs, m.Jobs[j])
 	}
-	return mixes
+	return simulations
 }
 
-// Likeness is equal for mixes that have the same status. It is empty where that is not easily seen.
-func (m *Mix) Likeness() string {
+// Likeness is equal for simulations that have the same status. It is empty where that is not easily seen.
+func (m *Simulation) Likeness() string {
 	if len(m.Jobs) != 1 || len(m.members) != 1 {
 		return ""
 	}
 	only, job := m.members[0], m.Jobs[0]
-	if len(only.Ties)+len(only.Accounts)+len(only.Limits)+len(only.Doubts)+len(job.Limits)+len(job.Doubts) > 0 || only.Queue != nil {
+	if len(only.Constraints)+len(only.Accounts)+len(only.Limits)+len(only.Unchecked)+len(job.Limits)+len(job.Unchecked) > 0 || only.Queue != nil {
 		return ""
 	}
 	return fmt.Sprintf("%p %d", only.on, only.Set.Count)
 }
 
 // MayDifferNow is false where nothing that the pods need is in use, so that one answer serves for both.
-func (m *Mix) MayDifferNow() bool {
+func (m *Simulation) MayDifferNow() bool {
 	hasJobs := slices.ContainsFunc(m.Cluster.Nodes, func(node Node) bool {
 		return slices.ContainsFunc(node.Pods, func(pod *RunningPod) bool { return !pod.Permanent })
 	})

@@ -13,49 +13,49 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/search"
 )
 
-// mixExplainer words the answer for some jobs together.
-type mixExplainer struct {
-	*fit.Mix
+// jobsExplainer words the answer for some jobs together.
+type jobsExplainer struct {
+	*fit.Simulation
 	answer fit.Answer
 	voice  reason.Voice
 }
 
-func newMixExplainer(mix *fit.Mix, answer fit.Answer) mixExplainer {
-	m := mixExplainer{Mix: mix, answer: answer}
-	for _, job := range mix.Jobs {
-		m.voice.Source = cmp.Or(m.voice.Source, job.Source)
+func newJobsExplainer(simulation *fit.Simulation, answer fit.Answer) jobsExplainer {
+	m := jobsExplainer{Simulation: simulation, answer: answer}
+	for _, job := range simulation.Jobs {
+		m.voice.Origin = cmp.Or(m.voice.Origin, job.Origin)
 	}
 	return m
 }
 
 // Jobs gives each cause with its fix, and then what was not checked. now is the answer beside the jobs that run.
-func Jobs(mix *fit.Mix, empty, now fit.Answer) Paragraphs {
-	m := newMixExplainer(mix, empty)
+func Jobs(simulation *fit.Simulation, empty, now fit.Answer) Paragraphs {
+	m := newJobsExplainer(simulation, empty)
 	reasons := m.causes()
 	if empty.Status.Compare(fit.Declared) <= 0 {
 		reasons = append(reasons, m.explainRollouts()...)
 	}
 	if now.Status != empty.Status && empty.Status.Compare(fit.Degraded) < 0 {
-		for _, cause := range Now(mix, now) {
+		for _, cause := range Now(simulation, now) {
 			reasons = append(reasons, plain("Beside the jobs that run now:").and(cause))
 		}
 	}
-	return slices.Concat(reasons, Unchecked(mix, empty.Status)).distinct()
+	return slices.Concat(reasons, Unchecked(simulation, empty.Status)).distinct()
 }
 
 // Now gives the causes of an answer beside the jobs that run.
-func Now(mix *fit.Mix, now fit.Answer) Paragraphs {
-	m := newMixExplainer(mix, now)
+func Now(simulation *fit.Simulation, now fit.Answer) Paragraphs {
+	m := newJobsExplainer(simulation, now)
 	return append(m.together(true), m.explainPreemption()...).distinct()
 }
 
 // Causes gives those of an answer with no jobs running.
-func Causes(mix *fit.Mix, empty fit.Answer) Paragraphs {
-	return newMixExplainer(mix, empty).causes().distinct()
+func Causes(simulation *fit.Simulation, empty fit.Answer) Paragraphs {
+	return newJobsExplainer(simulation, empty).causes().distinct()
 }
 
 // at starts a paragraph with what it is about, and where that was written.
-func at(title string, source *reason.Source, paragraph Paragraph) Paragraph {
+func at(title string, source *reason.Origin, paragraph Paragraph) Paragraph {
 	if source != nil && source.File != "" {
 		title = fmt.Sprintf("%s:%d: %s", source.File, source.Line, title)
 	}
@@ -69,13 +69,13 @@ func titleOf(job *fit.Job) string {
 	return job.Object.Kind + "/" + job.Object.Name
 }
 
-func (m mixExplainer) causes() (reasons Paragraphs) {
+func (m jobsExplainer) causes() (reasons Paragraphs) {
 	if m.answer.Status != fit.NoFit && m.answer.Status != fit.Degraded {
 		return m.together(false)
 	}
 	for _, job := range m.Jobs {
 		for _, limit := range job.Limits {
-			reasons = append(reasons, at(titleOf(job), job.Source, worded(limit.Cause, m.voice, Paragraph{})))
+			reasons = append(reasons, at(titleOf(job), job.Origin, worded(limit.Cause, m.voice, Paragraph{})))
 		}
 	}
 	reasons = append(reasons, m.eachAlone()...)
@@ -99,7 +99,7 @@ const (
 )
 
 // eachAlone explains the sets that do not run even with the cluster to themselves. That is the shortest cause.
-func (m mixExplainer) eachAlone() (reasons Paragraphs) {
+func (m jobsExplainer) eachAlone() (reasons Paragraphs) {
 	var rest []string
 	counted, explained := 0, 0
 	for pod, on := range m.Pods() {
@@ -107,7 +107,7 @@ func (m mixExplainer) eachAlone() (reasons Paragraphs) {
 		isShort := on.OnNodes[fit.ScaledAtMost] < set.Count || len(pod.Limits) > 0
 		if set.Count == 0 ||
 			!isShort &&
-				(counted >= mostCounted || pod.Ties == nil && pod.Accounts == nil && pod.Queue == nil && set.Demand.TopologyKey == "") {
+				(counted >= mostCounted || pod.Constraints == nil && pod.Accounts == nil && pod.Queue == nil && set.Demand.TopologyKey == "") {
 			continue
 		}
 		if isShort && explained == mostExplained {
@@ -117,10 +117,10 @@ func (m mixExplainer) eachAlone() (reasons Paragraphs) {
 		counted++
 		// A pod may follow those of another set, which it would not find on its own.
 		result := m.Cluster.Count(set)
-		if result.Status == m.answer.Status && explained < mostExplained && (isShort || !followsOthers(pod, m.Mix)) {
+		if result.Status == m.answer.Status && explained < mostExplained && (isShort || !followsOthers(pod, m.Simulation)) {
 			explained++
 			for _, cause := range newExplainer(result).causes() {
-				reasons = append(reasons, at(set.Title(), set.Source, cause))
+				reasons = append(reasons, at(set.Title(), set.Origin, cause))
 			}
 		}
 	}
@@ -130,15 +130,15 @@ func (m mixExplainer) eachAlone() (reasons Paragraphs) {
 	return reasons
 }
 
-func followsOthers(pod *fit.Pod, mix *fit.Mix) bool {
-	isTied := slices.ContainsFunc(pod.Ties, func(tie fit.Tie) bool {
-		return tie.Rule == search.Follow || tie.Rule == search.Spread
+func followsOthers(pod *fit.Pod, simulation *fit.Simulation) bool {
+	isConstrained := slices.ContainsFunc(pod.Constraints, func(constraint fit.Constraint) bool {
+		return constraint.Rule == search.Follow || constraint.Rule == search.Spread
 	})
-	return isTied && (len(mix.Jobs) > 1 || len(mix.Jobs[0].PodSets) > 1)
+	return isConstrained && (len(simulation.Jobs) > 1 || len(simulation.Jobs[0].PodSets) > 1)
 }
 
 // together gives what the engine found of the pods as a whole.
-func (m mixExplainer) together(now bool) (reasons Paragraphs) {
+func (m jobsExplainer) together(now bool) (reasons Paragraphs) {
 	for _, cause := range m.answer.Causes {
 		reasons = append(reasons, worded(cause, m.voice, Paragraph{}))
 	}
@@ -147,7 +147,7 @@ func (m mixExplainer) together(now bool) (reasons Paragraphs) {
 		if m.answer.Placement != nil {
 			paragraph = worded(reason.DeadEnd{Stuck: stuck.Stuck}, stuck.Set.Voice(), m.ruleOut(stuck, now))
 		}
-		reasons = append(reasons, at(stuck.Set.Title(), stuck.Set.Source, paragraph))
+		reasons = append(reasons, at(stuck.Set.Title(), stuck.Set.Origin, paragraph))
 	}
 	for _, on := range m.Pods() {
 		if m.answer.Status == fit.Declared || m.answer.Status == fit.Unverified {
@@ -158,21 +158,21 @@ func (m mixExplainer) together(now bool) (reasons Paragraphs) {
 }
 
 // explainRollouts names each update that has to start pods for which there is no room.
-func (m mixExplainer) explainRollouts() (reasons Paragraphs) {
+func (m jobsExplainer) explainRollouts() (reasons Paragraphs) {
 	for j, job := range m.Jobs {
 		if job.Surge == nil || len(reasons) == mostExplained || j >= mostCounted {
 			continue
 		}
 		surge := &fit.Job{Workload: job.Workload, Object: job.Object, PodSets: job.Surge}
 		if m.With(append(slices.Clip(m.Jobs), surge)).Completes() == search.None {
-			reasons = append(reasons, at(titleOf(job), job.Source, worded(reason.NoRoomToRoll{Object: job.Object}, m.voice, Paragraph{})))
+			reasons = append(reasons, at(titleOf(job), job.Origin, worded(reason.NoRoomToRoll{Object: job.Object}, m.voice, Paragraph{})))
 		}
 	}
 	return reasons
 }
 
 // explainPreemption is for pods that lack room now, and outrank a job on one of their nodes.
-func (m mixExplainer) explainPreemption() Paragraphs {
+func (m jobsExplainer) explainPreemption() Paragraphs {
 	if m.answer.Status == fit.Fits {
 		return nil
 	}
@@ -192,9 +192,9 @@ func (m mixExplainer) explainPreemption() Paragraphs {
 }
 
 // Unchecked names what could not be read, and what was left out. What many pods have in common is said once.
-func Unchecked(mix *fit.Mix, status fit.Status) (reasons Paragraphs) {
+func Unchecked(simulation *fit.Simulation, status fit.Status) (reasons Paragraphs) {
 	seen := map[string]bool{}
-	add := func(title string, source *reason.Source, found Paragraphs) {
+	add := func(title string, source *reason.Origin, found Paragraphs) {
 		for _, paragraph := range found {
 			if !seen[paragraph.Text] && len(seen) < mostCounted {
 				seen[paragraph.Text] = true
@@ -203,26 +203,26 @@ func Unchecked(mix *fit.Mix, status fit.Status) (reasons Paragraphs) {
 		}
 	}
 	remarks := func(findings *fit.Findings, voice reason.Voice) (found Paragraphs) {
-		for _, doubt := range findings.Doubts {
-			found = append(found, worded(doubt, voice, Paragraph{}))
+		for _, unchecked := range findings.Unchecked {
+			found = append(found, worded(unchecked, voice, Paragraph{}))
 		}
 		return slices.Concat(found, notesOf(findings, fit.AsWarning, voice), notesOf(findings, fit.Always, voice))
 	}
-	for _, job := range mix.Jobs {
-		add(titleOf(job), job.Source, remarks(&job.Findings, reason.Voice{Source: job.Source}))
+	for _, job := range simulation.Jobs {
+		add(titleOf(job), job.Origin, remarks(&job.Findings, reason.Voice{Origin: job.Origin}))
 	}
 	looked := map[*fit.OnEachNode]bool{}
-	for pod, on := range mix.Pods() {
+	for pod, on := range simulation.Pods() {
 		found := remarks(&pod.Findings, pod.Set.Voice())
 		if status == fit.Unverified && !looked[on] {
 			looked[on] = true
 			r := newExplainer(&fit.Result{Pod: pod, OnEachNode: on})
-			found = append(found, r.uncheckedNodes(mix.Cluster.Where(func(node int) bool { return on.Filters[node].Usable() }))...)
+			found = append(found, r.uncheckedNodes(simulation.Cluster.Where(func(node int) bool { return on.Filters[node].Usable() }))...)
 		}
-		add(pod.Set.Title(), pod.Set.Source, found)
+		add(pod.Set.Title(), pod.Set.Origin, found)
 	}
-	if unlisted := mix.Cluster.Unlisted.Nodes; unlisted > 0 && status == fit.Unverified {
+	if unlisted := simulation.Cluster.Unlisted.Nodes; unlisted > 0 && status == fit.Unverified {
 		reasons = append(reasons, plain("The pool gives only totals for "+wording.Counted(unlisted, "node")+"."))
 	}
-	return append(reasons, plainAll(mix.Cluster.Caveats)...)
+	return append(reasons, plainAll(simulation.Cluster.Caveats)...)
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // charge adds up what all the shares take from each budget. It is nil where every step lets them through.
-func (m *Mix) charge(shares []share, scenario Scenario, found *attempt) *trial {
+func (m *Simulation) charge(shares []share, scenario Scenario, found *attempt) *trial {
 	for _, job := range m.Jobs {
 		if slices.ContainsFunc(job.Limits, func(limit Limit) bool { return limit.Allows[scenario] == 0 }) {
 			return &trial{isRefused: true}
@@ -37,20 +37,20 @@ func (m *Mix) charge(shares []share, scenario Scenario, found *attempt) *trial {
 					continue
 				}
 				over := overBudget(account, charge, start, used, scenario, askers[charge.Budget.ID])
-				doubt := s.doubtBeyond(account, over)
-				if doubt == nil || scenario.isSure() {
-					found.isUnsure = doubt != nil
+				unchecked := s.uncheckedBeyond(account, over)
+				if unchecked == nil || scenario.isSure() {
+					found.isUnsure = unchecked != nil
 					return &trial{refusal: over, isRefused: true}
 				}
-				found.unsure = append(found.unsure, doubt)
+				found.unsure = append(found.unsure, unchecked)
 			}
 		}
 	}
 	return nil
 }
 
-// doubtBeyond is nil where pods past an account's budgets are sure to be refused.
-func (s share) doubtBeyond(account Account, over reason.Cause) reason.Cause {
+// uncheckedBeyond is nil where pods past an account's budgets are sure to be refused.
+func (s share) uncheckedBeyond(account Account, over reason.Cause) reason.Cause {
 	isElsewhere := func(group nodeGroup) bool { return group.owner != account.OnlyUnder }
 	if account.OnlyUnder != nil && slices.ContainsFunc(s.on.nodeGroups(), isElsewhere) {
 		return reason.Several{
@@ -76,7 +76,7 @@ func overBudget(account Account, charge Charge, before, after ledger, scenario S
 }
 
 // credits gives back to each queue what the pods that are replaced hold of it now. A quota's rule has left those out already.
-func (m *Mix) credits(scenario Scenario) ledger {
+func (m *Simulation) credits(scenario Scenario) ledger {
 	used := ledger{}
 	for j, members := range m.byJob() {
 		if scenario.onNodes() != Now || len(members) == 0 {
@@ -125,7 +125,7 @@ const (
 
 // admitter tries each order in which the queues can take the jobs' units.
 type admitter struct {
-	*Mix
+	*Simulation
 	scenario Scenario
 	members  [][]*member
 	// queued has the jobs that wait in a queue, and unqueued the shares of the rest.
@@ -155,14 +155,14 @@ func (s queueState) clone() queueState {
 }
 
 // admissions lists the different outcomes of every order, and reports whether it has them all.
-func (m *Mix) admissions(scenario Scenario) (all []admission, isAll bool) {
+func (m *Simulation) admissions(scenario Scenario) (all []admission, isAll bool) {
 	a := &admitter{
-		Mix:      m,
-		scenario: scenario,
-		members:  m.byJob(),
-		start:    m.credits(scenario),
-		seen:     map[string]bool{},
-		holds:    map[flavorOf]bool{},
+		Simulation: m,
+		scenario:   scenario,
+		members:    m.byJob(),
+		start:      m.credits(scenario),
+		seen:       map[string]bool{},
+		holds:      map[flavorOf]bool{},
 	}
 	state := queueState{used: maps.Clone(a.start), left: make([]int64, len(m.Jobs)), routed: map[*member][]int64{}}
 	for j, members := range a.members {
@@ -192,7 +192,7 @@ func (m *Mix) admissions(scenario Scenario) (all []admission, isAll bool) {
 
 // admitInOrder admits the jobs one after another. No other order differs if each gets its first choice, or none has a choice.
 func (a *admitter) admitInOrder(state queueState) (_ admission, isOnlyWay bool) {
-	hasChoice := slices.ContainsFunc(a.Mix.members, func(each *member) bool { return each.HasChoiceOfFlavors() })
+	hasChoice := slices.ContainsFunc(a.Simulation.members, func(each *member) bool { return each.HasChoiceOfFlavors() })
 	allTookFirst := true
 	for _, j := range a.queued {
 		for state.left[j] > 0 {
@@ -221,7 +221,7 @@ func (a *admitter) visit(state queueState) {
 			return
 		}
 		var key []byte
-		for _, each := range a.Mix.members {
+		for _, each := range a.Simulation.members {
 			key = fmt.Append(key, next.routed[each])
 		}
 		if !a.seen[string(key)] {
@@ -236,7 +236,7 @@ func (a *admitter) visit(state queueState) {
 
 func (a *admitter) admissionOf(state queueState) admission {
 	shares := slices.Clone(a.unqueued)
-	for _, each := range a.Mix.members {
+	for _, each := range a.Simulation.members {
 		for route, count := range state.routed[each] {
 			if count > 0 {
 				shares = append(

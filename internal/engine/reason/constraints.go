@@ -4,12 +4,12 @@ import (
 	"fmt"
 )
 
-// TieKind is a kind of rule between pods.
-type TieKind int
+// ConstraintKind is a kind of rule between pods.
+type ConstraintKind int
 
-// The kinds of tie.
+// The kinds of constraint.
 const (
-	HostPort TieKind = iota
+	HostPort ConstraintKind = iota
 	Affinity
 	AntiAffinity
 	// OthersAntiAffinity is that of another pod, which selects this one.
@@ -21,16 +21,16 @@ const (
 	OnEveryNode
 )
 
-// Tie is a rule between a pod and others.
-type Tie struct {
-	Kind TieKind
+// Constraint is a rule between a pod and others.
+type Constraint struct {
+	Kind ConstraintKind
 	// TopologyKey is the node label that it goes by, if any. Subject is a port, a claim or a label selector.
 	TopologyKey, Subject string
 	// IsUnlabelled is set where the nodes fail it because they lack that label.
 	IsUnlabelled bool
 }
 
-func (t Tie) String() string {
+func (t Constraint) String() string {
 	if t.IsUnlabelled {
 		return "the node has no label " + t.TopologyKey + ", by which the pod is to be spread or kept with others"
 	}
@@ -58,14 +58,14 @@ func (t Tie) String() string {
 	return "the node has its pod of the DaemonSet"
 }
 
-func (t Tie) fix(v Voice) string {
+func (t Constraint) fix(v Voice) string {
 	if t.IsUnlabelled {
 		return "Correct the topology key, or label the nodes."
 	}
-	if v.Source != nil && v.Source.TiedBy != "" && (t.Kind == Affinity || t.Kind == AntiAffinity || t.Kind == OthersAntiAffinity) {
-		return "The operator adds that rule for the annotation " + v.Source.TiedBy + ". Run fewer or smaller groups, or name another topology there."
+	if v.Origin != nil && v.Origin.AffinityFor != "" && (t.Kind == Affinity || t.Kind == AntiAffinity || t.Kind == OthersAntiAffinity) {
+		return "The operator adds that rule for the annotation " + v.Origin.AffinityFor + ". Run fewer or smaller groups, or name another topology there."
 	}
-	return map[TieKind]string{
+	return map[ConstraintKind]string{
 		HostPort:           "Drop the hostPort or hostNetwork, or run at most one such pod for each node.",
 		Affinity:           "Select a domain that holds all the pods, or make the podAffinity preferred.",
 		AntiAffinity:       "Run fewer pods, or make the podAntiAffinity preferred.",

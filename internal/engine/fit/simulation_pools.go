@@ -9,7 +9,7 @@ import (
 )
 
 // mostNewNodes has each pool once for each node that it can add, and that the pods could use.
-func (m *Mix) mostNewNodes() (nodes Nodes) {
+func (m *Simulation) mostNewNodes() (nodes Nodes) {
 	for node := range m.Cluster.Nodes {
 		pool := m.Cluster.Nodes[node].Pool
 		if pool == nil {
@@ -27,7 +27,7 @@ func (m *Mix) mostNewNodes() (nodes Nodes) {
 }
 
 // withinBudgets drops the nodes that a budget which pools share cannot pay for. The pool first spends before the others.
-func (m *Mix) withinBudgets(nodes Nodes, first int) Nodes {
+func (m *Simulation) withinBudgets(nodes Nodes, first int) Nodes {
 	left := map[*PoolBudget]spec.Amounts{}
 	ordered := slices.Concat(
 		nodes.Where(func(node int) bool { return node == first }),
@@ -52,7 +52,7 @@ func (m *Mix) withinBudgets(nodes Nodes, first int) Nodes {
 }
 
 // grow looks for the fewest new nodes with which a run is complete. It is nil where it finds none that do.
-func (m *Mix) grow(scenario Scenario, most Nodes) (best *attempt, added map[string]int64) {
+func (m *Simulation) grow(scenario Scenario, most Nodes) (best *attempt, added map[string]int64) {
 	quick := *m
 	quick.Steps /= 10
 	var fewest Nodes

@@ -12,7 +12,7 @@ import (
 const mostOrders = 24
 
 // inEachOrder gives each admission once for each order of those jobs. isAll stays set if it has them all.
-func (m *Mix) inEachOrder(admissions []admission, isAll bool) (ordered []admission, _ bool) {
+func (m *Simulation) inEachOrder(admissions []admission, isAll bool) (ordered []admission, _ bool) {
 	for _, admitted := range admissions {
 		var jobs []int
 		likenesses := map[int]string{}
@@ -54,13 +54,13 @@ func ordersOf(jobs []int, likenesses map[int]string) (orders [][]int) {
 }
 
 // tryAssigned lets the queue choose the nodes of its jobs in one order, and searches for the other pods on what is left.
-func (m *Mix) tryAssigned(l *layout, order []int, steps int64, found *attempt) (*trial, search.Proof) {
-	doubt := l.doubtAssigned()
-	if doubt != nil {
+func (m *Simulation) tryAssigned(l *layout, order []int, steps int64, found *attempt) (*trial, search.Proof) {
+	unchecked := l.uncheckedBesideTopology()
+	if unchecked != nil {
 		if search.FindComplete(&l.Problem, steps).Proof == search.None {
 			return &trial{layout: l}, search.None
 		}
-		found.unsure = append(found.unsure, doubt)
+		found.unsure = append(found.unsure, unchecked)
 	}
 	var moves []search.Move
 	for _, job := range order {
@@ -73,7 +73,7 @@ func (m *Mix) tryAssigned(l *layout, order []int, steps int64, found *attempt) (
 		units := l.unitsOf(sets, max(m.Jobs[job].Units, 1))
 		for range units {
 			placed, refusal := l.assignUnit(sets, units)
-			if refusal != nil && doubt != nil {
+			if refusal != nil && unchecked != nil {
 				return &trial{layout: l}, search.Unknown
 			} else if refusal != nil {
 				return &trial{refusal: refusal, isRefused: true}, search.None
@@ -82,7 +82,7 @@ func (m *Mix) tryAssigned(l *layout, order []int, steps int64, found *attempt) (
 		}
 	}
 	run := search.FindComplete(&l.Problem, steps)
-	if run.Proof == search.None && doubt != nil {
+	if run.Proof == search.None && unchecked != nil {
 		run.Proof = search.Unknown
 	}
 	return &trial{layout: l, moves: append(moves, run.Moves...)}, run.Proof
@@ -99,8 +99,8 @@ func (l *layout) unitsOf(sets []int, units int64) int64 {
 	return units
 }
 
-// doubtAssigned names what a queue does not see when it chooses nodes. It is nil where nothing else has a say on them.
-func (l *layout) doubtAssigned() reason.Cause {
+// uncheckedBesideTopology names what a queue does not see when it chooses nodes. It is nil where nothing else has a say on them.
+func (l *layout) uncheckedBesideTopology() reason.Cause {
 	for set, shares := range l.shares {
 		s := shares[0]
 		if s.levels == nil {

@@ -20,8 +20,8 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
 )
 
-// Source is the cluster that is asked about. It reads no more of a live one than an answer needs.
-type Source struct {
+// Explainer is the cluster that is asked about. It reads no more of a live one than an answer needs.
+type Explainer struct {
 	Client  *session.Client
 	Cluster string
 	// Offered has the specs that a label can name, and that are tried in place of a pod that is stopped.
@@ -34,7 +34,7 @@ type Source struct {
 }
 
 // readWhole gives every object that the engine needs.
-func (s *Source) readWhole(ctx context.Context) (objects *inventory.Inventory, err error) {
+func (s *Explainer) readWhole(ctx context.Context) (objects *inventory.Inventory, err error) {
 	if s.whole == nil {
 		s.whole, err = s.Client.JobObjects(ctx, s.Cluster)
 	}
@@ -42,7 +42,7 @@ func (s *Source) readWhole(ctx context.Context) (objects *inventory.Inventory, e
 }
 
 // readSome gives some objects of one kind. From a saved cluster it gives all of every kind.
-func (s *Source) readSome(ctx context.Context, kind *inventory.Kind, filter live.Filter) (*inventory.Inventory, error) {
+func (s *Explainer) readSome(ctx context.Context, kind *inventory.Kind, filter live.Filter) (*inventory.Inventory, error) {
 	api := s.Client.API(s.Cluster)
 	if api == nil {
 		return s.readWhole(ctx)
@@ -72,7 +72,7 @@ func membersOf(pods *inventory.PodList, namespace string, belongs func(*fit.Runn
 }
 
 // Explain is for the pod of that name, or else the job. kind is nil for any.
-func (s *Source) Explain(ctx context.Context, kind *manifest.Kind, namespace, name string) (*Diagnosis, error) {
+func (s *Explainer) Explain(ctx context.Context, kind *manifest.Kind, namespace, name string) (*Diagnosis, error) {
 	if kind == nil || kind.Title() == podKind {
 		found, err := s.explainPod(ctx, reason.Ref{Kind: podKind, Namespace: namespace, Name: name})
 		if found != nil || err != nil {
@@ -106,7 +106,7 @@ func (s *Source) Explain(ctx context.Context, kind *manifest.Kind, namespace, na
 const podKind = "Pod"
 
 // explainPod is nil where there is no such pod.
-func (s *Source) explainPod(ctx context.Context, ref reason.Ref) (*Diagnosis, error) {
+func (s *Explainer) explainPod(ctx context.Context, ref reason.Ref) (*Diagnosis, error) {
 	local, err := s.readSome(ctx, inventory.PodKind, live.Filter{Namespace: ref.Namespace, Fields: "metadata.name=" + ref.Name})
 	if err != nil {
 		return nil, err
@@ -129,7 +129,7 @@ func (s *Source) explainPod(ctx context.Context, ref reason.Ref) (*Diagnosis, er
 }
 
 // findObject is nil where there is none, or it could not be read.
-func (s *Source) findObject(
+func (s *Explainer) findObject(
 	ctx context.Context,
 	kind *manifest.Kind,
 	ref reason.Ref,
