@@ -5,7 +5,6 @@ package main
 
 import (
 	"context"
-	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -16,6 +15,8 @@ import (
 	"github.com/go-logr/logr"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
 	"k8s.io/klog/v2"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/command"
@@ -26,39 +27,34 @@ import (
 var version = "dev"
 
 func main() {
-	debugger := flag.Bool("debug", false, "serve the provider for a debugger to attach to")
-	showVersion := flag.Bool("version", false, "print the version")
-	flag.Usage = func() { fmt.Print(command.Usage) }
-	flag.Parse()
-	arguments := flag.Args()
-	if *showVersion {
-		arguments = []string{"version"}
-	}
-	if len(arguments) == 0 && strings.HasPrefix(filepath.Base(os.Args[0]), "kubectl-") {
-		arguments = []string{"help"}
-	}
 	// What client-go logs on its own can quote a credential plugin's output.
 	klog.SetLogger(logr.Discard())
 	// The framework and the parsers make much garbage beside a small heap. Collect it seldom, until the heap is no longer small.
 	debug.SetGCPercent(800)
 	debug.SetMemoryLimit(240 << 20)
-	if len(arguments) > 0 {
-		os.Exit(
-			command.Environment{
-				Version: version,
-				Stdin:   os.Stdin,
-				Stdout:  os.Stdout,
-				Stderr:  os.Stderr,
-			}.Run(
-				context.Background(),
-				arguments,
-			),
-		)
+
+	name, arguments := filepath.Base(os.Args[0]), os.Args[1:]
+	isDebugged := len(arguments) == 1 && strings.TrimLeft(arguments[0], "-") == "debug"
+	if isDebugged || len(arguments) == 0 && !strings.HasPrefix(name, "kubectl") {
+		if err := serve(isDebugged); err != nil {
+			fmt.Fprintln(os.Stderr, "Error:", err)
+			os.Exit(command.Failed)
+		}
+		return
 	}
-	if err := serve(*debugger); err != nil {
-		fmt.Fprintln(os.Stderr, "Error:", err)
-		os.Exit(command.Failed)
+	// kubectl asks a program of this name for a plugin's completions.
+	if strings.HasPrefix(name, "kubectl_complete-") {
+		arguments = append([]string{cobra.ShellCompRequestCmd}, arguments...)
 	}
+	environment := command.Environment{
+		Name:       name,
+		Version:    version,
+		Stdin:      os.Stdin,
+		Stdout:     os.Stdout,
+		Stderr:     os.Stderr,
+		IsTerminal: term.IsTerminal(int(os.Stderr.Fd())),
+	}
+	os.Exit(environment.Run(context.Background(), arguments))
 }
 
 func serve(debugger bool) error {

@@ -1,21 +1,19 @@
-// Package command is what the provider's binary does when a person starts it: snapshot, report, check and explain.
+// Package command is what the provider's binary does when a person starts it: check, explain, report and snapshot.
 package command
 
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"maps"
-	"slices"
-	"time"
+	"path/filepath"
+	"strings"
 
-	"github.com/spf13/pflag"
+	"github.com/spf13/cobra"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/report"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/wording"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kube"
 )
 
 // The exit codes.
@@ -29,61 +27,36 @@ const (
 
 const program = "terraform-provider-aiinfra"
 
-// Usage lists the commands.
-const Usage = `Terraform starts this program itself. By hand, it has these commands:
-
-  snapshot   Save a cluster, for checks that need no connection
-  report     Show where cards are idle, and every offer of a catalog against its clusters
-  check      Say whether the jobs of some manifests will run, together
-  explain    Say why a pod or a job does not run
-
-Each takes --help. The exit code is 0 for a pass, 1 where the command could not run,
-2 for bad usage, and 3 where what it checked did not pass.
-`
-
 // Environment is all that a command has beside its arguments.
 type Environment struct {
+	// Name is the file that the program was run by.
+	Name           string
 	Version        string
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+	// IsTerminal is set where a person watches Stderr.
+	IsTerminal bool
 }
 
 type usageError struct{ error }
 
 func badUsage(format string, values ...any) error { return usageError{fmt.Errorf(format, values...)} }
 
-// errFindings and errDone have been printed already.
-var (
-	errFindings = errors.New("did not pass")
-	errDone     = errors.New("nothing more to do")
-)
+// errFindings has been printed already.
+var errFindings = errors.New("did not pass")
 
-// Run runs the command that the first argument names, and returns the exit code.
+// Run runs the command that the arguments name, and returns the exit code.
 func (e Environment) Run(ctx context.Context, arguments []string) int {
-	commands := map[string]func(context.Context, []string) error{
-		"snapshot": e.snapshot,
-		"report":   e.report,
-		"check":    e.check,
-		"explain":  e.explain,
-	}
-	var err error
-	switch name := arguments[0]; {
-	case commands[name] != nil:
-		err = commands[name](ctx, arguments[1:])
-	case name == "help":
-		_, err = io.WriteString(e.Stdout, Usage)
-	case name == "version":
-		err = e.printVersion()
-	default:
-		err = badUsage("there is no command %q. %s", name, wording.Nearest(name, slices.Collect(maps.Keys(commands))))
-	}
+	root := e.root()
+	root.SetArgs(append([]string{}, arguments...)) // With nil, cobra would read the process's own.
+	err := root.ExecuteContext(ctx)
 	switch {
-	case err == nil, errors.Is(err, errDone):
+	case err == nil:
 		return Passed
 	case errors.Is(err, errFindings):
 		return Findings
 	}
-	_, _ = fmt.Fprintln(e.Stderr, "Error:", report.Printable(err.Error()))
+	_, _ = fmt.Fprintln(e.Stderr, "Error:", wording.Printable(err.Error()))
 	if _, isUsage := errors.AsType[usageError](err); isUsage {
 		_, _ = fmt.Fprintln(e.Stderr, "Add --help for the usage.")
 		return BadUsage
@@ -91,42 +64,64 @@ func (e Environment) Run(ctx context.Context, arguments []string) int {
 	return Failed
 }
 
-func (e Environment) printVersion() error {
-	_, err := fmt.Fprintln(e.Stdout, program, e.Version)
-	return cmp.Or(err, errDone)
+func (e Environment) root() *cobra.Command {
+	name := strings.TrimSuffix(filepath.Base(cmp.Or(e.Name, program)), ".exe")
+	root := &cobra.Command{
+		Use: name,
+		Long: "Says what a change will break in a GPU cluster, and why a job does not run. It writes nothing to the cluster.\n\n" +
+			"The exit code is 0 for a pass, 1 where the command could not run, 2 for bad usage, and 3 where what it checked did not pass.",
+		Annotations:   map[string]string{cobra.CommandDisplayNameAnnotation: strings.Replace(name, "kubectl-", "kubectl ", 1)},
+		Args:          refuseUnknownCommand,
+		RunE:          func(root *cobra.Command, _ []string) error { return root.Help() },
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	version := &cobra.Command{Use: "version", Short: "Print the version", Run: func(*cobra.Command, []string) {
+		_, _ = fmt.Fprintln(e.Stdout, program, e.Version)
+	}}
+	root.AddCommand(e.checkCommand(), e.explainCommand(), e.reportCommand(), e.snapshotCommand(), version)
+	for _, each := range append(root.Commands(), root) {
+		each.Version = cmp.Or(e.Version, "dev")
+		each.Flags().SortFlags = false
+	}
+	root.SetVersionTemplate(program + " {{.Version}}\n")
+	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
+	root.SetGlobalNormalizationFunc(takeOutputAsFormat)
+	root.SetOut(e.Stdout)
+	root.SetErr(e.Stderr)
+	return root
 }
 
-// parse answers --help and --version itself, with errDone.
-func (e Environment) parse(flags *pflag.FlagSet, usage string, arguments []string) error {
-	version := flags.Bool("version", false, "print the version")
-	flags.SortFlags, flags.Usage = false, func() {
-		_, _ = fmt.Fprintf(e.Stdout, "Usage: %s %s\n\n%s", program, usage, flags.FlagUsages())
+func refuseUnknownCommand(root *cobra.Command, arguments []string) error {
+	if len(arguments) == 0 {
+		return nil
 	}
-	switch err := flags.Parse(arguments); {
-	case errors.Is(err, pflag.ErrHelp):
-		return errDone
-	case err != nil:
-		return usageError{err}
-	case *version:
-		return e.printVersion()
+	var names []string
+	for _, each := range root.Commands() {
+		names = append(names, each.Name())
 	}
-	return nil
+	return badUsage("there is no command %q. %s", arguments[0], wording.Nearest(arguments[0], names))
 }
 
-// connectionTo reads the kubeconfig that kubectl would, where none is named.
-func connectionTo(kubeconfig, context string, timeout time.Duration) kube.Connection {
-	connection := kube.Connection{ConfigPaths: []string{kubeconfig}, ConfigContext: context, Timeout: timeout}
-	if kubeconfig == "" {
-		connection.ConfigPaths = kube.DefaultConfigPaths()
+// onlyFlags refuses any argument, with some advice.
+func onlyFlags(advice string) cobra.PositionalArgs {
+	return func(command *cobra.Command, arguments []string) error {
+		if len(arguments) > 0 {
+			return badUsage("%s takes only flags, and not %q%s", command.Name(), arguments[0], advice)
+		}
+		return nil
 	}
-	return connection
 }
 
-// The help of the flags that the commands share.
-const (
-	kubeconfigHelp = "the kubeconfig `file` (default: those that kubectl reads)"
-	contextHelp    = "the `name` of the context (default: the current one)"
-	maxAgeHelp     = "refuse a snapshot that is older than this, or has no date"
-	timeoutHelp    = "the longest to wait for one page"
-	tolerateHelp   = "the cluster runs the ExtendedResourceToleration plugin, as EKS, GKE and AKS do"
-)
+// printAs writes a value as JSON, or else its text. No text of the cluster's can move the terminal's cursor.
+func printAs[T any](e Environment, format string, value T, asText func() string) error {
+	var text string
+	if format == "json" {
+		encoded, _ := json.MarshalIndent(value, "", "  ")
+		text = string(encoded)
+	} else {
+		text = asText()
+	}
+	_, err := fmt.Fprintln(e.Stdout, wording.Printable(text))
+	return err
+}

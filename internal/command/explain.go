@@ -3,43 +3,68 @@ package command
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"regexp"
 	"strings"
 
-	"github.com/spf13/pflag"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"github.com/spf13/cobra"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/pending"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/diagnostic"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/wording"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/manifest"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kinds"
 )
 
-const explainUsage = `explain [--snapshot FILE | --kubeconfig FILE] [--context NAME] (NAMESPACE/[KIND/]NAME | -n NAMESPACE [[KIND/]NAME] | -A)
+type explainFlags struct {
+	isAll  bool
+	format *string
+	source *oneCluster
+}
 
-Says why a pod or a job does not run. With no name, it groups the waiting pods by cause. It writes nothing to the cluster.
-The exit code is 0 where the pods run or nothing stops them, and 3 where something does or may.`
-
-func (e Environment) explain(ctx context.Context, arguments []string) error {
-	flags := pflag.NewFlagSet("explain", pflag.ContinueOnError)
-	source := addOneCluster(flags, "the `namespace` of the pod or job, or whose waiting pods to group")
-	isAll := flags.BoolP("all-namespaces", "A", false, "group the waiting pods of the whole cluster")
-	if err := e.parse(flags, explainUsage, arguments); err != nil {
-		return err
+func (e Environment) explainCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "explain [[NAMESPACE/][KIND/]NAME | -A]",
+		Short: "Say why a pod or a job does not run, and what to move",
+		Long: "Says why a pod or a job does not run. With no name, it groups the waiting pods by cause.\n" +
+			"The exit code is 0 where the pods run or nothing stops them, and 3 where something does or may.",
+		ValidArgsFunction: cobra.NoFileCompletions,
 	}
-	target, err := parseTarget(flags.Args(), source.namespace, *isAll)
+	f := &explainFlags{}
+	command.Flags().BoolVarP(&f.isAll, "all-namespaces", "A", false, "group the waiting pods of the whole cluster")
+	f.format = addFormat(command, "text", "json")
+	f.source = addOneCluster(command.Flags(), "the `namespace` of the pod or job, or whose waiting pods to group")
+	command.RunE = func(command *cobra.Command, arguments []string) error {
+		return e.explain(command.Context(), f, arguments)
+	}
+	return command
+}
+
+func (e Environment) explain(ctx context.Context, f *explainFlags, arguments []string) error {
+	if f.isAll && (len(arguments) > 0 || f.source.namespace != "") {
+		return badUsage("-A takes no name and no namespace")
+	}
+	cluster, err := f.source.open(ctx, e.Stdin)
 	if err != nil {
 		return err
 	}
-	cluster, err := source.open(ctx)
+	asked := &pending.Explainer{Client: cluster.client, Cluster: cluster.name, Kinds: cluster.kinds, Offered: cluster.offeredOrNone}
+	switch {
+	case f.isAll:
+		return e.explainAll(ctx, asked, "", *f.format)
+	case len(arguments) == 0:
+		return e.explainAll(ctx, asked, cluster.namespace, *f.format)
+	}
+	// KIND NAME, or -n, leaves no room for a namespace before the slash.
+	isNamespace := func(word string) bool {
+		return len(arguments) == 1 && f.source.namespace == "" && (cluster.kinds.Named(word) == nil || asked.HasNamespace(ctx, word))
+	}
+	target, err := parseTarget(strings.Join(arguments, "/"), cluster.kinds, isNamespace)
 	if err != nil {
 		return err
 	}
-	asked := &pending.Explainer{Client: cluster.client, Cluster: cluster.name, Offered: cluster.offeredOrNone}
-	if target.name == "" {
-		return e.explainAll(ctx, asked, target.namespace, source.format)
+	if target.namespace != "" && (len(arguments) > 1 || f.source.namespace != "") {
+		return errTarget
 	}
+	target.namespace = cmp.Or(target.namespace, cluster.namespace)
 	diagnosis, err := asked.Explain(ctx, target.kind, target.namespace, target.name)
 	if err != nil {
 		return err
@@ -47,46 +72,48 @@ func (e Environment) explain(ctx context.Context, arguments []string) error {
 	if diagnosis.Verdict == pending.Stopped || diagnosis.Verdict == pending.Waiting {
 		diagnosis.Reasons = append(diagnosis.Reasons, describeOffered(ctx, cluster, asked, target.namespace))
 	}
-	if err := printAs(e, source.format, diagnosis, diagnosis.Paragraphs()); err != nil || diagnosis.Verdict.Passes() {
+	if err := printAs(e, *f.format, diagnosis, diagnosis.Text); err != nil || diagnosis.Verdict.Passes() {
 		return err
 	}
 	return errFindings
 }
 
-// target has no name for a whole namespace, and no namespace either for the cluster.
+// target has a nil kind and an empty namespace where it names none.
 type target struct {
-	kind            *manifest.Kind
+	kind            *kinds.Kind
 	namespace, name string
 }
 
-var targetPattern = regexp.MustCompile(`^([a-z0-9-]+)/(?:([A-Za-z][A-Za-z0-9.-]*)/)?([a-z0-9][a-z0-9.-]*)$`)
+var (
+	targetPattern = regexp.MustCompile(`^([A-Za-z0-9][A-Za-z0-9.-]*/){0,2}[a-z0-9][a-z0-9.-]*$`)
+	errTarget     = badUsage("name one pod or job, as NAME, KIND/NAME, NAMESPACE/NAME or NAMESPACE/KIND/NAME")
+)
 
-func parseTarget(arguments []string, namespace string, isAll bool) (target, error) {
-	switch {
-	case isAll && (len(arguments) > 0 || namespace != ""):
-		return target{}, badUsage("-A takes no name and no namespace")
-	case isAll:
-		return target{}, nil
-	case len(arguments) == 0:
-		return target{namespace: cmp.Or(namespace, metav1.NamespaceDefault)}, nil
+func parseTarget(text string, registry kinds.Registry, isNamespace func(string) bool) (target, error) {
+	if !targetPattern.MatchString(text) {
+		return target{}, errTarget
 	}
-	parts := targetPattern.FindStringSubmatch(strings.TrimPrefix(namespace+"/"+arguments[0], "/"))
-	if len(arguments) > 1 || parts == nil {
-		return target{}, badUsage("name one pod or job, as NAMESPACE/NAME or NAMESPACE/KIND/NAME")
+	words := strings.Split(text, "/")
+	found := target{name: words[len(words)-1]}
+	if len(words) == 3 || len(words) == 2 && isNamespace(words[0]) {
+		found.namespace, words = words[0], words[1:]
 	}
-	found := target{manifest.FindKind(parts[2]), parts[1], parts[3]}
-	if parts[2] != "" && found.kind == nil {
+	if len(words) == 1 {
+		return found, nil
+	}
+	found.kind = registry.Named(words[0])
+	if found.kind == nil {
 		var known []string
-		for _, kind := range manifest.Kinds() {
-			known = append(known, strings.ToLower(kind.Title()))
+		for _, kind := range registry.All() {
+			known = append(known, strings.ToLower(kind.Title))
 		}
-		return target{}, badUsage("%q is not a kind of job. %s", parts[2], wording.Nearest(parts[2], known))
+		return target{}, badUsage("%q is not a kind of job. %s", words[0], wording.Nearest(words[0], known))
 	}
 	return found, nil
 }
 
 func describeOffered(ctx context.Context, cluster *opened, asked *pending.Explainer, namespace string) string {
-	offered, err := cluster.offered()
+	offered, err := cluster.offers()
 	var runnable []string
 	if err == nil && offered != nil {
 		runnable, err = asked.Runnable(ctx, namespace)
@@ -101,27 +128,17 @@ func describeOffered(ctx context.Context, cluster *opened, asked *pending.Explai
 }
 
 func (e Environment) explainAll(ctx context.Context, asked *pending.Explainer, namespace, format string) error {
+	progress := e.startProgress()
 	overview, err := asked.Groups(ctx, namespace)
+	progress.stop()
 	if err != nil {
 		return err
-	}
-	var paragraphs []string
-	waiting, passes := len(overview.Others), len(overview.Others) == 0
-	for _, group := range overview.Groups {
-		waiting += len(group.Pods)
-		passes = passes && group.Example.Verdict.Passes()
-		paragraphs = append(paragraphs, fmt.Sprintf("== %s: %s", wording.Counted(len(group.Pods), "pod"), wording.Few(group.Pods)))
-		paragraphs = append(paragraphs, group.Example.Paragraphs()...)
-	}
-	if len(overview.Others) > 0 {
-		paragraphs = append(paragraphs, "== Not explained, in smaller groups: "+wording.Few(overview.Others))
 	}
 	where := "the cluster"
 	if namespace != "" {
 		where = "the namespace " + namespace
 	}
-	headline := fmt.Sprintf("In %s, %s %s for a node.", where, wording.Counted(waiting, "pod"), wording.Agree(waiting, "waits", "wait"))
-	if err := printAs(e, format, overview, append([]string{headline}, paragraphs...)); err != nil || passes {
+	if err := printAs(e, format, overview, func() string { return overview.Text(where) }); err != nil || overview.Passes() {
 		return err
 	}
 	return errFindings

@@ -3,74 +3,73 @@ package command
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"fmt"
-	"strings"
+	"io"
 	"sync"
-	"time"
 
 	"github.com/spf13/pflag"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/check"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/report"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/session"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kube"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/change"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kinds"
 )
 
 // oneCluster is the flags that check and explain share.
 type oneCluster struct {
-	snapshot, kubeconfig, context, catalog, format, namespace string
-	timeout, maxAge                                           time.Duration
-	tolerate                                                  bool
+	snapshot, context, catalog, namespace string
+	settings                              *clusterFlags
+	connection                            *connectionFlags
+	// needsRecent is session.ClusterConfig's.
+	needsRecent bool
 }
 
 func addOneCluster(flags *pflag.FlagSet, namespaceHelp string) *oneCluster {
-	var o oneCluster
-	flags.StringVarP(&o.namespace, "namespace", "n", "", namespaceHelp)
+	o := &oneCluster{}
+	flags.StringVarP(&o.namespace, "namespace", "n", "", namespaceHelp+" (default: the context's)")
 	flags.StringVar(&o.snapshot, "snapshot", "", "a snapshot or a kubectl dump, as `[CLUSTER=]FILE`")
-	flags.DurationVar(&o.maxAge, "max-snapshot-age", 0, maxAgeHelp)
-	flags.StringVar(&o.kubeconfig, "kubeconfig", "", kubeconfigHelp)
+	flags.StringVar(&o.catalog, "catalog", "", "the `directory` of the catalog with the cluster's specs (default: those that it publishes)")
+	o.settings = addClusterFlags(flags)
 	flags.StringVar(&o.context, "context", "", contextHelp)
-	flags.DurationVar(&o.timeout, "request-timeout", kube.DefaultTimeout, timeoutHelp)
-	flags.BoolVar(&o.tolerate, "tolerate-extended-resources", false, tolerateHelp)
-	flags.StringVar(
-		&o.catalog,
-		"catalog",
-		"",
-		"the `directory` of the catalog that has the cluster's specs (default: those that a live cluster publishes)",
-	)
-	flags.StringVarP(&o.format, "format", "o", "text", "the `format`: text or json")
-	return &o
+	o.connection = addConnection(flags)
+	return o
 }
 
 // opened is the cluster that the flags name.
 type opened struct {
 	client *session.Client
 	name   string
-	// offered reads its specs once. They are nil where there is no catalog.
-	offered func() (map[string]spec.Demand, error)
+	// namespace is that of -n, or else of the context.
+	namespace string
+	kinds     kinds.Registry
+	// offers reads them once. They are nil where there is no catalog.
+	offers func() (change.Offers, error)
 }
 
-func (o *oneCluster) open(ctx context.Context) (*opened, error) {
+func (o *oneCluster) open(ctx context.Context, stdin io.Reader) (*opened, error) {
 	switch {
-	case o.snapshot != "" && o.kubeconfig+o.context != "":
+	case o.snapshot != "" && (o.context != "" || o.connection.namesACluster()):
 		return nil, badUsage("give either --snapshot, or --kubeconfig and --context")
-	case o.format != "text" && o.format != "json":
-		return nil, badUsage("%q is not a format; use text or json", o.format)
 	case o.namespace != "" && spec.CheckNamespace(o.namespace) != nil:
 		return nil, usageError{spec.CheckNamespace(o.namespace)}
 	}
-	config := session.Config{CatalogPath: o.catalog, Clusters: []session.ClusterConfig{{MaxSnapshotAge: o.maxAge}}}
+	settings, err := o.settings.config(stdin)
+	if err != nil {
+		return nil, err
+	}
+	config := session.Config{CatalogPath: o.catalog, Clusters: []session.ClusterConfig{settings}}
 	cluster := &config.Clusters[0]
-	cluster.Settings.TolerateExtendedResources = o.tolerate
+	cluster.NeedsRecent = cluster.NeedsRecent || o.needsRecent
+	found := &opened{namespace: o.namespace, kinds: settings.Kinds}
 	if o.snapshot != "" {
 		cluster.Name, cluster.Snapshot = splitSource(o.snapshot)
 	} else {
-		cluster.Connection = connectionTo(o.kubeconfig, o.context, o.timeout)
+		cluster.Connection = o.connection.to(o.context)
+		found.namespace = cmp.Or(o.namespace, cluster.Connection.Namespace())
 	}
-	found := &opened{}
-	found.offered = sync.OnceValues(func() (map[string]spec.Demand, error) { return found.client.Published(ctx, found.name) })
+	found.namespace = cmp.Or(found.namespace, metav1.NamespaceDefault)
+	found.offers = sync.OnceValues(func() (change.Offers, error) { return found.client.Published(ctx, found.name) })
 	if o.catalog != "" {
 		contents, err := readContents(ctx, &config)
 		if err == nil {
@@ -79,9 +78,7 @@ func (o *oneCluster) open(ctx context.Context) (*opened, error) {
 		if err != nil {
 			return nil, err
 		}
-		found.offered = sync.OnceValues(func() (map[string]spec.Demand, error) {
-			return check.Offered(contents, found.name), nil
-		})
+		found.offers = func() (change.Offers, error) { return check.OffersOf(contents, found.name), nil }
 	}
 	cluster.Name = cmp.Or(cluster.Name, o.context, "current context")
 	found.client, found.name = session.New(config), cluster.Name
@@ -90,17 +87,6 @@ func (o *oneCluster) open(ctx context.Context) (*opened, error) {
 
 // offeredOrNone is for an answer that says itself where it lacks a spec.
 func (o *opened) offeredOrNone() map[string]spec.Demand {
-	offered, _ := o.offered()
-	return offered
-}
-
-// printAs writes a value as JSON, or else its paragraphs. No text of the cluster's can move the terminal's cursor.
-func printAs[T any](e Environment, format string, value T, paragraphs []string) error {
-	text := strings.Join(paragraphs, "\n\n")
-	if format == "json" {
-		encoded, _ := json.MarshalIndent(value, "", "  ")
-		text = string(encoded)
-	}
-	_, err := fmt.Fprintln(e.Stdout, report.Printable(text))
-	return err
+	offers, _ := o.offers()
+	return offers.Demands()
 }

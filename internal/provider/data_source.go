@@ -82,3 +82,7 @@ func computedText(about string) schema.Attribute {
 func computedCount(about string) schema.Attribute {
 	return schema.Int64Attribute{Computed: true, MarkdownDescription: about}
 }
+
+func optionalTexts(about string) schema.Attribute {
+	return schema.ListAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: about}
+}

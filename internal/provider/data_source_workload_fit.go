@@ -11,6 +11,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -21,6 +22,8 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/wording"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog/store"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/change"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kinds"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/manifest"
 )
 
@@ -28,13 +31,15 @@ import (
 type workloadQuery struct {
 	cluster string
 	// catalog is nil for the stored one, and workloads for the catalog's promises.
-	catalog   *store.Contents
-	workloads []givenWorkload
+	catalog             *store.Contents
+	workloads           []givenWorkload
+	drain, lose, ignore []string
 }
 
 // givenWorkload may name a spec that is still to be looked up.
 type givenWorkload struct {
-	check.Workload
+	change.Workload
+
 	specName string
 	offer    *spec.Offer
 	scope    spec.Scope
@@ -51,17 +56,32 @@ func workloadSizeAttributes() dataSourceAttributes {
 
 func workloadFitAttributes() dataSourceAttributes {
 	return merged(workloadSizeAttributes(), dataSourceAttributes{
-		"status":     computedText("The verdict with no jobs running: " + workloadStatuses + "."),
+		"status":     computedText("The verdict once the jobs that end have ended: " + workloadStatuses + "."),
 		"status_now": computedText("The verdict beside the jobs that run now."),
 		"reasons": schema.ListAttribute{
 			Computed:            true,
 			ElementType:         types.StringType,
 			MarkdownDescription: "Each cause with its fix, then what was not checked.",
 		},
-		"placement": schema.ListNestedAttribute{
-			Computed: true, MarkdownDescription: "A run that places every pod with no jobs running. Null if none was found.",
+		"affected": schema.ListNestedAttribute{
+			Computed: true, MarkdownDescription: "What the change makes worse, the worst first.",
 			NestedObject: schema.NestedAttributeObject{Attributes: dataSourceAttributes{
-				"workload": computedText("The key in `workloads`."),
+				"object": computedText("`namespace/Kind/name` of the top owner, or `spec/NAME`."),
+				"effect": computedText("`pending`, `lost`, `blocks`, `cannot_restart`, `leaves`, `breaks`, `shrinks`, `preempted` or `moves`."),
+				"status": computedText("What it counts as, in both statuses."),
+				"pods":   computedCount("How many of its pods."),
+				"cause":  computedText("The workload and line, or the argument."),
+			}},
+		},
+		"ignored": schema.ListAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: "What `ignore` passed over."},
+		"nodes_to_add_now": schema.MapAttribute{
+			Computed: true, ElementType: types.Int64Type,
+			MarkdownDescription: "That for `status_now`.",
+		},
+		"placement": schema.ListNestedAttribute{
+			Computed: true, MarkdownDescription: "A run that places every pod, for `status`. Null if none was found.",
+			NestedObject: schema.NestedAttributeObject{Attributes: dataSourceAttributes{
+				"workload": computedText("The key in `workloads`, or the `object` of a stopped pod."),
 				"pod_set":  computedText("The pods of one template, such as `worker`. It is `main` where there is only one."),
 				"node":     computedText("The node's name."),
 				"count":    computedCount("How many of those pods it gets."),
@@ -69,12 +89,12 @@ func workloadFitAttributes() dataSourceAttributes {
 		},
 		"nodes_to_add": schema.MapAttribute{
 			Computed: true, ElementType: types.Int64Type,
-			MarkdownDescription: "For `declared`, the fewest new nodes that were found to do, by pool. Else empty.",
+			MarkdownDescription: "Where `status` is `declared`, the fewest new nodes that were found to do, by pool. Else empty.",
 		},
 		"results": schema.MapNestedAttribute{
 			Computed: true, MarkdownDescription: "Each workload on its own.",
 			NestedObject: schema.NestedAttributeObject{Attributes: merged(workloadSizeAttributes(), dataSourceAttributes{
-				"status": computedText("Its verdict, with no other workload and no jobs running."),
+				"status": computedText("Its `status`, with no other workload."),
 				"specs": schema.MapAttribute{
 					Computed: true, ElementType: types.StringType,
 					MarkdownDescription: "By pod set, the smallest offered spec that holds it. Null where none does.",
@@ -87,20 +107,23 @@ func workloadFitAttributes() dataSourceAttributes {
 func newWorkloadFitDataSource() datasource.DataSource {
 	return &dataSource[workloadQuery]{
 		name: "workload_fit",
-		description: "Checks whether some jobs will run together on a cluster, in whatever order the scheduler places their pods. " +
-			"Jobs that do not fit are a result, not an error.",
+		description: "Checks what a change to a cluster will break, and whether its jobs will run in whatever order the scheduler places their pods. " +
+			"A change that does not pass is a result, not an error.",
 		arguments: dataSourceAttributes{
 			"cluster": clusterAttribute,
 			"catalog": schema.DynamicAttribute{
 				Optional:            true,
 				MarkdownDescription: "A whole `aiinfra_catalog`, or an object with its `metrics`, `specs` and `clusters`. The stored catalog by default.",
 			},
+			"drain":  optionalTexts("Nodes that are cordoned, and whose pods are evicted. Each item is a name or a label selector."),
+			"lose":   optionalTexts("Nodes that are gone at once. Each item is a name or a label selector."),
+			"ignore": optionalTexts("Kinds to pass over, each as `Kind` or `Kind.group`."),
 			"workloads": schema.DynamicAttribute{
 				Optional: true,
 				MarkdownDescription: "The jobs, by a name of your choice. Each has either `manifest`, which is YAML or JSON as `kubectl apply -f` takes it, " +
 					"or `spec`, which is a spec's name or a spec object. Either takes `count` (1 by default) and `namespace`. " +
 					"`spec` also takes `kueue_queue`, `volcano_queue`, `kai_queue` and `topology_key`. " +
-					"By default they are the catalog's enabled offers on the cluster, each `min_instances` times.",
+					"With no `workloads`, `drain` or `lose`, they are the catalog's enabled offers on the cluster, each `min_instances` times.",
 			},
 		},
 		results: workloadFitAttributes(),
@@ -111,8 +134,9 @@ func newWorkloadFitDataSource() datasource.DataSource {
 
 func readWorkloadQuery(config input) workloadQuery {
 	query := workloadQuery{cluster: readClusterName(config), catalog: readReportedCatalog(config)}
+	query.drain, query.lose, query.ignore = config.get("drain").texts(), config.get("lose").texts(), config.get("ignore").texts()
 	all := config.get("workloads")
-	if !all.present() {
+	if !all.present() && len(query.drain)+len(query.lose) == 0 {
 		return query
 	}
 	query.workloads = []givenWorkload{}
@@ -139,13 +163,7 @@ func readWorkload(name string, in input) givenWorkload {
 		if setsAny(in, queueArguments...) {
 			in.reject(errors.New("a manifest names its own queue and topology; keep only count and namespace beside it"))
 		}
-		given.Objects = parsed(text, func(text string) ([]*manifest.Object, error) {
-			objects, err := manifest.Read(name, strings.NewReader(text))
-			if err == nil && objects == nil {
-				err = errors.New("it holds no Kubernetes object")
-			}
-			return objects, err
-		})
+		given.Objects = readManifest(name, text)
 	case size.present() && size.value.Type().Is(tftypes.String):
 		given.specName = size.checked(spec.CheckName)
 	case size.present():
@@ -155,36 +173,84 @@ func readWorkload(name string, in input) givenWorkload {
 	return given
 }
 
+func readManifest(name string, in input) []*manifest.Object {
+	return parsed(in, func(text string) ([]*manifest.Object, error) {
+		objects, err := manifest.Read(name, strings.NewReader(text))
+		if err == nil && objects == nil {
+			err = errors.New("it holds no Kubernetes object")
+		}
+		return objects, err
+	})
+}
+
 func readWorkloadFit(ctx context.Context, client *session.Client, query workloadQuery, resp *datasource.ReadResponse) error {
+	if err := query.dropSecrets(&resp.State); err != nil {
+		return err
+	}
 	contents, missing, err := catalogOrStored(ctx, client, query.catalog)
 	if err != nil {
 		return err
 	}
-	question := check.Question{Cluster: query.cluster, Offered: check.Offered(contents, query.cluster)}
+	question, err := query.question(contents, client.Kinds())
+	if err != nil {
+		return err
+	}
 	if query.workloads == nil {
 		addFinding(&resp.Diagnostics, missing)
-		question.Workloads = check.Promises(contents, query.cluster)
-	}
-	for _, given := range query.workloads {
-		if given.specName != "" {
-			given.offer, err = offerOf(contents, spec.OfferID{Cluster: query.cluster, Spec: given.specName})
-			if err != nil {
-				return fmt.Errorf("the workload %q: %w", given.Name, err)
-			}
-		}
-		if given.offer != nil {
-			offer := given.offer.WithScope(given.scope)
-			if offer.KueueQueue != "" && offer.Namespaces == nil {
-				offer.Namespaces = []string{given.Namespace}
-			}
-			given.Demand = new(offer.Demand())
-		}
-		question.Workloads = append(question.Workloads, given.Workload)
+		question.AskOfOffers()
 	}
 	answer, err := check.Check(ctx, client, question)
 	if err == nil {
 		setResults(ctx, resp, workloadFitAttributes(), answer)
 	}
+	return err
+}
+
+func (q workloadQuery) question(contents store.Contents, registry kinds.Registry) (question check.Question, err error) {
+	question = check.Question{Cluster: q.cluster, Offers: check.OffersOf(contents, q.cluster), Ignore: q.ignore}
+	var applied change.Change
+	for _, given := range q.workloads {
+		if given.specName != "" {
+			given.offer, err = offerOf(contents, spec.OfferID{Cluster: q.cluster, Spec: given.specName})
+			if err != nil {
+				return question, fmt.Errorf("the workload %q: %w", given.Name, err)
+			}
+		}
+		if given.offer == nil {
+			manifest.UseKinds(given.Objects, registry)
+			applied.Workloads = append(applied.Workloads, given.Workload)
+			continue
+		}
+		offer := given.offer.WithScope(given.scope)
+		if offer.KueueQueue != "" && offer.Namespaces == nil {
+			offer.Namespaces = []string{given.Namespace}
+		}
+		question.Specs = append(question.Specs, check.Spec{Name: given.Name, Count: given.Count, Demand: offer.Demand()})
+	}
+	question.Inputs = []change.Input{applied.AsInput()}
+	for _, nodes := range q.drain {
+		question.Inputs = append(question.Inputs, change.OnNodes(change.Drain, "drain", nodes))
+	}
+	for _, nodes := range q.lose {
+		question.Inputs = append(question.Inputs, change.OnNodes(change.Lose, "lose", nodes))
+	}
+	return question, nil
+}
+
+// dropSecrets leaves only the name of each Secret in the manifests that the state keeps.
+func (q workloadQuery) dropSecrets(state *tfsdk.State) (err error) {
+	kept := map[string]string{}
+	for _, given := range q.workloads {
+		kept[given.Name] = manifest.WithoutSecrets(given.Objects)
+	}
+	nameOf := func(step tftypes.AttributePathStep) string { return fmt.Sprint(step) }
+	state.Raw, err = tftypes.Transform(state.Raw, func(at *tftypes.AttributePath, value tftypes.Value) (tftypes.Value, error) {
+		steps := at.Steps()
+		if len(steps) == 3 && nameOf(steps[0]) == "workloads" && nameOf(steps[2]) == "manifest" && kept[nameOf(steps[1])] != "" {
+			return tftypes.NewValue(tftypes.String, kept[nameOf(steps[1])]), nil
+		}
+		return value, nil
+	})
 	return err
 }
 

@@ -12,11 +12,15 @@ import (
 	"strings"
 
 	"github.com/mitchellh/go-homedir"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/session"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/change"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/cloudapi"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kinds"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kube"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/manifest"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/rules"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 )
@@ -30,7 +34,7 @@ func readConfig(in input) session.Config {
 	config := session.Config{FailOn: readFailOn(in)}
 	config.Unknown.ClusterNames = !in.get("cluster").value.IsKnown() || !in.get("aihc").value.IsFullyKnown()
 	for _, block := range in.get("cluster").blocks() {
-		cluster := readCluster(block)
+		cluster := readCluster(block, config.Kinds)
 		switch {
 		case block.firstUnknown("name") != "":
 			config.Unknown.ClusterNames = true
@@ -67,13 +71,9 @@ func singleBlock(list input) (input, bool) {
 // readFailOn reads its variable only where the argument is null. strict adds no_fit to it.
 func readFailOn(in input) []fit.Status {
 	argument := in.get("fail_on")
-	names := argument.texts()
+	statuses, err := session.ParseStatuses(argument.texts(), session.OfferFailures)
 	if argument.value.IsNull() {
-		names = strings.FieldsFunc(os.Getenv(session.FailOnVariable), func(r rune) bool { return r == ',' || r == ' ' })
-	}
-	statuses, err := session.ParseFailOn(names)
-	if err != nil && argument.value.IsNull() {
-		err = fmt.Errorf("in %s, %w", session.FailOnVariable, err)
+		statuses, err = session.FailOnFromEnvironment(session.OfferFailures)
 	}
 	argument.reject(err)
 	if readStrict(in.get("strict")) {
@@ -118,7 +118,7 @@ func readCatalog(in input, config *session.Config) {
 	}
 }
 
-func readCluster(in input) session.ClusterConfig {
+func readCluster(in input, registry kinds.Registry) session.ClusterConfig {
 	cluster := session.ClusterConfig{
 		Name:          in.get("name").checked(spec.CheckClusterName),
 		Unknown:       isUnknownBeyondPools(in),
@@ -127,7 +127,7 @@ func readCluster(in input) session.ClusterConfig {
 		Connection:    readConnection(in),
 		Publish:       in.get("publish").flagOr(true),
 		Settings: rules.Settings{
-			TolerateExtendedResources: in.get("tolerate_extended_resources").flagOr(false),
+			TolerateExtendedResources: in.get("tolerate_extended_resources").flag(),
 			PodOverhead:               spec.Amounts{},
 		},
 	}
@@ -135,7 +135,9 @@ func readCluster(in input) session.ClusterConfig {
 		cluster.Settings.UnreportedKeys = append(cluster.Settings.UnreportedKeys, key.checked(spec.CheckResourceKey))
 	})
 	cluster.DryRun = in.get("dry_run").flagOr(false)
-	cluster.ExcludeNodes = parsed(in.get("exclude_nodes"), parseSelector)
+	cluster.Kinds, cluster.Inputs = registry, readChanges(in, registry)
+	cluster.HasUnknownInputs = !in.get("planned").value.IsFullyKnown()
+
 	cluster.Settings.NodePools, cluster.UnknownPools = readNodePools(in.get("node_pool"))
 	cluster.MaxSnapshotAge = in.get("max_snapshot_age").duration()
 	in.get("card_keys").each(func(key input) {
@@ -158,10 +160,10 @@ func readCluster(in input) session.ClusterConfig {
 	return cluster
 }
 
-// isUnknownBeyondPools is false where only some arguments of node_pool blocks are unknown. That defers only what depends on them.
+// isUnknownBeyondPools is false where only planned, or some arguments of node_pool blocks, are unknown. That defers only what depends on them.
 func isUnknownBeyondPools(in input) bool {
 	for name, value := range in.entries() {
-		if !value.IsKnown() || name != "node_pool" && !value.IsFullyKnown() {
+		if name != "planned" && (!value.IsKnown() || name != "node_pool" && !value.IsFullyKnown()) {
 			return true
 		}
 	}
@@ -230,4 +232,23 @@ func readCloud(in input) cloudapi.Config {
 // setsAny reports whether one of the arguments is there, even if empty: a variable that came out empty is no planned cluster.
 func setsAny(in input, names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return !in.get(name).value.IsNull() })
+}
+
+// readChanges is what a cluster block counts as done.
+func readChanges(in input, registry kinds.Registry) (inputs []change.Input) {
+	var objects []*manifest.Object
+	count := 0
+	in.get("planned").each(func(text input) {
+		objects = append(objects, readManifest(fmt.Sprintf("planned[%d]", count), text)...)
+		count++
+	})
+	if objects != nil {
+		manifest.UseKinds(objects, registry)
+		objects = slices.DeleteFunc(objects, (*manifest.Object).IsPassedOver)
+		inputs = append(inputs, change.Change{Workloads: change.WorkloadsOf(objects, metav1.NamespaceDefault)}.AsInput())
+	}
+	if excluded := parsed(in.get("exclude_nodes"), parseSelector); excluded != nil {
+		inputs = append(inputs, change.Excluding(excluded))
+	}
+	return inputs
 }

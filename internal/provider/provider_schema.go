@@ -179,6 +179,11 @@ func clusterAttributes() map[string]schema.Attribute {
 			Optional:            true,
 			MarkdownDescription: "A label selector, such as `pool=old`. Plan as if the nodes that it matches were gone, and their jobs had moved to the others.",
 		},
+		"planned": schema.ListAttribute{
+			Optional:            true,
+			ElementType:         types.StringType,
+			MarkdownDescription: "Manifests, as YAML or JSON, that count as applied. Give those of the quotas, queues and DaemonSets that the same plan changes.",
+		},
 		"node_templates": schema.StringAttribute{
 			Optional:            true,
 			MarkdownDescription: "A saved dump for pools that are scaled to zero. Each node in it stands for any number of its kind.",

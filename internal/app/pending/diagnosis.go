@@ -45,6 +45,14 @@ type Diagnosis struct {
 	Filters []Filter `json:"filters"`
 	// ClusterSays has the cluster's own words.
 	ClusterSays []string `json:"cluster_says"`
+	// Moves is empty where none would let the pods start.
+	Moves          []Move `json:"moves"`
+	MovesAreFewest bool   `json:"moves_are_fewest"`
+
+	// cause is a few words, for a table. cards is what the pods ask for.
+	cause                 string
+	cards                 int64
+	isRefusedByAutoscaler bool
 }
 
 func newDiagnosis(object reason.Ref) *Diagnosis {
@@ -55,6 +63,7 @@ func newDiagnosis(object reason.Ref) *Diagnosis {
 		Reasons:     []string{},
 		Filters:     []Filter{},
 		ClusterSays: []string{},
+		Moves:       []Move{},
 	}
 }
 
@@ -88,3 +97,10 @@ func (d *Diagnosis) quote(object reason.Ref, why, message string) {
 func (d *Diagnosis) Paragraphs() []string {
 	return slices.Concat([]string{d.Summary}, d.ClusterSays, d.Reasons)
 }
+
+func (d *Diagnosis) ref() reason.Ref {
+	return reason.Ref{Kind: d.Kind, Namespace: d.Namespace, Name: d.Name}
+}
+
+// Text is those paragraphs.
+func (d *Diagnosis) Text() string { return strings.Join(d.Paragraphs(), "\n\n") }

@@ -1,11 +1,11 @@
 package pending
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/session"
@@ -13,6 +13,7 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/wording"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kinds"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kube"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/live"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/manifest"
@@ -24,21 +25,26 @@ import (
 type Explainer struct {
 	Client  *session.Client
 	Cluster string
+	Kinds   kinds.Registry
 	// Offered has the specs that a label can name, and that are tried in place of a pod that is stopped.
 	Offered func() map[string]spec.Demand
 
-	whole   *inventory.Inventory
-	checker *fit.Cluster
-	// lasting has, as permanent, the pods that do not end and those of the jobs that wait.
-	lasting *fit.Cluster
+	whole *session.Source
+	// isSurvey is set while many pods are explained at once.
+	isSurvey bool
+	views    *views
+	byRef    map[reason.Ref]*inventory.Controller
 }
 
 // readWhole gives every object that the engine needs.
 func (s *Explainer) readWhole(ctx context.Context) (objects *inventory.Inventory, err error) {
 	if s.whole == nil {
-		s.whole, err = s.Client.JobObjects(ctx, s.Cluster)
+		if s.whole, err = s.Client.SettledSource(ctx, s.Cluster); err != nil {
+			s.whole = nil
+			return nil, err
+		}
 	}
-	return s.whole, err
+	return s.whole.Objects, nil
 }
 
 // readSome gives some objects of one kind. From a saved cluster it gives all of every kind.
@@ -47,60 +53,68 @@ func (s *Explainer) readSome(ctx context.Context, kind *inventory.Kind, filter l
 	if api == nil {
 		return s.readWhole(ctx)
 	}
-	objects := &inventory.Inventory{}
-	return objects, live.ReadSome(ctx, api, kind, filter, objects)
+	objects := &inventory.Inventory{Registry: s.Kinds}
+	err := live.ReadSome(ctx, api, kind, filter, objects)
+	objects.FindOwners()
+	return objects, err
 }
 
 // members is the pods of one object.
-type members struct {
-	running           []*inventory.Pod
-	waiting, rejected []*inventory.StoppedPod
-}
+type members struct{ running, waiting, rejected []*inventory.Pod }
 
 func (m members) count() int { return len(m.running) + len(m.waiting) + len(m.rejected) }
 
-func membersOf(pods *inventory.PodList, namespace string, belongs func(*fit.RunningPod) bool) (found members) {
-	for _, pod := range pods.Items {
-		if pod.Namespace == namespace && pod.IsRunning() && belongs(&pod.RunningPod) {
-			found.running = append(found.running, pod)
+func membersOf(pods *inventory.PodList, belongs func(*inventory.Pod) bool) members {
+	pick := func(all []*inventory.Pod) (found []*inventory.Pod) {
+		for _, pod := range all {
+			if belongs(pod) && (pod.IsRunning() || pod.Status != nil) {
+				found = append(found, pod)
+			}
 		}
+		slices.SortStableFunc(found, func(a, b *inventory.Pod) int { return cmp.Compare(a.Name, b.Name) })
+		return found
 	}
-	others := func(pod *inventory.StoppedPod) bool { return !belongs(pod.AsPod()) }
-	found.waiting = slices.DeleteFunc(pods.Waiting.ByNamespace()[namespace], others)
-	found.rejected = slices.DeleteFunc(pods.Rejected.ByNamespace()[namespace], others)
-	return found
+	return members{pick(pods.Items), pick(pods.Waiting.Items), pick(pods.Rejected.Items)}
+}
+
+func ownedBy(owner reason.Ref) func(*inventory.Pod) bool {
+	return func(pod *inventory.Pod) bool { return slices.Contains(pod.Owners, owner) }
 }
 
 // Explain is for the pod of that name, or else the job. kind is nil for any.
-func (s *Explainer) Explain(ctx context.Context, kind *manifest.Kind, namespace, name string) (*Diagnosis, error) {
-	if kind == nil || kind.Title() == podKind {
+func (s *Explainer) Explain(ctx context.Context, kind *kinds.Kind, namespace, name string) (*Diagnosis, error) {
+	if kind == nil || kind.Title == podKind {
 		found, err := s.explainPod(ctx, reason.Ref{Kind: podKind, Namespace: namespace, Name: name})
 		if found != nil || err != nil {
 			return found, err
 		}
 	}
-	local, err := s.readSome(ctx, inventory.PodKind, live.Filter{Namespace: namespace})
+	objects, err := s.readWhole(ctx)
 	if err != nil {
 		return nil, err
 	}
+	pods := objects.Pods
+	if api := s.Client.API(s.Cluster); api != nil {
+		withRejected := objects.Copy()
+		if err := live.AddRejected(ctx, api, namespace, withRejected); err != nil {
+			return nil, err
+		}
+		pods = withRejected.Pods
+	}
 	var unread error
-	for _, candidate := range manifest.Kinds() {
-		if candidate.Title() == podKind || kind != nil && kind != candidate {
+	for _, candidate := range s.Kinds.All() {
+		if candidate.Title == podKind || kind != nil && kind != candidate {
 			continue
 		}
-		ref := reason.Ref{Kind: candidate.Title(), Namespace: namespace, Name: name}
-		pods := membersOf(&local.Pods, namespace, func(pod *fit.RunningPod) bool {
-			return slices.Contains(manifest.OwnersOf(pod), ref)
-		})
-		object, err := s.findObject(ctx, candidate, ref, local)
-		// A pod's name only hints at a RayJob's, so that counts where the kind was asked for.
-		isHinted := kind == nil && candidate.Title() == "RayJob"
-		if object != nil || pods.count() > 0 && !isHinted {
-			return s.explainJob(ctx, ref, object, pods, err)
+		ref := reason.Ref{Kind: candidate.Title, Namespace: namespace, Name: name}
+		own := membersOf(&pods, ownedBy(ref))
+		object, err := s.findObject(ctx, ref)
+		if object != nil || own.count() > 0 || s.controllers()[ref] != nil {
+			return s.explainJob(ctx, ref, object, own, err)
 		}
 		unread = cmp.Or(unread, err)
 	}
-	return nil, notFound(local, namespace, name, unread)
+	return nil, notFound(objects, namespace, name, unread)
 }
 
 const podKind = "Pod"
@@ -112,48 +126,56 @@ func (s *Explainer) explainPod(ctx context.Context, ref reason.Ref) (*Diagnosis,
 		return nil, err
 	}
 	d := newDiagnosis(ref)
-	switch pods := membersOf(&local.Pods, ref.Namespace, func(pod *fit.RunningPod) bool { return pod.Name == ref.Name }); {
-	case len(pods.running) > 0:
-		d.conclude(
-			Running,
-			"is on the node "+pods.running[0].Node+" already. If it is still Pending, the cause is there: see `kubectl describe pod`.",
-		)
+	isIt := func(pod *inventory.Pod) bool { return pod.Ref() == ref }
+	switch pods := membersOf(&local.Pods, isIt); {
+	case pods.running != nil:
+		d.conclude(Running, "is on the node "+pods.running[0].Node+" already. If it is still Pending, the cause is there: see `kubectl describe pod`.")
 		quoteContainers(d, pods.running)
 		return d, nil
-	case len(pods.waiting) > 0:
+	case pods.waiting != nil:
+		whole, err := s.readWhole(ctx)
+		if err != nil {
+			return nil, err
+		}
+		// Only that one has all its owners.
+		if known := membersOf(&whole.Pods, isIt).waiting; known != nil {
+			pods.waiting = known
+		}
 		return d, s.explainWaiting(ctx, d, pods.waiting)
-	case len(pods.rejected) > 0:
+	case pods.rejected != nil:
 		return d, s.explainRejected(ctx, d, pods.rejected)
 	}
 	return nil, nil
 }
 
-// findObject is nil where there is none, or it could not be read.
-func (s *Explainer) findObject(
-	ctx context.Context,
-	kind *manifest.Kind,
-	ref reason.Ref,
-	saved *inventory.Inventory,
-) (*manifest.Object, error) {
-	texts := saved.Jobs
-	if api := s.Client.API(s.Cluster); api != nil {
-		resource := kube.Resource{Namespace: ref.Namespace, Role: inventory.WorkloadReaderRole}
-		resource.GroupVersion, resource.Plural = kind.Resource()
-		text, err := api.Get(ctx, resource, ref.Name)
-		if text == nil {
+func (s *Explainer) controllers() map[reason.Ref]*inventory.Controller {
+	if s.byRef == nil {
+		s.byRef = s.whole.Objects.Controllers()
+	}
+	return s.byRef
+}
+
+// findObject is nil where there is none, or the source does not have it whole.
+func (s *Explainer) findObject(ctx context.Context, ref reason.Ref) (*manifest.Object, error) {
+	kind, api := s.Kinds.Titled(ref.Kind), s.Client.API(s.Cluster)
+	text := cmp.Or(s.controllers()[ref], &inventory.Controller{}).Whole
+	if kind != nil && api != nil {
+		resource := kube.Resource{GroupVersion: kind.APIVersion, Plural: kind.Plural, Namespace: ref.Namespace, Role: inventory.WorkloadReaderRole}
+		var err error
+		if text, err = api.Get(ctx, resource, ref.Name); err != nil {
 			return nil, err
 		}
-		texts = [][]byte{text}
 	}
-	for _, text := range slices.Backward(texts) {
-		if !bytes.Contains(text, []byte(`"`+ref.Name+`"`)) {
-			continue
-		}
-		if object, err := manifest.FromCluster(text); err == nil && object.Ref("") == ref {
-			return object, nil
-		}
+	if text == nil {
+		return nil, nil
 	}
-	return nil, nil
+	object, err := manifest.FromCluster(text, s.Kinds)
+	if err != nil {
+		return nil, err
+	}
+	// The items of a typed list have neither.
+	object.APIVersion, object.Kind = cmp.Or(object.APIVersion, kind.APIVersion), kind.Name
+	return object, nil
 }
 
 func notFound(objects *inventory.Inventory, namespace, name string, unread error) error {
@@ -162,11 +184,41 @@ func notFound(objects *inventory.Inventory, namespace, name string, unread error
 		text = wording.Sentences(text, wording.Nearest(name, inventory.Names(waiting)))
 	}
 	text = wording.Sentences(text, "For a pod that has ended or failed, see `kubectl describe pod`.")
-	if objects.Saved {
-		text = wording.Sentences(text, "A snapshot has only the pods of jobs; add the job's kind to those that kubectl saves.")
+	if objects.Saved && objects.TakenAt.IsZero() {
+		text = wording.Sentences(text, "A dump has only the kinds that kubectl was asked for; add the job's.")
 	}
 	if unread != nil {
 		text = wording.Sentences(text, diagnostic.Sentence(unread))
 	}
 	return errors.New(wording.Sentences(text, objects.Missing(inventory.PodKind).String()))
+}
+
+// HasNamespace reports whether the cluster shows one of that name.
+func (s *Explainer) HasNamespace(ctx context.Context, name string) bool {
+	objects, err := s.readSome(ctx, inventory.NamespaceKind, live.Filter{Fields: "metadata.name=" + name})
+	if err == nil && objects.Missing(inventory.NamespaceKind) == nil {
+		return objects.Namespaces.ByID()[name] != nil
+	}
+	objects, err = s.readSome(ctx, inventory.PodKind, live.Filter{Namespace: name})
+	return err == nil && membersOf(&objects.Pods, func(pod *inventory.Pod) bool { return pod.Namespace == name }).count() > 0
+}
+
+// Runnable lists the offered specs that could start now in a namespace.
+func (s *Explainer) Runnable(ctx context.Context, namespace string) (names []string, err error) {
+	if err := s.prepare(ctx, nil, nil); err != nil {
+		return nil, err
+	}
+	offered := s.Offered()
+	for _, name := range slices.Sorted(maps.Keys(offered)) {
+		demand := offered[name]
+		demand.Namespaces, demand.TopologyKey = []string{namespace}, ""
+		switch result := s.views.lasting.Cluster.Check(demand, 1); {
+		case !result.Status.Passes() || result.AvailableInstances == 0:
+		case result.Status == fit.Unverified:
+			names = append(names, name+" (unverified)")
+		default:
+			names = append(names, name)
+		}
+	}
+	return names, nil
 }

@@ -47,15 +47,19 @@ func filtersOf(simulation *fit.Simulation) []Filter {
 
 // fixedFilters are those that do not depend on what else runs.
 func fixedFilters(on *fit.OnEachNode) (filters []Filter) {
-	names := map[Filter][]string{}
+	// The text leaves out the nodes that the pod never selected.
+	names, counts := map[Filter][]string{}, map[Filter]int{}
 	for i, node := range on.Cluster.Nodes {
+		found := &on.Filters[i]
 		add := func(filter Filter) {
-			if names[filter] == nil {
+			if counts[filter] == 0 {
 				filters = append(filters, filter)
 			}
-			names[filter] = append(names[filter], node.Title())
+			counts[filter]++
+			if !found.Unselected {
+				names[filter] = append(names[filter], node.Title())
+			}
 		}
-		found := &on.Filters[i]
 		if found.UnhealthyReason != "" {
 			add(Filter{Name: "unhealthy", text: "the node " + found.UnhealthyReason})
 		}
@@ -63,7 +67,7 @@ func fixedFilters(on *fit.OnEachNode) (filters []Filter) {
 			add(Filter{Name: "taint", Subject: taint.ToString(), text: "it does not tolerate the taint " + taint.ToString()})
 		}
 		if found.Unselected {
-			add(Filter{Name: "selector", text: "its nodeSelector or node affinity does not match"})
+			add(Filter{Name: "selector"})
 		}
 		if found.Restriction != nil && !found.Misleads() {
 			cause := found.Restriction.Cause([]string{"these"})
@@ -75,19 +79,26 @@ func fixedFilters(on *fit.OnEachNode) (filters []Filter) {
 		}
 	}
 	for i, filter := range filters {
-		filters[i].Nodes = len(names[filter])
-		filters[i].text = "on " + wording.Few(names[filter]) + ", " + filter.text
+		filters[i].Nodes, filters[i].text = counts[filter], ""
+		if names[filter] != nil {
+			filters[i].text = "on " + wording.Few(names[filter]) + ", " + filter.text
+		}
 	}
 	return filters
 }
 
 func describeFilters(filters []Filter, nodes int) string {
-	if len(filters) == 0 {
+	var lines []string
+	of := fmt.Sprint("of ", nodes)
+	for _, filter := range filters {
+		if filter.Name == "selector" {
+			of = fmt.Sprintf("of the %d that it selects", max(nodes-filter.Nodes, 0))
+		} else if filter.text != "" {
+			lines = append(lines, filter.text)
+		}
+	}
+	if lines == nil {
 		return ""
 	}
-	lines := make([]string, len(filters))
-	for i, filter := range filters {
-		lines[i] = filter.text
-	}
-	return fmt.Sprintf("Node by node, of %d:\n%s", nodes, wording.Indented(lines))
+	return fmt.Sprintf("Node by node, %s:\n%s", of, wording.Indented(lines))
 }

@@ -1,49 +1,40 @@
 package pending
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/check"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/diagnostic"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/wording"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/change"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/manifest"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
 )
 
-// explainJob takes a nil object where only its pods were found. unread says why, if the object could not be read.
+// explainJob takes a nil object where the source does not have it whole. unread says why, if it could not be read.
 func (s *Explainer) explainJob(ctx context.Context, ref reason.Ref, object *manifest.Object, pods members, unread error) (*Diagnosis, error) {
-	d, status := newDiagnosis(ref), manifest.Status{}
+	d, status := newDiagnosis(ref), inventory.Status{}
 	if object != nil {
 		status = object.Status()
 	}
-	isTrue := func(types ...string) (found *inventory.Condition) {
-		for _, conditionType := range types {
-			found = cmp.Or(found, status.Conditions.Find(conditionType, corev1.ConditionTrue))
-		}
-		return found
-	}
-	if failure := isTrue("Failed", "ReplicaFailure"); failure != nil {
+	if failure := status.Failure(); failure != nil {
 		d.quote(ref, failure.Reason, failure.Message)
 	}
 	var err error
 	switch {
-	case isTrue("Complete", "Completed", "Succeeded") != nil:
+	case status.HasEnded() && !status.HasFailed():
 		d.conclude(Ended, "has ended: it is complete.")
-	case len(pods.waiting) > 0:
+	case pods.waiting != nil:
 		err = s.explainWaiting(ctx, d, pods.waiting)
-	case len(pods.rejected) > 0 && len(pods.running) == 0:
+	case pods.rejected != nil && pods.running == nil:
 		err = s.explainRejected(ctx, d, pods.rejected)
-	case isTrue("Failed") != nil:
+	case status.HasFailed():
+		d.cause = "it has failed"
 		d.conclude(Failed, "has failed, and makes no more pods.")
 	case object == nil:
-		d.conclude(Running, "has "+wording.Counted(len(pods.running), "pod")+" on nodes, and none that waits.")
-		d.add("The object itself was not read, so pods that it has not made were not counted.")
+		explainUnseen(d, s.controllers()[ref], len(pods.running))
 	default:
 		err = s.explainUnmade(ctx, d, object, pods)
 	}
@@ -54,48 +45,64 @@ func (s *Explainer) explainJob(ctx context.Context, ref reason.Ref, object *mani
 	return d, err
 }
 
-// explainUnmade is for an object none of whose pods waits. It checks the whole job as if it were submitted again.
+// explainUnseen is for an object of which the source has at most the number of its replicas.
+func explainUnseen(d *Diagnosis, controller *inventory.Controller, running int) {
+	switch {
+	case controller != nil && controller.HasEnded:
+		d.conclude(Ended, "has ended.")
+	case controller != nil && (controller.LacksPods(running) || running == 0 && controller.Spec.Replicas == nil && d.Kind != "CronJob"):
+		d.cause = "it has not made all its pods"
+		d.conclude(Unconfirmed, "has not made all its pods. A snapshot has no templates to say why: ask the cluster, or a dump with its kind.")
+	default:
+		d.conclude(Running, "has "+wording.Counted(running, "pod")+" on nodes, and none that waits.")
+		d.add("The object itself was not read, so pods that it has not made were not counted.")
+	}
+}
+
+// explainUnmade is for an object none of whose pods waits. It checks those that it has yet to make.
 func (s *Explainer) explainUnmade(ctx context.Context, d *Diagnosis, object *manifest.Object, pods members) error {
-	ref, isSuspended := object.Ref(""), object.Status().IsSuspended
-	question := check.Question{Cluster: s.Cluster, Offered: s.Offered()}
-	question.Workloads = []check.Workload{{Name: ref.Name, Count: 1, Objects: []*manifest.Object{object}}}
-	simulation, err := check.Simulate(ctx, s.Client, question)
+	ref, status := d.ref(), object.Status()
+	if err := s.prepare(ctx, nil, map[reason.Ref]bool{ref: true}); err != nil {
+		return err
+	}
+	jobs, err := object.Jobs(manifest.Setting{Namespace: ref.Namespace, Objects: s.views.objects, Offered: s.Offered()})
 	if err != nil {
 		return err
 	}
-	wanted, running := simulation.Size().Pods, int64(len(pods.running))
-	switch {
-	case running > 0 && running >= wanted:
-		d.conclude(Running, "has all its pods on nodes already.")
-		return nil
-	case wanted == 0 && !slices.ContainsFunc(simulation.Jobs, func(job *fit.Job) bool { return job.Limits != nil || job.Unchecked != nil }):
+	whole := &change.Update{Submitted: jobs}
+	wanted, running := whole.Pods(), int64(len(pods.running))
+	isFlawed := slices.ContainsFunc(jobs, func(job *fit.Job) bool { return job.Limits != nil || job.Unchecked != nil })
+	switch isUpdating := jobs[0].Rollout != nil && status.IsUpdating(); {
+	case wanted == 0 && !isFlawed:
 		d.conclude(Ended, "wants no pods.")
 		return nil
-	}
-	objects, err := s.readWhole(ctx)
-	if err != nil {
-		return err
+	case running >= wanted && running > 0 && !isUpdating:
+		d.conclude(Running, "has all its pods on nodes already.")
+		return nil
+	case status.IsPaused:
+		d.cause = "it is paused"
+		d.conclude(Suspended, "is paused, and makes no new pods. Waiting will not help: run `kubectl rollout resume`.")
+		return nil
+	case isUpdating && running >= wanted:
+		jobs = whole.Newest(1, jobs[0].Rollout.Replicas)
+	case running > 0:
+		jobs = whole.Newest(wanted-running, wanted)
 	}
 	isQueued := false
-	for pod := range simulation.Pods() {
-		isQueued = isQueued || pod.Queue != nil || pod.Set.Demand.KueueQueue != ""
-	}
-	if isQueued && !isSuspended && ref.Kind == "Job" {
-		// Kueue has admitted it, and its quota is in use by this very job.
-		for pod := range simulation.Pods() {
-			pod.Set.IsDequeued = true
+	for _, job := range jobs {
+		for _, set := range job.PodSets {
+			isQueued = isQueued || set.Demand.KueueQueue != ""
+			// Once Kueue has admitted it, the quota is in use by this very job.
+			set.IsDequeued = set.Demand.KueueQueue != "" && !status.IsSuspended && set.IsOneJob
 		}
-		simulation = simulation.Cluster.Simulate(simulation.Jobs)
 	}
-	quoteQueues(d, objects, ref.Namespace, []reason.Ref{ref}, "", isQueued)
+	quoteQueues(d, s.views.objects, []reason.Ref{ref}, "", isQueued)
 	s.quoteEvents(ctx, d, ref)
-	if err := s.judge(ctx, d, simulation, map[reason.Ref]bool{}); err != nil {
-		return err
-	}
-	if isSuspended {
+	s.judge(ctx, d, subject{jobs: jobs, owner: ref, owners: []reason.Ref{ref}})
+	if status.IsSuspended {
 		d.suspend(isQueued)
 	}
-	if len(pods.rejected) > 0 {
+	if pods.rejected != nil {
 		summary, verdict := d.Summary, d.Verdict
 		err = s.explainRejected(ctx, d, pods.rejected)
 		if !verdict.Passes() {
@@ -110,8 +117,10 @@ func (d *Diagnosis) suspend(isQueued bool) {
 	before, verdict := d.Summary, d.Verdict
 	switch {
 	case !isQueued:
+		d.cause = "it is suspended"
 		d.conclude(Suspended, "is suspended, and names no queue that would resume it. Waiting will not help: set spec.suspend to false.")
 	case (verdict == HasRoom || verdict == Unconfirmed) && len(d.ClusterSays) == 0:
+		d.cause = "Kueue has not admitted it"
 		d.conclude(Suspended, "is suspended: Kueue has not admitted it. The check sees nothing in its way, so it could not confirm why.")
 	default:
 		d.conclude(Suspended, "is suspended: Kueue has not admitted it.")

@@ -2,81 +2,189 @@ package pending
 
 import (
 	"context"
-	"fmt"
-	"maps"
 	"slices"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/wording"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/manifest"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/advice"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/search"
 )
 
-// judge gives the verdict on pods that are to be placed now. own has the jobs that they belong to.
-func (s *Explainer) judge(ctx context.Context, d *Diagnosis, simulation *fit.Simulation, own map[reason.Ref]bool) error {
-	now := simulation.Answer(true)
-	defer func() { d.add(advice.Unchecked(simulation, now.Status).Texts()...) }()
-	if len(simulation.Jobs) > 0 && len(simulation.Jobs[0].PodSets) > 0 && now.Status != fit.Fits {
-		d.Filters = filtersOf(simulation)
-	}
-	switch {
-	case now.Status == fit.Fits && len(d.ClusterSays) > 0:
-		d.conclude(Unconfirmed, "is stopped, the cluster says. The check sees nothing in its way, so it could not confirm that.")
-		return nil
-	case now.Status == fit.Fits:
-		d.conclude(HasRoom, "has room now. Nothing that was checked stops it.")
-		return nil
-	case now.Status == fit.Unverified && len(d.ClusterSays) > 0:
-		d.conclude(Unconfirmed, "is stopped, the cluster says. A part could not be checked, so the check could not confirm that.")
-	case now.Status == fit.Unverified:
-		d.conclude(Unconfirmed, "could not be fully checked. Nothing that could be checked stops it.")
-	case now.Status == fit.OrderDependent:
-		d.conclude(Unconfirmed, "may be stopped, depending on the nodes that the scheduler picks.")
-	default:
-		return s.judgeStopped(ctx, d, simulation, now, own)
-	}
-	d.add(advice.Now(simulation, now).Texts()...)
-	return nil
+// subject is the pods that are to be placed now.
+type subject struct {
+	jobs []*fit.Job
+	// owner is the object that a user made. owners has all that a queue may know the pods by.
+	owner  reason.Ref
+	owners []reason.Ref
 }
 
-func (s *Explainer) judgeStopped(ctx context.Context, d *Diagnosis, simulation *fit.Simulation, now fit.Answer, own map[reason.Ref]bool) error {
-	empty := simulation.Answer(false)
-	stopped := "is stopped by " + advice.DescribeStep(stepOf(simulation)) + ". "
-	follows := false
-	for pod := range simulation.Pods() {
-		follows = follows || slices.ContainsFunc(pod.Constraints, func(constraint fit.Constraint) bool { return constraint.Rule == search.Follow })
+// judgement is one subject on its way to a verdict.
+type judgement struct {
+	*Explainer
+	*Diagnosis
+	subject
+	simulation *fit.Simulation
+	now        fit.Answer
+	step       fit.Step
+}
+
+// judge asks three questions in turn, and stops at the first yes:
+// do the pods fit now, do they once the jobs that end have ended, and would they on a cluster with no workloads?
+func (s *Explainer) judge(ctx context.Context, d *Diagnosis, asked subject) {
+	j := &judgement{Explainer: s, Diagnosis: d, subject: asked, simulation: s.views.lasting.Of(asked.jobs)}
+	j.now, j.step = j.simulation.Answer(fit.Now), stepOf(j.simulation)
+	d.cards = j.simulation.Size().Cards
+	if j.simulation.Size().Pods > 0 && j.now.Status != fit.Fits {
+		d.Filters = filtersOf(j.simulation)
 	}
-	switch empty.Status {
-	case fit.Degraded:
-		d.conclude(Stopped, stopped+"Waiting will help only once that is repaired or opened.")
-		d.add(advice.Causes(simulation, empty).Texts()...)
-	case fit.NoFit:
-		ending := "Waiting will not help."
-		if stepOf(simulation) == fit.StepNodes && s.whole.NodePools.Len() > 0 {
-			ending = "Waiting will help only if Karpenter can add a node that holds it, which was not checked."
-		}
-		// With no jobs running, the pods that it must follow would be gone too.
-		if follows && now.Stuck != nil && len(now.Stuck.Obstacles) > 0 {
-			ending = "Waiting will help only if the pods that it must be near get room beside them."
-			d.add(advice.Now(simulation, now).Texts()...)
-		} else {
-			d.add(advice.Causes(simulation, empty).Texts()...)
-		}
-		d.conclude(Stopped, stopped+ending)
+	switch {
+	case j.now.Status.Compare(fit.Degraded) < 0:
+		j.concludeNotStopped()
+	case j.simulation.Answer(fit.Empty).Status.Compare(fit.Degraded) < 0:
+		j.concludeWaiting()
+	case j.idle().Status.Compare(fit.Degraded) < 0:
+		j.concludeHeld(ctx)
 	default:
-		// For one pod, the nodes' part is in its filters.
-		if simulation.Size().Pods == 1 && stepOf(simulation) == fit.StepNodes {
-			now.Stuck, now.Causes = nil, nil
-		}
-		d.add(advice.Now(simulation, now).Texts()...)
-		if err := s.judgeWaiting(ctx, d, simulation, stopped, own); err != nil {
-			return err
+		j.concludeImpossible()
+	}
+	if j.now.Status.Compare(fit.Degraded) >= 0 {
+		d.add(describeFilters(d.Filters, len(j.simulation.Cluster.Nodes)))
+	}
+	d.add(advice.Unchecked(j.simulation, j.now.Status).Texts()...)
+}
+
+func (j *judgement) idle() fit.Answer { return j.views.idle().Of(j.jobs).Answer(fit.Empty) }
+
+func (j *judgement) stoppedBy() string { return "is stopped by " + advice.DescribeStep(j.step) + ". " }
+
+// concludeNotStopped is for pods that nothing which was checked is sure to stop.
+func (j *judgement) concludeNotStopped() {
+	j.cause = "the check could not confirm why"
+	isSaid := len(j.ClusterSays) > 0
+	switch ahead := aheadInQueue(j.views.objects, j.owners); {
+	case ahead != nil:
+		j.cause = "behind an older job in a StrictFIFO queue"
+		j.conclude(Waiting, "is stopped by its queue. Waiting will help once the job before it is admitted, or deleted.")
+		j.addCause(ahead)
+	case j.now.Status == fit.Fits && isSaid:
+		j.conclude(Unconfirmed, "is stopped, the cluster says. The check sees nothing in its way, so it could not confirm that.")
+	case j.now.Status == fit.Fits:
+		j.cause = "it has room now"
+		j.conclude(HasRoom, "has room now. Nothing that was checked stops it.")
+	case j.now.Status == fit.Declared && j.isRefusedByAutoscaler:
+		j.conclude(Unconfirmed, "gets no new node, the autoscaler says. The check finds a pool that would hold it, so it could not confirm that.")
+	case j.now.Status == fit.Declared:
+		j.cause = "it needs a new node"
+		j.conclude(Waiting, "is stopped by the nodes. Waiting will help, if the autoscaler adds one.")
+	case j.now.Status == fit.OrderDependent:
+		j.conclude(Unconfirmed, "may be stopped, depending on the nodes that the scheduler picks.")
+	case isSaid:
+		j.conclude(Unconfirmed, "is stopped, the cluster says. A part could not be checked, so the check could not confirm that.")
+	default:
+		j.conclude(Unconfirmed, "could not be fully checked. Nothing that could be checked stops it.")
+	}
+	j.add(advice.Now(j.simulation, j.now).Texts()...)
+}
+
+// concludeWaiting is for pods that fit once the jobs that end have ended.
+func (j *judgement) concludeWaiting() {
+	j.cause = j.describeShortage("running jobs")
+	if j.simulation.Answer(fit.Empty).Status == fit.Unverified {
+		j.conclude(Waiting, j.stoppedBy()+"Waiting may help: running jobs leave too little, and a part could not be checked.")
+	} else {
+		j.conclude(Waiting, j.stoppedBy()+"Waiting will help: it fits once running jobs end.")
+	}
+	j.addCausesOfNow()
+	j.addWaysToStart()
+}
+
+// concludeHeld is for pods whose room or quota is held for good.
+func (j *judgement) concludeHeld(ctx context.Context) {
+	j.cause = j.describeShortage("pods that do not end")
+	j.conclude(Stopped, j.stoppedBy()+"Waiting will not help: the room is held by pods that do not end, or by those of its own job.")
+	j.addCausesOfNow()
+	j.addHolders(ctx)
+	j.addWaysToStart()
+}
+
+// concludeImpossible is for pods that would not fit even with the cluster to themselves.
+func (j *judgement) concludeImpossible() {
+	idle := j.views.idle().Of(j.jobs)
+	answer := idle.Answer(fit.Empty)
+	j.cause = "refused by " + advice.DescribeStep(j.step)
+	if j.step == fit.StepNodes {
+		j.cause = "no nodes would hold it, even empty"
+	}
+	ending, causes := "Waiting will not help.", advice.Causes(idle, answer).Texts()
+	switch {
+	case answer.Status == fit.Degraded:
+		j.cause = "nodes are down, or its queue is closed"
+		ending = "Waiting will help only once that is repaired or opened."
+	// With no workloads, the pods that it must follow would be gone too.
+	case j.simulation.NeedsOthers() && j.now.Stuck != nil && len(j.now.Stuck.Obstacles) > 0:
+		ending, causes = "Waiting will help only if the pods that it must be near get room beside them.", advice.Now(j.simulation, j.now).Texts()
+	case j.isRefusedByAutoscaler && j.lacksCardsEverywhere():
+		j.cause = "the autoscaler adds no node for it"
+		causes = []string{"No node has its cards now, and the autoscaler has said why it adds none. Change the pod or the pool to suit. " +
+			"To check it against the pools at zero, give --plan the output of `terraform show -json`."}
+	}
+	j.conclude(Stopped, j.stoppedBy()+ending)
+	j.add(causes...)
+}
+
+// lacksCardsEverywhere reports whether no node that the pods could use is even meant to have their cards.
+func (j *judgement) lacksCardsEverywhere() bool {
+	for pod, on := range j.simulation.Pods() {
+		isExplained := slices.ContainsFunc(pod.Notes, func(note fit.Note) bool { return reason.IsPluginFault(note.Cause) })
+		if on.Cards() == nil || isExplained || on.Cluster.HasPools() || len(on.Cluster.Where(on.Cards().Exists)) > 0 {
+			return false
 		}
 	}
-	d.add(describeFilters(d.Filters, len(s.whole.Nodes.Items)))
-	return nil
+	return true
+}
+
+func (j *judgement) addCausesOfNow() {
+	now := j.now
+	// For one pod, the nodes' part is in its filters.
+	if j.simulation.Size().Pods == 1 && j.step == fit.StepNodes {
+		now.Stuck, now.Causes = nil, nil
+	}
+	j.add(advice.Now(j.simulation, now).Texts()...)
+}
+
+func (j *judgement) addWaysToStart() {
+	if j.step == fit.StepNodes && !j.isSurvey {
+		j.addMoves()
+	}
+	if sets := j.jobs[0].PodSets; len(j.jobs) == 1 && len(sets) == 1 {
+		j.add(advice.SizeThatStartsNow(j.simulation.Cluster.Count(sets[0])))
+	}
+}
+
+// describeShortage says in a few words why the pods do not fit now.
+func (j *judgement) describeShortage(holders string) string {
+	if j.step != fit.StepNodes {
+		return "no room in " + advice.DescribeStep(j.step) + ", for " + holders
+	}
+	for pod, on := range j.simulation.Pods() {
+		cards := on.Cards()
+		if cards == nil || on.OnNodes()[fit.NowAtMost] >= pod.Set.Count {
+			continue
+		}
+		var free, byCards int64
+		for _, node := range on.Cluster.Where(on.Takes) {
+			if on.Cluster.Nodes[node].Pool == nil {
+				free, byCards = free+max(cards.On(node, fit.Now), 0), byCards+cards.PodsThatFit(node, fit.Now)
+			}
+		}
+		switch {
+		case byCards >= pod.Set.Count:
+			return "the nodes with free cards lack CPU, memory or the like"
+		case free >= cards.Amount*pod.Set.Count:
+			return "the free cards are spread over too many nodes"
+		}
+		return "its cards are held by " + holders
+	}
+	return "its room is held by " + holders
 }
 
 // stepOf is the first step that lets too few pods through now.
@@ -94,113 +202,9 @@ func stepOf(simulation *fit.Simulation) fit.Step {
 		}
 	}
 	for pod, on := range simulation.Pods() {
-		if pod.Queue != nil && on.OnNodes[fit.NowAtMost] >= pod.Set.Count && pod.Constraints == nil {
+		if pod.Queue != nil && on.OnNodes()[fit.NowAtMost] >= pod.Set.Count && pod.Constraints == nil {
 			return fit.StepQueue
 		}
 	}
 	return fit.StepNodes
-}
-
-// ends reports whether a running pod gives its room back on its own.
-func ends(pod *fit.RunningPod) bool {
-	isService := slices.Contains([]string{"ReplicaSet", "StatefulSet", "ReplicationController"}, pod.OwnerKind)
-	return pod.Terminating || !pod.Restarts && !isService
-}
-
-// readLasting is the cluster with those pods as permanent that do not end, or that belong to some jobs.
-func (s *Explainer) readLasting(ctx context.Context, jobs map[reason.Ref]bool) (_ *fit.Cluster, err error) {
-	if s.lasting != nil {
-		return s.lasting, nil
-	}
-	namespaces := map[string]bool{}
-	for job := range jobs {
-		namespaces[job.Namespace] = true
-	}
-	objects := s.whole.Copy()
-	objects.Pods.Items = slices.Clone(objects.Pods.Items)
-	for i, pod := range objects.Pods.Items {
-		if !pod.Permanent &&
-			(!ends(&pod.RunningPod) || !pod.Terminating && namespaces[pod.Namespace] && jobs[manifest.JobOf(&pod.RunningPod)]) {
-			objects.Pods.Items[i] = new(*pod)
-			objects.Pods.Items[i].Permanent = true
-		}
-	}
-	s.lasting, err = s.Client.ClusterWith(ctx, s.Cluster, objects)
-	return s.lasting, err
-}
-
-// judgeWaiting is for pods that would fit were no other pods running.
-func (s *Explainer) judgeWaiting(ctx context.Context, d *Diagnosis, simulation *fit.Simulation, stopped string, own map[reason.Ref]bool) error {
-	lasting, err := s.readLasting(ctx, own)
-	if err != nil {
-		return err
-	}
-	switch lasting.Simulate(simulation.Jobs).Answer(false).Status {
-	case fit.Fits, fit.OrderDependent:
-		d.conclude(Waiting, stopped+"Waiting will help: it fits once running jobs end.")
-	case fit.Unverified:
-		d.conclude(Waiting, stopped+"Waiting may help: running jobs leave too little, and a part could not be checked.")
-	default:
-		d.conclude(Stopped, stopped+"Waiting will not help: the room is held by pods that do not end, or by those of its own job.")
-		d.add(describeHolders(simulation.Obstacles().Running, own)...)
-	}
-	if sets := simulation.Jobs[0].PodSets; len(sets) == 1 {
-		d.add(advice.SizeThatStartsNow(simulation.Cluster.Count(sets[0])))
-	}
-	return nil
-}
-
-// describeHolders says why some pods that are in the way will stay there.
-func describeHolders(pods []*fit.RunningPod, own map[reason.Ref]bool) (texts []string) {
-	var jobs []reason.Ref
-	names := map[reason.Ref][]string{}
-	for _, pod := range pods {
-		if job := manifest.JobOf(pod); own[job] || !ends(pod) {
-			if names[job] == nil {
-				jobs = append(jobs, job)
-			}
-			names[job] = append(names[job], pod.Title())
-		}
-	}
-	for _, job := range jobs[:min(len(jobs), mostNodes)] {
-		subject := wording.Few(names[job]) + " " + wording.Agree(len(names[job]), "belongs", "belong")
-		switch {
-		case own[job] && job.Kind == "Deployment":
-			texts = append(texts, fmt.Sprintf("%s to the same %s. %s", subject, job, reason.NoRoomToRoll{Object: job}.Words(voice)))
-		case own[job]:
-			texts = append(
-				texts,
-				fmt.Sprintf("%s to the same %s, which the cluster cannot hold whole. Make the job smaller, or add nodes.", subject, job),
-			)
-		case job.Kind == podKind:
-			texts = append(
-				texts,
-				fmt.Sprintf("The pod %s restarts whenever it exits, so it does not end. Delete it, or add nodes.", job.ID()),
-			)
-		default:
-			texts = append(texts, fmt.Sprintf("%s to the %s, whose pods do not end. Scale it down, or add nodes.", subject, job))
-		}
-	}
-	return texts
-}
-
-// Runnable lists the offered specs that could start now in a namespace.
-func (s *Explainer) Runnable(ctx context.Context, namespace string) (names []string, err error) {
-	cluster, err := s.clusterFor(ctx, nil)
-	if err != nil {
-		return nil, err
-	}
-	offered := s.Offered()
-	for _, name := range slices.Sorted(maps.Keys(offered)) {
-		demand := offered[name]
-		demand.Namespaces, demand.TopologyKey = []string{namespace}, ""
-		switch result := cluster.Check(demand, 1); {
-		case !result.Status.Passes() || result.AvailableInstances == 0:
-		case result.Status == fit.Unverified:
-			names = append(names, name+" (unverified)")
-		default:
-			names = append(names, name)
-		}
-	}
-	return names, nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/live"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
 )
 
 // rejections has what to do about each of the kubelet's reasons.
@@ -21,14 +22,14 @@ var rejections = map[string]string{
 	"NodePorts":                "One of its host ports was taken.",
 }
 
-func (s *Explainer) explainRejected(ctx context.Context, d *Diagnosis, pods []*inventory.StoppedPod) error {
+func (s *Explainer) explainRejected(ctx context.Context, d *Diagnosis, pods []*inventory.Pod) error {
 	var nodes []string
 	for _, pod := range pods {
-		d.quote(pod.Ref("pod"), pod.Status.Reason, pod.Status.Message)
-		if slices.Contains(nodes, pod.Spec.NodeName) {
+		d.quote(reason.Ref{Kind: "pod", Namespace: pod.Namespace, Name: pod.Name}, pod.Status.Reason, pod.Status.Message)
+		if slices.Contains(nodes, pod.Node) {
 			continue
 		}
-		nodes = append(nodes, pod.Spec.NodeName)
+		nodes = append(nodes, pod.Node)
 		if len(nodes) <= mostNodes {
 			if err := s.describeRejection(ctx, d, pod); err != nil {
 				return err
@@ -48,8 +49,8 @@ func (s *Explainer) explainRejected(ctx context.Context, d *Diagnosis, pods []*i
 const mostNodes = 3
 
 // describeRejection reads only that node and its pods.
-func (s *Explainer) describeRejection(ctx context.Context, d *Diagnosis, pod *inventory.StoppedPod) error {
-	name := pod.Spec.NodeName
+func (s *Explainer) describeRejection(ctx context.Context, d *Diagnosis, pod *inventory.Pod) error {
+	name := pod.Node
 	objects, err := s.readSome(ctx, inventory.PodKind, live.Filter{Fields: "spec.nodeName=" + name})
 	if api := s.Client.API(s.Cluster); err == nil && api != nil {
 		err = live.ReadSome(ctx, api, inventory.NodeKind, live.Filter{Fields: "metadata.name=" + name}, objects)
@@ -61,11 +62,11 @@ func (s *Explainer) describeRejection(ctx context.Context, d *Diagnosis, pod *in
 	if key, isShort := strings.CutPrefix(pod.Status.Reason, "OutOf"); isShort {
 		advice = "The node had less " + key + " than the pod asks for. Either it lost some, or the pod came by nodeName or a second scheduler."
 	}
-	d.add(advice, describeNode(objects, name, pod.AsPod()))
+	d.add(advice, describeNode(objects, name, &pod.RunningPod))
 	var others []string
 	for _, other := range objects.Pods.Rejected.Items {
-		if other.Spec.NodeName == name && other.ID() != pod.ID() {
-			others = append(others, other.ID())
+		if other.Node == name && other.Title() != pod.Title() {
+			others = append(others, other.Title())
 		}
 	}
 	slices.Sort(others)

@@ -3,7 +3,6 @@ package pending
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -15,21 +14,16 @@ import (
 )
 
 // quotePod takes a waiting pod's own condition.
-func quotePod(d *Diagnosis, pod *inventory.StoppedPod) {
+func quotePod(d *Diagnosis, pod *inventory.Pod) {
 	if condition := pod.Status.Conditions.Find(string(corev1.PodScheduled), corev1.ConditionFalse); condition != nil {
-		d.quote(pod.Ref("pod"), condition.Reason, condition.Message)
+		d.quote(reason.Ref{Kind: "pod", Namespace: pod.Namespace, Name: pod.Name}, condition.Reason, condition.Message)
 	}
 }
 
 // quoteQueues takes what Kueue's Workloads and Volcano's PodGroups say of some owners, or of the gang of that name.
-func quoteQueues(d *Diagnosis, objects *inventory.Inventory, namespace string, owners []reason.Ref, gangName string, isQueued bool) {
-	isOwned := func(meta inventory.OwnedMeta) bool {
-		return meta.Namespace == namespace && slices.ContainsFunc(meta.OwnerReferences, func(owner inventory.Owner) bool {
-			return slices.ContainsFunc(owners, func(ref reason.Ref) bool {
-				return ref.Name == owner.Name && strings.HasSuffix(ref.Kind, owner.Kind)
-			})
-		})
-	}
+func quoteQueues(d *Diagnosis, objects *inventory.Inventory, owners []reason.Ref, gangName string, isQueued bool) {
+	namespace := owners[0].Namespace
+	isOwned := func(meta inventory.OwnedMeta) bool { return objects.IsOwnedBy(meta, owners) }
 	for _, workload := range objects.Workloads.Items {
 		conditions := workload.Status.Conditions
 		if !isOwned(workload.OwnedMeta) || conditions.Find("Admitted", corev1.ConditionTrue) != nil ||
@@ -56,27 +50,35 @@ func quoteQueues(d *Diagnosis, objects *inventory.Inventory, namespace string, o
 	}
 }
 
-// quoteEvents takes the latest warning about an object.
+// The reasons of the events in which an autoscaler says that it adds no node. The first is no warning.
+const noScaleUp, failedScheduling = "NotTriggerScaleUp", "FailedScheduling"
+
+// quoteEvents takes what an autoscaler has last said of an object, and its latest warning if nothing else has been said.
 func (s *Explainer) quoteEvents(ctx context.Context, d *Diagnosis, object reason.Ref) {
-	objects, _ := s.readSome(
-		ctx,
-		inventory.EventKind,
-		live.Filter{Namespace: object.Namespace, Fields: "type=Warning,involvedObject.name=" + object.Name},
-	)
+	objects, _ := s.readSome(ctx, inventory.EventKind, live.Filter{Namespace: object.Namespace, Fields: "involvedObject.name=" + object.Name})
 	if objects == nil {
 		return
 	}
-	var latest *inventory.Event
+	var warning, autoscaler inventory.Event
 	for _, event := range objects.Events.Items {
-		isAbout := event.Namespace == object.Namespace && event.About.Name == object.Name &&
-			strings.HasSuffix(object.Kind, event.About.Kind)
-		if isAbout && event.Type == corev1.EventTypeWarning && (latest == nil || event.Last >= latest.Last) {
-			latest = event
+		isAbout := event.Namespace == object.Namespace && event.About.Name == object.Name && strings.HasSuffix(object.Kind, event.About.Kind)
+		isAutoscalers := event.Source.Component == "cluster-autoscaler" || event.Source.Component == "karpenter" || event.Reason == noScaleUp
+		switch {
+		case isAbout && isAutoscalers && event.Last >= autoscaler.Last:
+			autoscaler = *event
+		case isAbout && !isAutoscalers && event.Type == corev1.EventTypeWarning && event.Last >= warning.Last:
+			warning = *event
 		}
 	}
-	if latest != nil {
-		d.quote(object, latest.Reason, latest.Message)
-	} else if objects.Events.Coverage() == inventory.Denied {
+	isSilent := len(d.ClusterSays) == 0
+	if isSilent && warning.Reason != "" {
+		d.quote(object, warning.Reason, warning.Message)
+	}
+	if autoscaler.Reason != "" {
+		d.quote(object, autoscaler.Reason, autoscaler.Message)
+		d.isRefusedByAutoscaler = autoscaler.Reason == noScaleUp || autoscaler.Reason == failedScheduling
+	}
+	if isSilent && objects.Events.Coverage() == inventory.Denied {
 		d.addCause(reason.NotRead{Object: reason.Ref{Kind: "events"}, Gap: objects.Missing(inventory.EventKind)})
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/report/fleet"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/textfile"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 )
 
 // MaxBaseline is the most bytes that an earlier report can have.
@@ -77,7 +78,7 @@ func (r *Report) compareOffer(earlier Row, row *Row) {
 	differs("", string(earlier.Standing()), string(row.Standing()))
 	differs("max_instances", figure(earlier.MaxInstances), figure(row.MaxInstances))
 	differs("stranded cards", fmt.Sprint(earlier.Stranded()), fmt.Sprint(row.Stranded()))
-	if was, is := earlier.MaxInstances, row.MaxInstances; was != nil && is != nil && spec.Times(max(*was-*is, 0), 10) > *was {
+	if was, is := earlier.MaxInstances, row.MaxInstances; was != nil && is != nil && fit.HasShrunk(*was, *is) {
 		row.Shrunk = true
 		parts = append(parts, "shrunk")
 	}
@@ -104,6 +105,9 @@ func (r *Report) compareFleet(baseline *Report) {
 		if was, is := pairs[key][0], pairs[key][1]; was.Total != is.Total || was.Unhealthy != is.Unhealthy {
 			text := fmt.Sprintf("total %d to %d, unhealthy %d to %d", was.Total, is.Total, was.Unhealthy, is.Unhealthy)
 			r.Changes = append(r.Changes, Change{key[0], key[1], text, is.Total-is.Unhealthy < was.Total-was.Unhealthy})
+			if fit.HasShrunk(was.Total-was.Unhealthy, is.Total-is.Unhealthy) && !slices.Contains(r.Clusters, key[0]) {
+				r.shrunkModels++
+			}
 		}
 	}
 }

@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,42 +13,7 @@ const (
 	mostRows      = 40
 	mostExplained = 10
 	mostOtherRows = 12
-	longestCell   = 260
-	longestBlock  = 1500
 )
-
-var backticks = regexp.MustCompile("`+")
-
-// fenceFor is longer than any run of backticks in the text, so that the text cannot end it.
-func fenceFor(text string, least int) string {
-	for _, run := range backticks.FindAllString(text, -1) {
-		least = max(least, len(run)+1)
-	}
-	return strings.Repeat("`", least)
-}
-
-func shortened(text string, most int) string {
-	if short := fmt.Sprintf("%.*s", most, text); short != text {
-		return short + "…"
-	}
-	return text
-}
-
-// code keeps text as text in a table's cell: in a code span, nothing is a link, a mention or HTML.
-func code(text string) string {
-	text = shortened(Printable(strings.Join(strings.Fields(text), " ")), longestCell)
-	// In a table, a backslash before a bar could undo the bar's own.
-	text = strings.NewReplacer(`\|`, `\ \|`, "|", `\|`).Replace(text)
-	if fence := fenceFor(text, 1); len(fence) > 1 {
-		return fence + " " + text + " " + fence
-	}
-	return "`" + text + "`"
-}
-
-func block(text string) string {
-	text = shortened(Printable(text), longestBlock)
-	return fenceFor(text, 3) + "text\n" + text + "\n" + fenceFor(text, 3) + "\n"
-}
 
 // Markdown is for a pull request: the worst first, and short enough to post.
 func (r *Report) Markdown() string {
@@ -65,9 +29,9 @@ func (r *Report) Markdown() string {
 			status = "**" + status + "**"
 		}
 		if row.Fix != nil {
-			fix = code(*row.Fix)
+			fix = wording.Code(*row.Fix)
 		}
-		fmt.Fprintf(&text, "| %s | %s | %s | %s | %s | %s | %s | %s |\n", status, code(row.Spec), code(row.Cluster),
+		fmt.Fprintf(&text, "| %s | %s | %s | %s | %s | %s | %s | %s |\n", status, wording.Code(row.Spec), wording.Code(row.Cluster),
 			figure(row.MaxInstances), figure(row.AvailableInstances), row.strandedFigure(), figure(row.RunningPods), fix)
 	}
 	if rest := r.Rows[min(len(r.Rows), mostRows):]; len(rest) > 0 {
@@ -86,11 +50,11 @@ func (r *Report) Markdown() string {
 	var explained string
 	for _, row := range r.Rows[:min(len(r.Rows), mostExplained)] {
 		if row.NeedsAttention() {
-			explained += "\n" + block(row.Spec+" on "+row.Cluster+": "+string(row.Status)+"\n\n"+strings.Join(row.Reasons, "\n\n"))
+			explained += "\n" + wording.Block(row.Spec+" on "+row.Cluster+": "+string(row.Status)+"\n\n"+strings.Join(row.Reasons, "\n\n"))
 		}
 	}
 	if notes := r.notes(); notes != nil {
-		explained += "\n" + block("About the offers that fit:\n\n"+strings.Join(notes, "\n"))
+		explained += "\n" + wording.Block("About the offers that fit:\n\n"+strings.Join(notes, "\n"))
 	}
 	if explained != "" {
 		text.WriteString("\n<details><summary>Reasons</summary>\n" + explained + "\n</details>\n")
@@ -109,7 +73,7 @@ func (t table) writeMarkdown(text *strings.Builder) {
 		cells := slices.Clone(row)
 		for i, cell := range cells[:t.Texts] {
 			if cell != "" {
-				cells[i] = code(cell)
+				cells[i] = wording.Code(cell)
 			}
 		}
 		fmt.Fprintf(text, "| %s |\n", strings.Join(cells, " | "))

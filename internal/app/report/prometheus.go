@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/wording"
 )
 
 var labelEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
@@ -26,7 +28,7 @@ func (g *gauges) add(name, help string, value *int64, labels ...string) {
 	}
 	var pairs []string
 	for pair := range slices.Chunk(labels, 2) {
-		pairs = append(pairs, pair[0]+`="`+labelEscaper.Replace(Printable(pair[1]))+`"`)
+		pairs = append(pairs, pair[0]+`="`+labelEscaper.Replace(wording.Printable(pair[1]))+`"`)
 	}
 	fmt.Fprintf(g.samples[name], "aiinfra_%s{%s} %d\n", name, strings.Join(pairs, ","), *value)
 }

@@ -38,6 +38,9 @@ type Report struct {
 	// Specs is by kind of card, the smallest first. Clusters has those with offers, by name.
 	Specs    []spec.Spec `json:"-"`
 	Clusters []string    `json:"-"`
+
+	// shrunkModels counts those that have lost more than a tenth of their healthy cards since the baseline, on a cluster with no offers.
+	shrunkModels int
 }
 
 // Source is where one cluster's figures come from.
@@ -242,6 +245,18 @@ func (r *Report) Failing(statuses []fit.Status) []Row {
 			row.Shrunk && has(session.Shrunk)
 		return !row.Enabled || !fails
 	})
+}
+
+// Failures counts all that has one of the statuses, as "2 offers and 1 model of card". It is empty where nothing has.
+func (r *Report) Failures(statuses []fit.Status) string {
+	var counts []string
+	if offers := len(r.Failing(statuses)); offers > 0 {
+		counts = append(counts, wording.Counted(offers, "offer"))
+	}
+	if r.shrunkModels > 0 && slices.Contains(statuses, session.Shrunk) {
+		counts = append(counts, wording.Counted(r.shrunkModels, "card model"))
+	}
+	return wording.Listed(counts)
 }
 
 // JSON has the rows and the fleet as aiinfra_catalog_report does. It serves as a later report's baseline.

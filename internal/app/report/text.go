@@ -6,20 +6,10 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
-	"unicode"
 
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/wording"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 )
-
-// Printable replaces the control characters that a terminal would obey, other than line ends.
-func Printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if r != '\n' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
-}
 
 // Text has what changed, the fleet, all offers, and then the reasons of those that need attention.
 func (r *Report) Text() string {
@@ -52,7 +42,7 @@ func (r *Report) Text() string {
 		text.WriteString("\nAbout the offers that fit:\n  " + strings.ReplaceAll(strings.Join(notes, "\n"), "\n", "\n  ") + "\n")
 	}
 	r.sources().writeText(&text, len(r.Sources))
-	return Printable(text.String())
+	return wording.Printable(text.String())
 }
 
 func (t table) writeText(text *strings.Builder, most int) {
@@ -67,7 +57,7 @@ func (t table) writeText(text *strings.Builder, most int) {
 	for _, row := range t.Rows {
 		cells := make([]string, len(row))
 		for i, cell := range row {
-			cells[i] = Printable(strings.Join(strings.Fields(cell), " "))
+			cells[i] = wording.Printable(strings.Join(strings.Fields(cell), " "))
 		}
 		_, _ = fmt.Fprintln(writer, strings.Join(cells, "\t"))
 	}

@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -40,7 +41,7 @@ func (c *Client) CheckOffer(ctx context.Context, cluster string, offer spec.Offe
 const FailOnVariable = "AIINFRA_FAIL_ON"
 
 // ParseStatuses accepts any of the choices.
-func ParseStatuses(names []string, choices ...fit.Status) (statuses []fit.Status, err error) {
+func ParseStatuses(names []string, choices []fit.Status) (statuses []fit.Status, err error) {
 	known := make([]string, len(choices))
 	for i, choice := range choices {
 		known[i] = string(choice)
@@ -62,9 +63,20 @@ const (
 	Shrunk fit.Status = "shrunk"
 )
 
-// ParseFailOn accepts what can fail a plan or a report.
-func ParseFailOn(names []string) ([]fit.Status, error) {
-	return ParseStatuses(names, fit.NoFit, fit.Degraded, fit.Unverified, fit.Declared, Stranded, Shrunk)
+// OfferFailures are what can fail a plan or a report, and JobFailures what can fail a check.
+var (
+	OfferFailures = []fit.Status{fit.NoFit, fit.Degraded, fit.Unverified, fit.Declared, Stranded, Shrunk}
+	JobFailures   = []fit.Status{fit.NoFit, fit.Degraded, fit.Unverified, fit.Declared, fit.OrderDependent, Shrunk}
+)
+
+// FailOnFromEnvironment leaves out the words that are only for other commands, since one variable serves them all.
+func FailOnFromEnvironment(choices []fit.Status) ([]fit.Status, error) {
+	names := strings.FieldsFunc(os.Getenv(FailOnVariable), func(r rune) bool { return r == ',' || r == ' ' })
+	statuses, err := ParseStatuses(names, append(slices.Clip(OfferFailures), fit.OrderDependent))
+	if err != nil {
+		return nil, fmt.Errorf("in %s, %w", FailOnVariable, err)
+	}
+	return slices.DeleteFunc(statuses, func(status fit.Status) bool { return !slices.Contains(choices, status) }), nil
 }
 
 // RunningPods is the pods of a cluster whose label names each spec. It is nil where the cluster's pods are not known.
@@ -75,7 +87,7 @@ func (c *Client) RunningPods(ctx context.Context, cluster string) map[string][]*
 	}
 	bySpec, _ := block.podsBySpec.Get(ctx, func(ctx context.Context) (map[string][]*inventory.Pod, error) {
 		objects, err := block.inventory(ctx)
-		if err != nil || objects.Pods.Coverage() != inventory.Given || objects.LacksPodLabels {
+		if err != nil || objects.Pods.Coverage() != inventory.Given || objects.MissingDetail(inventory.PodSpecLabels) != nil {
 			return nil, err
 		}
 		bySpec := map[string][]*inventory.Pod{}

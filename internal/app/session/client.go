@@ -7,13 +7,13 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/labels"
-
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/lazy"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog/store"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/change"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/cloudapi"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/eflo"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kinds"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kube"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/rules"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
@@ -31,7 +31,9 @@ type Config struct {
 	Clusters []ClusterConfig
 	AIHC     []cloudapi.Config
 	Eflo     *cloudapi.Config
-	Unknown  UnknownParts
+	Kinds    kinds.Registry
+
+	Unknown UnknownParts
 }
 
 // UnknownParts marks what must not be used, nor replaced with a default, in this run.
@@ -53,8 +55,12 @@ type ClusterConfig struct {
 	// Planned is set for a cluster that has neither a snapshot nor a connection.
 	Planned bool
 	DryRun  bool
-	// ExcludeNodes is nil where none are.
-	ExcludeNodes  labels.Selector
+	// Inputs are the changes that count as made: exclude_nodes, planned, or a plan.
+	Inputs []change.Input
+	// HasUnknownInputs is set while one of those is not known until apply.
+	HasUnknownInputs bool
+	Kinds            kinds.Registry
+
 	NodeTemplates string
 	Settings      rules.Settings
 	// UnknownPools has the size of each node_pool that is not known until apply, or nil where that is not known either.
@@ -62,6 +68,8 @@ type ClusterConfig struct {
 	UnknownPools []spec.Amounts
 	// MaxSnapshotAge is 0 where any age will do.
 	MaxSnapshotAge time.Duration
+	// NeedsRecent is set for a question about what runs now. Unless MaxSnapshotAge says otherwise, a dated snapshot may then be a day old.
+	NeedsRecent bool
 }
 
 // MayDependOnUnknownPool reports whether a node_pool that is not known until apply could change a result.
@@ -112,3 +120,6 @@ func (c *Client) Plans() (eflo.PlanReader, error) { return c.plans() }
 
 // FailOn is the statuses that fail a plan on any enabled offer.
 func (c *Client) FailOn() []fit.Status { return c.config.FailOn }
+
+// Kinds has those that the user has declared too.
+func (c *Client) Kinds() kinds.Registry { return c.config.Kinds }

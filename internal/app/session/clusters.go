@@ -29,6 +29,7 @@ type cluster struct {
 	publisher  *publish.Publisher // nil where api is
 	objects    lazy.Value[*inventory.Inventory]
 	forJobs    lazy.Value[*inventory.Inventory]
+	settled    lazy.Value[*settled]
 	templates  lazy.Value[*inventory.Inventory]
 	checker    lazy.Value[*fit.Cluster]
 	podsBySpec lazy.Value[map[string][]*inventory.Pod]
@@ -44,33 +45,53 @@ func newCluster(config ClusterConfig) *cluster {
 	return c
 }
 
-func (c *cluster) inventory(ctx context.Context) (*inventory.Inventory, error) {
-	return c.objects.Get(ctx, func(ctx context.Context) (objects *inventory.Inventory, err error) {
+// read gives the kinds that bear on a spec, as the source has them.
+func (c *cluster) read(ctx context.Context) (*inventory.Inventory, error) {
+	return c.objects.Get(ctx, func(ctx context.Context) (*inventory.Inventory, error) {
 		switch {
 		case c.config.Unknown:
 			return nil, ErrUnknown
 		case c.config.Planned:
-			objects = &inventory.Inventory{Planned: true}
-		case c.api == nil:
-			tflog.Debug(ctx, "Snapshot read", map[string]any{"cluster": c.config.Name, "path": c.config.Snapshot})
-			objects, err = snapshot.Read(c.config.Snapshot)
-			if err == nil {
-				err = c.config.checkAge(objects.TakenAt)
-			}
-		default:
-			objects, err = live.Read(ctx, c.api)
+			return &inventory.Inventory{Planned: true, Registry: c.config.Kinds}, nil
+		case c.api != nil:
+			return live.Read(ctx, c.api, c.config.Kinds)
 		}
-		if err == nil && c.config.ExcludeNodes != nil {
-			objects.Exclude(c.config.ExcludeNodes)
+		tflog.Debug(ctx, "Snapshot read", map[string]any{"cluster": c.config.Name, "path": c.config.Snapshot})
+		objects, err := snapshot.Read(c.config.Snapshot, c.config.Kinds)
+		if err != nil {
+			return nil, err
 		}
-		return objects, err
+		return objects, c.config.checkAge(objects.TakenAt)
 	})
+}
+
+// readWhole also gives those that bear only on a job.
+func (c *cluster) readWhole(ctx context.Context) (*inventory.Inventory, error) {
+	return c.forJobs.Get(ctx, func(ctx context.Context) (*inventory.Inventory, error) {
+		objects, err := c.read(ctx)
+		if err != nil || c.api == nil {
+			return objects, err
+		}
+		return live.WithJobKinds(ctx, c.api, objects)
+	})
+}
+
+// inventory is the cluster once the changes of its block have been made.
+func (c *cluster) inventory(ctx context.Context) (*inventory.Inventory, error) {
+	found, err := c.settle(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return found.objects, nil
 }
 
 // checkAge refuses a snapshot that is too old, or that has no date to tell by.
 func (c ClusterConfig) checkAge(takenAt time.Time) error {
 	const again = "Save a new one with `terraform-provider-aiinfra snapshot`"
 	switch age := time.Since(takenAt); {
+	case c.MaxSnapshotAge == 0 && c.NeedsRecent && !takenAt.IsZero() && age > 24*time.Hour:
+		return fmt.Errorf("the snapshot %s was taken at %s, more than a day ago, and the question is about what runs now. %s, or allow it with --max-snapshot-age",
+			c.Snapshot, takenAt.Format(time.RFC3339), again)
 	case c.MaxSnapshotAge == 0:
 	case takenAt.IsZero():
 		return fmt.Errorf("the dump %s has no date, and one of at most %s is required. %s", c.Snapshot, c.MaxSnapshotAge, again)
@@ -88,26 +109,12 @@ func (c ClusterConfig) checkAge(takenAt time.Time) error {
 
 func (c *cluster) nodes(ctx context.Context) (*fit.Cluster, error) {
 	return c.checker.Get(ctx, func(ctx context.Context) (*fit.Cluster, error) {
-		objects, err := c.inventory(ctx)
+		found, err := c.settle(ctx)
 		if err != nil {
 			return nil, err
 		}
-		return c.build(ctx, objects)
+		return rules.NewCluster(c.config.Name, found.objects, found.settings), nil
 	})
-}
-
-func (c *cluster) build(ctx context.Context, objects *inventory.Inventory) (*fit.Cluster, error) {
-	settings := c.config.Settings
-	if c.config.NodeTemplates != "" {
-		saved, err := c.templates.Get(ctx, func(context.Context) (*inventory.Inventory, error) {
-			return snapshot.Read(c.config.NodeTemplates)
-		})
-		if err != nil {
-			return nil, fmt.Errorf("node_templates: %w", err)
-		}
-		settings.Templates = saved.NodesWithPods()
-	}
-	return rules.NewCluster(c.config.Name, objects, settings), nil
 }
 
 // inParallel keeps one slow cluster from holding up the reading of the rest.

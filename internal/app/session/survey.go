@@ -78,7 +78,7 @@ func (c *Client) OriginOf(ctx context.Context, cluster string) Origin {
 	}
 	for _, pod := range objects.Pods.Waiting.Items {
 		if pod.Status.NominatedNodeName == "" { // That one is counted on its node.
-			origin.Waiting = append(origin.Waiting, pod.AsPod())
+			origin.Waiting = append(origin.Waiting, &pod.RunningPod)
 		}
 	}
 	return origin

@@ -2,10 +2,11 @@ package textfile
 
 import (
 	"bytes"
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -25,7 +26,7 @@ func hasTooManyValues(text []byte) bool {
 // It refuses documents that aliases would expand past limit bytes in all.
 func YAMLDocuments(text []byte, limit int64) (documents [][]byte, err error) {
 	err = EachYAML(text, limit, func(root *yaml.Node) error {
-		document, err := AsJSON(root)
+		document, err := AsJSON(root, RefuseRepeatedKeys)
 		if document != nil {
 			documents = append(documents, document)
 		}
@@ -45,7 +46,7 @@ func EachYAML(text []byte, limit int64, visit func(root *yaml.Node) error) error
 		if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
-			return err
+			return withoutAlias(err)
 		}
 		remaining -= expandedSize(&root, map[*yaml.Node]int64{}, limit)
 		if remaining < 0 {
@@ -70,28 +71,14 @@ func IndependentYAML(part []byte) []byte {
 	if len(anchors) > 0 {
 		return nil
 	}
-	converted, _ := AsJSON(&root) // Parsing the whole document will report it.
+	converted, _ := AsJSON(&root, RefuseRepeatedKeys) // Parsing the whole document will report it.
 	return converted
 }
 
-// AsJSON is nil for an empty document.
-func AsJSON(root *yaml.Node) ([]byte, error) {
-	var value any
-	if err := root.Decode(&value); err != nil || value == nil {
-		return nil, err
-	}
-	document, err := json.Marshal(value)
-	if err != nil {
-		return nil, errors.New("it has a YAML key or number that JSON cannot hold; put it in quotes")
-	}
-	return document, nil
-}
-
-// expandedSize counts bytes, up to just past limit. The library's own guard counts nodes,
-// so it lets through one long string that is aliased many times.
+// expandedSize counts bytes, up to just past limit. An anchor that contains itself has no end.
 func expandedSize(node *yaml.Node, anchors map[*yaml.Node]int64, limit int64) int64 {
 	if node.Kind == yaml.AliasNode {
-		return anchors[node.Alias]
+		return cmp.Or(anchors[node.Alias], limit+1)
 	}
 	size := int64(len(node.Value)) + 1
 	for _, child := range node.Content {
@@ -101,4 +88,12 @@ func expandedSize(node *yaml.Node, anchors map[*yaml.Node]int64, limit int64) in
 		anchors[node] = size
 	}
 	return size
+}
+
+// withoutAlias drops the one piece of the file that the parser's errors quote. It may be a password that starts with a star.
+func withoutAlias(err error) error {
+	if strings.Contains(err.Error(), "unknown anchor") {
+		return errors.New("a value starts with *, and no anchor has that name; put it in quotes")
+	}
+	return err
 }

@@ -57,14 +57,20 @@ func Literal(key string, amount int64) string {
 }
 
 // Aligned indents its rows, which keeps Terraform from wrapping them.
-func Aligned(rows [][]string) string {
+func Aligned(rows [][]string) string { return Indented(Columns(rows)) }
+
+// Columns gives a line for each row.
+func Columns(rows [][]string) (lines []string) {
 	var table strings.Builder
 	writer := tabwriter.NewWriter(&table, 0, 0, 3, ' ', 0)
 	for _, row := range rows {
 		_, _ = fmt.Fprintln(writer, strings.Join(row, "\t"))
 	}
 	_ = writer.Flush()
-	return Indented(strings.Split(strings.TrimSuffix(table.String(), "\n"), "\n"))
+	for line := range strings.Lines(table.String()) {
+		lines = append(lines, strings.TrimSuffix(line, "\n"))
+	}
+	return lines
 }
 
 // Indented gives each item a line, and cuts a long list short.

@@ -118,7 +118,7 @@ func hasPath(root string, fields ...string) string {
 
 func kindsThatPredatePolicy() string {
 	var names []string
-	for _, kind := range workloadKinds {
+	for _, kind := range workloadKinds() {
 		if kind.predatesPolicy {
 			names = append(names, "'"+kind.group+"/"+kind.kind+"'")
 		}

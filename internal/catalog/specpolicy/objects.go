@@ -54,7 +54,7 @@ func (o admissionObject) sameAs(stored admissionObject) bool {
 // With no version for mutating policies, it lists only the validating ones.
 func (a Settings) objects(mutatingVersion string) []admissionObject {
 	// Pods have policies of their own, because an object selector spares those with no label any cost.
-	return a.withBindings(mutatingVersion, slices.Concat(policies("pods", []workloadKind{podKind}), policies("workloads", workloadKinds)))
+	return a.withBindings(mutatingVersion, slices.Concat(policies("pods", []workloadKind{podKind}), policies("workloads", workloadKinds())))
 }
 
 // retired lists the objects of release 0.1.0 that have no successor of their name.

@@ -260,7 +260,7 @@ func (s *server) testGeneratedObjects(t *testing.T) {
 	filled, refused := 0, 0
 	for seed := range uint64(250) {
 		random := rand.New(rand.NewPCG(seed, 3))
-		kind := pick(random, podKind, pick(random, workloadKinds...), pick(random, workloadKinds...))
+		kind := pick(random, podKind, pick(random, workloadKinds()...), pick(random, workloadKinds()...))
 		first, firstContainer := generateTemplate(t, random)
 		second, secondContainer := generateTemplate(t, random)
 		w := newWorkload(t, kind, first, second).ownedBy(pick(random, "", "", "batch.volcano.sh/Job", "argoproj.io/Rollout", "example.com/Deployment"))

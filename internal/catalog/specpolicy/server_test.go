@@ -64,7 +64,7 @@ func (s *server) offer(t *testing.T, name string, offer spec.Offer) {
 // defineOperators installs a CRD for each kind that is not built in, and waits until the policies work on it.
 func (s *server) defineOperators(t *testing.T) {
 	var definitions []string
-	for _, kind := range workloadKinds {
+	for _, kind := range workloadKinds() {
 		if strings.Contains(kind.group, ".") {
 			definitions = append(definitions, fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
 			  metadata: {name: %[1]s.%[2]s, annotations: {api-approved.kubernetes.io: unapproved}}, spec: {group: %[2]s, scope: Namespaced, names: {kind: %[3]s, plural: %[1]s},
@@ -72,7 +72,7 @@ func (s *server) defineOperators(t *testing.T) {
 		}
 	}
 	s.Apply(t, strings.Join(definitions, "\n---\n"))
-	for _, kind := range workloadKinds {
+	for _, kind := range workloadKinds() {
 		Eventually(t, "the policies on "+kind.kind, func() bool {
 			_, err := s.dryRun(newWorkload(t, kind, podTemplate(t, "plain", bare)))
 			return err == nil
@@ -100,8 +100,8 @@ const (
 )
 
 func kindNamed(name string) workloadKind {
-	if i := slices.IndexFunc(workloadKinds, func(k workloadKind) bool { return k.kind == name || k.group+"/"+k.kind == name }); i >= 0 {
-		return workloadKinds[i]
+	if i := slices.IndexFunc(workloadKinds(), func(k workloadKind) bool { return k.kind == name || k.group+"/"+k.kind == name }); i >= 0 {
+		return workloadKinds()[i]
 	}
 	return podKind
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
@@ -26,6 +27,11 @@ func NewDecoder(r io.Reader) *jsontext.Decoder { return jsontext.NewDecoder(r, D
 
 // Unmarshal decodes one object. It skips all that T does not have, so environment values never reach a snapshot.
 func Unmarshal[T any](object []byte, into *T) error { return json.Unmarshal(object, into, Decoding) }
+
+// Marshal leaves out what Kubernetes' own encoder does, and sorts the keys of maps.
+func Marshal[T any](value T) ([]byte, error) {
+	return json.Marshal(value, json.Deterministic(true), jsonv1.OmitEmptyWithLegacySemantics(true), jsontext.AllowInvalidUTF8(true))
+}
 
 // The API server lets anyone ask for 1e200 cores. Such a pod must not make the cluster unreadable.
 var vastQuantity = regexp.MustCompile(`^[1-9]\d*e[1-9]\d{2,}$`)

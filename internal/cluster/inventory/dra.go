@@ -67,9 +67,7 @@ type ResourceClaim struct {
 				Results []resourcev1.DeviceRequestAllocationResult `json:"results"`
 			} `json:"devices"`
 		} `json:"allocation,omitzero"`
-		ReservedFor []struct {
-			Name string `json:"name"`
-		} `json:"reservedFor,omitempty"`
+		ReservedFor []ClaimUser `json:"reservedFor,omitempty"`
 	} `json:"status,omitzero"`
 }
 
@@ -93,4 +91,9 @@ type ClaimTemplate struct {
 	Spec struct {
 		Spec ClaimSpec `json:"spec"`
 	} `json:"spec"`
+}
+
+// ClaimUser is a pod that a claim is reserved for.
+type ClaimUser struct {
+	Name string `json:"name"`
 }

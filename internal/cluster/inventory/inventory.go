@@ -3,12 +3,13 @@
 package inventory
 
 import (
+	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/labels"
-
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kinds"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
 )
@@ -26,35 +27,41 @@ type Inventory struct {
 	LimitRanges      List[*LimitRange]
 	RuntimeClasses   List[*RuntimeClass]
 	PriorityClasses  List[*PriorityClass]
-	DaemonSets       List[*DaemonSet]
-	LocalQueues      List[*LocalQueue]
-	ClusterQueues    List[*ClusterQueue]
-	Flavors          List[*ResourceFlavor]
-	Cohorts          List[*Cohort]
-	VolcanoQueues    List[*VolcanoQueue]
-	NodePools        List[*NodePool]
-	Topologies       List[*Topology]
-	NUMA             List[*NodeResourceTopology]
-	KAIQueues        List[*KAIQueue]
-	VolumeClaims     List[*VolumeClaim]
-	Volumes          List[*Volume]
-	StorageClasses   List[*StorageClass]
-	ClaimTemplates   List[*ClaimTemplate]
-	Runtimes         List[*TrainingRuntime]
-	ClusterRuntimes  List[*TrainingRuntime]
-	PodGroups        List[*PodGroup]
-	Workloads        List[*Workload]
-	Events           List[*Event]
-	// Jobs has, as JSON, each object of a dump that holds a pod template. No snapshot keeps them.
-	Jobs [][]byte
-	// Replaced has the pods that a manifest takes the place of. They are in no other list.
-	Replaced []*Pod
-	// Excluded has the nodes that Exclude took out.
-	Excluded []*Node
-	// LacksPodLabels is set for a snapshot of 0.1.0, which does not say what spec a pod runs.
-	LacksPodLabels bool
-	// LacksPodTraits is set for one before 0.3.0, which has no labels, ports, volumes, affinity or conditions of pods.
-	LacksPodTraits bool
+
+	LocalQueues     List[*LocalQueue]
+	ClusterQueues   List[*ClusterQueue]
+	Flavors         List[*ResourceFlavor]
+	Cohorts         List[*Cohort]
+	VolcanoQueues   List[*VolcanoQueue]
+	NodePools       List[*NodePool]
+	Topologies      List[*Topology]
+	NUMA            List[*NodeResourceTopology]
+	KAIQueues       List[*KAIQueue]
+	VolumeClaims    List[*VolumeClaim]
+	Volumes         List[*Volume]
+	StorageClasses  List[*StorageClass]
+	ClaimTemplates  List[*ClaimTemplate]
+	Runtimes        List[*TrainingRuntime]
+	ClusterRuntimes List[*TrainingRuntime]
+	PodGroups       List[*PodGroup]
+	Workloads       List[*Workload]
+	Events          List[*Event]
+	Budgets         List[*DisruptionBudget]
+	Autoscalers     List[*Autoscaler]
+	Drivers         List[*CSIDriver]
+	// controllers is by the title of their kind.
+	controllers map[string]*ControllerList
+
+	Registry kinds.Registry
+	// Horizon says which pods still hold their room and their quota in the scenario Empty.
+	Horizon fit.Horizon
+	// Removed has the pods that edits have taken out, and RemovedNodes the nodes. A status still counts them.
+	Removed      []Stop
+	RemovedNodes []*Node
+
+	// Lacks is what a saved file leaves out of each object.
+	Lacks     []Detail
+	hasOwners bool
 	// Planned is set for a cluster that has no source at all.
 	Planned bool
 
@@ -66,7 +73,7 @@ type Inventory struct {
 
 // With names the kinds that have this coverage, as kubectl does.
 func (i *Inventory) With(coverage Coverage) (plurals []string) {
-	for _, kind := range Kinds {
+	for _, kind := range i.Kinds() {
 		if kind.In(i).Coverage() == coverage {
 			plurals = append(plurals, kind.ID())
 		}
@@ -75,13 +82,9 @@ func (i *Inventory) With(coverage Coverage) (plurals []string) {
 	return plurals
 }
 
-// ForEngine is the inventory as the fit check takes it.
+// ForEngine is the inventory as the engine takes it.
 func (i *Inventory) ForEngine() fit.Snapshot {
-	source := fit.Snapshot{Nodes: i.NodesWithPods(), Caveats: i.caveats(), Incomplete: i.Pods.coverage == Denied}
-	if i.Excluded != nil {
-		source.Caveats = slices.Insert(source.Caveats, 0, i.moveDisplaced(source.Nodes))
-	}
-	return source
+	return fit.Snapshot{Nodes: i.NodesWithPods(), Caveats: i.caveats(), UnreadPods: i.Refused(PodKind)}
 }
 
 func (i *Inventory) caveats() []string {
@@ -89,13 +92,11 @@ func (i *Inventory) caveats() []string {
 	switch {
 	case i.Planned:
 		caveats = append(caveats, "The cluster is only planned, so no DaemonSet overhead was counted. Take it off the pool's allocatable.")
-	case i.Pods.coverage == Denied:
-		caveats = append(caveats, "The credentials may not list pods, so DaemonSet overhead and running jobs were not counted. "+
-			"Grant the aiinfra-reader role to count them.")
+
 	case i.Pods.coverage == NotGiven:
 		caveats = append(caveats, "The dump has no pods, so DaemonSet overhead and running jobs were not counted. "+
 			"`terraform-provider-aiinfra snapshot` saves them.")
-	case i.Saved && i.TakenAt.IsZero() && !slices.ContainsFunc(i.Pods.Items, func(p *Pod) bool { return p.Permanent }):
+	case i.Saved && i.TakenAt.IsZero() && !slices.ContainsFunc(i.Pods.Items, func(p *Pod) bool { return p.Lifetime == fit.System }):
 		caveats = append(caveats, "The dump has no DaemonSet pods. If it was saved without -A, their overhead was not counted.")
 	}
 	if i.DeviceClasses.coverage == Denied {
@@ -105,18 +106,6 @@ func (i *Inventory) caveats() []string {
 		caveats = append(caveats, "These figures are from a snapshot taken at "+i.TakenAt.Format(time.RFC3339)+".")
 	}
 	return caveats
-}
-
-// Exclude takes out the nodes that selector matches.
-func (i *Inventory) Exclude(selector labels.Selector) {
-	i.Excluded = []*Node{}
-	i.Nodes.Items = slices.DeleteFunc(i.Nodes.Items, func(node *Node) bool {
-		matches := selector.Matches(labels.Set(node.Labels))
-		if matches {
-			i.Excluded = append(i.Excluded, node)
-		}
-		return matches
-	})
 }
 
 // Missing is nil where the source gave all these kinds.
@@ -148,38 +137,94 @@ func (i *Inventory) Missing(kinds ...*Kind) *reason.Gap {
 	return &gap
 }
 
-// MissingPodTraits is nil where the source shows what the running pods hold and repel.
-// A source with no pods at all has a caveat of its own.
-func (i *Inventory) MissingPodTraits() *reason.Gap {
-	if i.LacksPodTraits && i.Pods.Len() > 0 {
-		return &reason.Gap{Kinds: []string{"labels, ports, volumes or affinity of pods"}}
+// Detail is a part of some objects that a saved file may lack, in the words of a message.
+type Detail string
+
+// The details.
+const (
+	PodSpecLabels Detail = "spec labels of pods"
+	PodExclusions Detail = "labels, ports, volumes or affinity of pods"
+	PodTemplates  Detail = "selectors, tolerations or limits of running pods"
+	ClaimRequests Detail = "requests of claims"
+	VolumeDetails Detail = "bindings of volumes"
+)
+
+// MissingDetail is nil where the source has it.
+func (i *Inventory) MissingDetail(detail Detail) *reason.Gap {
+	if slices.Contains(i.Lacks, detail) {
+		return &reason.Gap{Kinds: []string{string(detail)}}
 	}
 	return nil
 }
 
-// Copy is an inventory that can be added to. The objects are shared.
+// Copy shares the objects, and the lists until one is replaced.
 func (i *Inventory) Copy() *Inventory {
 	other := *i
-	for _, kind := range podsFirst {
-		kind.In(&other).detach()
-	}
+	other.controllers = maps.Clone(i.controllers)
 	return &other
 }
 
-// Replace takes out the pods that are picked, and lists them.
-func (i *Inventory) Replace(picks func(*Pod) bool) {
-	var kept []*Pod
-	for _, pod := range i.Pods.Items {
-		if picks(pod) {
-			i.Replaced = append(i.Replaced, pod)
-		} else {
-			kept = append(kept, pod)
-		}
-	}
-	i.Pods.Items = kept
+// Under is a copy with another horizon.
+func (i *Inventory) Under(horizon fit.Horizon) *Inventory {
+	other := i.Copy()
+	other.Horizon = horizon
+	return other
 }
 
-// Has reports whether there is an object of a kind with that namespace and name.
-func (i *Inventory) Has(kind *Kind, object Meta) bool {
-	return slices.ContainsFunc(kind.In(i).Sorted(), func(other Object) bool { return other.meta().ID() == object.ID() })
+// open is the list of a kind, as one that this inventory alone has.
+func (i *Inventory) open(kind *Kind) Collection {
+	if kind.controls != nil {
+		if i.controllers == nil {
+			i.controllers = map[string]*ControllerList{}
+		}
+		i.controllers[kind.controls.Title] = new(*i.controllersOf(kind.controls))
+	}
+	return kind.In(i)
+}
+
+// Filling is the list that a source adds a kind's objects to.
+func (i *Inventory) Filling(kind *Kind) Collection {
+	if kind.controls == nil || i.controllers[kind.controls.Title] != nil {
+		return kind.In(i)
+	}
+	list := i.open(kind).(*ControllerList)
+	list.keepsWhole = i.Saved
+	return list
+}
+
+// Take replaces the objects of one kind with those of another inventory.
+func (i *Inventory) Take(kind *Kind, from *Inventory) {
+	reflect.ValueOf(i.open(kind)).Elem().Set(reflect.ValueOf(kind.In(from)).Elem())
+}
+
+// Refused is nil unless a live cluster was asked for one of these kinds, and did not give it.
+// It is for kinds that nothing refers to, which a saved file need not have.
+func (i *Inventory) Refused(kinds ...*Kind) *reason.Gap {
+	return i.Missing(slices.DeleteFunc(slices.Clone(kinds), func(kind *Kind) bool { return kind.In(i).Coverage() == NotGiven })...)
+}
+
+// Keeping is a copy under the horizon JobsEnded, in which some more pods do not end.
+func (i *Inventory) Keeping(isKept func(*Pod) bool) *Inventory {
+	other := i.Under(fit.JobsEnded)
+	for _, list := range []*List[*Pod]{&other.Pods.List, &other.Pods.Waiting} {
+		list.Items = slices.Clone(list.Items)
+		for n, pod := range list.Items {
+			if pod.Lifetime == fit.UntilDone && isKept(pod) {
+				list.Items[n] = new(*pod)
+				list.Items[n].Lifetime = fit.Service
+			}
+		}
+	}
+	return other
+}
+
+// WithoutNominations is a copy in which the scheduler holds no room for some waiting pods.
+func (i *Inventory) WithoutNominations(waiting []*Pod) *Inventory {
+	own := map[reason.Ref]bool{}
+	for _, pod := range waiting {
+		own[pod.Ref()] = true
+	}
+	other := i.Copy()
+	other.Pods.Items = slices.DeleteFunc(slices.Clone(i.Pods.Items), func(pod *Pod) bool { return pod.nominated && own[pod.Ref()] })
+	return other
 }

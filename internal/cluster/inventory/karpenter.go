@@ -1,7 +1,13 @@
 package inventory
 
 import (
+	"slices"
+	"strconv"
+	"strings"
+
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/labels"
 )
 
 // NodePoolLabel names the NodePool that a node belongs to.
@@ -31,4 +37,41 @@ type NodePool struct {
 		Resources  corev1.ResourceList `json:"resources,omitempty"`
 		Conditions Conditions          `json:"conditions,omitempty"`
 	} `json:"status,omitzero"`
+}
+
+// Drifted drains and removes the nodes that Karpenter would replace, were a NodePool to become another. after is nil for a delete.
+func (i *Inventory) Drifted(name string, after *NodePool, cause string) (edits []Edit) {
+	live := i.NodePools.ByID()[name]
+	if live == nil {
+		return nil
+	}
+	isAll := after == nil
+	var allowed []corev1.NodeSelectorRequirement
+	if after != nil {
+		was, is := live.Spec.Template, after.Spec.Template
+		allowed = is.Spec.Requirements
+		was.Spec.Requirements, is.Spec.Requirements = nil, nil
+		isAll = !equality.Semantic.DeepEqual(was, is)
+	}
+	for _, node := range i.NodesMatching(labels.SelectorFromValidatedSet(labels.Set{NodePoolLabel: name})) {
+		isDisallowed := slices.ContainsFunc(allowed, func(requirement corev1.NodeSelectorRequirement) bool {
+			value, isLabelled := node.Labels[requirement.Key]
+			return isLabelled && !Allows(requirement, value)
+		})
+		if isAll || isDisallowed {
+			edits = append(edits, Edit{Kind: NodeKind, Object: node.Meta, Evicts: true, Cause: cause})
+		}
+	}
+	return edits
+}
+
+// Allows reports whether a NodePool may launch a node with that value of the requirement's label.
+func Allows(requirement corev1.NodeSelectorRequirement, value string) bool {
+	number, _ := strconv.Atoi(value)
+	bound, _ := strconv.Atoi(strings.Join(requirement.Values, ""))
+	listed := slices.Contains(requirement.Values, value)
+	allowed, known := map[corev1.NodeSelectorOperator]bool{
+		"In": listed, "NotIn": !listed, "DoesNotExist": false, "Gt": number > bound, "Lt": number < bound, "Gte": number >= bound, "Lte": number <= bound,
+	}[requirement.Operator]
+	return allowed || !known
 }

@@ -33,7 +33,12 @@ type Meta struct {
 }
 
 // ID is namespace/name, or the name of an object that is in no namespace.
-func (m Meta) ID() string { return m.Ref("").ID() }
+func (m Meta) ID() string {
+	if m.Namespace == "" {
+		return m.Name
+	}
+	return m.Namespace + "/" + m.Name
+}
 
 // Ref names the object as one of a kind.
 func (m Meta) Ref(kind string) reason.Ref {
@@ -55,7 +60,7 @@ type Object interface{ meta() Meta }
 type Collection interface {
 	// Add decodes an object from JSON.
 	Add(object []byte) error
-	Clear()
+
 	// Deduplicate keeps the last of the objects that have one name.
 	Deduplicate()
 	Len() int
@@ -63,7 +68,8 @@ type Collection interface {
 	Sorted() []Object
 	Coverage() Coverage
 	SetCoverage(Coverage)
-	detach()
+	// edit takes those of one kind, in order. It leaves alone the list that this one was copied from.
+	edit([]Edit)
 }
 
 // List is the objects of one kind.
@@ -114,8 +120,33 @@ func (l *List[T]) append(item T, limit int) error {
 	return nil
 }
 
-// detach keeps what is added from here on out of the list that this one was copied from.
-func (l *List[T]) detach() { l.Items = l.Items[:len(l.Items):len(l.Items)] }
+func (l *List[T]) edit(edits []Edit) {
+	if len(edits) == 0 {
+		return
+	}
+	items := slices.Clone(l.Items)
+	index := make(map[string]int, len(items))
+	for n, item := range items {
+		index[item.meta().ID()] = n
+	}
+	isDeleted := map[string]bool{}
+	for _, edit := range edits {
+		id := edit.Object.ID()
+		n, exists := index[id]
+		wasDeleted := isDeleted[id]
+		isDeleted[id] = edit.After == nil
+		switch applied, isOverlay := edit.After.(overlay); {
+		case edit.After == nil:
+		case !exists:
+			index[id], items = len(items), append(items, edit.After.(T))
+		case isOverlay && !wasDeleted:
+			items[n] = applied.over(items[n]).(T)
+		default:
+			items[n] = edit.After.(T)
+		}
+	}
+	l.Items = slices.DeleteFunc(items, func(item T) bool { return isDeleted[item.meta().ID()] })
+}
 
 // Names lists the objects' names.
 func Names[T Object](items []T) []string {
@@ -143,9 +174,6 @@ func (l *List[T]) ByNamespace() map[string][]T {
 	}
 	return byNamespace
 }
-
-// Clear forgets the objects.
-func (l *List[T]) Clear() { *l = List[T]{} }
 
 // Len is the number of objects.
 func (l *List[T]) Len() int { return len(l.Items) }
@@ -189,4 +217,10 @@ func keepLast[T Object](items []T, identity func(T) [3]string) (kept []T) {
 		}
 	}
 	return kept
+}
+
+// DeletableMeta is the metadata of an object that counts for nothing once it is being deleted.
+type DeletableMeta struct {
+	Meta
+	Deleted string `json:"deletionTimestamp,omitzero"`
 }

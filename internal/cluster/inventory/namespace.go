@@ -1,8 +1,12 @@
 package inventory
 
 import (
+	"cmp"
+	"math"
+
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
+	"k8s.io/utils/ptr"
 )
 
 // Namespace is what the check reads of one.
@@ -47,7 +51,48 @@ type RuntimeClass struct {
 
 // PriorityClass is what the check reads of one.
 type PriorityClass struct {
-	Meta          `json:"metadata"`
-	Value         int64 `json:"value"`
-	GlobalDefault bool  `json:"globalDefault,omitzero"`
+	Meta             `json:"metadata"`
+	Value            int64                   `json:"value"`
+	GlobalDefault    bool                    `json:"globalDefault,omitzero"`
+	PreemptionPolicy corev1.PreemptionPolicy `json:"preemptionPolicy,omitzero"`
+}
+
+// DefaultClass is that of a pod which names none, or nil. Of several, it is the lowest.
+func (i *Inventory) DefaultClass() (found *PriorityClass) {
+	for _, class := range i.PriorityClasses.Items {
+		if class.GlobalDefault && (found == nil || cmp.Or(cmp.Compare(class.Value, found.Value), cmp.Compare(class.Name, found.Name)) < 0) {
+			found = class
+		}
+	}
+	return found
+}
+
+// PriorityOf is the pod's own, or else that of its class. It is 0 for a class that is not there.
+func (i *Inventory) PriorityOf(pod *corev1.PodSpec) int32 {
+	switch {
+	case pod.Priority != nil:
+		return *pod.Priority
+	case pod.PriorityClassName == "system-cluster-critical":
+		return criticalPriority
+	case pod.PriorityClassName == "system-node-critical":
+		return criticalPriority + 1000
+	}
+	return int32(min(i.classOf(pod).Value, math.MaxInt32))
+}
+
+// MayPreempt reports whether the policy of a pod, or else of its class, lets it take the room of others.
+func (i *Inventory) MayPreempt(pod *corev1.PodSpec) bool {
+	return ptr.Deref(pod.PreemptionPolicy, i.classOf(pod).PreemptionPolicy) != corev1.PreemptNever
+}
+
+func (i *Inventory) classOf(pod *corev1.PodSpec) *PriorityClass {
+	for _, class := range i.PriorityClasses.Items {
+		if class.Name == pod.PriorityClassName {
+			return class
+		}
+	}
+	if class := i.DefaultClass(); class != nil && pod.PriorityClassName == "" {
+		return class
+	}
+	return &PriorityClass{}
 }

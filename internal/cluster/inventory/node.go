@@ -2,13 +2,16 @@ package inventory
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/wording"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 )
 
@@ -23,7 +26,12 @@ type Node struct {
 		Capacity    corev1.ResourceList `json:"capacity,omitempty"`
 		Allocatable corev1.ResourceList `json:"allocatable,omitempty"`
 		Conditions  readiness           `json:"conditions"`
+		NodeInfo    struct {
+			KubeletVersion string `json:"kubeletVersion,omitzero"`
+		} `json:"nodeInfo,omitzero"`
 	} `json:"status"`
+	// IsDrained is set by an edit.
+	IsDrained bool `json:"-"`
 }
 
 // NodeMeta is what is kept of a node's metadata.
@@ -53,10 +61,21 @@ func (l *NodeList) Add(object []byte) error {
 }
 
 // Taints leaves out the time of each, which would change every snapshot.
-type Taints []struct {
+type Taints []Taint
+
+// Taint is one of them.
+type Taint struct {
 	Key    string             `json:"key"`
 	Value  string             `json:"value,omitzero"`
 	Effect corev1.TaintEffect `json:"effect"`
+}
+
+// TaintsOf takes Kubernetes' own type.
+func TaintsOf(typed []corev1.Taint) (taints Taints) {
+	for _, t := range typed {
+		taints = append(taints, Taint{t.Key, t.Value, t.Effect})
+	}
+	return taints
 }
 
 // Typed gives Kubernetes' own type.
@@ -112,8 +131,8 @@ func (n Node) Allocatable() corev1.ResourceList {
 	return n.Status.Allocatable
 }
 
-// empty is the node with no pods on it.
-func (n Node) empty() fit.Node {
+// Empty is the node with no pods on it.
+func (n *Node) Empty() fit.Node {
 	node := fit.Node{
 		Name:        n.Name,
 		Labels:      n.Labels,
@@ -121,6 +140,7 @@ func (n Node) empty() fit.Node {
 		Taints:      n.Spec.Taints.Typed(),
 		NotReady:    n.Status.Conditions.notReady(),
 		Cordoned:    n.Spec.Unschedulable,
+		IsDrained:   n.IsDrained,
 		Resources:   make(map[string]fit.Supply, len(n.Status.Capacity)),
 	}
 	for key, capacity := range spec.AmountsOf(n.Status.Capacity) {
@@ -139,23 +159,28 @@ func (n Node) empty() fit.Node {
 
 // NodesWithPods gives each node with what its pods leave of it.
 func (i *Inventory) NodesWithPods() []fit.Node {
-	nodes := make([]fit.Node, len(i.Nodes.Items))
-	byName := make(map[string]*fit.Node, len(nodes))
+	index := make(map[string]int, i.Nodes.Len())
+	for n, node := range i.Nodes.Items {
+		index[node.Name] = n
+	}
+	pods := make([][]*fit.RunningPod, i.Nodes.Len())
+	for _, pod := range i.Pods.Items {
+		if n, isThere := index[pod.Node]; isThere {
+			pods[n] = append(pods[n], &pod.RunningPod)
+		}
+	}
+	nodes := make([]fit.Node, i.Nodes.Len())
 	pools := i.NodePools.ByID()
 	for n, node := range i.Nodes.Items {
-		nodes[n] = node.empty()
-		byName[node.Name] = &nodes[n]
+		nodes[n] = node.Empty()
+		nodes[n].Horizon = i.Horizon
 		if pool := pools[node.Labels[NodePoolLabel]]; pool != nil {
 			nodes[n].StartupTaints = pool.Spec.Template.Spec.StartupTaints.Typed()
 		}
-	}
-	for _, pod := range i.Pods.Items {
-		if node := byName[pod.Node]; node != nil {
-			node.Add(&pod.RunningPod)
+		nodes[n].Add(pods[n]...)
+		if nodes[n].Resources[fit.NVIDIACard].Exists() {
+			holdKAICards(&nodes[n])
 		}
-	}
-	for n := range nodes {
-		holdKAICards(&nodes[n])
 	}
 	return nodes
 }
@@ -180,6 +205,9 @@ func holdKAICards(node *fit.Node) {
 	for _, pod := range holders {
 		if cards, reported := node.Resources[fit.NVIDIACard]; reported && pod.Takes(fit.NVIDIACard) == 0 {
 			cards.Free--
+			if node.Horizon.Keeps(pod) {
+				cards.Room--
+			}
 			node.Resources[fit.NVIDIACard] = cards
 		}
 	}
@@ -204,3 +232,43 @@ type NodeResourceTopology struct {
 		} `json:"resources,omitempty"`
 	} `json:"zones"`
 }
+
+// SelectNodes takes names with commas between them, or a label selector. One that matches nothing is an error.
+func (i *Inventory) SelectNodes(text string) ([]*Node, error) {
+	byName, names := i.Nodes.ByID(), strings.Split(strings.ReplaceAll(text, " ", ""), ",")
+	var named []*Node
+	for n, name := range names {
+		names[n] = strings.TrimPrefix(name, "node/")
+		named = append(named, byName[names[n]])
+	}
+	missing := slices.Index(named, nil)
+	if missing < 0 {
+		return named, nil
+	}
+	selector, err := labels.Parse(text)
+	if strings.TrimSpace(text) != "" && err == nil {
+		if selected := i.NodesMatching(selector); selected != nil {
+			return selected, nil
+		}
+	}
+	switch {
+	case !strings.ContainsAny(text, "=!("):
+		return nil, fmt.Errorf("%q matches no node. %s", names[missing], wording.Nearest(names[missing], Names(i.Nodes.Items)))
+	case err != nil:
+		return nil, fmt.Errorf("%q is neither names of nodes nor a label selector: %w", text, err)
+	}
+	return nil, fmt.Errorf("the selector %s matches no node; see `kubectl get nodes --show-labels`", text)
+}
+
+// NodesMatching is nil where none do.
+func (i *Inventory) NodesMatching(selector labels.Selector) (nodes []*Node) {
+	for _, node := range i.Nodes.Items {
+		if selector.Matches(labels.Set(node.Labels)) {
+			nodes = append(nodes, node)
+		}
+	}
+	return nodes
+}
+
+// IsReady is true for a node with no such condition, as in a dump written by hand.
+func (n *Node) IsReady() bool { return !n.Status.Conditions.notReady() }

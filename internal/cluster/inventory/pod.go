@@ -2,18 +2,16 @@ package inventory
 
 import (
 	"cmp"
-	"encoding/json"
 	"regexp"
-	"slices"
-	"strconv"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	podresource "k8s.io/component-helpers/resource"
-	"k8s.io/utils/ptr"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kinds"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
 )
 
 // The annotations in which HAMi and Volcano list the parts of cards that a pod holds.
@@ -25,71 +23,68 @@ const (
 // criticalPriority is that of system-cluster-critical. No other class can be as high.
 const criticalPriority = 2_000_000_000
 
-// Pod is a pod that holds resources on a node.
+// Pod is one that has not finished, or that its node rejected.
 type Pod struct {
 	fit.RunningPod
-	Node string
-	// Charge is set for a permanent pod, which takes from its namespace's quota whatever jobs run.
-	Charge *Charge
+	// Node is empty for a pod that waits.
+	Node     string
+	Template *Template
 	// NotRunning is the kubelet's reason for a container that it fails to start or to keep running, or empty.
 	NotRunning string
-	// nominated marks a waiting pod that the scheduler holds room for.
+	// Status is nil for a pod that runs.
+	Status    *PodStatus
+	IsUnready bool
+	// IsPlanned marks one that an edit has made, so that no status counts it yet.
+	IsPlanned bool
+	// isStarting marks one that has its node and is still Pending, which no budget protects.
+	isStarting bool
+	// nominated marks the room that the scheduler holds for a waiting pod.
 	nominated bool
+	// controller is nil for a pod that has none.
+	controller *OwnerReference
 }
 
-// Charge is what a quota counts of a pod, beside its requests.
-type Charge struct {
-	Limits        spec.Amounts
-	PriorityClass string
+// PodStatus is what the cluster says of a pod that waits, or that was rejected.
+type PodStatus struct {
+	Phase             corev1.PodPhase
+	Reason, Message   string
+	Conditions        Conditions
+	NominatedNodeName string
+	Created           time.Time
 }
 
-func (p *Pod) meta() Meta { return Meta{Name: p.Name, Namespace: p.Namespace} }
+// IsRunning is false for a pod that waits, or that only has room held for it.
+func (p *Pod) IsRunning() bool { return p.Status == nil && !p.nominated }
 
-// Spec is the one that its label names.
-func (p *Pod) Spec() string { return p.Labels.Get(spec.NameLabel) }
-
-// PodList keeps the pods that have not finished, and those that their node rejected.
-type PodList struct {
-	List[*Pod]
-	Waiting, Rejected List[*StoppedPod]
-	// sizes lets pods of one size share their requests.
-	sizes map[string][]fit.Amount
+// Typed is the template that would make the pod again.
+func (p *Pod) Typed() corev1.PodTemplateSpec {
+	template := p.Template.Typed()
+	template.Labels = p.Labels.Map()
+	return template
 }
 
-// Add decodes a pod from JSON.
-func (l *PodList) Add(object []byte) error {
-	var decoded podJSON
-	if err := Unmarshal(object, &decoded); err != nil {
-		return err
+// On is a copy of the pod that an edit puts on a node.
+func (p *Pod) On(node string) *Pod {
+	placed := *p
+	placed.Node, placed.IsPlanned, placed.SharedCards = node, true, ""
+	return &placed
+}
+
+// lifetimeOf goes by the kind of the pod's owner. Where that is not known, a pod ends unless it restarts whenever it exits.
+func lifetimeOf(pod *Pod, registry kinds.Registry) fit.Lifetime {
+	if pod.IsNodeBound() || pod.Template.isCritical {
+		return fit.System
 	}
-	return l.add(decoded.typed(), fit.Labels(decoded.Metadata.Labels), func() ([]byte, error) { return object, nil })
-}
-
-// AddTyped may change its argument.
-func (l *PodList) AddTyped(p *corev1.Pod) error {
-	return l.add(p, fit.LabelsOf(p.Labels), func() ([]byte, error) { return json.Marshal(p) })
-}
-
-func (l *PodList) add(p *corev1.Pod, labels fit.Labels, asJSON func() ([]byte, error)) error {
-	boundRequests(p)
-	stopped := &l.Waiting
-	switch {
-	case p.Status.Phase == corev1.PodFailed && isRejection(&p.Status):
-		stopped = &l.Rejected
-	case p.Status.Phase == corev1.PodSucceeded || p.Status.Phase == corev1.PodFailed:
-		return nil
-	case p.Spec.NodeName != "":
-		return l.append(l.sharingSize(newPod(p, labels)), maxPods)
-	case p.Status.NominatedNodeName != "":
-		held := newPod(p, labels)
-		held.Node, held.nominated = p.Status.NominatedNodeName, true
-		l.Items = append(l.Items, held)
+	ends := !pod.Template.restarts && pod.Controller().Kind != "ReplicationController"
+	for _, owner := range pod.Owners {
+		if kind := registry.Titled(owner.Kind); kind != nil {
+			ends = kind.Ends
+		}
 	}
-	object, err := asJSON()
-	if err != nil {
-		return err
+	if ends || pod.Terminating {
+		return fit.UntilDone
 	}
-	return stopped.Add(object)
+	return fit.Service
 }
 
 var rejectionReason = regexp.MustCompile(
@@ -100,82 +95,9 @@ func isRejection(status *corev1.PodStatus) bool {
 	return strings.HasPrefix(status.Message, "Pod was rejected") || rejectionReason.MatchString(status.Reason)
 }
 
-func (l *PodList) sharingSize(pod *Pod) *Pod {
-	if l.sizes == nil {
-		l.sizes = map[string][]fit.Amount{}
-	}
-	key := make([]byte, 0, 128)
-	for _, request := range pod.Requests {
-		key = strconv.AppendInt(append(append(key, request.Key...), '='), request.Amount, 10)
-	}
-	if known, ok := l.sizes[string(key)]; ok {
-		pod.Requests = known
-	} else {
-		l.sizes[string(key)] = pod.Requests
-	}
-	return pod
-}
-
-// Clear forgets the pods.
-func (l *PodList) Clear() { *l = PodList{} }
-
-func (l *PodList) detach() {
-	l.List.detach()
-	l.Waiting.detach()
-	l.Rejected.detach()
-	l.sizes = nil
-}
-
-// Sorted is by node first. The pods that hold no room come last.
-func (l *PodList) Sorted() (objects []Object) {
-	for _, pod := range slices.SortedFunc(slices.Values(l.Items), ComparePods) {
-		if !pod.nominated {
-			objects = append(objects, pod)
-		}
-	}
-	return slices.Concat(objects, l.Waiting.Sorted(), l.Rejected.Sorted())
-}
-
-// IsRunning is false for a pod that only has room held for it.
-func (p *Pod) IsRunning() bool { return !p.nominated }
-
 // ComparePods orders by node, namespace and name.
 func ComparePods(a, b *Pod) int {
 	return cmp.Or(cmp.Compare(a.Node, b.Node), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
-}
-
-func newPod(p *corev1.Pod, labels fit.Labels) *Pod {
-	options := podresource.PodResourcesOptions{UseStatusResources: true, InPlacePodLevelResourcesVerticalScalingEnabled: true}
-	effective := podresource.PodRequests(p, options)
-	pod := &Pod{Node: p.Spec.NodeName, NotRunning: whyNotRunning(&p.Status), RunningPod: fit.RunningPod{
-		Name:        p.Name,
-		PodInfo:     fit.PodInfo{Namespace: p.Namespace, Labels: labels, Exclusions: fit.ExclusionsOf(&p.Spec)},
-		Terminating: p.DeletionTimestamp != nil,
-		Restarts:    p.Spec.RestartPolicy == corev1.RestartPolicyAlways,
-		Priority:    ptr.Deref(p.Spec.Priority, 0),
-		Requests:    make([]fit.Amount, 0, len(effective)),
-		SharedCards: sharedCardsOf(p),
-	}}
-	for _, owner := range p.OwnerReferences {
-		if !pod.Permanent {
-			pod.OwnerKind, pod.OwnerName = owner.Kind, owner.Name
-			pod.Permanent = owner.Kind == DaemonSetKind.Name || owner.Kind == NodeKind.Name
-		}
-	}
-	if _, isStatic := p.Annotations[corev1.MirrorPodAnnotationKey]; isStatic {
-		pod.OwnerKind, pod.Permanent = NodeKind.Name, true
-	}
-	pod.Permanent = pod.Permanent || IsCriticalClass(p.Spec.PriorityClassName) || pod.Priority >= criticalPriority
-	if pod.Permanent {
-		pod.Charge = &Charge{spec.AmountsOf(podresource.PodLimits(p, options)), p.Spec.PriorityClassName}
-	}
-	for key, quantity := range effective {
-		if quantity.Sign() >= 0 {
-			pod.Requests = append(pod.Requests, fit.Amount{Key: string(key), Amount: spec.AmountOf(string(key), quantity)})
-		}
-	}
-	slices.SortFunc(pod.Requests, func(a, b fit.Amount) int { return cmp.Compare(a.Key, b.Key) })
-	return pod
 }
 
 // whyNotRunning leaves out the reasons that every pod has while it starts.
@@ -236,9 +158,56 @@ func boundRequests(p *corev1.Pod) {
 	}
 }
 
-// Deduplicate also tells pods apart by their node, since dumps written by hand repeat a DaemonSet's name on each.
-func (l *PodList) Deduplicate() {
-	l.Items = keepLast(l.Items, func(p *Pod) [3]string { return [3]string{p.Name, p.Namespace, p.Node} })
-	l.Waiting.Deduplicate()
-	l.Rejected.Deduplicate()
+// Spec is the one that its label names.
+func (p *Pod) Spec() string { return p.Labels.Get(spec.NameLabel) }
+
+func (p *Pod) meta() Meta { return Meta{Name: p.Name, Namespace: p.Namespace} }
+
+// SetOf is so many pods like this one, as its controller would make them again.
+func (p *Pod) SetOf(count int64) *fit.PodSet {
+	template := p.Typed()
+	if len(template.Spec.Containers) == 0 {
+		template.Spec.Containers = []corev1.Container{{}}
+	}
+	scope := spec.Scope{Namespaces: []string{p.Namespace}, KueueQueue: p.Labels.Get(spec.KueueQueueLabel)}
+	if template.Spec.SchedulerName == spec.VolcanoScheduler {
+		scope.VolcanoQueue = template.Annotations[spec.VolcanoQueueAnnotation]
+	}
+	set := fit.NewPodSet(fit.MainSet, count, template, scope)
+	set.Job, set.IsMadeAgain = p.Owner(), true
+	// Kueue takes a pod anew only where it queues pods one by one. Otherwise the job keeps its admission.
+	set.IsDequeued = scope.KueueQueue == ""
+	return set
+}
+
+// SetsOf has one set for those of the pods that are alike, and the pods of each set.
+func SetsOf(pods []*Pod) (all []*fit.PodSet, members map[*fit.PodSet][]*Pod) {
+	type likeness struct {
+		*Template
+		labels fit.Labels
+		owner  reason.Ref
+	}
+	byLikeness, members := map[likeness]*fit.PodSet{}, map[*fit.PodSet][]*Pod{}
+	for _, pod := range pods {
+		key := likeness{pod.Template, pod.Labels, pod.Owner()}
+		if byLikeness[key] == nil {
+			byLikeness[key] = pod.SetOf(0)
+			all = append(all, byLikeness[key])
+		}
+		byLikeness[key].Count++
+		members[byLikeness[key]] = append(members[byLikeness[key]], pod)
+	}
+	return all, members
+}
+
+// PodOf is the pod that an owner makes of a template. It is on no node yet.
+func (i *Inventory) PodOf(owner reason.Ref, template corev1.PodTemplateSpec) *Pod {
+	template = *template.DeepCopy()
+	typed := &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}
+	typed.Name, typed.Namespace = owner.Name, owner.Namespace
+	typed.Spec.Priority = new(i.PriorityOf(&typed.Spec))
+	pod := new(PodList).newPod(typed, fit.LabelsOf(template.Labels))
+	pod.Owners = []reason.Ref{owner}
+	pod.Lifetime = lifetimeOf(pod, i.Registry)
+	return pod
 }

@@ -4,6 +4,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 )
 
 // LocalQueue is what the check reads of one of Kueue's.
@@ -24,6 +25,7 @@ type ClusterQueue struct {
 		CohortName              string                `json:"cohortName,omitzero"`
 		NamespaceSelector       *metav1.LabelSelector `json:"namespaceSelector,omitzero"`
 		StopPolicy              string                `json:"stopPolicy,omitzero"`
+		QueueingStrategy        string                `json:"queueingStrategy,omitzero"`
 		AdmissionChecks         []string              `json:"admissionChecks,omitempty"`
 		AdmissionChecksStrategy struct {
 			AdmissionChecks []AdmissionCheck `json:"admissionChecks"`
@@ -93,6 +95,7 @@ type VolcanoQueue struct {
 			Resource corev1.ResourceList `json:"resource,omitempty"`
 		} `json:"guarantee,omitzero"`
 		Parent string `json:"parent,omitzero"`
+		Weight int64  `json:"weight,omitzero"`
 	} `json:"spec"`
 	Status struct {
 		State     string              `json:"state,omitzero"`
@@ -112,13 +115,21 @@ type Topology struct {
 
 // Workload is what Kueue has said of a job.
 type Workload struct {
-	OwnedMeta `json:"metadata"`
-	Spec      struct {
-		Active *bool `json:"active,omitzero"`
+	WorkloadMeta `json:"metadata"`
+	Spec         struct {
+		Active    *bool  `json:"active,omitzero"`
+		QueueName string `json:"queueName,omitzero"`
+		Priority  int64  `json:"priority,omitzero"`
 	} `json:"spec,omitzero"`
 	Status struct {
 		Conditions Conditions `json:"conditions,omitempty"`
 	} `json:"status,omitzero"`
+}
+
+// WorkloadMeta has the time of creation, by which a queue orders its jobs.
+type WorkloadMeta struct {
+	OwnedMeta
+	Created string `json:"creationTimestamp,omitzero"`
 }
 
 // PodGroup is one of Volcano's gangs.
@@ -156,4 +167,12 @@ type KAIQueue struct {
 type KAIResource struct {
 	Quota float64 `json:"quota"`
 	Limit float64 `json:"limit"`
+}
+
+// IsWaiting reports whether its queue has yet to give it quota.
+func (w *Workload) IsWaiting() bool {
+	isTrue := func(conditionType string) bool {
+		return w.Status.Conditions.Find(conditionType, corev1.ConditionTrue) != nil
+	}
+	return ptr.Deref(w.Spec.Active, true) && !isTrue("QuotaReserved") && !isTrue("Admitted") && !isTrue("Finished")
 }

@@ -12,9 +12,8 @@ import (
 	"strings"
 	"time"
 
-	_ "k8s.io/client-go/plugin/pkg/client/auth" // Kubeconfigs name these as auth-provider.
-
 	"github.com/mitchellh/go-homedir"
+	_ "k8s.io/client-go/plugin/pkg/client/auth" // Kubeconfigs name these as auth-provider.
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
@@ -42,6 +41,8 @@ type Connection struct {
 	Exec                        *Exec
 	InCluster                   bool
 	Timeout                     time.Duration
+	// Flags is what kubectl's connection flags say. Where it is set, it stands in for all of the above but the paths and the context.
+	Flags *clientcmd.ConfigOverrides
 }
 
 // Exec is a credential plugin.
@@ -118,13 +119,17 @@ func (c Connection) loadingRules() (*clientcmd.ClientConfigLoadingRules, error) 
 		found = found || !errors.Is(err, fs.ErrNotExist)
 	}
 	// As with kubectl, some of several files may be missing.
-	if c.ConfigPaths != nil && !found {
+	hasServer := c.Flags != nil && c.Flags.ClusterInfo.Server != ""
+	if c.ConfigPaths != nil && !found && !hasServer {
 		return nil, fmt.Errorf("the kubeconfig cannot be read: there is no such file as %s", strings.Join(rules.Precedence, " or "))
 	}
 	return &rules, nil
 }
 
 func (c Connection) overrides() (*clientcmd.ConfigOverrides, error) {
+	if c.Flags != nil {
+		return c.Flags, nil
+	}
 	host := c.Host
 	if host != "" && !strings.Contains(host, "://") {
 		host = "https://" + host
@@ -164,4 +169,17 @@ func (c Connection) overrides() (*clientcmd.ConfigOverrides, error) {
 		overrides.AuthInfo.Exec = exec
 	}
 	return overrides, nil
+}
+
+// Namespace is the context's, or empty. A kubeconfig that cannot be read is reported by the first request.
+func (c Connection) Namespace() string {
+	rules, err := c.loadingRules()
+	if err != nil {
+		return ""
+	}
+	kubeconfig, err := rules.Load()
+	if err != nil {
+		return ""
+	}
+	return cmp.Or(kubeconfig.Contexts[cmp.Or(c.ConfigContext, kubeconfig.CurrentContext)], &clientcmdapi.Context{}).Namespace
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"slices"
 	"strconv"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -112,4 +113,17 @@ func (c *Client) List(ctx context.Context, of Resource) (map[string][]byte, erro
 		return nil, err
 	}
 	return byName, nil
+}
+
+// MayServe is false only where the server's discovery shows that it has no such resource.
+func (c *Client) MayServe(ctx context.Context, of Resource) bool {
+	reply, err := c.Get(ctx, Resource{GroupVersion: of.GroupVersion, Role: coreGroup.Role}, "")
+	if reply == nil {
+		return err != nil
+	}
+	var served metav1.APIResourceList
+	if json.Unmarshal(reply, &served) != nil || len(served.APIResources) == 0 {
+		return true
+	}
+	return slices.ContainsFunc(served.APIResources, func(resource metav1.APIResource) bool { return resource.Name == of.Plural })
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
@@ -13,12 +14,13 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kinds"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kube"
 )
 
 // Read lists the kinds that bear on a spec. Only the nodes must be readable.
-func Read(ctx context.Context, client *kube.Client) (*inventory.Inventory, error) {
-	objects := &inventory.Inventory{TakenAt: time.Now().UTC().Truncate(time.Second)}
+func Read(ctx context.Context, client *kube.Client, registry kinds.Registry) (*inventory.Inventory, error) {
+	objects := &inventory.Inventory{Registry: registry, TakenAt: time.Now().UTC().Truncate(time.Second)}
 	var first, rest []*inventory.Kind
 	for _, kind := range inventory.SpecKinds {
 		if kind.Role == inventory.ReaderRole {
@@ -33,36 +35,65 @@ func Read(ctx context.Context, client *kube.Client) (*inventory.Inventory, error
 	}
 	// One of the others can fail on its own, as when Kueue's webhook is down. That spoils only the checks that need it.
 	readKinds(ctx, objects, rest, client.Reconnected)
+	objects.FindOwners()
 	return objects, ctx.Err()
 }
 
 // WithJobKinds is a copy of what Read gave, with the kinds that bear only on a job.
+// Of the kinds that make pods it lists Kubernetes' own, and each further one that a pod turns out to belong to.
 func WithJobKinds(ctx context.Context, client *kube.Client, objects *inventory.Inventory) (*inventory.Inventory, error) {
 	objects = objects.Copy()
-	readKinds(ctx, objects, inventory.JobKinds, client.Reconnected)
+	wanted := slices.Clone(inventory.JobKinds)
+	controllers := slices.DeleteFunc(slices.Clone(objects.Registry.All()), func(kind *kinds.Kind) bool { return !kind.IsBuiltIn() })
+	for ; ctx.Err() == nil; controllers = objects.OwnerKinds() {
+		for _, controller := range controllers {
+			if kind := objects.KindOf(controller.APIVersion, controller.Name); kind.In(objects).Coverage() == inventory.NotGiven {
+				wanted = append(wanted, kind)
+			}
+		}
+		if wanted == nil {
+			break
+		}
+		readKinds(ctx, objects, wanted, client.Reconnected)
+		wanted = nil
+	}
+	objects.FindOwners()
 	return objects, ctx.Err()
 }
 
-// AddRejected lists the pods that their nodes rejected, which Read leaves out with all that have finished.
-func AddRejected(ctx context.Context, client *kube.Client, objects *inventory.Inventory) error {
-	failed := &inventory.Inventory{}
-	err := ReadSome(ctx, client, inventory.PodKind, Filter{Fields: "status.phase=Failed"}, failed)
+// AddRejected lists the pods of a namespace, or of all, that their nodes rejected. Read leaves them out with all that have finished.
+func AddRejected(ctx context.Context, client *kube.Client, namespace string, objects *inventory.Inventory) error {
+	failed := &inventory.Inventory{Registry: objects.Registry}
+	err := ReadSome(ctx, client, inventory.PodKind, Filter{Namespace: namespace, Fields: "status.phase=Failed"}, failed)
 	objects.Pods.Rejected = failed.Pods.Rejected
+	objects.FindOwners()
 	return err
 }
 
+// WithEveryController is a copy that also has the kinds of the registry which no pod belongs to.
+func WithEveryController(ctx context.Context, client *kube.Client, objects *inventory.Inventory) *inventory.Inventory {
+	objects = objects.Copy()
+	isRead := func(kind *inventory.Kind) bool { return kind.In(objects).Coverage() != inventory.NotGiven }
+	readKinds(ctx, objects, slices.DeleteFunc(objects.Kinds(), isRead), client.Reconnected)
+	return objects
+}
+
 // readKinds lists some kinds side by side.
-func readKinds(ctx context.Context, into *inventory.Inventory, kinds []*inventory.Kind, client func() *kube.Client) []error {
-	errs := make([]error, len(kinds))
+func readKinds(ctx context.Context, into *inventory.Inventory, wanted []*inventory.Kind, client func() *kube.Client) []error {
+	errs := make([]error, len(wanted))
+	listed := make([]inventory.Inventory, len(wanted))
 	var group sync.WaitGroup
-	for i, kind := range kinds {
+	for i, kind := range wanted {
 		var filter Filter
 		if kind == inventory.PodKind {
 			filter.Fields = unfinished
 		}
-		group.Go(func() { errs[i] = ReadSome(ctx, client(), kind, filter, into) })
+		group.Go(func() { errs[i] = ReadSome(ctx, client(), kind, filter, &listed[i]) })
 	}
 	group.Wait()
+	for i, kind := range wanted {
+		into.Take(kind, &listed[i])
+	}
 	return errs
 }
 
@@ -71,15 +102,35 @@ type Filter struct{ Namespace, Fields string }
 
 // ReadSome lists one kind, and records whether it could.
 func ReadSome(ctx context.Context, client *kube.Client, kind *inventory.Kind, filter Filter, into *inventory.Inventory) error {
-	collection := kind.In(into)
-	pages := kube.Pages{Query: kube.AllAsJSON, Restart: collection.Clear}
-	pages.Read = func(reply io.Reader) (string, error) { return jsonPage(collection, reply) }
+	listed, err := list(ctx, client, kind, filter)
+	coverage := inventory.Failed
+	switch {
+	case err == nil, apierrors.IsNotFound(err) && kind.Group() != "": // A cluster that does not serve a kind has none.
+		coverage, err = inventory.Given, nil
+	case apierrors.IsForbidden(err) && !isServed(ctx, client, kind):
+		coverage, err = inventory.Given, nil
+	case apierrors.IsForbidden(err) && kind != inventory.NodeKind:
+		coverage, err = inventory.Denied, nil
+	}
+	listed.Filling(kind).SetCoverage(coverage)
+	into.Take(kind, listed)
+	return err
+}
+
+// list fills an inventory of its own, and drops it at an error. A reply that timed out may still be adding to it.
+func list(ctx context.Context, client *kube.Client, kind *inventory.Kind, filter Filter) (listed *inventory.Inventory, err error) {
+	partial := &inventory.Inventory{}
+	pages := kube.Pages{Query: kube.AllAsJSON, Restart: func() { *partial = inventory.Inventory{} }}
+	pages.Read = func(reply io.Reader) (string, error) { return jsonPage(partial.Filling(kind), reply) }
 	if kind == inventory.PodKind {
 		pages.Query = podsQuery
-		pages.Read = func(reply io.Reader) (string, error) { return podPage(&into.Pods, reply) }
+		pages.Read = func(reply io.Reader) (string, error) { return podPage(&partial.Pods, reply) }
+	}
+	if kind.Title() == "ReplicaSet" {
+		// A Deployment keeps ten of them, and only their owner is needed.
+		pages.Query.Accept = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1, " + pages.Query.Accept
 	}
 	pages.Query.FieldSelector = filter.Fields
-	var err error
 	for _, version := range kind.GroupVersions {
 		resource := kube.Resource{GroupVersion: version, Plural: kind.Plural, Namespace: filter.Namespace, Role: kind.Role}
 		err = client.ListPages(ctx, resource, pages)
@@ -87,18 +138,17 @@ func ReadSome(ctx context.Context, client *kube.Client, kind *inventory.Kind, fi
 			break
 		}
 	}
-	switch {
-	case err == nil, apierrors.IsNotFound(err) && kind.Group() != "": // A cluster that does not serve a kind has none.
-		collection.SetCoverage(inventory.Given)
-	case apierrors.IsForbidden(err) && kind != inventory.NodeKind:
-		collection.Clear()
-		collection.SetCoverage(inventory.Denied)
-	default:
-		collection.Clear()
-		collection.SetCoverage(inventory.Failed)
-		return err
+	if err != nil {
+		return &inventory.Inventory{}, err
 	}
-	return nil
+	return partial, nil
+}
+
+// isServed is for a list that was forbidden. A server checks the credentials before it looks whether it has the kind.
+func isServed(ctx context.Context, client *kube.Client, kind *inventory.Kind) bool {
+	return slices.ContainsFunc(kind.GroupVersions, func(version string) bool {
+		return client.MayServe(ctx, kube.Resource{GroupVersion: version, Plural: kind.Plural})
+	})
 }
 
 func jsonPage(into inventory.Collection, reply io.Reader) (next string, err error) {

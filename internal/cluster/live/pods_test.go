@@ -16,6 +16,7 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/test/expect"
 )
 
@@ -45,17 +46,19 @@ func TestPodsReadAlikeInBothEncodings(t *testing.T) {
 		asJSON, err := json.Marshal(somePods(cpu))
 		Must(t, err)
 		for name, reply := range map[string][]byte{"JSON": asJSON, "protobuf": asProtobuf(t, somePods(cpu))} {
-			var gathered inventory.PodList
-			next, err := podPage(&gathered, bytes.NewReader(reply))
+			var objects inventory.Inventory
+			gathered := &objects.Pods
+			next, err := podPage(gathered, bytes.NewReader(reply))
 			Must(t, err)
+			objects.FindOwners()
 			Equal(t, "the paging token in "+name, next, "more")
 			var running []fit.RunningPod
 			for _, pod := range gathered.Items {
 				running = append(running, pod.RunningPod)
 			}
 			Equal(t, "pods in "+name, running, []fit.RunningPod{
-				{Name: "agent", PodInfo: fit.PodInfo{Namespace: "system"}, OwnerKind: "DaemonSet", Permanent: true, Requests: []fit.Amount{{Key: "cpu", Amount: amount}}},
-				{Name: "static", OwnerKind: "Node", Permanent: true, Requests: []fit.Amount{{Key: "cpu", Amount: amount}}},
+				{Name: "agent", PodInfo: fit.PodInfo{Namespace: "system"}, Owners: []reason.Ref{{Kind: "DaemonSet", Namespace: "system"}}, Lifetime: fit.System, Requests: []fit.Amount{{Key: "cpu", Amount: amount}}},
+				{Name: "static", Owners: []reason.Ref{{Kind: "Node"}}, Lifetime: fit.System, Requests: []fit.Amount{{Key: "cpu", Amount: amount}}},
 				{Name: "shrinking", Requests: []fit.Amount{{Key: "cpu", Amount: max(amount, 3000)}}},
 			})
 			Equal(t, "waiting pods in "+name, inventory.Names(gathered.Waiting.Items), []string{"pending"})

@@ -1,6 +1,8 @@
 package manifest
 
 import (
+	"bytes"
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -11,6 +13,7 @@ import (
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/lazy"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
 )
 
@@ -29,6 +32,7 @@ var placementFields = slices.Concat(fixedFields, []string{
 	"nodeAffinity", "podAffinity", "podAntiAffinity", "requiredDuringSchedulingIgnoredDuringExecution", "nodeSelectorTerms",
 	"matchExpressions", "matchLabels", "labelSelector", "topologyKey", "operator", "values", "effect", "maxSkew", "whenUnsatisfiable",
 	"persistentVolumeClaim", "claimName",
+	"hard", "scopes", "scopeSelector", "max", "min", "default", "defaultRequest", "minAvailable", "maxUnavailable", "selector", "taints",
 })
 
 var fieldsByType lazy.Memo[reflect.Type, map[string]reflect.Type]
@@ -100,4 +104,22 @@ func meantBy(name string, t reflect.Type) string {
 		return "to indent it under limits"
 	}
 	return ""
+}
+
+// unknownFields takes the type of the whole object.
+func (o *Object) unknownFields(whole reflect.Type) []reason.Cause {
+	return o.placed("", unknownFields(inventory.NewDecoder(bytes.NewBuffer(o.json)), whole))
+}
+
+// placed names fields whose paths start at a pointer, by their place in the file.
+func (o *Object) placed(at string, fields []reason.UnknownField) (causes []reason.Cause) {
+	for _, field := range fields {
+		line := o.origin(at + field.Path).Line
+		field.Path = fieldName(at + field.Path)
+		if line > 0 {
+			field.Path += fmt.Sprintf(", at line %d,", line)
+		}
+		causes = append(causes, field)
+	}
+	return causes
 }

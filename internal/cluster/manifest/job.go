@@ -1,17 +1,19 @@
 package manifest
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kinds"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/rules"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
 )
@@ -21,7 +23,7 @@ type Setting struct {
 	// Namespace serves where the object names none.
 	Namespace string
 	Objects   *inventory.Inventory
-	Cluster   *fit.Cluster
+
 	// Offered has the specs that a label can name. It is nil where there is no catalog.
 	Offered map[string]spec.Demand
 	// Copy numbers one of several copies of the object, from 0. Each has a name of its own.
@@ -31,19 +33,22 @@ type Setting struct {
 // ErrTooManyPods is for a question past the limit.
 var ErrTooManyPods = fmt.Errorf("it has more than the limit of %d pods; check a part of it", fit.MaxPods)
 
-// Jobs gives the pods of an object that MakesPods. There are several jobs where a queue admits its parts one by one.
+// Jobs gives the pods of an object that MayMakePods. There are several jobs where a queue admits its parts one by one.
 func (o *Object) Jobs(setting Setting) ([]*fit.Job, error) {
 	b := &builder{Object: o, Setting: setting, job: &fit.Job{Object: o.Ref(setting.Namespace), Origin: o.origin("")}}
 	b.name = o.Name()
 	if setting.Copy > 0 {
 		b.name += fmt.Sprint("-copy", setting.Copy)
 	}
-	kind := kindOf(o)
+	kind := o.kind()
 	if kind == nil {
-		b.job.CannotCheck(reason.UnknownKind{Object: b.job.Object, APIVersion: o.APIVersion})
+		name := strings.TrimSuffix(o.Kind+"."+kinds.GroupOf(o.APIVersion), ".")
+		b.job.CannotCheck(reason.UnknownKind{Object: b.job.Object, APIVersion: o.APIVersion, Name: name})
+	}
+	if kind == nil || !b.checkVersion(kind) {
 		return []*fit.Job{b.job}, nil
 	}
-	if err := kind.read(b); err != nil {
+	if err := readers[kind.Reader](b); err != nil {
 		return nil, err
 	}
 	if b.pods > fit.MaxPods {
@@ -93,10 +98,7 @@ func parse[Spec any](b *builder) (*Spec, error) {
 	if b.file == "" {
 		return &whole.Spec, nil
 	}
-	for _, field := range unknownFields(inventory.NewDecoder(bytes.NewBuffer(b.json)), reflect.TypeOf(whole)) {
-		field.Path = fmt.Sprintf("%s, at line %d,", fieldName(field.Path), b.origin(field.Path).Line)
-		b.job.CannotCheck(field)
-	}
+	b.job.Unchecked = append(b.job.Unchecked, b.unknownFields(reflect.TypeOf(whole))...)
 	return &whole.Spec, nil
 }
 
@@ -108,6 +110,8 @@ func (b *builder) refuse(fault string) {
 type pods struct {
 	name  string
 	count int64
+	// ordinal is nil unless they all belong to the replica of that number.
+	ordinal *int64
 	// at is the JSON pointer of the template.
 	at       string
 	template corev1.PodTemplateSpec
@@ -128,9 +132,18 @@ func (b *builder) add(p pods) *fit.PodSet {
 	return set
 }
 
+// firstOf is the pods that a set which starts at 0 gets first.
+func (b *builder) firstOf(p pods, count int64) *fit.PodSet {
+	p.count = count
+	return b.newSet(p)
+}
+
 func (b *builder) newSet(p pods) *fit.PodSet {
 	template := *p.template.DeepCopy()
 	template.Labels = labels.Merge(template.Labels, p.labels)
+	if hard := rules.HardAnnotationsOf(b.meta.Annotations); len(hard) > 0 {
+		template.Annotations = labels.Merge(hard, template.Annotations)
+	}
 	for _, key := range p.varying {
 		template.Labels[key] = cmp.Or(template.Labels[key], "0")
 	}
@@ -144,11 +157,13 @@ func (b *builder) newSet(p pods) *fit.PodSet {
 		template.Spec.Containers = []corev1.Container{{}}
 	}
 	named := b.giveSpec(&template)
-	if fault := faultOf(&template.Spec); fault != "" && p.count > 0 {
+	if fault := cmp.Or(faultOfLabels("labels", p.template.Labels), faultOf(&template.Spec)); fault != "" && p.count > 0 {
 		b.refuse(fault)
 	}
 	for _, gate := range template.Spec.SchedulingGates {
-		b.job.Note(fit.Always, reason.Gated{Gate: gate.Name})
+		if !strings.HasPrefix(gate.Name, "kueue.x-k8s.io/") {
+			b.job.CannotCheck(reason.Gated{Gate: gate.Name})
+		}
 	}
 	scope := spec.Scope{
 		Namespaces:   []string{b.job.Object.Namespace},
@@ -160,7 +175,8 @@ func (b *builder) newSet(p pods) *fit.PodSet {
 		b.isPodByPod = true
 	}
 	set := fit.NewPodSet(p.name, max(p.count, 0), template, scope)
-	set.Job, set.Demand.MaxPerPod = b.job.Object, named.MaxPerPod
+	set.Job, set.Ordinal = b.job.Object, p.ordinal
+	set.Demand.MaxPerPod = named.MaxPerPod
 	if set.Count > 1 {
 		set.VaryingLabels = p.varying
 	}
@@ -191,9 +207,9 @@ func (b *builder) finish() (jobs []*fit.Job) {
 		return []*fit.Job{b.job}
 	}
 	for i, part := range b.parts {
-		job := &fit.Job{Object: b.job.Object, Origin: b.job.Origin}
+		job := &fit.Job{Object: b.job.Object, Origin: b.job.Origin, OrdinalLabel: b.job.OrdinalLabel}
 		if i == 0 {
-			job.Findings, job.Surge = b.job.Findings, b.job.Surge
+			job.Findings, job.Rollout, job.OnDemand = b.job.Findings, b.job.Rollout, b.job.OnDemand
 		}
 		for _, set := range part {
 			job.PodSets = append(job.PodSets, sets[set])

@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
 )
@@ -29,11 +32,14 @@ type rollingUpdate struct {
 	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable"`
 }
 
-// needsSurge reports whether an update may stop no pod before it has started another.
-func (r rollingUpdate) needsSurge(replicas int64, surge, unavailable intstr.IntOrString) bool {
+// rollout takes the defaults. An update that could neither surge nor stop a pod stops one.
+func (r rollingUpdate) rollout(replicas int64, surge, unavailable intstr.IntOrString) *fit.Rollout {
 	more, _ := intstr.GetScaledValueFromIntOrPercent(cmp.Or(r.MaxSurge, &surge), int(replicas), true)
 	fewer, _ := intstr.GetScaledValueFromIntOrPercent(cmp.Or(r.MaxUnavailable, &unavailable), int(replicas), false)
-	return replicas > 0 && more > 0 && fewer == 0
+	if more == 0 && fewer == 0 {
+		fewer = 1
+	}
+	return &fit.Rollout{Replicas: replicas, MaxSurge: int64(more), MaxUnavailable: int64(fewer)}
 }
 
 type updateStrategy struct {
@@ -66,11 +72,8 @@ func readDeployment(b *builder) error {
 	}
 	p.labels = map[string]string{"pod-template-hash": b.name}
 	b.add(p)
-	quarter := intstr.FromString("25%")
-	if deployment.Strategy.Type != "Recreate" && deployment.Strategy.RollingUpdate.needsSurge(p.count, quarter, quarter) {
-		p.count = 1
-		p.labels = map[string]string{"pod-template-hash": "next-" + b.name}
-		b.job.Surge = []*fit.PodSet{b.newSet(p)}
+	if quarter := intstr.FromString("25%"); deployment.Strategy.Type != "Recreate" {
+		b.job.Rollout = deployment.Strategy.RollingUpdate.rollout(p.count, quarter, quarter)
 	}
 	return nil
 }
@@ -80,6 +83,7 @@ func readStatefulSet(b *builder) error {
 		Replicas *int32                         `json:"replicas"`
 		Template corev1.PodTemplateSpec         `json:"template"`
 		Claims   []corev1.PersistentVolumeClaim `json:"volumeClaimTemplates"`
+		Strategy updateStrategy                 `json:"updateStrategy"`
 		Ordinals struct {
 			Start int32 `json:"start"`
 		} `json:"ordinals"`
@@ -87,6 +91,10 @@ func readStatefulSet(b *builder) error {
 	if err == nil {
 		p := pods{name: fit.MainSet, count: countOr(set.Replicas, 1), at: "/spec/template", template: set.Template}
 		b.addStateful(p, set.Claims, func(i int64) string { return fmt.Sprint(b.name, "-", int64(set.Ordinals.Start)+i) })
+		b.job.OrdinalLabel = appsv1.PodIndexLabel
+		if set.Strategy.Type != "OnDelete" {
+			b.job.Rollout = &fit.Rollout{Replicas: p.count, MaxUnavailable: 1}
+		}
 	}
 	return err
 }
@@ -115,6 +123,7 @@ func (b *builder) addStateful(p pods, claims []corev1.PersistentVolumeClaim, nam
 	for i := int64(0); i < min(p.count, fit.MaxPods) && len(claims) > 0; i++ {
 		if own, hasAny := withClaims(p, nameOf(i)); hasAny {
 			own.name, own.count = nameOf(i), 1
+			own.ordinal = cmp.Or(p.ordinal, new(i))
 			rest.count--
 			b.add(own)
 		}
@@ -130,25 +139,17 @@ func readDaemonSet(b *builder) error {
 	if err != nil {
 		return err
 	}
-	pod := &daemonSet.Template.Spec
-	tolerated := []string{
-		corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable, corev1.TaintNodeUnschedulable,
-		corev1.TaintNodeMemoryPressure, corev1.TaintNodeDiskPressure, corev1.TaintNodePIDPressure,
-	}
-	if pod.HostNetwork {
-		tolerated = append(tolerated, corev1.TaintNodeNetworkUnavailable)
-	}
-	for _, key := range tolerated {
-		pod.Tolerations = append(pod.Tolerations, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists})
-	}
 	b.isPodByPod, b.meta.Labels = true, nil
-	set := b.add(pods{name: fit.MainSet, count: 1, at: "/spec/template", template: daemonSet.Template})
-	set.OnEveryNode = true
-	set.Count = int64(len(b.Cluster.Selected(set.Demand.Selection)))
+	set := b.add(pods{name: fit.MainSet, count: 1, at: "/spec/template", template: inventory.DaemonTemplate(daemonSet.Template)})
+	set.OnePerNode = inventory.Names(b.Objects.NodesOfDaemon(set.Template))
+	set.Count = int64(len(set.OnePerNode))
 	if set.Count == 0 {
 		b.job.PodSets = nil
-	} else if daemonSet.Strategy.RollingUpdate.needsSurge(set.Count, intstr.FromInt(0), intstr.FromInt(1)) {
-		b.job.Surge = []*fit.PodSet{new(*set)}
+		b.job.Note(fit.Always, reason.ReachesNoNode{Object: b.job.Object, Needs: reason.DescribeSelection(set.Demand.Selection)})
+	}
+	// Its pods are replaced node by node, so only a surge makes the old and the new meet.
+	if rollout := daemonSet.Strategy.RollingUpdate.rollout(max(set.Count, 1), intstr.FromInt(0), intstr.FromInt(1)); rollout.MaxSurge > 0 {
+		b.job.Rollout = fit.AllAtOnce()
 	}
 	return nil
 }
@@ -178,6 +179,9 @@ func (b *builder) podsOf(job jobSpec, name, at string) pods {
 		prefixed("", "job-name", name, "controller-uid", name),
 		prefixed("batch.kubernetes.io/", "job-name", name, "controller-uid", name),
 	)
+	if job.Template.Spec.RestartPolicy == corev1.RestartPolicyAlways {
+		b.refuse("a Job's restartPolicy must be Never or OnFailure")
+	}
 	if job.CompletionMode == "Indexed" {
 		p.varying = []string{"batch.kubernetes.io/job-completion-index"}
 		if job.Completions == nil && job.Parallelism != nil {
@@ -200,7 +204,10 @@ func readJob(b *builder) error {
 	if b.file == "" && job.Completions != nil {
 		p.count = max(min(p.count, int64(*job.Completions)-b.Status().Succeeded), 0)
 	}
-	b.add(p)
+	set := b.add(p)
+	if b.isQueued() {
+		set.MinCount, _ = strconv.ParseInt(b.meta.Annotations["kueue.x-k8s.io/job-min-parallelism"], 10, 32)
+	}
 	return nil
 }
 

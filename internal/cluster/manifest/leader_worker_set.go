@@ -15,6 +15,9 @@ import (
 
 const lwsPrefix = "leaderworkerset.sigs.k8s.io/"
 
+// GroupIndexLabel numbers the replicas of a LeaderWorkerSet.
+const GroupIndexLabel = lwsPrefix + "group-index"
+
 type leaderWorkerSetSpec struct {
 	Replicas *int32 `json:"replicas"`
 	Group    struct {
@@ -57,11 +60,8 @@ func readLeaderWorkerSet(b *builder) error {
 			b.addGroup(set, group)
 		}
 	}
-	if set.RolloutStrategy.RollingUpdate.needsSurge(groups, intstr.FromInt(0), intstr.FromInt(1)) {
-		for _, p := range b.podsOfGroup(set, groups) {
-			b.job.Surge = append(b.job.Surge, b.newSet(p))
-		}
-	}
+	b.job.Rollout = set.RolloutStrategy.RollingUpdate.rollout(groups, intstr.FromInt(0), intstr.FromInt(1))
+	b.job.OrdinalLabel = GroupIndexLabel
 	return nil
 }
 
@@ -69,6 +69,7 @@ func (b *builder) addGroup(set *leaderWorkerSetSpec, group int64) {
 	first, worker := len(b.job.PodSets), int64(0)
 	for _, p := range b.podsOfGroup(set, group) {
 		p.name += fmt.Sprint("-", group)
+		p.ordinal = &group
 		b.addStateful(p, set.Group.Claims, func(i int64) string {
 			if worker == 0 {
 				return fmt.Sprint(b.name, "-", group)

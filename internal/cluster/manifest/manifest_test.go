@@ -11,6 +11,7 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/wording"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kinds"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/test/expect"
@@ -26,14 +27,17 @@ func describe(text string) (string, error) {
 	objects, err := Read("job.yaml", strings.NewReader(text))
 	applied := &inventory.Inventory{}
 	applied.StorageClasses.SetCoverage(inventory.Given)
+	applied.Nodes.Items = []*inventory.Node{{}, {}}
 	cluster := fit.NewCluster("c", fit.Snapshot{Nodes: []fit.Node{{Name: "a"}, {Name: "b"}}}, fit.Rules{})
 	var lines []string
 	for _, object := range objects {
 		var jobs []*fit.Job
-		if err == nil && object.MakesPods() {
-			jobs, err = object.Jobs(Setting{Namespace: "team", Objects: applied, Cluster: cluster})
+		if err == nil && object.MayMakePods() {
+			jobs, err = object.Jobs(Setting{Namespace: "team", Objects: applied})
 		} else if err == nil {
-			err = object.ApplyTo(applied, "team")
+			var edits []inventory.Edit
+			edits, err = object.Edits(applied, "team")
+			applied, _ = applied.Apply(edits)
 		}
 		for pod := range cluster.Simulate(jobs).Pods() {
 			line := fmt.Sprintf("%s %d %s/%d", pod.Set.Name, pod.Set.Count, wording.Exactly(spec.CPU, pod.Requests[spec.CPU]), pod.Cards())
@@ -46,8 +50,11 @@ func describe(text string) (string, error) {
 			for _, unchecked := range job.Unchecked {
 				lines = append(lines, unchecked.Words(reason.Voice{Origin: job.Origin}).String())
 			}
-			if job.Surge != nil || job.Phases != nil {
-				lines = append(lines, fmt.Sprint("surge ", len(job.Surge), " phases ", job.Phases))
+			if job.Rollout != nil && job.Rollout.MaxUnavailable == 0 {
+				lines = append(lines, "must surge")
+			}
+			if job.Phases != nil {
+				lines = append(lines, fmt.Sprint("phases ", job.Phases))
 			}
 		}
 	}
@@ -55,9 +62,9 @@ func describe(text string) (string, error) {
 }
 
 func object(kind, spec string) string {
-	known := FindKind(kind)
+	known := kinds.Registry(nil).Named(kind)
 	spec = strings.NewReplacer("CARD", card, "CPU", cpu).Replace(spec)
-	return fmt.Sprintf("---\napiVersion: %s\nkind: %s\nmetadata: {name: j}\nspec: {%s}\n", known.apiVersion, known.name, spec)
+	return fmt.Sprintf("---\napiVersion: %s\nkind: %s\nmetadata: {name: j}\nspec: {%s}\n", known.APIVersion, known.Name, spec)
 }
 
 const trainingRuntime = `apiVersion: trainer.kubeflow.org/v1alpha1
@@ -77,7 +84,7 @@ spec:
 func TestThePodsOfEachKind(t *testing.T) {
 	const ray = `headGroupSpec: {template: CPU}, workerGroupSpecs: [{groupName: g, replicas: 9, maxReplicas: 2, numOfHosts: 2, template: CARD}]`
 	for _, row := range [][2]string{
-		{object("deployment", "replicas: 3, template: CARD"), "main 3 4/1; surge 1 phases []"},
+		{object("deployment", "replicas: 3, template: CARD"), "main 3 4/1; must surge"},
 		{object("deployment", "replicas: 4, template: CARD"), "main 4 4/1"},
 		{object("daemonset", "template: CPU"), "main 2 2/0"},
 		{object("job", "parallelism: 8, completions: 3, template: CARD"), "main 3 4/1"},
@@ -87,7 +94,7 @@ func TestThePodsOfEachKind(t *testing.T) {
 			object("statefulset", "replicas: 3, template: CARD, volumeClaimTemplates: [{metadata: {name: data}}]"), "j-1 1 4/1; main 2 4/1"},
 		{object("jobset", `replicatedJobs: [{name: a, template: {spec: {template: CPU}}},
 			{name: b, replicas: 2, dependsOn: [{name: a, status: Complete}], template: {spec: {parallelism: 2, completions: 2, template: CARD}}}]`),
-			"a 1 2/0; b 4 4/1; surge 0 phases [[0] [1]]"},
+			"a 1 2/0; b 4 4/1; phases [[0] [1]]"},
 		{object("lws", "replicas: 2, leaderWorkerTemplate: {size: 4, leaderTemplate: CPU, workerTemplate: CARD}"), "leader 2 2/0; worker 6 4/1"},
 		{object("pytorchjob", "runPolicy: {schedulingPolicy: {queue: v}}, pytorchReplicaSpecs: {Master: {template: CPU}, Worker: {replicas: 3, template: CARD}}"),
 			"master 1 2/0 v; worker 3 4/1 v"},
@@ -99,7 +106,7 @@ func TestThePodsOfEachKind(t *testing.T) {
 		{object("notebook", "template: CARD"), "main 1 4/1"},
 		{object("raycluster", "enableInTreeAutoscaling: true, "+ray), "head 1 2.5/0; g 4 4/1"},
 		{object("rayjob", "rayClusterSpec: {"+ray+"}"), "head 1 2/0; g 4 4/1; submitter 1 0.5/0"},
-		{object("rayservice", "rayClusterConfig: {"+ray+"}"), "head 1 2/0; g 4 4/1; surge 2 phases []"},
+		{object("rayservice", "rayClusterConfig: {"+ray+"}"), "head 1 2/0; g 4 4/1; must surge"},
 		{object("vcjob", "queue: v, tasks: [{name: a, replicas: 2, template: CARD}, {name: none, template: CPU}]"), "a 2 4/1 v"},
 		{"{apiVersion: v1, kind: Service, metadata: {name: s}}", ""},
 	} {
@@ -162,7 +169,7 @@ func TestNoPodIsLeftOutInSilence(t *testing.T) {
 		Must(t, err)
 		Contains(t, got, want)
 	}
-	got, err := describe(custom("dnsNames: [a]") + "\n" + object("raycluster", "headGroupSpec: {replicas: 1, resources: {GPU: '1'}, template: CPU}"))
+	got, err := describe("{apiVersion: cert-manager.io/v1, kind: Certificate, metadata: {name: m}}" + "\n" + object("raycluster", "headGroupSpec: {replicas: 1, resources: {GPU: '1'}, template: CPU}"))
 	Must(t, err)
 	Equal(t, "fields that make no pods", got, "head 1 2/0")
 }

@@ -88,7 +88,13 @@ func (b *builder) addRayCluster(cluster *rayClusterSpec, at string) {
 		}
 		size := spec.Amounts{spec.CPU: 200, spec.Memory: 256 * spec.Mi}
 		p.template.Spec.InitContainers = append(slices.Clip(p.template.Spec.InitContainers), sized("wait-gcs-ready", size, size))
-		b.add(p).QueuedCount = replicas * hosts
+		set := b.add(p)
+		if replicas*hosts != set.Count {
+			set.QueuedCount = replicas * hosts
+		}
+		if set.Count == 0 && countOr(group.MaxReplicas, 1) > 0 {
+			b.job.OnDemand = append(b.job.OnDemand, b.firstOf(p, hosts))
+		}
 	}
 }
 
@@ -145,7 +151,7 @@ func readRayService(b *builder) error {
 	}
 	b.addRayCluster(&service.Cluster, "/spec/rayClusterConfig")
 	if service.UpgradeStrategy.Type != "None" {
-		b.job.Surge = b.job.PodSets
+		b.job.Rollout = fit.AllAtOnce()
 	}
 	return nil
 }

@@ -89,20 +89,7 @@ func (b *builder) findRuntime(job *trainJobSpec) *inventory.TrainingRuntime {
 		object.Namespace, kind, list = b.job.Object.Namespace, inventory.RuntimeKind, &b.Objects.Runtimes
 	}
 	object.Kind = kind.Name
-	switch runtime, missing := list.ByID()[object.ID()], b.Objects.Missing(kind); {
-	case runtime == nil && missing != nil:
-		b.job.CannotRead(object, missing)
-	case runtime == nil:
-		b.job.Refuse(
-			fit.StepNamespace,
-			reason.NotFound{Object: object, NamedBy: b.job.Object, Existing: inventory.Names(list.ByNamespace()[object.Namespace])},
-		)
-	case runtime.Unreadable != "":
-		b.job.CannotCheck(runtime.NotRead(object.Kind))
-	default:
-		return runtime
-	}
-	return nil
+	return inventory.IndexOf(b.Objects, kind, list).Require(&b.job.Findings, inventory.Need{Step: fit.StepNamespace, Object: object, NamedBy: b.job.Object})
 }
 
 // patch merges each entry's pod template, by its name, as a strategic merge patch does.

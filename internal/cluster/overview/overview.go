@@ -22,7 +22,7 @@ func Describe(cluster *fit.Cluster, objects *inventory.Inventory) pool.Pool {
 	i := describer{objects.Pods.Coverage() == inventory.Given}
 	tasks := map[string][]pool.TaskPod{}
 	for _, pod := range slices.SortedFunc(slices.Values(objects.Pods.Items), inventory.ComparePods) {
-		if !pod.Permanent && pod.IsRunning() {
+		if pod.Lifetime != fit.System && pod.IsRunning() {
 			tasks[pod.Node] = append(tasks[pod.Node], pool.TaskPod{Name: pod.Name, Namespace: pod.Namespace})
 		}
 	}

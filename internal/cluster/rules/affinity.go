@@ -3,6 +3,7 @@ package rules
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 
@@ -29,15 +30,29 @@ type affinityTerm struct {
 type affinities struct {
 	objects    *inventory.Inventory
 	namespaces map[string]*inventory.Namespace
-	// running has each different anti-affinity term of the pods on nodes, with the holdings that have it.
-	running func() []heldTerm
+	running    func() heldTerms
 	// labelKeys has those that any node has, or any new node will.
 	labelKeys func() map[string]bool
 }
 
-type heldTerm struct {
-	affinityTerm
-	holders map[*fit.Exclusions]bool
+// heldTerms has each different anti-affinity term of the pods on nodes.
+type heldTerms struct {
+	// byLabel has each under a key and a value that it needs, or under neither.
+	byLabel map[[2]string][]affinityTerm
+	// ids has the terms of each holder, in each namespace.
+	ids map[holder][]string
+}
+
+type holder struct {
+	*fit.Exclusions
+	namespace string
+}
+
+func (h heldTerms) idsOf(pod *fit.PodInfo) []string {
+	if pod.Exclusions == nil {
+		return nil
+	}
+	return h.ids[holder{pod.Exclusions, pod.Namespace}]
 }
 
 // podAffinity ties a pod to others by its own required terms, and by those of the pods that run.
@@ -155,8 +170,9 @@ func (a *affinities) follow(pod *fit.Pod, terms []affinityTerm) {
 	}
 	for _, term := range terms {
 		addConstraint(pod, a.objects, fit.Constraint{
-			Rule: search.Follow, TopologyKey: term.topologyKey, ID: id, Counts: matchesAll, LabelKeys: keysOf(term.selector),
-			About: reason.Constraint{Kind: reason.Affinity, TopologyKey: term.topologyKey, Subject: term.selector.String()},
+			Rule: search.Follow, TopologyKey: term.topologyKey, ID: id, Counts: matchesAll, Lookup: fit.LookupOf(term.selector),
+			LabelKeys: keysOf(term.selector),
+			About:     reason.Constraint{Kind: reason.Affinity, TopologyKey: term.topologyKey, Subject: term.selector.String()},
 		})
 	}
 }
@@ -171,6 +187,7 @@ func (a *affinities) avoid(pod *fit.Pod, terms []affinityTerm) {
 			TopologyKey: term.topologyKey,
 			ID:          term.id,
 			IsMutual:    true,
+			Lookup:      fit.LookupOf(term.selector),
 			LabelKeys:   keysOf(term.selector),
 			Counts:      func(other *fit.PodInfo) bool { return a.matches(&term, other) },
 			About: reason.Constraint{
@@ -182,36 +199,55 @@ func (a *affinities) avoid(pod *fit.Pod, terms []affinityTerm) {
 	}
 }
 
-func (a *affinities) runningTerms() (terms []heldTerm) {
-	index := map[string]int{}
+func (a *affinities) runningTerms() heldTerms {
+	held, seen := heldTerms{byLabel: map[[2]string][]affinityTerm{}, ids: map[holder][]string{}}, map[string]bool{}
 	for _, pod := range a.objects.Pods.Items {
-		if pod.Exclusions == nil {
+		if pod.Exclusions == nil || held.idsOf(&pod.PodInfo) != nil {
 			continue
 		}
+		own := holder{pod.Exclusions, pod.Namespace}
 		for _, required := range pod.Exclusions.AntiAffinity {
-			encoded, _ := required.Marshal()
-			key := pod.Namespace + " " + string(encoded)
-			if _, known := index[key]; !known {
-				// The API server has put the pod's own labels into the selector already.
-				index[key] = len(terms)
-				terms = append(terms, heldTerm{newTerm(required, pod.Namespace, labels.Set{}), map[*fit.Exclusions]bool{}})
+			// The API server has put the pod's own labels into the selector already.
+			term := newTerm(required, pod.Namespace, labels.Set{})
+			held.ids[own] = append(held.ids[own], term.id)
+			if !seen[term.id] {
+				seen[term.id] = true
+				held.file(term)
 			}
-			terms[index[key]].holders[pod.Exclusions] = true
 		}
 	}
-	return terms
+	return held
+}
+
+func (h heldTerms) file(term affinityTerm) {
+	lookup := fit.LookupOf(term.selector)
+	if lookup.Keys == nil {
+		h.byLabel[[2]string{}] = append(h.byLabel[[2]string{}], term)
+	}
+	for _, value := range lookup.Keys {
+		label := [2]string{lookup.Label, value}
+		h.byLabel[label] = append(h.byLabel[label], term)
+	}
 }
 
 func (a *affinities) avoidRunning(pod *fit.Pod) {
-	if gap := a.objects.MissingPodTraits(); gap != nil && pod.Set.Origin != nil && pod.Constraints == nil {
-		pod.Note(fit.Always, reason.NotRead{Object: reason.Ref{Kind: "anti-affinity terms of running pods"}, Gap: gap})
+	if gap := a.objects.MissingDetail(inventory.PodExclusions); gap != nil && pod.Set.Origin != nil && pod.Constraints == nil {
+		pod.CannotRead(reason.Ref{Kind: "anti-affinity terms of running pods"}, gap)
 	}
-	own := fit.PodInfoOf(&pod.Pod)
-	for _, term := range a.running() {
-		if a.matches(&term.affinityTerm, &own) {
+	held := a.running()
+	if len(held.ids) == 0 {
+		return
+	}
+	own, terms := fit.PodInfoOf(&pod.Pod), slices.Clip(held.byLabel[[2]string{}])
+	for _, key := range slices.Sorted(maps.Keys(pod.Labels)) {
+		terms = append(terms, held.byLabel[[2]string{key, pod.Labels[key]}]...)
+	}
+	for _, term := range terms {
+		if a.matches(&term, &own) {
 			pod.Constraints = append(pod.Constraints, fit.Constraint{
 				Rule: search.Avoid, TopologyKey: term.topologyKey, ID: "running with " + term.id,
-				Counts: func(other *fit.PodInfo) bool { return other.Exclusions != nil && term.holders[other.Exclusions] },
+				Lookup: fit.Lookup{Index: "anti-affinity", KeysOf: held.idsOf, Keys: []string{term.id}},
+				Counts: func(other *fit.PodInfo) bool { return slices.Contains(held.idsOf(other), term.id) },
 				About:  reason.Constraint{Kind: reason.OthersAntiAffinity, TopologyKey: term.topologyKey},
 			})
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
@@ -14,56 +15,43 @@ import (
 
 // priorityClass refuses a class that is not there, and gives a pod with none the cluster's default.
 func priorityClass(objects *inventory.Inventory) fit.Rule {
-	byName := objects.PriorityClasses.ByID()
-	missing := objects.Missing(inventory.PriorityClassKind)
-	var fallback *inventory.PriorityClass
-	for _, class := range byName {
-		if class.GlobalDefault &&
-			(fallback == nil || cmp.Or(cmp.Compare(class.Value, fallback.Value), cmp.Compare(class.Name, fallback.Name)) < 0) {
-			fallback = class
-		}
-	}
+	classes := inventory.IndexOf(objects, inventory.PriorityClassKind, &objects.PriorityClasses)
+	fallback := objects.DefaultClass()
 	return func(pod *fit.Pod) {
-		name := pod.Spec.PriorityClassName
-		class := byName[name]
-		object := reason.Ref{Kind: "PriorityClass", Name: name}
-		if name == "" {
-			class = fallback
-		}
+		name, class := pod.Spec.PriorityClassName, fallback
 		switch {
-		case pod.Set.Exists || inventory.IsCriticalClass(name):
-		case class != nil:
+		case pod.Set.Exists:
+			return
+		case inventory.IsCriticalClass(name):
+			pod.Spec.Priority = new(objects.PriorityOf(&pod.Spec))
+			return
+		case name != "":
+			class = classes.Require(&pod.Findings, inventory.Need{Step: fit.StepPriorityClass, Object: reason.Ref{Kind: "PriorityClass", Name: name}})
+		}
+		if class != nil {
 			pod.Spec.PriorityClassName = class.Name
 			pod.Spec.Priority = new(int32(min(class.Value, math.MaxInt32)))
-		case name == "":
-		case missing != nil:
-			pod.CannotRead(object, missing)
-		default:
-			pod.Refuse(fit.StepPriorityClass, reason.NotFound{Object: object, Existing: inventory.Names(objects.PriorityClasses.Items)})
+			pod.Spec.PreemptionPolicy = new(cmp.Or(class.PreemptionPolicy, corev1.PreemptLowerPriority))
 		}
 	}
 }
 
 // runtimeClass adds the class's overhead, node selector and tolerations.
 func runtimeClass(objects *inventory.Inventory) fit.Rule {
-	byName := objects.RuntimeClasses.ByID()
-	missing := objects.Missing(inventory.RuntimeClassKind)
+	classes := inventory.IndexOf(objects, inventory.RuntimeClassKind, &objects.RuntimeClasses)
 	return func(pod *fit.Pod) {
 		object := reason.Ref{Kind: "RuntimeClass", Name: ptr.Deref(pod.Spec.RuntimeClassName, "")}
-		switch class := byName[object.Name]; {
-		case object.Name == "" || pod.Set.Exists:
-		case class == nil && missing != nil:
-			pod.CannotRead(object, missing)
-		case class == nil:
-			pod.Refuse(fit.StepRuntimeClass, reason.NotFound{Object: object, Existing: inventory.Names(objects.RuntimeClasses.Items)})
-		case class.Unreadable != "":
-			pod.CannotCheck(class.NotRead(object.Kind))
-		case addSelector(pod, fit.StepRuntimeClass, reason.AddsSelector{Object: object, Selector: class.Scheduling.NodeSelector}):
-			pod.Spec.Tolerations = append(pod.Spec.Tolerations, class.Scheduling.Tolerations...)
-			if overhead := spec.AmountsOf(class.Overhead.PodFixed).Positive(); len(overhead) > 0 {
-				pod.Spec.Overhead = overhead.ResourceList()
-				pod.Note(fit.WithRefusal, reason.AddsOverhead{Object: object, Amounts: overhead})
-			}
+		if object.Name == "" || pod.Set.Exists {
+			return
+		}
+		class := classes.Require(&pod.Findings, inventory.Need{Step: fit.StepRuntimeClass, Object: object})
+		if class == nil || !addSelector(pod, fit.StepRuntimeClass, reason.AddsSelector{Object: object, Selector: class.Scheduling.NodeSelector}) {
+			return
+		}
+		pod.Spec.Tolerations = append(pod.Spec.Tolerations, class.Scheduling.Tolerations...)
+		if overhead := spec.AmountsOf(class.Overhead.PodFixed).Positive(); len(overhead) > 0 {
+			pod.Spec.Overhead = overhead.ResourceList()
+			pod.Note(fit.WithRefusal, reason.AddsOverhead{Object: object, Amounts: overhead})
 		}
 	}
 }

@@ -1,9 +1,12 @@
 package rules
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 )
 
@@ -20,4 +23,9 @@ func extendedResourceToleration(enabled bool) fit.Rule {
 			}
 		}
 	}
+}
+
+// isManaged reports whether the cluster is one of EKS, GKE or AKS, which all run the plugin.
+func isManaged(objects *inventory.Inventory, settings Settings) bool {
+	return objects.Platform() != "" || slices.ContainsFunc(settings.NodePools, func(pool NodePool) bool { return pool.Platform != "" })
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/check"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/session"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/change"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/manifest"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/rules"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
@@ -27,11 +28,12 @@ func runJobs(t *testing.T, rows map[string]jobRow) {
 	for name, r := range rows {
 		t.Run(name, func(t *testing.T) {
 			yaml := func(text string) string { return "---\n" + strings.ReplaceAll(text, "\t", " ") }
-			saved := TempFile(t, "dump.yaml", yaml(strings.Join(append(r.objects, `{apiVersion: v1, kind: Namespace, metadata: {name: team}}`), "\n---\n")))
+			saved := TempFile(t, "dump.yaml", yaml(strings.Join(append(r.objects, `{apiVersion: v1, kind: Namespace, metadata: {name: team}}`, anyClass), "\n---\n")))
 			objects, err := manifest.Read("job.yaml", strings.NewReader(yaml(r.manifest)))
 			Must(t, err)
+			applied := change.Change{Workloads: []change.Workload{{Name: "w", Count: 1, Namespace: "team", Objects: objects}}}
 			answer, err := check.Check(t.Context(), session.New(session.Config{Clusters: []session.ClusterConfig{{Name: "c", Snapshot: saved}}}),
-				check.Question{Cluster: "c", Workloads: []check.Workload{{Name: "w", Count: 1, Namespace: "team", Objects: objects}}})
+				check.Question{Cluster: "c", Inputs: []change.Input{applied.AsInput()}})
 			Must(t, err)
 			reasons := strings.Join(answer.Reasons, "\n")
 			Equal(t, reasons, fmt.Sprint(answer.Status, " ", answer.StatusNow), r.want)
@@ -86,7 +88,7 @@ func TestMistakesInAJobAreNamed(t *testing.T) {
 	runJobs(t, map[string]jobRow{
 		"a scheduler that is not installed": {plain, with("schedulerName: volcano"), "unverified unverified", list("no Volcano queue was seen")},
 		"one that is misspelt":              {plain, with("schedulerName: default-schedular"), "unverified unverified", list("Did you mean default-scheduler?")},
-		"a gate":                            {plain, with("schedulingGates: [{name: example.com/wait}]"), "fits fits", list("example.com/wait")},
+		"a gate":                            {plain, with("schedulingGates: [{name: example.com/wait}]"), "unverified unverified", list("example.com/wait")},
 		"too many pods":                     {plain, job("j", 9, card), "no_fit no_fit", list("parallelism: 8 fits")},
 		"a spread over no label": {plain, with("topologySpreadConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule}]"),
 			"no_fit no_fit", list("has no label zone")},

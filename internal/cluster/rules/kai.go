@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
@@ -23,13 +25,22 @@ const (
 // kai is the limits and quotas of KAI's queues.
 type kai struct {
 	objects  *inventory.Inventory
-	queues   map[string]*inventory.KAIQueue
+	queues   inventory.Index[*inventory.KAIQueue]
 	classes  map[string]*inventory.PriorityClass
 	children map[string][]string
+	uses     func() map[kaiLine]inventory.Use
+}
+
+// kaiLine is what a queue's pods take of a resource: all of them, or only those that cannot be preempted.
+type kaiLine struct {
+	queue, key   string
+	isGuaranteed bool
 }
 
 func newKAI(objects *inventory.Inventory) *kai {
-	k := &kai{objects, objects.KAIQueues.ByID(), objects.PriorityClasses.ByID(), map[string][]string{}}
+	k := &kai{objects: objects, classes: objects.PriorityClasses.ByID(), children: map[string][]string{}}
+	k.queues = inventory.IndexOf(objects, inventory.KAIQueueKind, &objects.KAIQueues)
+	k.uses = sync.OnceValue(k.addUpUses)
 	for _, queue := range objects.KAIQueues.Items {
 		k.children[queue.Spec.ParentQueue] = append(k.children[queue.Spec.ParentQueue], queue.Name)
 	}
@@ -40,18 +51,14 @@ func (k *kai) charge(pod *fit.Pod) {
 	named := cmp.Or(pod.Set.Demand.KAIQueue, pod.Labels[spec.KAIQueueLabel])
 	isKAIs := pod.Spec.SchedulerName == spec.KAIScheduler
 	object := reason.Ref{Kind: kaiQueueKind, Name: cmp.Or(named, pod.Labels["project"], "default-queue")}
-	queue := k.queues[object.Name]
-	missing := k.objects.Missing(inventory.KAIQueueKind)
+	queue := k.queues.Get(object.Name)
 	switch {
 	case named == "" && !isKAIs:
 	case !isKAIs:
 		pod.CannotCheck(reason.OtherScheduler{Object: object, Scheduler: pod.Spec.SchedulerName, Owns: "KAI"})
-	case named == "" && len(k.queues) == 0:
-		noQueuesSeen(pod, fit.Always, reason.NoQueuesSeen{Scheduler: spec.KAIScheduler, Product: "KAI", Gap: missing})
-	case queue == nil && missing != nil:
-		pod.CannotRead(object, missing)
-	case queue == nil:
-		pod.Refuse(fit.StepQueue, reason.NotFound{Object: object, Existing: inventory.Names(k.objects.KAIQueues.Items)})
+	case named == "" && k.queues.Len() == 0:
+		pod.CannotCheck(reason.NoQueuesSeen{Scheduler: spec.KAIScheduler, Product: "KAI", Gap: k.queues.Missing})
+	case k.queues.Require(&pod.Findings, inventory.Need{Step: fit.StepQueue, Object: object}) == nil:
 	case k.children[queue.Name] != nil:
 		pod.Refuse(fit.StepQueue, reason.NotALeaf{Object: object, Children: k.children[queue.Name]})
 	default:
@@ -69,33 +76,51 @@ func (k *kai) charge(pod *fit.Pod) {
 
 func (k *kai) chargePath(pod *fit.Pod, leaf *inventory.KAIQueue) {
 	var path []string
-	for queue := leaf; queue != nil; queue = k.queues[queue.Spec.ParentQueue] {
-		object := queue.Ref(kaiQueueKind)
-		parent := reason.Ref{Kind: kaiQueueKind, Name: queue.Spec.ParentQueue}
-		switch {
-		case slices.Contains(path, queue.Name):
+	isPreemptible := k.isPreemptible(labels.Set(pod.Labels), pod.Spec.PriorityClassName, pod.Set.Job.Kind)
+	for queue := leaf; queue != nil; {
+		if slices.Contains(path, queue.Name) {
 			pod.CannotCheck(reason.ParentLoop{Object: leaf.Ref(kaiQueueKind), Names: path})
 			return
-		case queue.Unreadable != "":
-			pod.CannotCheck(queue.NotRead(kaiQueueKind))
-			return
-		case parent.Name != "" && k.queues[parent.Name] == nil:
-			pod.Refuse(
-				fit.StepQueue,
-				reason.NotFound{Object: parent, NamedBy: object, Existing: inventory.Names(k.objects.KAIQueues.Items)},
-			)
 		}
 		path = append(path, queue.Name)
-		pod.Charge(fit.Account{Step: fit.StepQueue, Object: object, Charges: kaiCharges(pod, queue, k.isPreemptible(pod))})
+		object, parent := queue.Ref(kaiQueueKind), reason.Ref{Kind: kaiQueueKind, Name: queue.Spec.ParentQueue}
+		pod.Charge(fit.Account{Step: fit.StepQueue, Object: object, Charges: k.charges(pod, queue, isPreemptible)})
+		if parent.Name == "" {
+			return
+		}
+		queue = k.queues.Require(&pod.Findings, inventory.Need{Step: fit.StepQueue, Object: parent, NamedBy: object})
 	}
 }
 
-func (k *kai) isPreemptible(pod *fit.Pod) bool {
-	if stated := pod.Labels["kai.scheduler/preemptibility"]; stated != "" {
+// addUpUses charges each of KAI's running pods to its queue, and to that one's ancestors.
+func (k *kai) addUpUses() map[kaiLine]inventory.Use {
+	controllers := k.objects.Controllers()
+	specOf := inventory.ByTemplate(func(template corev1.PodTemplateSpec) *corev1.PodSpec { return &template.Spec })
+	return inventory.UseBy(k.objects.Horizon, k.objects.Pods.All(), k.objects.Removed, func(pod *inventory.Pod, charge func(kaiLine, int64)) {
+		if pod.Node == "" || specOf(pod).SchedulerName != spec.KAIScheduler {
+			return
+		}
+		owner := cmp.Or(controllers[pod.Owner()], &inventory.Controller{})
+		queue := k.queues.Get(cmp.Or(owner.Labels.KAIQueue, pod.Labels.Get(spec.KAIQueueLabel), pod.Labels.Get("project"), "default-queue"))
+		isPreemptible := k.isPreemptible(pod.Labels, specOf(pod).PriorityClassName, pod.Owner().Kind)
+		for depth := 0; queue != nil && depth < k.queues.Len(); depth++ {
+			for _, request := range pod.Requests {
+				charge(kaiLine{queue.Name, request.Key, false}, request.Amount)
+				if !isPreemptible {
+					charge(kaiLine{queue.Name, request.Key, true}, request.Amount)
+				}
+			}
+			queue = k.queues.Get(queue.Spec.ParentQueue)
+		}
+	})
+}
+
+func (k *kai) isPreemptible(own labels.Labels, className, ownerKind string) bool {
+	if stated := own.Get("kai.scheduler/preemptibility"); stated != "" {
 		return stated != "non-preemptible"
 	}
-	byKind := cmp.Or(map[string]string{"Deployment": "inference", "Notebook": "build"}[pod.Set.Job.Kind], "train")
-	for _, name := range []string{pod.Labels["priorityClassName"], pod.Spec.PriorityClassName, byKind} {
+	byKind := cmp.Or(map[string]string{"Deployment": "inference", "Notebook": "build"}[ownerKind], "train")
+	for _, name := range []string{own.Get("priorityClassName"), className, byKind} {
 		if class := k.classes[name]; class != nil {
 			return class.Value < kaiNonPreemptible
 		}
@@ -103,7 +128,7 @@ func (k *kai) isPreemptible(pod *fit.Pod) bool {
 	return byKind == "train"
 }
 
-func kaiCharges(pod *fit.Pod, queue *inventory.KAIQueue, isPreemptible bool) (charges fit.Charges) {
+func (k *kai) charges(pod *fit.Pod, queue *inventory.KAIQueue, isPreemptible bool) (charges fit.Charges) {
 	const megabyte = 1e6
 	for _, resource := range []struct {
 		inventory.KAIResource
@@ -120,13 +145,15 @@ func kaiCharges(pod *fit.Pod, queue *inventory.KAIQueue, isPreemptible bool) (ch
 				return
 			}
 			room := min(amount*resource.unit, float64(spec.MaxAmount))
-			left := room
+			var reported float64
 			for _, key := range resource.keys {
-				left -= inUnitsOf(key, allocated[corev1.ResourceName(key)])
+				reported += inUnitsOf(key, allocated[corev1.ResourceName(key)])
 			}
+			use := k.uses()[kaiLine{queue.Name, key, bound == "quota"}]
+			left := min(room-reported-float64(use.Unreported), room-float64(use.Running))
 			setting := "spec.resources." + resource.name + "." + bound
 			charges = append(charges, pod.ChargeOf(&fit.Budget{
-				ID: "kai " + queue.Name + " " + setting, Name: key, Key: key, Setting: setting, Room: fit.RoomOf(int64(room), int64(left)),
+				ID: "kai " + queue.Name + " " + setting, Name: key, Key: key, Setting: setting, Room: fit.RoomOf(int64(room)-use.Kept, int64(left)),
 			}))
 		}
 		for _, key := range resource.keys {

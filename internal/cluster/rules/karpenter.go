@@ -3,8 +3,6 @@ package rules
 import (
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -70,7 +68,7 @@ func launch(pool *fit.Pool, from *inventory.NodePool) reason.Cause {
 		value, labelled := node.Labels[requirement.Key]
 		if !labelled && requirement.Operator == corev1.NodeSelectorOpIn && len(requirement.Values) == 1 {
 			node.Labels[requirement.Key] = requirement.Values[0]
-		} else if labelled && !allows(requirement, value) {
+		} else if labelled && !inventory.Allows(requirement, value) {
 			return reason.NodePoolDisallows{NodePool: from.Name, Key: requirement.Key, Value: value}
 		}
 	}
@@ -104,17 +102,6 @@ func (k *karpenter) limit(pool *fit.Pool, from *inventory.NodePool) {
 	}
 }
 
-// allows reports whether a NodePool may launch a node with that value of the requirement's label.
-func allows(requirement corev1.NodeSelectorRequirement, value string) bool {
-	number, _ := strconv.Atoi(value)
-	bound, _ := strconv.Atoi(strings.Join(requirement.Values, ""))
-	listed := slices.Contains(requirement.Values, value)
-	allowed, known := map[corev1.NodeSelectorOperator]bool{
-		"In": listed, "NotIn": !listed, "DoesNotExist": false, "Gt": number > bound, "Lt": number < bound, "Gte": number >= bound, "Lte": number <= bound,
-	}[requirement.Operator]
-	return allowed || !known
-}
-
 // budget is the NodePool's limits, less the capacity of its nodes.
 func (k *karpenter) budget(pool *inventory.NodePool) *fit.PoolBudget {
 	capacity := func(nodes []*inventory.Node) (sum spec.Amounts) {
@@ -131,7 +118,7 @@ func (k *karpenter) budget(pool *inventory.NodePool) *fit.PoolBudget {
 		// The status also counts nodes that have not joined yet.
 		left := spec.AmountsOf(pool.Spec.Limits)
 		listed := capacity(k.objects.Nodes.Items)
-		reported := spec.AmountsOf(pool.Status.Resources).Minus(capacity(k.objects.Excluded))
+		reported := spec.AmountsOf(pool.Status.Resources).Minus(capacity(k.objects.RemovedNodes))
 		for key := range left {
 			left[key] -= max(listed[key], reported[key])
 		}

@@ -3,8 +3,6 @@ package rules
 import (
 	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -28,10 +26,6 @@ func defines(pool *inventory.NodePool, label string) bool {
 		slices.ContainsFunc(pool.Spec.Template.Spec.Requirements, func(r corev1.NodeSelectorRequirement) bool { return r.Key == label })
 }
 
-func needsLabel(requirement corev1.NodeSelectorRequirement) bool {
-	return requirement.Operator != corev1.NodeSelectorOpNotIn && requirement.Operator != corev1.NodeSelectorOpDoesNotExist
-}
-
 // chooseLabels gives each label that the NodePool leaves open a value that both it and the pod allow, where there is one.
 func chooseLabels(pool *inventory.NodePool, asked []corev1.NodeSelectorRequirement) map[string]string {
 	chosen := map[string]string{}
@@ -40,34 +34,23 @@ func chooseLabels(pool *inventory.NodePool, asked []corev1.NodeSelectorRequireme
 			slices.Clone(pool.Spec.Template.Spec.Requirements),
 			func(r corev1.NodeSelectorRequirement) bool { return r.Key != wanted.Key },
 		)
-		if !defines(pool, wanted.Key) || len(offered) == 0 && !needsLabel(wanted) {
+		if !defines(pool, wanted.Key) || len(offered) == 0 && !fit.NeedsLabel(wanted) {
 			continue
 		}
 		var candidates []string
 		for _, requirement := range append(slices.Clone(offered), wanted) {
-			candidates = append(candidates, valuesOf(requirement)...)
+			candidates = append(candidates, fit.ValuesOf(requirement)...)
 		}
 		candidates = slices.DeleteFunc(candidates, func(value string) bool {
-			return slices.ContainsFunc(offered, func(r corev1.NodeSelectorRequirement) bool { return !allows(r, value) })
+			return slices.ContainsFunc(offered, func(r corev1.NodeSelectorRequirement) bool { return !inventory.Allows(r, value) })
 		})
-		if i := slices.IndexFunc(candidates, func(value string) bool { return allows(wanted, value) }); i >= 0 {
+		if i := slices.IndexFunc(candidates, func(value string) bool { return inventory.Allows(wanted, value) }); i >= 0 {
 			chosen[wanted.Key] = candidates[i]
 		} else if len(candidates) > 0 && chosen[wanted.Key] == "" {
 			chosen[wanted.Key] = candidates[0]
 		}
 	}
 	return chosen
-}
-
-// valuesOf lists some values that meet a requirement.
-func valuesOf(requirement corev1.NodeSelectorRequirement) []string {
-	if requirement.Operator == corev1.NodeSelectorOpIn {
-		return requirement.Values
-	}
-	if bound, err := strconv.Atoi(strings.Join(requirement.Values, "")); err == nil {
-		return []string{strconv.Itoa(bound - 1), strconv.Itoa(bound), strconv.Itoa(bound + 1)}
-	}
-	return []string{"any"}
 }
 
 // knownLabels keeps a pod off the pools whose NodePool does not define a label that it requires.
@@ -92,7 +75,7 @@ func (k *karpenter) knownLabels(pod *fit.Pod) {
 			return slices.ContainsFunc(terms, func(term corev1.NodeSelectorTerm) bool {
 				passes := true
 				for _, requirement := range slices.Concat(always, term.MatchExpressions) {
-					if needsLabel(requirement) && !defines(pool, requirement.Key) {
+					if fit.NeedsLabel(requirement) && !defines(pool, requirement.Key) {
 						unknown.Insert(requirement.Key)
 						passes = false
 					}

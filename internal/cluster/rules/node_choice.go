@@ -6,7 +6,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/wording"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/search"
@@ -48,16 +50,40 @@ func nodeName(pod *fit.Pod) {
 	})
 }
 
-// onEveryNode allows each node one pod of a DaemonSet.
-func onEveryNode(pod *fit.Pod) {
+// onePerNode gives each of a DaemonSet's nodes one pod.
+func onePerNode(pod *fit.Pod) {
 	const label = "(DaemonSet)"
-	if !pod.Set.OnEveryNode {
+	if pod.Set.OnePerNode == nil {
 		return
 	}
-	name := fmt.Sprintf("%p", pod.Set)
-	pod.Labels = labels.Merge(pod.Labels, labels.Set{label: name})
+	id, own := fmt.Sprintf("%p", pod.Set), sets.New(pod.Set.OnePerNode...)
+	pod.Restrict(fit.Restriction{
+		ID:     label + id,
+		Allows: func(node *fit.Node) bool { return node.Pool == nil && own.Has(node.Name) },
+		Cause: func(nodes []string) reason.Cause {
+			return reason.Remark{Finding: "It needs no new pod on " + wording.Few(nodes) + "."}
+		},
+	})
+	pod.Labels = labels.Merge(pod.Labels, labels.Set{label: id})
 	pod.Constraints = append(pod.Constraints, fit.Constraint{
-		Rule: search.Avoid, TopologyKey: fit.EachNode, ID: label + name, About: reason.Constraint{Kind: reason.OnEveryNode},
-		Counts: func(other *fit.PodInfo) bool { return other.Labels.Get(label) == name },
+		Rule:        search.Avoid,
+		TopologyKey: fit.EachNode,
+		ID:          label + id,
+		About:       reason.Constraint{Kind: reason.OnEveryNode},
+		Lookup:      fit.LookupByLabel(label, id),
+		Counts:      func(other *fit.PodInfo) bool { return other.Labels.Get(label) == id },
+	})
+}
+
+// notOn keeps a pod off the nodes that its set names.
+func notOn(pod *fit.Pod) {
+	if pod.Set.NotOn == nil {
+		return
+	}
+	barred := sets.New(pod.Set.NotOn...)
+	pod.Restrict(fit.Restriction{
+		ID:     fmt.Sprintf("not on %p", pod.Set.NotOn),
+		Allows: func(node *fit.Node) bool { return !barred.Has(node.Name) },
+		Cause:  func(nodes []string) reason.Cause { return reason.Drained{Nodes: nodes} },
 	})
 }

@@ -11,7 +11,7 @@ import (
 // podOverhead adds what the cluster's sidecars take to each pod that does not have them yet.
 func podOverhead(overhead spec.Amounts) fit.Rule {
 	return func(pod *fit.Pod) {
-		if len(overhead) == 0 || pod.Set.Exists {
+		if len(overhead) == 0 || pod.Set.Exists || pod.Set.IsMadeAgain {
 			return
 		}
 		// A dry run may have seen the same sidecars.

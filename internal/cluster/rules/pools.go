@@ -4,11 +4,10 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
@@ -33,8 +32,9 @@ const defaultPodSlots = 110
 
 // newPools gives each declared pool and each template as the nodes that an autoscaler would add.
 func newPools(objects *inventory.Inventory, settings Settings, autoscaler *karpenter) (pools []fit.Pool) {
+	daemons := sync.OnceValue(objects.Daemons)
 	for _, template := range settings.Templates {
-		pool := fit.Pool{Node: template.AsNew(), Template: true, MaxNew: fit.Unbounded, Cost: spec.Amounts{}}
+		pool := fit.Pool{Node: template.AsNew(), Template: true, Noun: "template", MaxNew: fit.Unbounded, Cost: spec.Amounts{}}
 		for key, supply := range template.Resources {
 			pool.Cost[key] = supply.Capacity
 		}
@@ -50,7 +50,10 @@ func newPools(objects *inventory.Inventory, settings Settings, autoscaler *karpe
 			labels.Set{corev1.LabelHostname: fit.NewHostname},
 		)
 		autoscaler.apply(&pools[i])
-		addDaemonSets(&pools[i], objects.DaemonSets.Items)
+		addDaemonSets(&pools[i], daemons())
+		if gap := objects.Refused(inventory.DaemonSetKind); gap != nil {
+			node.Unverified = reason.NotRead{Object: reason.Ref{Kind: "DaemonSets of new nodes"}, Gap: gap}
+		}
 	}
 	return pools
 }
@@ -129,49 +132,5 @@ func (p NodePool) takeSharing(declared *fit.Node, live *inventory.Node) {
 	}
 	if declared.Annotations == nil {
 		declared.Annotations = live.Annotations
-	}
-}
-
-// addDaemonSets leaves out those whose pods a template was saved with.
-func addDaemonSets(pool *fit.Pool, daemonSets []*inventory.DaemonSet) {
-	node := &pool.Node
-	saved := node.Pods
-	launched := fit.Node{Labels: node.Labels, Pool: pool}
-	for _, daemonSet := range daemonSets {
-		template := daemonSet.Spec.Template
-		selection := fit.SelectionOf((*corev1.PodSpec)(&template.Spec))
-		// A DaemonSet may well select the architecture, which a node_pool seldom states.
-		candidate := &corev1.Node{
-			ObjectMeta: metav1.ObjectMeta{Labels: labels.Merge(labels.Set{corev1.LabelArchStable: "amd64"}, launched.LabelsFor(selection))},
-		}
-		selected, _ := nodeaffinity.NewRequiredNodeAffinity(selection.NodeSelector, selection.Affinity()).Match(candidate)
-		keptOff := slices.ContainsFunc(node.Taints, func(taint corev1.Taint) bool {
-			return !fit.Tolerates(selection.Tolerations, taint)
-		})
-		isSaved := slices.ContainsFunc(saved, func(pod *fit.RunningPod) bool {
-			// A snapshot of 0.1.0 names no owners.
-			return pod.OwnerKind == inventory.DaemonSetKind.Name &&
-				(pod.OwnerName == daemonSet.Name || pod.OwnerName == "" && strings.HasPrefix(pod.Name, daemonSet.Name))
-		})
-		if daemonSet.Unreadable != "" {
-			node.Unverified = daemonSet.NotRead(inventory.DaemonSetKind.Name)
-		} else if selected && !keptOff && !isSaved {
-			pod := template.AsPod()
-			pod.Name, pod.Namespace, pod.Permanent = daemonSet.Name, daemonSet.Namespace, true
-			pod.OwnerKind, pod.OwnerName = inventory.DaemonSetKind.Name, daemonSet.Name
-			node.Add(&pod)
-		}
-	}
-}
-
-// daemonSetsOfPools says where a count rests on pools whose DaemonSets were not seen.
-func daemonSetsOfPools(objects *inventory.Inventory) func(*fit.Pod, *fit.OnEachNode) {
-	missing := objects.Missing(inventory.DaemonSetKind)
-	return func(pod *fit.Pod, on *fit.OnEachNode) {
-		isDeclared := func(node int) bool { return !on.Cluster.Nodes[node].Pool.Template }
-		if missing != nil && !objects.Planned && slices.ContainsFunc(on.GrowingPools(), isDeclared) {
-			pod.Note(fit.Always, reason.DaemonSetsUnseen{Gap: missing})
-			pod.Gaps = append(pod.Gaps, missing)
-		}
 	}
 }

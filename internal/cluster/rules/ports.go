@@ -30,7 +30,8 @@ func hostPorts(objects *inventory.Inventory) fit.Rule {
 				Counts: func(other *fit.PodInfo) bool {
 					return other.Exclusions != nil && slices.ContainsFunc(other.Exclusions.Ports, conflicts)
 				},
-				About: reason.Constraint{Kind: reason.HostPort, Subject: fmt.Sprintf("%d/%s", port.HostPort, protocol)},
+				Lookup: fit.Lookup{Index: "ports", KeysOf: portsOf, Keys: []string{fmt.Sprint(port.HostPort)}},
+				About:  reason.Constraint{Kind: reason.HostPort, Subject: fmt.Sprintf("%d/%s", port.HostPort, protocol)},
 			})
 		}
 	}
@@ -38,8 +39,15 @@ func hostPorts(objects *inventory.Inventory) fit.Rule {
 
 // addConstraint also names a source that does not show what the running pods would count for.
 func addConstraint(pod *fit.Pod, objects *inventory.Inventory, constraint fit.Constraint) {
-	if gap := objects.MissingPodTraits(); gap != nil && pod.Constraints == nil {
+	if gap := objects.MissingDetail(inventory.PodExclusions); gap != nil && pod.Constraints == nil {
 		pod.CannotRead(reason.Ref{Kind: "rules between this pod and those that run"}, gap)
 	}
 	pod.Constraints = append(pod.Constraints, constraint)
+}
+
+func portsOf(pod *fit.PodInfo) (ports []string) {
+	for _, port := range cmp.Or(pod.Exclusions, &fit.Exclusions{}).Ports {
+		ports = append(ports, fmt.Sprint(port.HostPort))
+	}
+	return ports
 }

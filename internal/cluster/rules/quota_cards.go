@@ -28,7 +28,7 @@ func (q *quotas) chargeClaims(devices *dra.Devices) func(*fit.Pod, *fit.OnEachNo
 			for _, name := range hardKeys(quota) {
 				if line := lines[name]; line.Amount > 0 && scopesOf(quota) == nil {
 					charge := fit.Charge{
-						Budget: budgetOf(quota, name, line.Key),
+						Budget: budgetOf(quota, name, line.Key, q.claimUse(quota, name)),
 						Amount: line.Amount,
 						Fixed:  max(line.Amount-pod.Own[line.Key], 0),
 					}
@@ -84,16 +84,18 @@ func (q *quotas) chargeSharedCards(hami *vgpu.Scheduler) func(*fit.Pod, *fit.OnE
 	}
 }
 
+// claimUse is what the pods take of a line by their own requests. The status has their claims too.
+func (q *quotas) claimUse(quota *inventory.ResourceQuota, name string) inventory.Use {
+	return q.usesIn(quota.Namespace)[quotaLine{quota, name}]
+}
+
 func (q *quotas) sharedBudget(quota *inventory.ResourceQuota, name, key string) *fit.Budget {
-	budget := budgetOf(quota, name, key)
-	empty, now := budget.Room.Empty, budget.Room.Empty
-	for _, pod := range q.sharingCards[quota.Namespace] {
-		held := vgpu.QuotaUse(&pod.RunningPod)[key]
-		now -= held
-		if pod.Permanent {
-			empty -= held
+	uses := inventory.UseBy(q.objects.Horizon, slices.Values(q.pods()[quota.Namespace]), nil, func(pod *inventory.Pod, charge func(string, int64)) {
+		if pod.SharedCards != "" {
+			charge(key, vgpu.QuotaUse(&pod.RunningPod)[key])
 		}
-	}
-	budget.Room = fit.RoomOf(empty, now)
+	})
+	budget := budgetOf(quota, name, key, inventory.Use{})
+	budget.Room = uses[key].RoomIn(budget.Room.Empty, 0)
 	return budget
 }

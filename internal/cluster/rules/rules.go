@@ -3,6 +3,10 @@
 package rules
 
 import (
+	"slices"
+
+	"k8s.io/utils/ptr"
+
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/rules/dra"
@@ -14,7 +18,8 @@ import (
 
 // Settings is what the operator says about a cluster, because no object shows it.
 type Settings struct {
-	TolerateExtendedResources bool
+	// TolerateExtendedResources is nil where the nodes are to show it.
+	TolerateExtendedResources *bool
 	UnreportedKeys            []string
 	PodOverhead               spec.Amounts
 	// CardKeys count cards, beside the keys that are known to.
@@ -22,12 +27,16 @@ type Settings struct {
 	// Templates is saved nodes, each of which stands for any number that an autoscaler can add.
 	Templates []fit.Node
 	NodePools []NodePool
+	// Findings hold for every pod, and Caveats end every explanation.
+	Findings fit.Findings
+	Caveats  []string
 }
 
 // NewCluster is a Kubernetes cluster with its rules.
 func NewCluster(name string, objects *inventory.Inventory, settings Settings) *fit.Cluster {
 	source := objects.ForEngine()
 	source.CardKeys = settings.CardKeys
+	source.Caveats = slices.Concat(settings.Caveats, source.Caveats)
 	return fit.NewCluster(name, source, Kubernetes(objects, source.Nodes, settings))
 }
 
@@ -36,14 +45,14 @@ func Kubernetes(objects *inventory.Inventory, nodes []fit.Node, settings Setting
 	autoscaler := newKarpenter(objects)
 	pools := newPools(objects, settings, autoscaler)
 	devices, quotas := dra.New(objects, nodes), newQuotas(objects)
-	hami, zones := vgpu.HAMi(), numa.New(objects)
+	hami, zones := vgpu.HAMi(), numa.New(objects, nodes)
 	return fit.Rules{
 		Admission: []fit.Rule{
 			namespace(objects),
 			limitRanges(objects),
 			priorityClass(objects),
 			runtimeClass(objects),
-			extendedResourceToleration(settings.TolerateExtendedResources),
+			extendedResourceToleration(ptr.Deref(settings.TolerateExtendedResources, isManaged(objects, settings))),
 			hamiWebhook(objects, nodes),
 			dryRun,
 			podOverhead(settings.PodOverhead),
@@ -53,9 +62,13 @@ func Kubernetes(objects *inventory.Inventory, nodes []fit.Node, settings Setting
 			modelWithoutLabel,
 			maxPerPod,
 			skippedSteps(objects),
+			unmodelledRules,
+			unreadKinds(objects),
+			func(pod *fit.Pod) { pod.Include(settings.Findings) },
 			quotas.chargePod,
 			nodeName,
-			onEveryNode,
+			onePerNode,
+			notOn,
 			windows(nodes, pools),
 			hamiNodes(nodes),
 			autoscaler.knownLabels,
@@ -86,6 +99,7 @@ func Kubernetes(objects *inventory.Inventory, nodes []fit.Node, settings Setting
 			devices.UnservedKeys,
 			cardsOfOtherContainers(devices, zones),
 			daemonSetsOfPools(objects),
+			cardPlugins(objects),
 			quotas.chargeClaims(devices),
 			quotas.chargeSharedCards(hami),
 		},

@@ -32,9 +32,10 @@ type row struct {
 
 func countOn(t *testing.T, r row) *fit.Result {
 	if !r.bare {
-		r.objects = append(r.objects, `{apiVersion: v1, kind: Namespace, metadata: {name: team}}`)
+		r.objects = append(r.objects, `{apiVersion: v1, kind: Namespace, metadata: {name: team}}`,
+			anyClass)
 	}
-	objects, err := snapshot.Read(TempFile(t, "dump.yaml", "---\n"+strings.ReplaceAll(strings.Join(r.objects, "\n---\n"), "\t", " ")))
+	objects, err := snapshot.Read(TempFile(t, "dump.yaml", "---\n"+strings.ReplaceAll(strings.Join(r.objects, "\n---\n"), "\t", " ")), nil)
 	Must(t, err)
 	offer := spec.Offer{MinInstances: 1, OnMismatch: spec.MismatchError, Accepted: spec.Spec{CPU: "1", PerCluster: spec.PerCluster{Accelerator: &spec.Metric{K8sKey: fit.NVIDIACard}}}}
 	Must(t, json.Unmarshal(FromYAML[json.RawMessage](t, "{"+r.offer+"}"), &offer))
@@ -109,7 +110,7 @@ func TestNamespaces(t *testing.T) {
 		"no permission": {objects: list(`{kind: List, aiinfra: {takenAt: "2026-01-01T00:00:00Z", denied: [priorityclasses]}, items: [` + eightCards + `]}`), bare: true,
 			offer: "accepted: {priorityClass: batch}", want: "unverified 8 8 nodes", mentions: list("aiinfra-path-reader")},
 		"a class that is not there": {objects: list(eightCards, `{kind: PriorityClass, metadata: {name: batch}}`), offer: "accepted: {priorityClass: bacth}",
-			want: "no_fit 0 0 priority_class", mentions: list("The nearest is batch")},
+			want: "no_fit 0 0 priority_class", mentions: list("The nearest are batch")},
 		"a quota that does not parse": {objects: list(eightCards, quota("cpu: lots", "", "")), offer: inTeam, want: "unverified 8 8 nodes", mentions: list("team/share", "lots")},
 		"a scope that is not known":   {objects: list(eightCards, quota("pods: 0", "", "scopes: [Future]")), offer: inTeam, want: "unverified 8 8 nodes", mentions: list("Future")},
 		"no namespaces":               {objects: list(eightCards, quota("pods: 0", "", "")), want: "fits 8 8 nodes", mentions: list("quotas, which were not checked")},
@@ -304,3 +305,6 @@ func TestDerivedSpecsOfEachKindOfCard(t *testing.T) {
 	}
 	Golden(t, "testdata/derived.txt", lines.String())
 }
+
+// anyClass marks a dump as that of a whole cluster.
+const anyClass = `{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: system-node-critical}, value: 2000001000}`

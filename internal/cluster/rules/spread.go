@@ -38,7 +38,8 @@ func topologySpread(objects *inventory.Inventory) fit.Rule {
 				Rule:        search.Spread,
 				TopologyKey: constraint.TopologyKey,
 				LabelKeys:   keysOf(selector),
-				ID:          fmt.Sprint("spread ", namespace, " ", selector, keys, honorsSelector, honorsTaints),
+				Lookup:      fit.LookupOf(selector),
+				ID:          fmt.Sprint("spread ", namespace, " ", selector),
 				Counts: func(other *fit.PodInfo) bool {
 					return other.Namespace == namespace && !selector.Empty() && selector.Matches(other.Labels)
 				},
@@ -46,6 +47,7 @@ func topologySpread(objects *inventory.Inventory) fit.Rule {
 					MaxSkew:    int64(constraint.MaxSkew),
 					MinDomains: int64(ptr.Deref(constraint.MinDomains, 1)),
 					Includes:   includes,
+					ID:         fmt.Sprint(keys, honorsSelector, honorsTaints),
 				},
 				About: reason.Constraint{Kind: reason.Spread, TopologyKey: constraint.TopologyKey},
 			})

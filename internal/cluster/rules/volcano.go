@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -24,9 +25,10 @@ const (
 // volcano is the ceilings that Volcano's scheduler gives its queues. Its rules were read from its source.
 type volcano struct {
 	objects    *inventory.Inventory
-	queues     map[string]*inventory.VolcanoQueue
+	queues     inventory.Index[*inventory.VolcanoQueue]
 	namespaces map[string]*inventory.Namespace
-	gangs      map[string]*inventory.PodGroup
+	gangs      inventory.Index[*inventory.PodGroup]
+	uses       func() map[volcanoLine]inventory.Use
 	// children and guaranteed are by parent. With no tree, every queue is the root's.
 	children   map[string][]string
 	guaranteed map[string]spec.Amounts
@@ -37,9 +39,12 @@ type volcano struct {
 
 func newVolcano(objects *inventory.Inventory, pools []fit.Pool) *volcano {
 	v := &volcano{
-		objects: objects, queues: objects.VolcanoQueues.ByID(), namespaces: objects.Namespaces.ByID(), gangs: objects.PodGroups.ByID(),
+		objects: objects, namespaces: objects.Namespaces.ByID(),
+		queues:   inventory.IndexOf(objects, inventory.VolcanoQueueKind, &objects.VolcanoQueues),
+		gangs:    inventory.IndexOf(objects, inventory.PodGroupKind, &objects.PodGroups),
 		children: map[string][]string{}, guaranteed: map[string]spec.Amounts{}, total: spec.Amounts{},
 	}
+	v.uses = sync.OnceValue(v.addUpUses)
 	for _, queue := range objects.VolcanoQueues.Items {
 		if parent := cmp.Or(queue.Spec.Parent, volcanoRoot); queue.Name != volcanoRoot {
 			v.isTree = v.isTree || parent != volcanoRoot
@@ -64,19 +69,12 @@ func newVolcano(objects *inventory.Inventory, pools []fit.Pool) *volcano {
 // queueOf is empty where nothing names one. A pod that names its gang takes that gang's.
 func (v *volcano) queueOf(pod *fit.Pod) (string, *inventory.PodGroup) {
 	object := reason.Ref{Kind: "PodGroup", Namespace: pod.Namespace, Name: pod.Annotations[GangAnnotation]}
-	gang := v.gangs[object.ID()]
 	named := cmp.Or(pod.Annotations[volcanoJobQueue], pod.Labels[volcanoJobQueue])
-	switch missing := v.objects.Missing(inventory.PodGroupKind); {
-	case object.Name == "" || pod.Spec.SchedulerName != spec.VolcanoScheduler:
-	case gang != nil:
-		return cmp.Or(gang.Spec.Queue, "default"), gang
-	case missing == nil:
-		pod.Refuse(
-			fit.StepQueue,
-			reason.NotFound{Object: object, Existing: inventory.Names(v.objects.PodGroups.ByNamespace()[pod.Namespace])},
-		)
-	case named == "":
-		pod.CannotRead(object, missing)
+	// Where the pod names its queue too, a source with no gangs will do.
+	if object.Name != "" && pod.Spec.SchedulerName == spec.VolcanoScheduler && (named == "" || v.gangs.Missing == nil) {
+		if gang := v.gangs.Require(&pod.Findings, inventory.Need{Step: fit.StepQueue, Object: object}); gang != nil {
+			return cmp.Or(gang.Spec.Queue, "default"), gang
+		}
 	}
 	return cmp.Or(named, pod.Set.Demand.VolcanoQueue), nil
 }
@@ -84,8 +82,7 @@ func (v *volcano) queueOf(pod *fit.Pod) (string, *inventory.PodGroup) {
 func (v *volcano) charge(pod *fit.Pod) {
 	named, gang := v.queueOf(pod)
 	object := reason.Ref{Kind: volcanoQueueKind, Name: cmp.Or(named, "default")}
-	queue := v.queues[object.Name]
-	missing := v.objects.Missing(inventory.VolcanoQueueKind)
+
 	isVolcanos := pod.Spec.SchedulerName == spec.VolcanoScheduler
 	if namespace := v.namespaces[pod.Namespace]; isVolcanos && object.Name == "default" && namespace != nil &&
 		namespace.Annotations.VolcanoQueue != "" {
@@ -95,16 +92,14 @@ func (v *volcano) charge(pod *fit.Pod) {
 	case named == "" && !isVolcanos:
 	case !isVolcanos:
 		pod.CannotCheck(reason.OtherScheduler{Object: object, Scheduler: pod.Spec.SchedulerName, Owns: "Volcano"})
-	case named == "" && len(v.queues) == 0:
-		noQueuesSeen(pod, fit.AsWarning, reason.NoQueuesSeen{Scheduler: spec.VolcanoScheduler, Product: "Volcano", Gap: missing})
-	case queue == nil && missing != nil:
-		pod.CannotRead(object, missing)
-	case queue == nil:
-		pod.Refuse(fit.StepQueue, reason.NotFound{Object: object, Existing: inventory.Names(v.objects.VolcanoQueues.Items)})
-	case v.children[queue.Name] != nil && (v.isTree || pod.Set.Job.Kind == "VolcanoJob"):
-		pod.Refuse(fit.StepQueue, reason.NotALeaf{Object: object, Children: v.children[queue.Name], Assumes: v.assumption()})
+	case named == "" && v.queues.Len() == 0:
+		pod.CannotCheck(reason.NoQueuesSeen{Scheduler: spec.VolcanoScheduler, Product: "Volcano", Gap: v.queues.Missing})
+	case v.queues.Require(&pod.Findings, inventory.Need{Step: fit.StepQueue, Object: object}) == nil:
+	case v.children[object.Name] != nil && (v.isTree || pod.Set.Job.Kind == "VolcanoJob"):
+		pod.Refuse(fit.StepQueue, reason.NotALeaf{Object: object, Children: v.children[object.Name], Assumes: v.assumption()})
 	default:
-		v.chargePath(pod, queue, gang)
+		v.chargePath(pod, v.queues.Get(object.Name), gang)
+		v.chargeShare(pod, v.queues.Get(object.Name))
 	}
 }
 
@@ -125,7 +120,7 @@ func (v *volcano) chargePath(pod *fit.Pod, leaf *inventory.VolcanoQueue, gang *i
 	path := []*inventory.VolcanoQueue{leaf}
 	for last := leaf; v.isTree && last.Name != volcanoRoot; last = path[len(path)-1] {
 		parent := reason.Ref{Kind: volcanoQueueKind, Name: cmp.Or(last.Spec.Parent, volcanoRoot)}
-		switch queue := v.queues[parent.Name]; {
+		switch queue := v.queues.Get(parent.Name); {
 		case slices.Contains(path, queue):
 			pod.CannotCheck(reason.ParentLoop{Object: leaf.Ref(volcanoQueueKind), Names: inventory.Names(path)})
 			return
@@ -134,14 +129,7 @@ func (v *volcano) chargePath(pod *fit.Pod, leaf *inventory.VolcanoQueue, gang *i
 		case parent.Name == volcanoRoot:
 			path = append(path, &inventory.VolcanoQueue{Meta: inventory.Meta{Name: volcanoRoot}})
 		default:
-			pod.Refuse(
-				fit.StepQueue,
-				reason.NotFound{
-					Object:   parent,
-					NamedBy:  last.Ref(volcanoQueueKind),
-					Existing: inventory.Names(v.objects.VolcanoQueues.Items),
-				},
-			)
+			v.queues.Require(&pod.Findings, inventory.Need{Step: fit.StepQueue, Object: parent, NamedBy: last.Ref(volcanoQueueKind)})
 			return
 		}
 	}
@@ -177,7 +165,12 @@ func (v *volcano) budgetOf(path []*inventory.VolcanoQueue, key string) *fit.Budg
 	queue, ceiling := path[0], v.ceiling(path, key, v.total)
 	budget := &fit.Budget{ID: "volcano " + queue.Name + " " + key, Name: key, Key: key, Setting: fmt.Sprintf("spec.capability[%q]", key)}
 	allocated := spec.AmountOf(key, queue.Status.Allocated[corev1.ResourceName(key)])
-	budget.Room = fit.Room{Empty: ceiling, Now: ceiling - allocated, Scaled: v.ceiling(path, key, v.scaledTotal)}
+	budget.Room = fit.RoomOf(ceiling, ceiling)
+	if ceiling < fit.Unbounded {
+		use := v.uses()[volcanoLine{queue.Name, key, false}]
+		budget.Room = use.RoomIn(ceiling, allocated)
+		budget.Room.Scaled = v.ceiling(path, key, v.scaledTotal) - use.Kept
+	}
 	if ceiling < capabilityOf(queue, key) {
 		budget.Setting = "what the other queues' guarantees leave of " + key
 	}

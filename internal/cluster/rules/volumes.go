@@ -1,8 +1,11 @@
 package rules
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
@@ -15,149 +18,136 @@ import (
 
 const (
 	claimKind     = "PersistentVolumeClaim"
+	volumeKind    = "PersistentVolume"
 	noProvisioner = "kubernetes.io/no-provisioner"
 )
 
 // storage is a cluster's claims, volumes and classes.
 type storage struct {
 	objects *inventory.Inventory
-	claims  map[string]*inventory.VolumeClaim
-	volumes map[string]*inventory.Volume
-	classes map[string]*inventory.StorageClass
+	claims  inventory.Index[*inventory.VolumeClaim]
+	volumes inventory.Index[*inventory.Volume]
+	classes inventory.Index[*inventory.StorageClass]
+	drivers inventory.Index[*inventory.CSIDriver]
 	// fallback names the class of a claim that names none.
 	fallback string
 }
 
 // volumes keeps a pod to the nodes that reach its volumes, and ties it to the other pods that use them.
 func volumes(objects *inventory.Inventory) fit.Rule {
-	s := &storage{
-		objects: objects,
-		claims:  objects.VolumeClaims.ByID(),
-		volumes: objects.Volumes.ByID(),
-		classes: objects.StorageClasses.ByID(),
-	}
-	for _, class := range objects.StorageClasses.Items {
-		if class.Annotations.IsDefault == "true" && (s.fallback == "" || class.Created > s.classes[s.fallback].Created) {
-			s.fallback = class.Name
-		}
-	}
+	indexed := sync.OnceValue(func() *storage { return newStorage(objects) })
 	return func(pod *fit.Pod) {
 		for _, volume := range pod.Spec.Volumes {
 			if volume.PersistentVolumeClaim != nil {
-				s.mount(pod, reason.Ref{Kind: claimKind, Namespace: pod.Namespace, Name: volume.PersistentVolumeClaim.ClaimName})
+				indexed().mount(pod, reason.Ref{Kind: claimKind, Namespace: pod.Namespace, Name: volume.PersistentVolumeClaim.ClaimName})
 			} else if volume.Ephemeral != nil && volume.Ephemeral.VolumeClaimTemplate != nil {
-				claim := volume.Ephemeral.VolumeClaimTemplate.Spec
-				s.provision(pod, reason.Ref{Kind: "claim of the volume", Name: volume.Name}, claim.StorageClassName, claim.AccessModes)
+				own := &inventory.VolumeClaim{Spec: volume.Ephemeral.VolumeClaimTemplate.Spec}
+				indexed().bind(pod, reason.Ref{Kind: "claim of the volume", Name: volume.Name}, own)
 			}
 		}
 	}
 }
 
+func newStorage(objects *inventory.Inventory) *storage {
+	s := &storage{
+		objects: objects,
+		claims:  inventory.IndexOf(objects, inventory.VolumeClaimKind, &objects.VolumeClaims),
+		volumes: inventory.IndexOf(objects, inventory.VolumeKind, &objects.Volumes),
+		classes: inventory.IndexOf(objects, inventory.StorageClassKind, &objects.StorageClasses),
+		drivers: inventory.IndexOf(objects, inventory.DriverKind, &objects.Drivers),
+	}
+	s.fallback = objects.DefaultStorageClass()
+	return s
+}
+
 func (s *storage) mount(pod *fit.Pod, object reason.Ref) {
-	claim := s.claims[object.ID()]
-	missing := s.objects.Missing(inventory.VolumeClaimKind)
+	claim := s.claims.Require(&pod.Findings, inventory.Need{Step: fit.StepVolume, Object: object})
 	switch {
-	case claim == nil && missing != nil:
-		pod.CannotRead(object, missing)
 	case claim == nil:
-		pod.Refuse(
-			fit.StepVolume,
-			reason.NotFound{Object: object, Existing: inventory.Names(s.objects.VolumeClaims.ByNamespace()[pod.Namespace])},
-		)
-	case claim.Unreadable != "":
-		pod.CannotCheck(claim.NotRead(claimKind))
 	case claim.Deleted != "":
 		pod.Refuse(fit.StepVolume, reason.BeingDeleted{Object: object})
-	case claim.Spec.VolumeName == "":
-		s.provision(pod, object, claim.Spec.StorageClassName, claim.Spec.AccessModes)
-		s.share(pod, object, claim)
 	default:
-		s.reach(pod, object, reason.Ref{Kind: "PersistentVolume", Name: claim.Spec.VolumeName})
-		s.share(pod, object, claim)
+		s.share(pod, object, claim, s.bind(pod, object, claim))
 	}
 }
 
-func (s *storage) reach(pod *fit.Pod, claim, object reason.Ref) {
-	switch volume, missing := s.volumes[object.Name], s.objects.Missing(inventory.VolumeKind); {
-	case volume == nil && missing != nil:
-		pod.CannotRead(object, missing)
-	case volume == nil:
-		pod.Refuse(fit.StepVolume, reason.NotFound{Object: object, NamedBy: claim, Existing: inventory.Names(s.objects.Volumes.Items)})
-	case volume.Unreadable != "":
-		pod.CannotCheck(volume.NotRead(object.Kind))
-	case volume.Spec.NodeAffinity.Required != nil:
-		pod.Restrict(fit.WithinReach(claim, object, volume.Spec.NodeAffinity.Required))
-	case volume.Labels.Zone != "":
-		// A node with no zone passes, and "__" joins the zones of a regional disk.
-		inZone := corev1.NodeSelectorRequirement{
-			Key:      corev1.LabelTopologyZone,
-			Operator: corev1.NodeSelectorOpIn,
-			Values:   strings.Split(volume.Labels.Zone, "__"),
+// use keeps the pod to the nodes that reach a claim's own volume.
+func use(pod *fit.Pod, claim reason.Ref, volume *inventory.Volume) {
+	object := volume.Ref(volumeKind)
+	if required := volume.Spec.NodeAffinity.Required; required != nil {
+		pod.Restrict(fit.WithinReach(claim, object, required))
+	}
+	for _, label := range slices.Sorted(maps.Keys(zoneLabels)) {
+		if value := volume.Labels[label]; value != "" {
+			// "__" joins the zones of a regional disk.
+			pod.Restrict(fit.WithinReach(claim, object, inZones(label, strings.Split(value, "__"))))
 		}
-		inNone := corev1.NodeSelectorRequirement{Key: corev1.LabelTopologyZone, Operator: corev1.NodeSelectorOpDoesNotExist}
-		pod.Restrict(fit.WithinReach(claim, object, &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{
-			{MatchExpressions: []corev1.NodeSelectorRequirement{inZone}}, {MatchExpressions: []corev1.NodeSelectorRequirement{inNone}},
-		}}))
 	}
 }
 
-// provision is for a claim that has no volume yet.
-func (s *storage) provision(pod *fit.Pod, claim reason.Ref, className *string, modes []corev1.PersistentVolumeAccessMode) {
-	object := reason.Ref{Kind: "StorageClass", Name: ptr.Deref(className, s.fallback)}
-	class := s.classes[object.Name]
-	missing := s.objects.Missing(inventory.StorageClassKind)
-	switch {
-	case class == nil && missing != nil:
-		pod.CannotRead(claim, missing)
-		return
-	case class == nil && object.Name != "":
-		pod.CannotCheck(reason.ClassAbsent{Claim: claim, Class: object.Name, Existing: inventory.Names(s.objects.StorageClasses.Items)})
-		return
-	case class == nil || class.Provisioner == noProvisioner:
-		pod.CannotCheck(reason.ClaimUnbound{Claim: claim})
-		return
-	case class.Unreadable != "":
-		pod.CannotCheck(class.NotRead(object.Kind))
-	case class.VolumeBindingMode == "WaitForFirstConsumer":
-	case pod.Set.Exists:
-		pod.Hold(fit.StepVolume, reason.ClaimUnbound{Claim: claim, IsImmediate: true})
-	case isForOneNode(modes):
-		pod.CannotCheck(reason.ClaimUnbound{Claim: claim, IsImmediate: true})
+// zoneLabels are those by which a volume names where it is, each with the newer label that a node may have in its place.
+var zoneLabels = map[string]string{
+	corev1.LabelTopologyZone:            "",
+	corev1.LabelTopologyRegion:          "",
+	corev1.LabelFailureDomainBetaZone:   corev1.LabelTopologyZone,
+	corev1.LabelFailureDomainBetaRegion: corev1.LabelTopologyRegion,
+}
+
+// inZones is the scheduler's plugin VolumeZone. A node that has none of the labels passes.
+func inZones(label string, values []string) *corev1.NodeSelector {
+	in := func(key string) corev1.NodeSelectorRequirement {
+		return corev1.NodeSelectorRequirement{Key: key, Operator: corev1.NodeSelectorOpIn, Values: values}
 	}
-	var allowed corev1.NodeSelector
-	for _, topology := range class.AllowedTopologies {
-		var term corev1.NodeSelectorTerm
-		for _, label := range topology.MatchLabelExpressions {
-			requirement := corev1.NodeSelectorRequirement{Key: label.Key, Operator: corev1.NodeSelectorOpIn, Values: label.Values}
-			term.MatchExpressions = append(term.MatchExpressions, requirement)
-		}
-		allowed.NodeSelectorTerms = append(allowed.NodeSelectorTerms, term)
+	without := func(key string) corev1.NodeSelectorRequirement {
+		return corev1.NodeSelectorRequirement{Key: key, Operator: corev1.NodeSelectorOpDoesNotExist}
 	}
-	if allowed.NodeSelectorTerms != nil {
-		pod.Restrict(fit.WithinReach(claim, object, &allowed))
+	terms := []corev1.NodeSelectorTerm{{MatchExpressions: []corev1.NodeSelectorRequirement{in(label)}}}
+	if newer := zoneLabels[label]; newer != "" {
+		terms = append(terms, corev1.NodeSelectorTerm{MatchExpressions: []corev1.NodeSelectorRequirement{without(label), in(newer)}})
 	}
+	var unlabelled corev1.NodeSelectorTerm
+	for _, key := range slices.Sorted(maps.Keys(zoneLabels)) {
+		unlabelled.MatchExpressions = append(unlabelled.MatchExpressions, without(key))
+	}
+	return &corev1.NodeSelector{NodeSelectorTerms: append(terms, unlabelled)}
 }
 
 func isForOneNode(modes []corev1.PersistentVolumeAccessMode) bool {
 	return !slices.Contains(modes, corev1.ReadWriteMany) && !slices.Contains(modes, corev1.ReadOnlyMany)
 }
 
-// share ties the pod to the others that use a claim which serves one pod, or one node.
-func (s *storage) share(pod *fit.Pod, object reason.Ref, claim *inventory.VolumeClaim) {
-	constraint := fit.Constraint{ID: object.String(), Counts: func(other *fit.PodInfo) bool {
-		return other.Exclusions != nil && other.Namespace == object.Namespace && slices.Contains(other.Exclusions.Claims, object.Name)
-	}}
-	switch volume := s.volumes[claim.Spec.VolumeName]; {
+// staysOnOneNode goes by the volume where there is one, as the controller that attaches it does.
+func (s *storage) staysOnOneNode(claim *inventory.VolumeClaim, volume *inventory.Volume) bool {
+	modes, driver := claim.Spec.AccessModes, cmp.Or(s.classes.Get(s.classOf(claim)), &inventory.StorageClass{}).Provisioner
+	if volume != nil {
+		if volume.Spec.NFS != nil || volume.Spec.HostPath != nil || volume.Spec.AzureFile != nil {
+			return false
+		}
+		driver = volume.Spec.CSI.Driver
+		if volume.Spec.AccessModes != nil {
+			modes = volume.Spec.AccessModes
+		}
+	}
+	isAttached := ptr.Deref(cmp.Or(s.drivers.Get(driver), &inventory.CSIDriver{}).Spec.AttachRequired, true)
+	return isAttached && isForOneNode(modes)
+}
+
+// share ties the pod to the others that use a claim which serves one pod, or one node. volume is nil where the claim has none yet.
+func (s *storage) share(pod *fit.Pod, object reason.Ref, claim *inventory.VolumeClaim, volume *inventory.Volume) {
+	claimsOf := func(other *fit.PodInfo) []string { return cmp.Or(other.Exclusions, &fit.Exclusions{}).Claims }
+	constraint := fit.Constraint{ID: object.String(), Lookup: fit.Lookup{Index: "claims", KeysOf: claimsOf, Keys: []string{object.Name}}}
+	constraint.Counts = func(other *fit.PodInfo) bool {
+		return other.Namespace == object.Namespace && slices.Contains(claimsOf(other), object.Name)
+	}
+	switch {
 	case slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteOncePod):
-		constraint.Rule = search.Avoid
-		constraint.TopologyKey = fit.WholeCluster
+		constraint.Rule, constraint.TopologyKey = search.Avoid, fit.WholeCluster
 		constraint.About = reason.Constraint{Kind: reason.OnePodClaim, Subject: object.Name}
-	case !isForOneNode(claim.Spec.AccessModes), volume != nil && (volume.Spec.NFS != nil || volume.Spec.HostPath != nil):
-		return
-	default:
-		constraint.Rule = search.Join
-		constraint.TopologyKey = fit.EachNode
+	case s.staysOnOneNode(claim, volume):
+		constraint.Rule, constraint.TopologyKey = search.Join, fit.EachNode
 		constraint.About = reason.Constraint{Kind: reason.OneNodeClaim, Subject: object.Name}
+	default:
+		return
 	}
 	addConstraint(pod, s.objects, constraint)
 }

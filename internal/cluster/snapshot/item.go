@@ -65,12 +65,11 @@ func (d *dumpReader) add(item []byte, orElse metav1.TypeMeta) error {
 		d.kindless = append(d.kindless, bytes.Clone(item))
 		return nil
 	}
-	kind := inventory.FindKind(apiVersion, name)
-	if (kind == nil || kind == inventory.DaemonSetKind) && mayMakePods(item, name) {
-		d.objects.Jobs = append(d.objects.Jobs, bytes.Clone(item))
+	kind := d.objects.KindOf(apiVersion, name)
+	if kind == nil || kind.Role == inventory.WorkloadReaderRole {
+		d.otherKind = name
 	}
 	if kind == nil {
-		d.otherKind = name
 		return checkOtherKind(item, apiVersion, name)
 	}
 	if kind == inventory.NodeKind {
@@ -78,14 +77,9 @@ func (d *dumpReader) add(item []byte, orElse metav1.TypeMeta) error {
 			return err
 		}
 	}
-	collection := kind.In(&d.objects)
+	collection := d.objects.Filling(kind)
 	collection.SetCoverage(inventory.Given)
 	return collection.Add(item)
-}
-
-// mayMakePods is for an object that the command explain may be asked about.
-func mayMakePods(item []byte, kind string) bool {
-	return kind == "TrainJob" || bytes.Contains(item, []byte(`"containers"`))
 }
 
 // addKindless takes the items that were set aside as those of a typed list, such as a NodeList.

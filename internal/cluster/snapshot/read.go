@@ -19,6 +19,7 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/textfile"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kinds"
 )
 
 const maxDump = 4 << 30
@@ -39,12 +40,12 @@ type document struct {
 }
 
 // Read reads a saved dump or snapshot.
-func Read(path string) (*inventory.Inventory, error) {
+func Read(path string, registry kinds.Registry) (*inventory.Inventory, error) {
 	var objects *inventory.Inventory
 	err := checkNotAFolder(path)
 	if err == nil {
 		err = textfile.WithBytes(path, maxDump, func(r io.Reader) (err error) {
-			objects, err = decodeDump(r)
+			objects, err = decodeDump(r, registry)
 			return err
 		})
 	}
@@ -57,8 +58,8 @@ func Read(path string) (*inventory.Inventory, error) {
 	return objects, nil
 }
 
-func decodeDump(r io.Reader) (*inventory.Inventory, error) {
-	var dump dumpReader
+func decodeDump(r io.Reader, registry kinds.Registry) (*inventory.Inventory, error) {
+	dump := dumpReader{objects: inventory.Inventory{Saved: true, Registry: registry}}
 	// The inner buffer spares a large file the decoder's small reads. The outer one is for looking ahead.
 	text := bufio.NewReaderSize(textfile.Decode(bufio.NewReaderSize(r, 1<<16)), 1<<16)
 	read := dump.readYAML
@@ -133,8 +134,8 @@ func (d *dumpReader) finish(doc *document) error {
 	if err := d.addKindless(metav1.TypeMeta{APIVersion: apiVersion, Kind: strings.TrimSuffix(kind, "List")}); err != nil {
 		return err
 	}
-	if of := inventory.FindKind(apiVersion, strings.TrimSuffix(kind, "List")); of != nil {
-		of.In(&d.objects).SetCoverage(inventory.Given)
+	if of := d.objects.KindOf(apiVersion, strings.TrimSuffix(kind, "List")); of != nil {
+		d.objects.Filling(of).SetCoverage(inventory.Given)
 	} else if kind != "" && kind != "List" {
 		d.otherKind = kind
 	}
@@ -146,28 +147,23 @@ func (d *dumpReader) inventory() (*inventory.Inventory, error) {
 	if err := cmp.Or(d.checkNotEmpty(), checkNodes(objects.Nodes.Items)); err != nil {
 		return nil, err
 	}
-	objects.Saved = true
-	// Appended dumps can overlap, as those of one namespace and of all do.
-	for _, kind := range inventory.Kinds {
-		kind.In(objects).Deduplicate()
-	}
 	if d.header != nil {
-		objects.TakenAt, objects.LacksPodLabels = d.header.TakenAt, d.header.Kinds == nil
-		objects.LacksPodTraits = d.header.Revision < podTraitsRevision
-		for _, kind := range inventory.Kinds {
-			// A dump may have been appended to the snapshot.
-			if kind.In(objects).Len() == 0 {
-				kind.In(objects).SetCoverage(d.header.coverage(kind))
-			}
-		}
-	} else if objects.Namespaces.Len() > 0 {
-		// Only the documented command saves namespaces. That of 0.2.0 saved every kind of the first two roles.
-		for _, kind := range inventory.Kinds {
-			if kind.Role != inventory.WorkloadReaderRole {
-				kind.In(objects).SetCoverage(inventory.Given)
-			}
+		migrate(d.header, objects)
+		objects.TakenAt = d.header.TakenAt
+	}
+	// Every cluster has a PriorityClass, and only the guide's command saves it. That saves every kind of the first two roles.
+	isWhole := d.header == nil && objects.PriorityClasses.Len() > 0
+	for _, kind := range objects.Kinds() {
+		list := objects.Filling(kind)
+		// Appended dumps can overlap, as those of one namespace and of all do. A dump may also have been appended to a snapshot.
+		list.Deduplicate()
+		if d.header != nil && list.Len() == 0 {
+			list.SetCoverage(d.header.coverage(kind))
+		} else if isWhole && kind.Role != inventory.WorkloadReaderRole {
+			list.SetCoverage(inventory.Given)
 		}
 	}
+	objects.FindOwners()
 	return objects, nil
 }
 

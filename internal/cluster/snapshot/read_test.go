@@ -1,16 +1,14 @@
 package snapshot
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"strings"
 	"testing"
 
-	"encoding/json"
-
-	"golang.org/x/text/encoding/unicode"
-
 	"github.com/google/go-cmp/cmp/cmpopts"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/rules"
@@ -53,7 +51,7 @@ func TestEachFormOfDumpReadsAlike(t *testing.T) {
 		"big-endian YAML":           utf16(asYAML(t, wholeSet), unicode.BigEndian),
 		"another kind beside":       strings.Replace(wholeSet, "[", `[{"kind": "Service", "spec": {"ports": []}}, `, 1),
 	} {
-		objects, err := Read(TempFile(t, "dump", text))
+		objects, err := Read(TempFile(t, "dump", text), nil)
 		Must(t, err)
 		Equal(t, name, objects.ForEngine(), fit.Snapshot{Nodes: want}, cmpopts.IgnoreFields(fit.Node{}, "Pods"))
 	}
@@ -65,7 +63,7 @@ func TestADumpSaysWhatItLeftOut(t *testing.T) {
 		strings.Replace(wholeSet, "DaemonSet", "Job", 1):                                    "saved without -A",
 		`{"aiinfra": {"takenAt": "2026-01-02T03:04:05Z", "denied": ["pods"]}, "items": []}`: "may not list pods",
 	} {
-		objects, err := decodeDump(strings.NewReader(text))
+		objects, err := decodeDump(strings.NewReader(text), nil)
 		Must(t, err)
 		Contains(t, strings.Join(objects.ForEngine().Caveats, " "), caveat)
 	}
@@ -112,20 +110,20 @@ func TestABadDumpNamesItsFault(t *testing.T) {
 		`{"items": [` + strings.Repeat(`{"kind": "Node"},`, 20_001):                         "past the limit of 20000 nodes",
 	} {
 		path := TempFile(t, "dump", text)
-		_, err := Read(path)
+		_, err := Read(path, nil)
 		ErrorContains(t, err, path, message, "kubectl get nodes,pods -A -o json")
 	}
 
 	path := TempFile(t, "huge", "{")
 	Must(t, os.Truncate(path, maxDump+1))
-	_, err := Read(path)
+	_, err := Read(path, nil)
 	ErrorContains(t, err, "larger than the limit of 4096 MiB")
 }
 
 func TestAResizedPodHoldsTheLargerOfItsSizes(t *testing.T) {
 	resized := strings.Replace(wholeSet, `"spec": {"nodeName"`, `"status": {"containerStatuses": [{"name": "a",
 	  "resources": {"requests": {"cpu": "2"}}, "allocatedResources": {"cpu": "2"}}]}, "spec": {"nodeName"`, 1)
-	objects, err := decodeDump(strings.NewReader(resized))
+	objects, err := decodeDump(strings.NewReader(resized), nil)
 	Must(t, err)
 	Equal(t, "room", objects.NodesWithPods()[0].Resources[spec.CPU].Room, 5500)
 }
@@ -139,7 +137,7 @@ func FuzzDump(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		objects, err := decodeDump(strings.NewReader(text))
+		objects, err := decodeDump(strings.NewReader(text), nil)
 		if err != nil {
 			return
 		}
@@ -162,16 +160,16 @@ func FuzzDump(f *testing.F) {
 func TestNoItemIsLostForWantOfAKind(t *testing.T) {
 	const items = `"items": [{` + nodeBody + `}, {"metadata": {"name": "b"}, "status": {"phase": "Running", "allocatable": {"cpu": 1}}}, {"metadata": {"name": "c"}}]`
 	for _, text := range []string{`{"kind": "NodeList", ` + items + `}`, `{` + items + `, "kind": "NodeList"}`, asYAML(t, `{`+items+`, "kind": "NodeList"}`)} {
-		objects, err := decodeDump(strings.NewReader(text))
+		objects, err := decodeDump(strings.NewReader(text), nil)
 		Must(t, err)
 		Equal(t, "nodes", objects.Nodes.Len(), 3)
 	}
-	_, err := decodeDump(strings.NewReader(`{"kind": "List", ` + items + `}`))
+	_, err := decodeDump(strings.NewReader(`{"kind": "List", `+items+`}`), nil)
 	ErrorContains(t, err, "an item has no kind")
 }
 
 func TestAPodInTwoAppendedDumpsCountsOnce(t *testing.T) {
-	objects, err := decodeDump(strings.NewReader(wholeSet + `{"kind": "PodList", "items": [{` + podBody + `}]}`))
+	objects, err := decodeDump(strings.NewReader(wholeSet+`{"kind": "PodList", "items": [{`+podBody+`}]}`), nil)
 	Must(t, err)
 	Equal(t, "room", objects.NodesWithPods()[0].Resources[spec.CPU].Room, 7000)
 }

@@ -75,7 +75,7 @@ func TestALongYAMLListReadsAsItWouldWhole(t *testing.T) {
 		"with an anchor in an item":  yamlList(yamlNodes(0, 150) + strings.Replace(yamlNode(150), "{zone", "&labels {zone", 1) + aliased(yamlNodes(151, manyNodes))),
 		"with an anchor before them": "shared: &labels {zone: a}\n" + yamlList(yamlNodes(0, 150)+aliased(yamlNodes(150, manyNodes))),
 	} {
-		objects, err := decodeDump(strings.NewReader(text))
+		objects, err := decodeDump(strings.NewReader(text), nil)
 		Must(t, err)
 		Equal(t, name, objects.NodesWithPods(), want.NodesWithPods(), sameNodes...)
 	}
@@ -96,7 +96,7 @@ func TestAFaultInALongYAMLListCanBeFound(t *testing.T) {
 		badQuantity(strings.Replace(list, "name: node-300", "name: &name node-300", 1)): atBadQuantity,
 		list + "---\n" + yamlList(badQuantity(yamlNode(590))):                           "at /items/0/status",
 	} {
-		_, err := decodeDump(strings.NewReader(text))
+		_, err := decodeDump(strings.NewReader(text), nil)
 		ErrorContains(t, err, message)
 	}
 }
@@ -109,7 +109,7 @@ func TestOnlyYAMLThatMustBeParsedWholeHasTheLowerLimit(t *testing.T) {
 		for range maxWholeYAML/len(padded) + 1 {
 			parts = append(parts, strings.NewReader(padded))
 		}
-		_, err := decodeDump(io.MultiReader(append(parts, strings.NewReader("kind: List\n"))...))
+		_, err := decodeDump(io.MultiReader(append(parts, strings.NewReader("kind: List\n"))...), nil)
 		return err
 	}
 	Must(t, pastTheLimit(yamlNode(0)))

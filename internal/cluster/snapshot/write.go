@@ -16,20 +16,23 @@ type header struct {
 	TakenAt time.Time `json:"takenAt"`
 	// Denied names the kinds that the credentials could not list.
 	Denied []string `json:"denied,omitempty"`
-	// Kinds names those that were read. Release 0.1.0 did not write it.
+	// Failed names those that the server failed to list.
+	Failed []string `json:"failed,omitempty"`
+	// Kinds names those that were read.
 	Kinds []string `json:"kinds,omitempty"`
-	// Revision says what is kept of each object. Releases before 0.3.0 did not write it.
+	// Revision says what is kept of each object.
 	Revision int `json:"revision,omitzero"`
 }
 
-// podTraitsRevision is the first that keeps pods' labels, ports, volumes, affinity and conditions.
-const podTraitsRevision = 3
+const revision = 4
 
 func (h *header) coverage(kind *inventory.Kind) inventory.Coverage {
-	if slices.Contains(h.Denied, kind.ID()) {
+	switch {
+	case slices.Contains(h.Denied, kind.ID()):
 		return inventory.Denied
-	}
-	if slices.Contains(h.Kinds, kind.ID()) || h.Kinds == nil && kind.Role == inventory.ReaderRole {
+	case slices.Contains(h.Failed, kind.ID()):
+		return inventory.Failed
+	case slices.Contains(h.Kinds, kind.ID()):
 		return inventory.Given
 	}
 	return inventory.NotGiven
@@ -40,8 +43,9 @@ func Write(w io.Writer, objects *inventory.Inventory) error {
 	encoded, err := json.Marshal(header{
 		TakenAt:  objects.TakenAt,
 		Denied:   objects.With(inventory.Denied),
+		Failed:   objects.With(inventory.Failed),
 		Kinds:    objects.With(inventory.Given),
-		Revision: podTraitsRevision,
+		Revision: revision,
 	})
 	if err != nil {
 		return err
@@ -49,9 +53,9 @@ func Write(w io.Writer, objects *inventory.Inventory) error {
 	out := bufio.NewWriter(w)
 	_, _ = fmt.Fprintf(out, `{"apiVersion":"v1","kind":"List","aiinfra":%s,"items":[`, encoded)
 	separator := "\n"
-	for _, kind := range inventory.Kinds {
+	for _, kind := range objects.Kinds() {
 		for _, object := range kind.In(objects).Sorted() {
-			encoded, err = json.Marshal(object)
+			encoded, err = inventory.Marshal(object)
 			if err != nil {
 				return err
 			}

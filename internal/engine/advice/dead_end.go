@@ -1,6 +1,7 @@
 package advice
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -20,16 +21,16 @@ type change struct {
 const mostChangedSets = 4
 
 // ruleOut promises the first change with which every run places every pod. It is empty where none does.
-func (m jobsExplainer) ruleOut(stuck *fit.Stuck, now bool) Paragraph {
+func (m jobsExplainer) ruleOut(stuck *fit.Stuck, scenario fit.Scenario) Paragraph {
 	for _, c := range slices.Concat(m.selectors(stuck), smallerSize(stuck)) {
-		if len(c.sets) > mostChangedSets || m.Changing(c.sets, c.apply).Answer(now).Status != fit.Fits {
+		if len(c.sets) > mostChangedSets || m.Changing(c.sets, c.apply).Answer(scenario).Status != fit.Fits {
 			continue
 		}
 		var titles []string
 		for _, set := range c.sets {
-			title := set.Title()
+			title := cmp.Or(set.Title(), "the spec")
 			if source := set.Origin; source != nil && source.File != "" {
-				title += fmt.Sprintf(" at %s:%d", source.File, source.Line)
+				title += " at " + source.String()
 			}
 			if source := set.Origin; source != nil && source.DefaultOf != "" {
 				title += ", in a " + source.DefaultOf + " of your own"

@@ -65,8 +65,7 @@ func Summary(r *fit.Result, specName string) string {
 		return fmt.Sprintf("%s fits %s only with nodes that are not there yet", subject, cluster)
 	case r.StrandedCards > 0:
 		return fmt.Sprintf("%s strands %s on %s", subject, wording.Counted(r.StrandedCards, "card"), cluster)
-	case r.Cluster.Incomplete:
-		return fmt.Sprintf("%s was checked on %s without its pods", subject, cluster)
+
 	case DeservesWarning(r):
 		return fmt.Sprintf("%s fits %s, with a caveat", subject, cluster)
 	}
@@ -94,21 +93,21 @@ func DescribeStep(step fit.Step) string {
 
 // DeservesWarning reports whether a spec that fits still has something that its author should know.
 func DeservesWarning(r *fit.Result) bool {
-	return r.StrandedCards > 0 || r.Cluster.Incomplete || r.Status == fit.Declared || len(newExplainer(r).warnings()) > 0
+	return r.StrandedCards > 0 || r.Status == fit.Declared || len(newExplainer(r).warnings()) > 0
 }
 
 // Explain gives a paragraph for each cause with its fix, then what the source left out.
 func Explain(result *fit.Result) Paragraphs {
 	r := newExplainer(result)
 	causes := r.causes()
-	return slices.Concat(causes, r.otherNamespaces(causes), r.caveats()).distinct()
+	return slices.Concat(causes, r.otherNamespaces(causes), r.caveats()).Distinct()
 }
 
 // Reasons is the text of Explain.
 func Reasons(result *fit.Result) []string { return Explain(result).Texts() }
 
 // Caveats is the end of Reasons: warnings, and what the check left out.
-func Caveats(result *fit.Result) []string { return newExplainer(result).caveats().distinct().Texts() }
+func Caveats(result *fit.Result) []string { return newExplainer(result).caveats().Distinct().Texts() }
 
 // NeedsChange reports whether a result has a fix to give.
 func NeedsChange(result *fit.Result) bool {
@@ -245,7 +244,10 @@ func (r explainer) describeShort(nodes fit.Nodes) string {
 }
 
 func (r explainer) explainUnverified() Paragraphs {
-	reasons := append(r.unchecked(), r.sizing()...)
+	if r.Verdict.Status == fit.OrderDependent {
+		return r.asJob()
+	}
+	reasons := slices.Concat(r.unchecked(), r.asJob(), r.sizing())
 	if r.UnlistedBound() > 0 {
 		reasons = append(reasons, plain(r.Say("The pool gives only totals for %s. They do not rule the {spec} out, "+
 			"but one pod must fit on one node.", wording.Counted(r.Cluster.Unlisted.Nodes, "node"))))
@@ -258,7 +260,7 @@ func (r explainer) explainUnverified() Paragraphs {
 }
 
 func (r explainer) explainDegraded() (reasons Paragraphs) {
-	hasNodes := r.OnNodes[fit.ScaledAtMost] >= r.Wanted
+	hasNodes := r.OnNodes()[fit.ScaledAtMost] >= r.Wanted
 	for _, limit := range r.Pod.Limits {
 		if limit.Cause != nil && (limit.IsHold() || limit.Delays(r.Wanted) && hasNodes) {
 			reasons = append(reasons, r.word(limit.Cause))
@@ -301,4 +303,9 @@ func unhealthyNodes(on *fit.OnEachNode) (lines []string) {
 		lines = append(lines, line)
 	}
 	return lines
+}
+
+// asJob gives what only a search of the runs has found.
+func (r explainer) asJob() Paragraphs {
+	return newJobsExplainer(r.AsJob, r.Verdict).together(fit.Empty)
 }

@@ -2,10 +2,8 @@ package advice
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-
-	"k8s.io/utils/ptr"
+	"strings"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/wording"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
@@ -28,36 +26,26 @@ func newJobsExplainer(simulation *fit.Simulation, answer fit.Answer) jobsExplain
 	return m
 }
 
-// Jobs gives each cause with its fix, and then what was not checked. now is the answer beside the jobs that run.
-func Jobs(simulation *fit.Simulation, empty, now fit.Answer) Paragraphs {
-	m := newJobsExplainer(simulation, empty)
-	reasons := m.causes()
-	if empty.Status.Compare(fit.Declared) <= 0 {
-		reasons = append(reasons, m.explainRollouts()...)
-	}
-	if now.Status != empty.Status && empty.Status.Compare(fit.Degraded) < 0 {
-		for _, cause := range Now(simulation, now) {
-			reasons = append(reasons, plain("Beside the jobs that run now:").and(cause))
-		}
-	}
-	return slices.Concat(reasons, Unchecked(simulation, empty.Status)).distinct()
-}
-
 // Now gives the causes of an answer beside the jobs that run.
 func Now(simulation *fit.Simulation, now fit.Answer) Paragraphs {
 	m := newJobsExplainer(simulation, now)
-	return append(m.together(true), m.explainPreemption()...).distinct()
+	return m.together(fit.Now).Distinct()
 }
 
-// Causes gives those of an answer with no jobs running.
+// Causes gives those of an answer in the scenario Empty.
 func Causes(simulation *fit.Simulation, empty fit.Answer) Paragraphs {
-	return newJobsExplainer(simulation, empty).causes().distinct()
+	m := newJobsExplainer(simulation, empty)
+	return append(m.causes(), m.explainServices()...).Distinct()
 }
 
 // at starts a paragraph with what it is about, and where that was written.
 func at(title string, source *reason.Origin, paragraph Paragraph) Paragraph {
 	if source != nil && source.File != "" {
-		title = fmt.Sprintf("%s:%d: %s", source.File, source.Line, title)
+		title = strings.TrimSuffix(source.String()+": "+title, ": ")
+
+	}
+	if title == "" {
+		return paragraph
 	}
 	return plain(title + ":").and(paragraph)
 }
@@ -71,7 +59,7 @@ func titleOf(job *fit.Job) string {
 
 func (m jobsExplainer) causes() (reasons Paragraphs) {
 	if m.answer.Status != fit.NoFit && m.answer.Status != fit.Degraded {
-		return m.together(false)
+		return m.together(fit.Empty)
 	}
 	for _, job := range m.Jobs {
 		for _, limit := range job.Limits {
@@ -83,7 +71,7 @@ func (m jobsExplainer) causes() (reasons Paragraphs) {
 		return reasons
 	}
 	if m.answer.Status == fit.NoFit {
-		return m.together(false)
+		return m.together(fit.Empty)
 	}
 	var lines []string
 	for _, on := range m.Pods() {
@@ -104,8 +92,8 @@ func (m jobsExplainer) eachAlone() (reasons Paragraphs) {
 	counted, explained := 0, 0
 	for pod, on := range m.Pods() {
 		set := pod.Set
-		isShort := on.OnNodes[fit.ScaledAtMost] < set.Count || len(pod.Limits) > 0
-		if set.Count == 0 ||
+		isShort := on.OnNodes()[fit.ScaledAtMost] < set.Count || len(pod.Limits) > 0
+		if set.Count == 0 || set.BoundTo != nil ||
 			!isShort &&
 				(counted >= mostCounted || pod.Constraints == nil && pod.Accounts == nil && pod.Queue == nil && set.Demand.TopologyKey == "") {
 			continue
@@ -119,7 +107,7 @@ func (m jobsExplainer) eachAlone() (reasons Paragraphs) {
 		result := m.Cluster.Count(set)
 		if result.Status == m.answer.Status && explained < mostExplained && (isShort || !followsOthers(pod, m.Simulation)) {
 			explained++
-			for _, cause := range newExplainer(result).causes() {
+			for _, cause := range newExplainer(result).causes().Distinct() {
 				reasons = append(reasons, at(set.Title(), set.Origin, cause))
 			}
 		}
@@ -138,14 +126,14 @@ func followsOthers(pod *fit.Pod, simulation *fit.Simulation) bool {
 }
 
 // together gives what the engine found of the pods as a whole.
-func (m jobsExplainer) together(now bool) (reasons Paragraphs) {
+func (m jobsExplainer) together(scenario fit.Scenario) (reasons Paragraphs) {
 	for _, cause := range m.answer.Causes {
 		reasons = append(reasons, worded(cause, m.voice, Paragraph{}))
 	}
 	if stuck := m.answer.Stuck; stuck != nil && stuck.Set != nil {
 		paragraph := worded(reason.NoRun{Stuck: stuck.Stuck}, stuck.Set.Voice(), Paragraph{})
 		if m.answer.Placement != nil {
-			paragraph = worded(reason.DeadEnd{Stuck: stuck.Stuck}, stuck.Set.Voice(), m.ruleOut(stuck, now))
+			paragraph = worded(reason.DeadEnd{Stuck: stuck.Stuck}, stuck.Set.Voice(), m.ruleOut(stuck, scenario))
 		}
 		reasons = append(reasons, at(stuck.Set.Title(), stuck.Set.Origin, paragraph))
 	}
@@ -157,46 +145,12 @@ func (m jobsExplainer) together(now bool) (reasons Paragraphs) {
 	return reasons
 }
 
-// explainRollouts names each update that has to start pods for which there is no room.
-func (m jobsExplainer) explainRollouts() (reasons Paragraphs) {
-	for j, job := range m.Jobs {
-		if job.Surge == nil || len(reasons) == mostExplained || j >= mostCounted {
-			continue
-		}
-		surge := &fit.Job{Workload: job.Workload, Object: job.Object, PodSets: job.Surge}
-		if m.With(append(slices.Clip(m.Jobs), surge)).Completes() == search.None {
-			reasons = append(reasons, at(titleOf(job), job.Origin, worded(reason.NoRoomToRoll{Object: job.Object}, m.voice, Paragraph{})))
-		}
-	}
-	return reasons
-}
-
-// explainPreemption is for pods that lack room now, and outrank a job on one of their nodes.
-func (m jobsExplainer) explainPreemption() Paragraphs {
-	if m.answer.Status == fit.Fits {
-		return nil
-	}
-	for pod, on := range m.Pods() {
-		priority := ptr.Deref(pod.Spec.Priority, 0)
-		if pod.Spec.PriorityClassName == "" {
-			continue
-		}
-		for node, filter := range on.Filters {
-			outranks := func(other *fit.RunningPod) bool { return !other.Permanent && other.Priority < priority }
-			if filter.Usable() && slices.ContainsFunc(m.Cluster.Nodes[node].Pods, outranks) {
-				return Paragraphs{worded(reason.PreemptionLeftOut{Class: pod.Spec.PriorityClassName}, m.voice, Paragraph{})}
-			}
-		}
-	}
-	return nil
-}
-
 // Unchecked names what could not be read, and what was left out. What many pods have in common is said once.
 func Unchecked(simulation *fit.Simulation, status fit.Status) (reasons Paragraphs) {
 	seen := map[string]bool{}
 	add := func(title string, source *reason.Origin, found Paragraphs) {
 		for _, paragraph := range found {
-			if !seen[paragraph.Text] && len(seen) < mostCounted {
+			if paragraph.Text != "" && !seen[paragraph.Text] && len(seen) < mostCounted {
 				seen[paragraph.Text] = true
 				reasons = append(reasons, at(title, source, paragraph))
 			}
@@ -225,4 +179,72 @@ func Unchecked(simulation *fit.Simulation, status fit.Status) (reasons Paragraph
 		reasons = append(reasons, plain("The pool gives only totals for "+wording.Counted(unlisted, "node")+"."))
 	}
 	return append(reasons, plainAll(simulation.Cluster.Caveats)...)
+}
+
+// explainServices names the pods that do not end, where they hold what a pod which does not fit would need.
+func (m jobsExplainer) explainServices() Paragraphs {
+	if m.answer.Status != fit.NoFit {
+		return nil
+	}
+	var owners []string
+	for pod, on := range m.Pods() {
+		if pod.Set.BoundTo != nil || len(pod.Limits) > 0 || on.OnNodes()[fit.ScaledAtMost] >= pod.Set.Count {
+			continue
+		}
+		for _, service := range servicesInTheWay(on) {
+			if owner := service.Owner().String(); len(owners) < mostCounted && !slices.Contains(owners, owner) {
+				owners = append(owners, owner)
+			}
+		}
+	}
+	if owners == nil {
+		return nil
+	}
+	return Paragraphs{worded(reason.HeldByServices{Owners: owners}, m.voice, Paragraph{})}
+}
+
+// servicesInTheWay has those that take something which runs out on a node that would otherwise hold more of the pod.
+func servicesInTheWay(on *fit.OnEachNode) (services []*fit.RunningPod) {
+	for index := range on.Cluster.Nodes {
+		node := &on.Cluster.Nodes[index]
+		isTooSmall := slices.ContainsFunc(on.Resources, func(r fit.ResourceRequest) bool {
+			return r.Owner(index) == nil && r.Supply[index].Allocatable < r.Amount
+		})
+		if !on.Filters[index].Usable() || isTooSmall {
+			continue
+		}
+		for _, pod := range node.Pods {
+			isInTheWay := slices.ContainsFunc(on.Resources, func(r fit.ResourceRequest) bool { return pod.Takes(r.Key) > 0 && on.RunsOut(&r, index) })
+			if pod.Lifetime == fit.Service && node.Horizon.Keeps(pod) && isInTheWay {
+				services = append(services, pod)
+			}
+		}
+	}
+	return services
+}
+
+// About words a cause, and starts it with the object that it is about.
+func About(title string, origin *reason.Origin, cause reason.Cause) Paragraph {
+	return at(title, origin, worded(cause, reason.Voice{Origin: cmp.Or(origin, &reason.Origin{})}, Paragraph{}))
+}
+
+// Prefixed starts each paragraph with the same words.
+func (all Paragraphs) Prefixed(words string) (prefixed Paragraphs) {
+	for _, paragraph := range all {
+		prefixed = append(prefixed, plain(words).and(paragraph))
+	}
+	return prefixed
+}
+
+// Obstacles is what stops the pods of an answer, with no fix.
+func Obstacles(simulation *fit.Simulation, answer fit.Answer) (found Paragraphs) {
+	voice := newJobsExplainer(simulation, answer).voice
+	causes := answer.Causes
+	if stuck := answer.Stuck; stuck != nil && stuck.Set != nil {
+		causes = append(slices.Clip(causes), reason.NoRun{Stuck: stuck.Stuck})
+	}
+	for _, cause := range causes {
+		found = append(found, plain(cause.Words(voice).Finding))
+	}
+	return found
 }

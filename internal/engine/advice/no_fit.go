@@ -17,8 +17,11 @@ func (r explainer) explainNoFit() Paragraphs {
 	hasOwnCause := slices.ContainsFunc(r.Pod.Limits, func(limit fit.Limit) bool {
 		return limit.Step == fit.StepNodes && limit.Cause != nil && limit.Refuses(r.Wanted)
 	})
-	if refusals != nil && (hasOwnCause || r.OnNodes[fit.IfHealthy] >= r.Wanted) {
+	if refusals != nil && (hasOwnCause || r.OnNodes()[fit.IfHealthy] >= r.Wanted) {
 		return refusals
+	}
+	if r.OnNodes()[fit.IfHealthy] >= r.Wanted && (r.Verdict.Causes != nil || r.Verdict.Stuck != nil) {
+		return r.asJob()
 	}
 	return append(refusals, r.explainNodes()...)
 }
@@ -68,7 +71,7 @@ func (r explainer) explainBeyondSelectors() (reasons Paragraphs) {
 		return nil
 	}
 	anywhere := r.retry(func(d *spec.Demand) { d.NodeSelector, d.NodeAffinity = nil, nil })
-	if anywhere.OnNodes[fit.IfHealthy] >= r.Wanted {
+	if anywhere.OnNodes()[fit.IfHealthy] >= r.Wanted {
 		return nil
 	}
 	anywhere.asked, anywhere.promisesNothing = anywhere.Demand, true
@@ -82,7 +85,7 @@ func (r explainer) explainTaintsOrSize(selected fit.Nodes) Paragraphs {
 	eligible := selected.Where(func(node int) bool { return r.Filters[node].Eligible() })
 	taints, tolerating := r.bestTolerations(selected)
 	switch {
-	case len(eligible) == 0 && tolerating.OnNodes[fit.IfHealthy] < r.Wanted:
+	case len(eligible) == 0 && tolerating.OnNodes()[fit.IfHealthy] < r.Wanted:
 		reachable := selected.Preferring(func(node int) bool { return tolerating.Filters[node].Eligible() })
 		return Paragraphs{r.explainTaints(selected, taints, tolerating), tolerating.explainSize(reachable)}
 	case len(eligible) == 0:
@@ -105,7 +108,7 @@ func (r explainer) explainBareNodes() Paragraphs {
 	}
 	names := r.Cluster.Names(r.Cluster.Where(func(index int) bool {
 		node := &r.Cluster.Nodes[index]
-		isLabelled := selectsModel || fit.IsCardKey(cards.Key) && r.OnNodes[fit.IfHealthy] > 0 && node.NamesModelOf(cards.Key)
+		isLabelled := selectsModel || fit.IsCardKey(cards.Key) && r.OnNodes()[fit.IfHealthy] > 0 && node.NamesModelOf(cards.Key)
 		return isLabelled && !r.Filters[index].Unselected && !cards.Exists(index) && node.ReportedCards() == nil
 	}))
 	if len(names) == 0 {

@@ -48,8 +48,8 @@ func worded(cause reason.Cause, voice reason.Voice, checked Paragraph) Paragraph
 // Paragraphs is some causes, in the order in which they are shown.
 type Paragraphs []Paragraph
 
-// distinct leaves out the empty ones, and those that say what an earlier one does.
-func (all Paragraphs) distinct() (kept Paragraphs) {
+// Distinct leaves out the empty ones, and those that say what an earlier one does.
+func (all Paragraphs) Distinct() (kept Paragraphs) {
 	seen := map[string]bool{"": true}
 	for _, paragraph := range all {
 		paragraph.Text = strings.TrimSpace(paragraph.Text)

@@ -12,9 +12,9 @@ import (
 )
 
 // holders names the pods that take some resources on a node, the largest by the first resource first. It is empty where there are none.
-func (r explainer) holders(node int, permanent bool, keys ...string) string {
+func (r explainer) holders(node int, areKept bool, keys ...string) string {
 	pods := slices.DeleteFunc(slices.Clone(r.Cluster.Nodes[node].Pods), func(pod *fit.RunningPod) bool {
-		return pod.Permanent != permanent || !slices.ContainsFunc(keys, func(key string) bool { return pod.Takes(key) > 0 })
+		return r.Cluster.Nodes[node].Horizon.Keeps(pod) != areKept || !slices.ContainsFunc(keys, func(key string) bool { return pod.Takes(key) > 0 })
 	})
 	slices.SortFunc(pods, func(a, b *fit.RunningPod) int {
 		return cmp.Or(cmp.Compare(b.Takes(keys[0]), a.Takes(keys[0])), cmp.Compare(a.Name, b.Name))
@@ -27,8 +27,8 @@ func (r explainer) holders(node int, permanent bool, keys ...string) string {
 				details = append(details, spec.Readable(key, pod.Takes(key)))
 			}
 		}
-		if pod.OwnerName != "" && pod.OwnerKind != "Node" {
-			details = append(details, "of the "+pod.OwnerKind+" "+pod.OwnerName)
+		if owner := pod.Owner(); pod.Owners != nil && owner.Kind != "Node" {
+			details = append(details, "of the "+owner.Kind+" "+owner.Name)
 		}
 		names[i] = pod.Title()
 		if details != nil {
@@ -40,7 +40,7 @@ func (r explainer) holders(node int, permanent bool, keys ...string) string {
 
 // explainTaken says, after a space, what jobs have taken on a node that would otherwise hold the pod. It may be empty.
 func (r explainer) explainTaken() string {
-	if r.OnNodes[fit.NowAtMost] >= r.Wanted {
+	if r.OnNodes()[fit.NowAtMost] >= r.Wanted {
 		return ""
 	}
 	for node, filter := range r.Filters {

@@ -27,7 +27,7 @@ func (r explainer) explainDeclared() Paragraph {
 // explainBoundPools is for pools whose nodes would hold the pod, and that cannot add enough of them.
 func (r explainer) explainBoundPools(pools fit.Nodes) Paragraph {
 	finding := plain(r.Say("With every pool at its maximum, usable nodes hold %s, and {min_instances} is %d:\n%s",
-		r.Pods(r.OnNodes[fit.ScaledAtMost]), r.Wanted, r.describePools(pools)))
+		r.Pods(r.OnNodes()[fit.ScaledAtMost]), r.Wanted, r.describePools(pools)))
 	if fewer := r.fewer(max(r.Counts[fit.ScaledAtMost], 1)); fewer.Text != "" {
 		return finding.and(fewer, plain("For more, let a pool grow further."))
 	}

@@ -18,7 +18,7 @@ func (r explainer) unchecked() (reasons Paragraphs) {
 		reasons = append(reasons, r.word(unchecked))
 	}
 	for _, limit := range r.Pod.Limits {
-		if r.Status == fit.Unverified && limit.Cause != nil && limit.IsUnsure(r.Wanted) && r.OnNodes[fit.Scaled] >= r.Wanted {
+		if r.Status == fit.Unverified && limit.Cause != nil && limit.IsUnsure(r.Wanted) && r.OnNodes()[fit.Scaled] >= r.Wanted {
 			reasons = append(reasons, r.word(limit.Cause))
 		}
 	}
@@ -31,7 +31,7 @@ func (r explainer) uncheckedNodes(nodes fit.Nodes) (reasons Paragraphs) {
 	}
 	byCause := map[string][]string{}
 	for _, node := range nodes {
-		if cause := r.Cluster.Nodes[node].Unverified; cause != nil && r.Resources.PodsThatFit(node, fit.IfHealthy) > 0 {
+		if cause := r.UnverifiedCause(node); cause != nil && r.Resources.PodsThatFit(node, fit.IfHealthy) > 0 {
 			text := r.word(cause).Text
 			byCause[text] = append(byCause[text], r.nodeName(node))
 		}
@@ -48,7 +48,7 @@ func (r explainer) uncheckedNodes(nodes fit.Nodes) (reasons Paragraphs) {
 
 // leftOut names the nodes that are in no count of a spec that fits, because they could not be checked.
 func (r explainer) leftOut() Paragraphs {
-	if r.OnNodes[fit.Empty] == r.OnNodes[fit.EmptyAtMost] {
+	if r.OnNodes()[fit.Empty] == r.OnNodes()[fit.EmptyAtMost] {
 		return nil
 	}
 	nodes := r.Cluster.Where(func(node int) bool {
@@ -85,7 +85,12 @@ func (r explainer) explainRestrictions(nodes fit.Nodes) (reasons Paragraphs) {
 		}
 	}
 	for _, restriction := range restrictions {
-		reasons = append(reasons, r.word(restriction.Cause(r.Cluster.Names(barred[restriction]))))
+		cause := restriction.Cause(r.Cluster.Names(barred[restriction]))
+		if drained, isDrained := cause.(reason.Drained); isDrained {
+			drained.Needs = reason.DescribeSelection(r.Demand.Selection)
+			cause = drained
+		}
+		reasons = append(reasons, r.word(cause))
 	}
 	return reasons
 }
@@ -180,7 +185,7 @@ func (r explainer) explainRefusals(nodes fit.Nodes) (reasons Paragraphs) {
 			nearest[resource.Key] = max(nearest[resource.Key], resource.Allocation(node).Nearest)
 		}
 	}
-	reasons = reasons.distinct()
+	reasons = reasons.Distinct()
 	if reasons != nil {
 		reasons[0] = reasons[0].and(r.retry(func(d *spec.Demand) {
 			for key, amount := range nearest.Positive() {

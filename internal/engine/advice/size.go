@@ -29,7 +29,8 @@ func (r explainer) explainSize(nodes fit.Nodes) Paragraph {
 	}
 	text += fmt.Sprintf(" The closest is %s:\n%s", r.nodeName(node), r.table(node, short))
 	otherwise := "Ask for less, or add a larger node."
-	if slices.ContainsFunc(short, func(resource fit.ResourceRequest) bool { return resource.Supply[node].Capacity >= resource.Amount }) {
+	hasCapacity := func(resource fit.ResourceRequest) bool { return resource.Supply[node].Capacity >= resource.Amount }
+	if slices.ContainsFunc(short, hasCapacity) && !r.Cluster.Nodes[node].KeepsServices() {
 		text += "The system takes the rest. "
 	}
 	var taken []string
@@ -57,7 +58,7 @@ func (r explainer) explainTooFew(nodes fit.Nodes) Paragraph {
 	}
 	found := plain(r.Say("%s Usable nodes hold %s, and {min_instances} is %d: %s runs out first.",
 		r.describeCandidates(nodes), r.instancesHeld(), r.Wanted, describeKey(r.LimitingOnNodes())))
-	if ifHealthy := r.OnNodes[fit.IfHealthy]; ifHealthy > r.OnNodes[fit.EmptyAtMost] {
+	if ifHealthy := r.OnNodes()[fit.IfHealthy]; ifHealthy > r.OnNodes()[fit.EmptyAtMost] {
 		found = found.and(plain(fmt.Sprintf("Even with every node Ready, uncordoned and healthy they would hold only %d.", ifHealthy)))
 	}
 	if size, ok := suggest.LargestShare(r.Result); ok {
@@ -200,8 +201,8 @@ func keysOf(resources fit.ResourceRequests) string {
 
 // instancesHeld says where the count is only an upper bound.
 func (r explainer) instancesHeld() string {
-	held := r.Pods(r.OnNodes[fit.EmptyAtMost])
-	if r.OnNodes[fit.Empty] < r.OnNodes[fit.EmptyAtMost] {
+	held := r.Pods(r.OnNodes()[fit.EmptyAtMost])
+	if r.OnNodes()[fit.Empty] < r.OnNodes()[fit.EmptyAtMost] {
 		return "at most " + held
 	}
 	return held

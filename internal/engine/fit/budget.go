@@ -51,9 +51,7 @@ func (l ledger) left(b *Budget, scenario Scenario) int64 {
 func (l ledger) charge(b *Budget, amount int64, scenario Scenario) {
 	before, keeps := l[b.ID], b.Keeps.in(scenario)
 	l[b.ID] = spec.Add(before, amount)
-	if b.Parent != nil && amount < 0 {
-		l.charge(b.Parent, amount, scenario)
-	} else if b.Parent != nil {
+	if b.Parent != nil {
 		l.charge(b.Parent, max(l[b.ID]-keeps, 0)-max(before-keeps, 0), scenario)
 	}
 }
@@ -122,11 +120,9 @@ func (c Charge) line(scenario Scenario) reason.Line {
 
 // limit is what the account lets through, on any nodes.
 func (a Account) limit(wanted int64) Limit {
-	allows := a.Charges.allow()
+	allows := a.allows()
 	if a.Beyond != nil {
-		sure := Ceiling(Unbounded, Unbounded)
-		sure[Empty], sure[Now], sure[Scaled] = allows[Empty], allows[Now], allows[Scaled]
-		limit := newLimit(a.Step, sure, a.allowance(0))
+		limit := newLimit(a.Step, allows, a.allowance(0))
 		if allows[Scaled] < wanted {
 			limit.Cause = a.Beyond
 		}
@@ -144,6 +140,17 @@ func (a Account) limit(wanted int64) Limit {
 	return limit
 }
 
+// allows has no upper bound where pods past the budgets may pass.
+func (a Account) allows() Counts {
+	allows := a.Charges.allow()
+	for scenario := range scenarios {
+		if a.Beyond != nil && !scenario.isSure() {
+			allows[scenario] = Unbounded
+		}
+	}
+	return allows
+}
+
 // ChargeOf charges a budget all that the pod requests of its resource.
 func (p *Pod) ChargeOf(budget *Budget) Charge {
 	return Charge{Budget: budget, Amount: p.Requests[budget.Key], Fixed: p.Overhead(budget.Key)}
@@ -156,4 +163,31 @@ func (p *Pod) AllLimits() []Limit {
 		limits = append(limits, account.limit(1))
 	}
 	return limits
+}
+
+// Overdraft is a budget of the pod's of which the pods that run now take more than it has, or nil.
+func (p *Pod) Overdraft() *reason.OverdrawnBy {
+	within := func(object reason.Ref, charges Charges) *reason.OverdrawnBy {
+		for _, charge := range charges {
+			if line := charge.line(Now); line.Room < 0 {
+				return &reason.OverdrawnBy{Object: object, Line: line}
+			}
+		}
+		return nil
+	}
+	for _, account := range p.Accounts {
+		if cause := within(account.Object, account.Charges); cause != nil && account.Beyond == nil {
+			return cause
+		}
+	}
+	var first *reason.OverdrawnBy
+	for _, route := range p.routes {
+		charges, _ := route.charges()
+		cause := within(p.Queue.Object, charges)
+		if cause == nil {
+			return nil // That flavor takes it.
+		}
+		first = cmp.Or(first, cause)
+	}
+	return first
 }

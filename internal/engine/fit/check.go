@@ -14,7 +14,7 @@ type Status string
 // The outcomes, best first.
 const (
 	Fits Status = "fits"
-	// OrderDependent is given only for whole jobs.
+	// OrderDependent is given only for whole jobs. An offer is then Unverified.
 	OrderDependent Status = "order_dependent"
 	Declared       Status = "declared"
 	Unverified     Status = "unverified"
@@ -27,6 +27,9 @@ func (s Status) Compare(other Status) int {
 	order := []Status{Fits, OrderDependent, Declared, Unverified, Degraded, NoFit}
 	return cmp.Compare(slices.Index(order, s), slices.Index(order, other))
 }
+
+// Worst is Fits where there are none.
+func Worst(statuses ...Status) Status { return slices.MaxFunc(append(statuses, Fits), Status.Compare) }
 
 // Schedules reports whether the check showed that the pods will be scheduled.
 func (s Status) Schedules() bool { return s == Fits || s == Declared }
@@ -56,6 +59,9 @@ type Result struct {
 	// Pod is as the rules changed it, in the tightest namespace.
 	Pod *Pod
 	*OnEachNode
+	// AsJob is the same pods as a job, and Verdict what that comes to. It gives Status.
+	AsJob   *Simulation
+	Verdict Answer
 	// Counts is what the nodes hold within every limit.
 	Counts Counts
 	// OtherNamespaces has the result in each further namespace.
@@ -72,7 +78,7 @@ func (r *Result) setCounts() {
 		r.LimitedBy = limit.Step
 	}
 	r.ScaledInstances = r.Counts[scaled]
-	if r.OnNodes[scaled] >= Unbounded && r.Counts[scaled] > 0 || r.UnlistedBound() > 0 {
+	if r.OnNodes()[scaled] >= Unbounded && r.Counts[scaled] > 0 || r.UnlistedBound() > 0 {
 		r.ScaledInstances = Unbounded
 	}
 	r.Counted = (r.Status != Unverified || r.UnlistedBound() == 0) && r.Counts[empty] < Unbounded
@@ -85,7 +91,7 @@ func (r *Result) setCounts() {
 	}
 	if r.Demand.CardKey != "" {
 		// At worst, each card in use on an unknown node blocks an instance of its own.
-		r.AvailableInstances = min(r.AvailableInstances, max(r.OnNodes[now]-r.Cluster.UnplacedCards, 0))
+		r.AvailableInstances = min(r.AvailableInstances, max(r.OnNodes()[now]-r.Cluster.UnplacedCards, 0))
 	}
 }
 
@@ -148,12 +154,15 @@ func (c *Cluster) follow(set *PodSet, namespace string, evaluated evaluations) (
 		rule(pod)
 	}
 	pod.chooseRoutes()
-	key := pod.keyOnNodes()
+	key := pod.keyOnNodes(c)
 	if evaluated[key] == nil {
 		evaluated[key] = c.evaluate(pod)
 	}
 	for _, rule := range c.rules.OnNodes {
 		rule(pod, evaluated[key])
+	}
+	for _, review := range c.rules.Reviews {
+		review(pod)
 	}
 	return pod, evaluated[key]
 }
@@ -161,34 +170,19 @@ func (c *Cluster) follow(set *PodSet, namespace string, evaluated evaluations) (
 func (c *Cluster) countIn(namespace string, set *PodSet, evaluated evaluations) *Result {
 	r := &Result{Demand: set.Demand, Wanted: set.Count}
 	r.Pod, r.OnEachNode = c.follow(set, namespace, evaluated)
-	r.addUp()
-	for _, review := range c.rules.Reviews {
-		review(r.Pod)
+	r.AsJob = c.alone(r.Pod, r.OnEachNode, evaluated)
+	r.Verdict = r.AsJob.Verdict()
+	r.Status = r.Verdict.Status
+	if r.Status == OrderDependent {
+		r.Status = Unverified
 	}
-	allowed := r.OnNodes
-	r.Counts = r.OnNodes
+	r.addUp()
+	r.Counts = r.OnNodes()
 	for _, limit := range r.Pod.Limits {
-		allowed.Cap(limit.Allows)
 		r.Counts.Cap(limit.Counts)
 	}
-	r.Status = r.statusOf(allowed)
 	r.setCounts()
 	return r
-}
-
-func (r *Result) statusOf(allowed Counts) Status {
-	verified := !r.Misleading && r.Pod.Unchecked == nil
-	switch {
-	case verified && allowed[Empty] >= r.Wanted:
-		return Fits
-	case verified && allowed[Scaled] >= r.Wanted:
-		return Declared
-	case allowed[ScaledAtMost] >= r.Wanted:
-		return Unverified
-	case allowed[IfHealthy] >= r.Wanted:
-		return Degraded
-	}
-	return NoFit
 }
 
 // Retry checks a changed copy of the demand.
@@ -206,7 +200,7 @@ func (r *Result) RetryWith(count int64) *Result {
 // LimitIn is the first limit that sets the count in a scenario, or nil where the nodes do.
 func (r *Result) LimitIn(scenario Scenario) *Limit {
 	for i, limit := range r.Pod.Limits {
-		if limit.Counts[scenario] == r.Counts[scenario] && r.Counts[scenario] < r.OnNodes[scenario] {
+		if limit.Counts[scenario] == r.Counts[scenario] && r.Counts[scenario] < r.OnNodes()[scenario] {
 			return &r.Pod.Limits[i]
 		}
 	}
@@ -223,4 +217,19 @@ func (r *Result) FailedRead() *reason.Gap {
 		}
 	}
 	return nil
+}
+
+// PlannedInstances is MaxInstances once the nodes that a change adds are there.
+func (r *Result) PlannedInstances() int64 {
+	planned := r.MaxInstances
+	for _, result := range append([]*Result{r}, r.OtherNamespaces...) {
+		held := result.Counts[EmptyAtMost]
+		for _, node := range result.GrowingPools() {
+			held += r.Cluster.Nodes[node].Pool.Coming * result.Resources.PodsThatFit(node, Empty)
+		}
+		if held = min(held, result.Counts[ScaledAtMost]); result == r || held < planned {
+			planned = held
+		}
+	}
+	return planned
 }

@@ -6,8 +6,11 @@ import (
 	"cmp"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/lazy"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
 )
 
 // Snapshot is what a live cluster, a dump or a cloud reports about a cluster's nodes.
@@ -22,8 +25,8 @@ type Snapshot struct {
 	CardKeys []string
 	// Caveats are sentences about what the source left out. They end every explanation.
 	Caveats []string
-	// Incomplete is set where the source refused something that it has, so a pass deserves a warning.
-	Incomplete bool
+	// UnreadPods is nil unless a live cluster refused its pods.
+	UnreadPods *reason.Gap
 }
 
 // Unlisted sums the capacity of the nodes that a source counts but does not describe.
@@ -44,9 +47,11 @@ type Cluster struct {
 	rules Rules
 
 	// Specs differ mostly in amounts, so these make a check a pass over a few flat slices.
-	columns lazy.Memo[string, column]
-	filters lazy.Memo[string, []NodeFilter]
-	cards   lazy.Memo[struct{}, []int64]
+	columns        lazy.Memo[string, column]
+	filters        lazy.Memo[string, []NodeFilter]
+	cards          lazy.Memo[struct{}, []int64]
+	distinctTaints lazy.Memo[struct{}, []corev1.Taint]
+	podIndexes     lazy.Memo[string, map[string][]podOnNode]
 }
 
 // NewCluster takes ownership of its arguments.
@@ -136,3 +141,12 @@ func (c *Cluster) Names(nodes Nodes) []string {
 	}
 	return names
 }
+
+// IndexOf finds a node that exists by its name.
+func (c *Cluster) IndexOf(name string) (node int, isThere bool) {
+	existing := c.Nodes[:len(c.Nodes)-len(c.rules.Pools)]
+	return slices.BinarySearchFunc(existing, name, func(node Node, name string) int { return cmp.Compare(node.Name, name) })
+}
+
+// HasPools reports whether there may be more nodes than there are.
+func (c *Cluster) HasPools() bool { return len(c.rules.Pools) > 0 }

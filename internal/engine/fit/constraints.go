@@ -1,10 +1,6 @@
 package fit
 
 import (
-	"maps"
-	"slices"
-	"strings"
-
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
@@ -62,49 +58,6 @@ func ExclusionsOf(pod *corev1.PodSpec) *Exclusions {
 	return new(held)
 }
 
-// Labels is a pod's labels as ",key=value,key=value", which takes a fraction of a map's memory. It is a labels.Labels.
-type Labels string
-
-// LabelsOf sorts by key.
-func LabelsOf(all map[string]string) Labels {
-	var text strings.Builder
-	for _, key := range slices.Sorted(maps.Keys(all)) {
-		text.WriteString("," + key + "=" + all[key])
-	}
-	return Labels(text.String())
-}
-
-// Lookup gives a label's value, and whether there is one.
-func (l Labels) Lookup(key string) (string, bool) {
-	_, rest, found := strings.Cut(string(l), ","+key+"=")
-	value, _, _ := strings.Cut(rest, ",")
-	return value, found
-}
-
-// Has reports whether there is such a label.
-func (l Labels) Has(key string) bool {
-	_, found := l.Lookup(key)
-	return found
-}
-
-// Get is empty where there is no such label.
-func (l Labels) Get(key string) string {
-	value, _ := l.Lookup(key)
-	return value
-}
-
-// Map is nil where there are none.
-func (l Labels) Map() (all map[string]string) {
-	for pair := range strings.FieldsFuncSeq(string(l), func(r rune) bool { return r == ',' }) {
-		if all == nil {
-			all = map[string]string{}
-		}
-		key, value, _ := strings.Cut(pair, "=")
-		all[key] = value
-	}
-	return all
-}
-
 // The topologies that no label gives.
 const (
 	// EachNode makes every node a domain, and WholeCluster makes one of them all.
@@ -120,6 +73,8 @@ type Constraint struct {
 	// Counts picks the pods that it counts. ID is equal only for constraints that pick the same pods on the same nodes.
 	Counts func(*PodInfo) bool
 	ID     string
+	// Lookup narrows the pods that Counts is asked about. With the zero Lookup, that is all of them.
+	Lookup Lookup
 	// LabelKeys are the labels that Counts reads.
 	LabelKeys []string
 	// IsMutual keeps the pods that it counts away from this one too.
@@ -132,6 +87,7 @@ type Constraint struct {
 // Spread is the settings of a topology spread constraint.
 type Spread struct {
 	MaxSkew, MinDomains int64
-	// Includes picks the nodes whose domains count.
+	// Includes picks the nodes whose domains count. ID is equal only where it goes by the same rule.
+	ID       string
 	Includes func(*Node, *NodeFilter) bool
 }

@@ -1,6 +1,8 @@
 package fit
 
-import "github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
+import (
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
+)
 
 // Unbounded is the count where nothing that was checked sets a limit.
 const Unbounded = spec.MaxAmount
@@ -73,4 +75,15 @@ func (s Scenario) onNodes() Scenario {
 		return IfHealthy
 	}
 	return Empty
+}
+
+// HasShrunk reports whether a count has lost more than a tenth.
+func HasShrunk(was, is int64) bool { return spec.Times(max(was-is, 0), 10) > was }
+
+// withNewNodes gives, for Empty or Now, the scenarios in which pools have grown.
+func (s Scenario) withNewNodes() (sure, atMost Scenario) {
+	if s == Now {
+		return Now, NowAtMost
+	}
+	return Scaled, ScaledAtMost
 }

@@ -1,6 +1,9 @@
 package fit
 
 import (
+	"cmp"
+	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -10,6 +13,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
 )
 
 // NodeFilter is what keeps a pod off a node, whatever its size.
@@ -21,6 +25,8 @@ type NodeFilter struct {
 	Restriction *Restriction
 	// UnhealthyReason passes with a repair, as in "is cordoned".
 	UnhealthyReason string
+	// OpenLabel is one that the pod selects by, and that a new node may or may not have.
+	OpenLabel string
 }
 
 // Eligible reports whether the pod could use the node, were the node healthy.
@@ -82,15 +88,48 @@ func mostOpen(alternatives [][]NodeFilter) []NodeFilter {
 	return best
 }
 
+// filter is shared by all selections that differ only in tolerations which no node needs.
 func (c *Cluster) filter(selection spec.Selection) []NodeFilter {
-	return c.filters.Get(keyOf(selection), func() []NodeFilter {
+	return c.filters.Get(c.keyOf(selection), func() []NodeFilter {
 		selects := c.selector(selection)
 		filters := make([]NodeFilter, len(c.Nodes))
 		for i := range c.Nodes {
 			filters[i] = filterByTaints(&c.Nodes[i], selection.Tolerations)
 			filters[i].Unselected = !selects(&c.Nodes[i])
+			filters[i].OpenLabel = c.Nodes[i].openLabelOf(selection)
 		}
 		return filters
+	})
+}
+
+// keyOf is equal for selections that pick the same nodes.
+func (c *Cluster) keyOf(selection spec.Selection) string {
+	tolerations := selection.Tolerations
+	selection.Tolerations = nil
+	key, _ := json.Marshal(selection)
+	for i, taint := range c.taints() {
+		if Tolerates(tolerations, taint) {
+			key = fmt.Append(key, " ", i)
+		}
+	}
+	return string(key)
+}
+
+var cordon = corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
+
+// taints has each of the nodes' once.
+func (c *Cluster) taints() []corev1.Taint {
+	return c.distinctTaints.Get(struct{}{}, func() []corev1.Taint {
+		taints, seen := []corev1.Taint{cordon}, map[corev1.Taint]bool{cordon: true}
+		for i := range c.Nodes {
+			for _, taint := range c.Nodes[i].Taints {
+				if !seen[taint] {
+					seen[taint] = true
+					taints = append(taints, taint)
+				}
+			}
+		}
+		return taints
 	})
 }
 
@@ -113,7 +152,7 @@ func (c *Cluster) selector(selection spec.Selection) func(*Node) bool {
 func filterByTaints(node *Node, tolerations []corev1.Toleration) NodeFilter {
 	taints := node.Taints
 	if node.Cordoned {
-		taints = append(slices.Clone(taints), corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule})
+		taints = append(slices.Clone(taints), cordon)
 	}
 	var found NodeFilter
 	for _, taint := range taints {
@@ -125,6 +164,9 @@ func filterByTaints(node *Node, tolerations []corev1.Toleration) NodeFilter {
 		} else {
 			found.Taints = append(found.Taints, taint)
 		}
+	}
+	if node.IsDrained && !ToleratesCordon(tolerations) {
+		found.Restriction = drained
 	}
 	// A toleration could bind a pod to a node that is down, but it would not run there.
 	if node.NotReady {
@@ -157,13 +199,13 @@ func (c *Cluster) restricted(selection spec.Selection, restrictions []*Restricti
 				!restriction.Allows(&c.Nodes[node]) {
 				filters[node].Restriction = restriction
 			}
+			filters[node].OpenLabel = cmp.Or(filters[node].OpenLabel, c.Nodes[node].openLabelOf(restriction.Selects))
 		}
 	}
 	return filters
 }
 
-// Selected lists the nodes that exist, and that a pod with this selection can use as they are.
-func (c *Cluster) Selected(selection spec.Selection) Nodes {
-	filters := c.filter(selection)
-	return c.Where(func(node int) bool { return filters[node].Usable() && c.Nodes[node].Pool == nil })
-}
+var drained = &Restriction{Cause: func(nodes []string) reason.Cause { return reason.Drained{Nodes: nodes} }}
+
+// ToleratesCordon reports whether a pod with these tolerations can be scheduled on a cordoned node.
+func ToleratesCordon(tolerations []corev1.Toleration) bool { return Tolerates(tolerations, cordon) }

@@ -35,7 +35,7 @@ type Findings struct {
 // Limit is the most pods that one step lets through.
 type Limit struct {
 	Step Step
-	// Allows decides the status, and Counts the figures that are reported. The two differ where the order of the pods matters.
+	// Allows says whether the step is to blame, and Counts gives the figures that are reported. They differ where the order of the pods matters.
 	Allows, Counts Counts
 	// Cause is nil where the limit only follows from nodes that hold too few anyway.
 	Cause reason.Cause

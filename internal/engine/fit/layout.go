@@ -38,6 +38,10 @@ type layout struct {
 	// shares has those that make up each set, and constraints the constraint behind each of its rules.
 	shares      [][]share
 	constraints [][]Constraint
+	// bound has the pods that were put on their nodes before the run.
+	bound []search.Move
+	// accesses has those that depend on nothing but a pod's filters.
+	accesses map[*NodeFilter][]search.Access
 	// counted has the constraint that each counter is for.
 	counted []Constraint
 	// unchecked are about the problem as a whole.
@@ -48,12 +52,28 @@ type layout struct {
 const plenty = spec.MaxAmount
 
 func (c *Cluster) newLayout(shares []share, scenario Scenario, newNodes Nodes) *layout {
-	l := &layout{cluster: c, scenario: scenario}
+	l := &layout{cluster: c, scenario: scenario, accesses: map[*NodeFilter][]search.Access{}}
 	l.nodes = append(c.Where(func(node int) bool { return c.Nodes[node].Pool == nil }), newNodes...)
 	l.Nodes = make([]search.Node, len(l.nodes))
 	l.addSets(shares)
 	l.addResources()
+	for set, alike := range l.shares {
+		for _, node := range l.boundNodes(alike[0]) {
+			l.Bind(set, node)
+			l.bound = append(l.bound, search.Move{Set: set, Node: node})
+		}
+	}
 	return l
+}
+
+// boundNodes has the node of each pod that is on one already. The problem has the nodes that exist where the cluster has them.
+func (l *layout) boundNodes(s share) (nodes []int) {
+	for _, name := range s.Set.BoundTo[:min(int64(len(s.Set.BoundTo)), s.count)] {
+		if node, isThere := l.cluster.IndexOf(name); isThere {
+			nodes = append(nodes, node)
+		}
+	}
+	return nodes
 }
 
 // addSets puts together the shares that no node and no constraint can tell apart.
@@ -63,7 +83,7 @@ func (l *layout) addSets(shares []share) {
 		on      *OnEachNode
 		filters *NodeFilter
 		rules   string
-		// assigned is set for pods whose nodes their queue chooses, job by job.
+		// assigned is set for pods that have their nodes, or whose queue chooses those job by job.
 		assigned *member
 	}
 	index := map[likeness]int{}
@@ -72,7 +92,7 @@ func (l *layout) addSets(shares []share) {
 		if len(s.filters) > 0 {
 			key.filters = &s.filters[0]
 		}
-		if s.levels != nil {
+		if s.levels != nil || s.Set.BoundTo != nil {
 			key.assigned = s.member
 		}
 		if len(l.Counters) > 0 {
@@ -90,7 +110,14 @@ func (l *layout) addSets(shares []share) {
 }
 
 func (l *layout) accessOf(s share) []search.Access {
+	isShared := len(s.filters) > 0 && !s.on.Resources.HasOwners() && s.Set.BoundTo == nil
+	if isShared && l.accesses[&s.filters[0]] != nil {
+		return l.accesses[&s.filters[0]]
+	}
 	access := make([]search.Access, len(l.nodes))
+	if isShared {
+		l.accesses[&s.filters[0]] = access
+	}
 	for i, node := range l.nodes {
 		filter, resources := &s.filters[node], s.on.Resources
 		switch {
@@ -102,6 +129,9 @@ func (l *layout) accessOf(s share) []search.Access {
 		case !resources.Refused(node):
 			access[i] = search.Open
 		}
+	}
+	for _, node := range l.boundNodes(s) {
+		access[node] = search.Open
 	}
 	return access
 }
@@ -141,119 +171,3 @@ func (l *layout) request(set, resource int, amount int64) {
 	*request = append(*request, make([]int64, len(l.keys)-len(*request))...)
 	(*request)[resource] += amount
 }
-
-// owned is the resources of a set that an allocator owns on some node.
-func (l *layout) owned(set int, owner Allocator) ResourceRequests {
-	return l.shares[set][0].on.Resources.Where(func(r *ResourceRequest) bool { return slices.Contains(r.Owners(), owner) })
-}
-
-// addAllocator lets an allocator's own count stand for the keys that it owns. Pods of several sizes need its bins.
-func (l *layout) addAllocator(owner Allocator) {
-	var users []int
-	sizes := map[string]bool{}
-	for set := range l.Sets {
-		if owned := l.owned(set, owner); owned != nil {
-			size := spec.Amounts{}
-			for _, resource := range owned {
-				size[resource.Key] = resource.Amount
-			}
-			users = append(users, set)
-			sizes[fmt.Sprint(size, l.shares[set][0].Annotations)] = true
-		}
-	}
-	divided := make([]bool, len(l.nodes))
-	if divider, ok := owner.(Divider); ok {
-		for i := range l.nodes {
-			divided[i] = l.divide(divider, owner, users, i, len(sizes) > 1)
-		}
-	}
-	if len(sizes) > 1 {
-		for _, set := range users {
-			l.addCount(owner, []int{set}, divided)
-		}
-		l.checkUndivided(owner, users, divided)
-	} else if users != nil {
-		l.addCount(owner, users, divided)
-	}
-}
-
-// divide reports whether a node's bins were given to all the sets that may use them.
-// Pods of one size need them only where the scheduler does not see them.
-func (l *layout) divide(divider Divider, owner Allocator, users []int, i int, isMixed bool) bool {
-	node := &l.cluster.Nodes[l.nodes[i]]
-	requests := map[int]*search.BinRequest{}
-	for _, set := range users {
-		if l.Sets[set].Access[i] == search.Open &&
-			slices.ContainsFunc(l.owned(set, owner), func(r ResourceRequest) bool { return r.owners[l.nodes[i]] == owner }) {
-			requests[set] = divider.BinRequest(node, l.shares[set][0].Pod)
-			if requests[set] == nil || !isMixed && !requests[set].Unseen {
-				return false
-			}
-		}
-	}
-	if len(requests) == 0 || l.Nodes[i].Bins != nil {
-		return false
-	}
-	l.Nodes[i].Bins = divider.Bins(node, l.scenario.onNodes())
-	if l.Nodes[i].Bins == nil {
-		return false
-	}
-	for set, request := range requests {
-		if l.Sets[set].Bins == nil {
-			l.Sets[set].Bins = make([]*search.BinRequest, len(l.nodes))
-		}
-		l.Sets[set].Bins[i] = request
-	}
-	return true
-}
-
-// addCount gives sets of one size a resource of which each pod takes 1, and each node has what the allocator counts there.
-func (l *layout) addCount(owner Allocator, sets []int, divided []bool) {
-	pods := slices.Repeat([]int64{plenty}, len(l.nodes))
-	for _, set := range sets {
-		for _, resource := range l.owned(set, owner) {
-			r := slices.Index(l.keys, resource.Key)
-			for i, node := range l.nodes {
-				if resource.Owner(node) != owner || l.Sets[set].Access[i] != search.Open {
-					continue
-				}
-				if !resource.Supply[node].Exists() {
-					l.Nodes[i].Free[r] = plenty
-				}
-				if !divided[i] {
-					pods[i] = min(pods[i], resource.PodsThatFit(node, l.scenario.onNodes()))
-				}
-			}
-		}
-	}
-	if slices.ContainsFunc(pods, func(count int64) bool { return count < plenty }) {
-		l.keys = append(l.keys, l.owned(sets[0], owner)[0].Key)
-		for i := range l.Nodes {
-			l.Nodes[i].Free = append(l.Nodes[i].Free, pods[i])
-		}
-		for _, set := range sets {
-			l.request(set, len(l.keys)-1, 1)
-		}
-	}
-}
-
-// checkUndivided names a node where an allocator counts for several sizes, each on its own.
-func (l *layout) checkUndivided(owner Allocator, users []int, divided []bool) {
-	for i, node := range l.nodes {
-		var keys []string
-		for _, set := range users {
-			owned := l.owned(set, owner)
-			if !divided[i] && l.Sets[set].Access[i] == search.Open &&
-				slices.ContainsFunc(owned, func(r ResourceRequest) bool { return r.Owner(node) == owner }) {
-				keys = append(keys, owned[0].Key)
-			}
-		}
-		if len(keys) > 1 {
-			l.unchecked = append(l.unchecked, reason.CardsOfTwoSizes{Key: keys[0]})
-			return
-		}
-	}
-}
-
-// isCount reports whether a resource is one that addCount made.
-func (l *layout) isCount(resource int) bool { return slices.Index(l.keys, l.keys[resource]) < resource }

@@ -34,7 +34,7 @@ func (r *Result) addUp() {
 }
 
 func (r *Result) unlessNodesAreTooFew(limit Limit) Limit {
-	if r.OnNodes[IfHealthy] < r.Wanted {
+	if r.OnNodes()[IfHealthy] < r.Wanted {
 		limit.Cause = nil
 	}
 	return limit
@@ -83,7 +83,7 @@ func (r *Result) topologyLimit() Limit {
 func (r *Result) constraintLimit() Limit {
 	limit := newLimit(StepNodes, Ceiling(Unbounded, Unbounded), nil)
 	for _, scenario := range []Scenario{IfHealthy, NowAtMost, EmptyAtMost} {
-		count := min(max(r.OnNodes[scenario], 1), MaxPods)
+		count := min(max(r.OnNodes()[scenario], 1), MaxPods)
 		l := r.Cluster.newLayout([]share{{member: &member{Pod: r.Pod, on: r.OnEachNode}, filters: r.Filters, count: count}}, scenario, nil)
 		sure, most := search.CountCopies(&l.Problem)
 		switch scenario {

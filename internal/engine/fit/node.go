@@ -1,9 +1,9 @@
 package fit
 
 import (
+	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -15,7 +15,7 @@ import (
 type Supply struct {
 	Capacity    int64
 	Allocatable int64
-	// Room is Allocatable less what always runs on the node.
+	// Room is Allocatable less the pods that the node's horizon keeps.
 	Room int64
 	// Free is Allocatable less all that runs on the node now.
 	Free int64
@@ -28,80 +28,64 @@ func (s Supply) Exists() bool { return s.Capacity > 0 || s.Allocatable > 0 || s.
 
 // Node is one machine.
 type Node struct {
-	Name      string
-	Labels    map[string]string
-	Taints    []corev1.Taint
-	NotReady  bool
-	Cordoned  bool
+	Name     string
+	Labels   map[string]string
+	Taints   []corev1.Taint
+	NotReady bool
+	Cordoned bool
+	// IsDrained is set where the question itself cordons the node, so that uncordoning it is no repair.
+	IsDrained bool
+
 	Resources map[string]Supply
 	// Annotations has only those in which a scheduler lists the node's cards.
 	Annotations map[string]string
 	// StartupTaints go once the node has started.
 	StartupTaints []corev1.Taint
 	Pods          []*RunningPod
+	// Horizon says which of them come off its Room.
+	Horizon Horizon
 	// Unverified is why what the node holds is only an upper bound. It is nil where that is exact.
 	Unverified reason.Cause
+	// LacksCards is why a new node will not have the cards of its machine. It may be nil.
+	LacksCards reason.Cause
 	// CardModel stands in for labels in a source that is CardsOnly.
 	CardModel string
 	// Pool is set on a node that is not there yet.
 	Pool *Pool
 }
 
-// RunningPod is a pod that holds room on a node.
-type RunningPod struct {
-	Name string
-	PodInfo
-	OwnerKind, OwnerName string
-	// Permanent marks a pod that is no job: it is there whatever jobs run.
-	Permanent bool
-	// Terminating marks one that is being deleted.
-	Terminating bool
-	// Restarts marks one whose containers start again when they exit, so that it does not end on its own.
-	Restarts bool
-	Priority int32
-	// Requests is a slice, which takes a fraction of a map's memory. Pods of one size share it.
-	Requests []Amount
-	// SharedCards is the annotation in which HAMi or Volcano lists the parts of cards that it holds.
-	SharedCards string
-}
-
-// Title is how a message names the pod.
-func (p *RunningPod) Title() string { return strings.TrimPrefix(p.Namespace+"/"+p.Name, "/") }
-
-// Amount is some of one resource.
-type Amount struct {
-	Key    string
-	Amount int64
-}
-
-// Takes is how much of a resource the pod takes.
-func (p *RunningPod) Takes(key string) int64 {
-	if key == spec.Pods {
-		return 1
+// Add puts pods on the node.
+func (n *Node) Add(pods ...*RunningPod) {
+	// A node has many pods and few keys, so the sums are kept in a slice.
+	type sum struct {
+		key       string
+		all, kept int64
 	}
-	for _, request := range p.Requests {
-		if request.Key == key {
-			return request.Amount
+	sums := make([]sum, 0, 8)
+	take := func(taken Amount, isKept bool) {
+		i := slices.IndexFunc(sums, func(s sum) bool { return s.key == taken.Key })
+		if i < 0 {
+			i, sums = len(sums), append(sums, sum{key: taken.Key})
+		}
+		sums[i].all = spec.Add(sums[i].all, taken.Amount)
+		if isKept {
+			sums[i].kept = spec.Add(sums[i].kept, taken.Amount)
 		}
 	}
-	return 0
-}
-
-// Add puts a pod on the node.
-func (n *Node) Add(pod *RunningPod) {
-	take := func(taken Amount) {
-		supply := n.Resources[taken.Key]
-		supply.Free = max(supply.Free-taken.Amount, -spec.MaxAmount)
-		if pod.Permanent {
-			supply.Room = max(supply.Room-taken.Amount, -spec.MaxAmount)
+	for _, pod := range pods {
+		isKept := n.Horizon.Keeps(pod)
+		take(Amount{spec.Pods, 1}, isKept)
+		for _, request := range pod.Requests {
+			take(request, isKept)
 		}
-		n.Resources[taken.Key] = supply
 	}
-	n.Pods = append(n.Pods, pod)
-	take(Amount{spec.Pods, 1})
-	for _, request := range pod.Requests {
-		take(request)
+	for _, taken := range sums {
+		supply := n.Resources[taken.key]
+		supply.Free = max(supply.Free-taken.all, -spec.MaxAmount)
+		supply.Room = max(supply.Room-taken.kept, -spec.MaxAmount)
+		n.Resources[taken.key] = supply
 	}
+	n.Pods = append(n.Pods, pods...)
 }
 
 // AsNew is the node without what passes with a repair: a drain, an outage, an unhealthy card.
@@ -151,22 +135,10 @@ func (n *Node) AtMost(key string, pod *Pod) Allocation {
 
 // Title is how a message names the node.
 func (n *Node) Title() string {
-	switch {
-	case n.Pool == nil:
+	if n.Pool == nil {
 		return n.Name
-	case n.Pool.Template:
-		return "the template " + n.Name
 	}
-	return "the node_pool " + n.Name
-}
-
-// Amounts is the pod's requests, by key.
-func (p *RunningPod) Amounts() spec.Amounts {
-	amounts := make(spec.Amounts, len(p.Requests))
-	for _, request := range p.Requests {
-		amounts[request.Key] = request.Amount
-	}
-	return amounts
+	return "the " + cmp.Or(n.Pool.Noun, "node_pool") + " " + n.Name
 }
 
 // IsHealthy is false for a node that is down, cordoned, or under pressure.
@@ -183,7 +155,7 @@ func (n *Node) FreeFor(requests []Amount) int64 {
 	return max(pods, 0)
 }
 
-// HasRoomFor reports whether a pod that has these tolerations could move to the node.
-func (n *Node) HasRoomFor(pod *RunningPod, tolerations []corev1.Toleration) bool {
-	return n.FreeFor(pod.Requests) > 0 && n.IsHealthy() && filterByTaints(n, tolerations).Taints == nil
+// KeepsServices reports whether more than the system's pods come off the node's room.
+func (n *Node) KeepsServices() bool {
+	return n.Horizon == JobsEnded && slices.ContainsFunc(n.Pods, func(pod *RunningPod) bool { return pod.Lifetime == Service })
 }

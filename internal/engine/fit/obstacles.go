@@ -144,7 +144,7 @@ func (d stuckDescriber) addHolders(to *reason.Obstacle, i int, key string) {
 		}
 	}
 	for _, pod := range d.cluster.Nodes[d.nodes[i]].Pods {
-		if d.runs(pod) && !pod.Permanent && (pod.Takes(key) > 0 || pod.SharedCards != "") {
+		if d.runs(podOnNode{pod, d.nodes[i]}) && pod.Lifetime != System && (pod.Takes(key) > 0 || pod.SharedCards != "") {
 			d.addRunning(to, pod)
 		}
 	}
@@ -188,7 +188,7 @@ func (d stuckDescriber) addConstraint(i, rule int) {
 		}
 		for _, pod := range d.cluster.Nodes[node].Pods {
 			if d.Sets[d.set].Access[other] != search.Barred || !d.Counters[counter].PerNode || constraint.Rule == search.Join {
-				if d.counts(d.counted[counter], pod) {
+				if d.counts(d.counted[counter], podOnNode{pod, node}) {
 					d.addRunning(found, pod)
 				}
 			}
@@ -211,7 +211,7 @@ func (l *layout) shortSum() reason.Cause {
 	found.Sets = slices.Compact(found.Sets)
 	for _, i := range l.nodesThatHold(short.Sets[0]) {
 		for _, pod := range l.cluster.Nodes[l.nodes[i]].Pods {
-			if l.runs(pod) && !pod.Permanent && pod.Takes(found.Key) > 0 {
+			if l.runs(podOnNode{pod, l.nodes[i]}) && pod.Lifetime != System && pod.Takes(found.Key) > 0 {
 				found.Holders = append(found.Holders, pod.Title())
 			}
 		}

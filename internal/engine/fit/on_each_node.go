@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
 )
 
 // OnEachNode is one pod beside each node of a cluster.
@@ -14,8 +16,8 @@ type OnEachNode struct {
 	// Resources has the cards first, where there are any.
 	Resources ResourceRequests
 	Filters   []NodeFilter
-	// OnNodes is the sum over all nodes.
-	OnNodes Counts
+	// OnNodes is the sum over all nodes. Many jobs that plainly fit never ask for it.
+	OnNodes func() Counts
 	// Misleading is set where the pod may land on a node whose cards cannot be counted.
 	Misleading bool
 
@@ -43,20 +45,56 @@ func (c *Cluster) evaluate(pod *Pod) *OnEachNode {
 		}
 	}
 	p.growPools()
-	for node := range c.Nodes {
-		counts := p.CountsOn(node)
-		p.OnNodes.Add(counts)
-		p.Misleading = p.Misleading ||
-			counts[EmptyAtMost] > counts[Empty] && p.Resources.any(node, func(a Allocation) bool { return a.Misleading })
+	p.OnNodes = sync.OnceValue(p.sum)
+	for node := 0; node < len(c.Nodes) && p.Resources.HasOwners() && !p.Misleading; node++ {
+		if p.Resources.any(node, func(a Allocation) bool { return a.Misleading }) {
+			counts := p.CountsOn(node)
+			p.Misleading = counts[EmptyAtMost] > counts[Empty]
+		}
 	}
-	p.OnNodes[ScaledAtMost] = spec.Add(p.OnNodes[ScaledAtMost], p.UnlistedBound())
-	p.OnNodes[IfHealthy] = spec.Add(p.OnNodes[IfHealthy], p.UnlistedBound())
 	return p
+}
+
+func (p *OnEachNode) sum() (counts Counts) {
+	for node := range p.Cluster.Nodes {
+		counts.Add(p.CountsOn(node))
+	}
+	counts[ScaledAtMost] = spec.Add(counts[ScaledAtMost], p.UnlistedBound())
+	counts[IfHealthy] = spec.Add(counts[IfHealthy], p.UnlistedBound())
+	return counts
+}
+
+// mayFail reports whether the scheduler may bind the pod where it then does not work.
+func (p *OnEachNode) mayFail() bool {
+	for _, resource := range p.Resources {
+		for _, owner := range resource.Owners() {
+			if _, isUnseen := owner.(UnseenAllocator); isUnseen {
+				return true
+			}
+		}
+		if slices.ContainsFunc(resource.allocations, func(a Allocation) bool { return a.FailsAfterBinding }) {
+			return true
+		}
+	}
+	for node := range p.Filters {
+		if p.Filters[node].Misleads() {
+			return true
+		}
+	}
+	return false
 }
 
 // isUnverified reports whether what a node holds is only an upper bound.
 func (p *OnEachNode) isUnverified(node int) bool {
-	return p.Resources.Unverified(node) || p.Cluster.Nodes[node].Unverified != nil
+	return p.Resources.Unverified(node) || p.UnverifiedCause(node) != nil
+}
+
+// UnverifiedCause is why what a node holds is only an upper bound, whatever its allocators say. It may be nil.
+func (p *OnEachNode) UnverifiedCause(node int) reason.Cause {
+	if label := p.Filters[node].OpenLabel; label != "" {
+		return reason.LabelOpen{Key: label}
+	}
+	return p.Cluster.Nodes[node].Unverified
 }
 
 // growPools spends each shared budget where the pod goes first: by the order of its alternatives, and then on the pool that
@@ -185,3 +223,6 @@ func (p *OnEachNode) UnlistedTotal(key string) (total int64, reported bool) {
 	total, reported = p.Cluster.Unlisted.Totals[key]
 	return total, reported
 }
+
+// Takes reports whether the node would take the pod, were it empty.
+func (p *OnEachNode) Takes(node int) bool { return p.Filters[node].Usable() && p.Resources.Exist(node) }

@@ -1,7 +1,6 @@
 package fit
 
 import (
-	"encoding/json"
 	"fmt"
 	"iter"
 	"maps"
@@ -14,6 +13,7 @@ import (
 	podresource "k8s.io/component-helpers/resource"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
 )
 
 // Pod is one pod of a set on its way to a node. The rules change it, and record on it what they find.
@@ -169,19 +169,21 @@ func RequirementsOf(selection spec.Selection) (all []corev1.NodeSelectorRequirem
 }
 
 // keyOnNodes is equal for two pods that every node takes alike. It starts from the whole pod, and leaves out only what cannot matter.
-func (p *Pod) keyOnNodes() string {
+func (p *Pod) keyOnNodes(c *Cluster) string {
 	pod := p.Spec
 	pod.Containers = sizesOf(pod.Containers)
 	pod.InitContainers = sizesOf(pod.InitContainers)
 	pod.Volumes, pod.Hostname, pod.Subdomain = nil, "", "" // Volumes act through restrictions.
+	// The rules between pods are constraints, and the rest of these is in the selection's key.
+	pod.Affinity, pod.TopologySpreadConstraints, pod.Tolerations = nil, nil, nil
 	encoded, _ := (&corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Annotations: p.Annotations}, Spec: pod}).Marshal()
 	demand := &p.Set.Demand
-	encoded = fmt.Append(encoded, p.Requests, p.Uncounted, p.Set.Main, demand.CardKey, " ", demand.CardModels, demand.TopologyKey)
+	encoded = fmt.Append(encoded, c.keyOf(p.Selection()), p.Requests, p.Uncounted, p.Set.Main, demand.CardKey, " ", demand.CardModels, demand.TopologyKey)
 	for _, restriction := range p.Restrictions {
 		encoded = append(append(encoded, 0), restriction.ID...)
 	}
 	for _, route := range p.routes {
-		encoded = fmt.Append(encoded, keyOf(route.selection), route.levels())
+		encoded = fmt.Append(encoded, c.keyOf(route.selection), route.levels())
 	}
 	return string(encoded)
 }
@@ -194,11 +196,6 @@ func sizesOf(containers []corev1.Container) []corev1.Container {
 	return sizes
 }
 
-func keyOf(selection spec.Selection) string {
-	key, _ := json.Marshal(selection)
-	return string(key)
-}
-
 // IsGuaranteed reports whether each container's CPU and memory have a limit that equals the request.
 func (p *Pod) IsGuaranteed() bool {
 	for container := range Containers(&p.Spec) {
@@ -209,4 +206,14 @@ func (p *Pod) IsGuaranteed() bool {
 		}
 	}
 	return true
+}
+
+// Refusal is why a step before the nodes lets no such pod through, or nil.
+func (p *Pod) Refusal() reason.Cause {
+	for _, limit := range p.Limits {
+		if limit.Allows[EmptyAtMost] == 0 {
+			return limit.Cause
+		}
+	}
+	return nil
 }

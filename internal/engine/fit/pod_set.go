@@ -23,12 +23,25 @@ type PodSet struct {
 	Demand spec.Demand
 	// IsOneJob is set where a queue admits the pods together. Otherwise each is a job of its own.
 	IsOneJob bool
-	// OnEveryNode is set for a DaemonSet, which has one pod on each.
-	OnEveryNode bool
+	// OnePerNode has the nodes of a DaemonSet's pods.
+	OnePerNode []string
+	// NotOn has nodes that its pods may not take.
+	NotOn []string
+	// Ordinal is nil unless all the pods belong to the replica of that number.
+	Ordinal *int64
+	// MinCount is the fewest with which a queue may admit the job, where that is less than Count.
+	MinCount int64
+	// IsPartial is set where Count is only what its queue would admit.
+	IsPartial bool
+
 	// QueuedCount is the number that a queue charges for, where that is not Count.
 	QueuedCount int64
-	// Exists is set for pods that have passed their namespace, and are charged there.
+	// Exists is set for pods that have passed their namespace. Unless they are bound, their quotas have been charged too.
 	Exists bool
+	// IsMadeAgain is set where the template is that of a running pod, and so has what webhooks add.
+	IsMadeAgain bool
+	// BoundTo has a node for each of the first pods. They are there before a run starts, whether or not they fit.
+	BoundTo []string
 	// IsDequeued is set for those that no queue of Kueue's holds back any more.
 	IsDequeued bool
 	// VaryingLabels are those that the pods have beside the template's, with a value that differs from pod to pod.
@@ -126,3 +139,14 @@ func (s *PodSet) Title() string {
 
 // MainSet names the only set of a job that has one.
 const MainSet = "main"
+
+// Requests is what one pod asks for, before admission adds to it.
+func (s *PodSet) Requests() spec.Amounts { return newPod(s, "").TemplateRequests() }
+
+// Bound is a copy that has one pod on each of some nodes already.
+func (s *PodSet) Bound(nodes []string) *PodSet {
+	bound := *s
+	bound.Count, bound.BoundTo = int64(len(nodes)), append([]string{}, nodes...)
+	bound.Exists, bound.OnePerNode = true, nil
+	return &bound
+}

@@ -2,6 +2,10 @@ package fit
 
 import (
 	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -19,8 +23,12 @@ type Pool struct {
 	Node Node
 	// Template is set for a saved node, and not for a node_pool.
 	Template bool
-	// MaxNew is how many can be added, or Unbounded.
-	MaxNew int64
+	// Noun is what messages call it, where that is not node_pool.
+	Noun string
+	// MaxNew is how many can be added, or Unbounded. Coming is how many of those are added whether or not a pod needs them.
+	MaxNew, Coming int64
+	// IsOpen picks the labels of which it is not known whether the nodes will have them, or with what value. It may be nil.
+	IsOpen func(label string) bool
 	// Budget may be shared with other pools. Each new node takes its Cost from it.
 	Budget *PoolBudget
 	Cost   spec.Amounts
@@ -35,11 +43,61 @@ type Pool struct {
 }
 
 // LabelsFor is the labels that a new node would have, were it launched for a pod with that selection.
+// An open label gets a value that suits the pod.
 func (n *Node) LabelsFor(selection spec.Selection) map[string]string {
-	if n.Pool == nil || n.Pool.Choose == nil {
+	if n.Pool == nil || n.Pool.Choose == nil && n.Pool.IsOpen == nil {
 		return n.Labels
 	}
-	return labels.Merge(n.Pool.Choose(append(RequirementsOf(selection), selection.NodeRequirements()...)), n.Labels)
+	asked := append(RequirementsOf(selection), selection.NodeRequirements()...)
+	chosen := map[string]string{}
+	for _, requirement := range asked {
+		if n.hasOpen(requirement.Key) && NeedsLabel(requirement) {
+			chosen[requirement.Key] = ValuesOf(requirement)[0]
+		}
+	}
+	if n.Pool.Choose != nil {
+		maps.Copy(chosen, n.Pool.Choose(asked))
+	}
+	return labels.Merge(chosen, n.Labels)
+}
+
+func (n *Node) hasOpen(label string) bool {
+	_, isKnown := n.Labels[label]
+	return !isKnown && n.Pool != nil && n.Pool.IsOpen != nil && n.Pool.IsOpen(label)
+}
+
+// openLabelOf is the first open label that a selection asks about, or empty.
+func (n *Node) openLabelOf(selection spec.Selection) string {
+	if n.Pool == nil || n.Pool.IsOpen == nil {
+		return ""
+	}
+	for _, requirement := range append(RequirementsOf(selection), selection.NodeRequirements()...) {
+		if n.hasOpen(requirement.Key) {
+			return requirement.Key
+		}
+	}
+	return ""
+}
+
+// NeedsLabel reports whether a node must have the label to meet a requirement.
+func NeedsLabel(requirement corev1.NodeSelectorRequirement) bool {
+	return requirement.Operator != corev1.NodeSelectorOpNotIn && requirement.Operator != corev1.NodeSelectorOpDoesNotExist
+}
+
+// ValuesOf lists some values to try on a requirement. If it needs the label, the first meets it.
+func ValuesOf(requirement corev1.NodeSelectorRequirement) []string {
+	if requirement.Operator == corev1.NodeSelectorOpIn && len(requirement.Values) > 0 {
+		return requirement.Values
+	}
+	bound, err := strconv.Atoi(strings.Join(requirement.Values, ""))
+	if err != nil {
+		return []string{"any"}
+	}
+	values := []string{strconv.Itoa(bound - 1), strconv.Itoa(bound), strconv.Itoa(bound + 1)}
+	if strings.HasPrefix(string(requirement.Operator), "Gt") {
+		slices.Reverse(values)
+	}
+	return values
 }
 
 // PoolBudget is what new nodes may have in all.

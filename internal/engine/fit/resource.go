@@ -1,6 +1,10 @@
 package fit
 
-import "github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
+import (
+	"slices"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
+)
 
 // ResourceRequest is one resource that a pod takes, overhead included, beside each node's supply of it.
 type ResourceRequest struct {
@@ -165,4 +169,17 @@ func (r *ResourceRequest) On(node int, scenario Scenario) int64 {
 		return r.RoomIfHealthy(node)
 	}
 	return r.Supply[node].Room
+}
+
+// HasOwners reports whether an allocator hands out one of them on some node.
+func (all ResourceRequests) HasOwners() bool {
+	return slices.ContainsFunc(all, func(r ResourceRequest) bool { return r.owners != nil })
+}
+
+// Holds is PodsThatFit(node, scenario) > 0, with no division.
+func (r *ResourceRequest) Holds(node int, scenario Scenario) bool {
+	if r.owners == nil {
+		return r.On(node, scenario) >= r.Amount
+	}
+	return r.PodsThatFit(node, scenario) > 0
 }

@@ -37,6 +37,8 @@ type Restriction struct {
 	Cause func(nodes []string) reason.Cause
 	// IsUnseen is set where the scheduler does not know of it. It may bind the pod to such a node, where the pod then fails.
 	IsUnseen bool
+	// Selects is what it asks of labels, if it goes by those.
+	Selects spec.Selection
 }
 
 // Restrict adds a restriction.
@@ -59,6 +61,9 @@ type Divider interface {
 	// BinRequest is what a pod takes from them. It is nil where that is not known.
 	BinRequest(node *Node, pod *Pod) *search.BinRequest
 }
+
+// An UnseenAllocator refuses pods that the scheduler has already bound, as the kubelet does over NUMA zones.
+type UnseenAllocator interface{ IsUnseen() }
 
 // A CardLister is an Allocator that knows more of a node's cards than their keys show.
 type CardLister interface {
@@ -90,7 +95,8 @@ func NotCounted() Allocation {
 func WithinReach(claim, by reason.Ref, allowed *corev1.NodeSelector) Restriction {
 	selector := nodeaffinity.NewLazyErrorNodeSelector(allowed)
 	return Restriction{
-		ID: claim.String() + reason.DescribeSelector(allowed),
+		ID:      claim.String() + reason.DescribeSelector(allowed),
+		Selects: spec.Selection{NodeAffinity: allowed},
 		Allows: func(node *Node) bool {
 			labels := node.LabelsFor(spec.Selection{NodeAffinity: allowed})
 			matches, _ := selector.Match(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: node.Name, Labels: labels}})

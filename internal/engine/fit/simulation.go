@@ -26,14 +26,24 @@ type Job struct {
 	Units int64
 	// Phases lists, by index, each group of sets that can run at once. It is nil where all can.
 	Phases [][]int
-	// Surge is the pods that an update has to start before it may stop any.
-	Surge []*PodSet
-	// Replaces has the running pods that the job takes the place of, by node. The cluster is without them already.
-	Replaces map[*RunningPod]string
+	// OnDemand has the first pods of each set that starts at 0 and is scaled up later. They are in no run, but must be able to run.
+	OnDemand []*PodSet
+	// Rollout is nil where an update stops all the old pods first.
+	Rollout *Rollout
+	// OrdinalLabel numbers the replicas, where the highest is stopped first. Without it, any may be.
+	OrdinalLabel string
+
 	// Origin is nil for a spec.
 	Origin *reason.Origin
 	// Findings are about the object as it was written.
 	Findings
+}
+
+// Rollout is how far an update may run ahead of its replicas, and fall behind them. A replica is a pod, or a group of them.
+type Rollout struct {
+	Replicas, MaxSurge, MaxUnavailable int64
+	// IsAllAtOnce is set where all the pods are one replica.
+	IsAllAtOnce bool
 }
 
 // Simulation is some jobs that are to run together. It is not safe for concurrent use.
@@ -41,29 +51,78 @@ type Simulation struct {
 	Cluster *Cluster
 	Jobs    []*Job
 	// Steps is the budget of each search.
-	Steps     int64
-	members   []*member
+	Steps int64
+
+	members []*member
+	*followed
+	// coming has each pool once for each node that it adds in any case.
+	coming Nodes
+}
+
+// followed is what the rules have made of each set. Simulations of one cluster share it.
+type followed struct {
 	evaluated evaluations
+	bySet     map[*PodSet]member
 }
 
 // Simulate takes each pod set through the rules. Each set has one namespace, or none.
-func (c *Cluster) Simulate(jobs []*Job) *Simulation { return c.simulate(jobs, evaluations{}) }
+func (c *Cluster) Simulate(jobs []*Job) *Simulation { return c.newSimulation(evaluations{}).Of(jobs) }
 
-func (c *Cluster) simulate(jobs []*Job, evaluated evaluations) *Simulation {
-	m := &Simulation{Cluster: c, Jobs: jobs, Steps: search.DefaultSteps, evaluated: evaluated}
+// Of is the simulation of other jobs on the same cluster. No set goes through the rules twice.
+func (m *Simulation) Of(jobs []*Job) *Simulation {
+	other := &Simulation{Cluster: m.Cluster, Jobs: jobs, Steps: m.Steps, followed: m.followed, coming: m.coming}
 	for j, job := range jobs {
-		for i, set := range job.PodSets {
-			pod, on := c.follow(set, cmp.Or(set.Demand.Namespaces...), evaluated)
-			if key := set.Demand.TopologyKey; key != "" {
-				pod.keepTogether(key, fmt.Sprint(j, ".", i))
+		for _, set := range job.PodSets {
+			each, isKnown := m.bySet[set]
+			if !isKnown {
+				each = newMember(m.Cluster.follow(set, cmp.Or(set.Demand.Namespaces...), m.evaluated))
+				m.bySet[set] = each
 			}
-			for _, review := range c.rules.Reviews {
-				review(pod)
-			}
-			m.members = append(m.members, &member{Pod: pod, on: on, job: j})
+			each.job = j
+			other.members = append(other.members, &each)
 		}
 	}
+	return other
+}
+
+func (c *Cluster) newSimulation(evaluated evaluations) *Simulation {
+	m := &Simulation{Cluster: c, Steps: search.DefaultSteps, followed: &followed{evaluated, map[*PodSet]member{}}}
+	for i, pool := range c.rules.Pools {
+		node := len(c.Nodes) - len(c.rules.Pools) + i
+		m.coming = append(m.coming, slices.Repeat([]int{node}, int(pool.Coming))...)
+	}
 	return m
+}
+
+func newMember(pod *Pod, on *OnEachNode) member {
+	if key := pod.Set.Demand.TopologyKey; key != "" {
+		pod.keepTogether(key, fmt.Sprintf("%p", pod))
+	}
+	if pod.Set.Exists && pod.Set.BoundTo != nil {
+		pod.Findings = Findings{} // It runs, whatever would be said of a new pod.
+	}
+	return member{Pod: pod, on: on}
+}
+
+// alone is the copies of one pod, in one namespace, as a job.
+func (c *Cluster) alone(followed *Pod, on *OnEachNode, evaluated evaluations) *Simulation {
+	pod, set := *followed, *followed.Set
+	pod.Set, pod.Constraints = &set, slices.Clip(pod.Constraints)
+	if len(set.Demand.Namespaces) > 1 {
+		set.Demand.Namespaces = []string{pod.Namespace}
+	}
+	m := c.newSimulation(evaluated)
+	m.bySet[&set] = newMember(&pod, on)
+	return m.Of([]*Job{JobOf(&set)})
+}
+
+// JobOf is the pods of one set. Unless they are one job, a queue admits them one by one.
+func JobOf(set *PodSet) *Job {
+	job := &Job{Object: set.Job, Origin: set.Origin, PodSets: []*PodSet{set}}
+	if !set.IsOneJob {
+		job.Units = set.Count
+	}
+	return job
 }
 
 // keepTogether is topology_key as a constraint: the pods follow the first of them.
@@ -72,13 +131,14 @@ func (p *Pod) keepTogether(key, id string) {
 	p.Labels = labels.Merge(p.Labels, labels.Set{label: id})
 	p.Constraints = append(p.Constraints, Constraint{
 		Rule: search.Follow, TopologyKey: key, ID: label + id, About: reason.Constraint{Kind: reason.OneDomain, TopologyKey: key},
+		Lookup: LookupByLabel(label, id),
 		Counts: func(other *PodInfo) bool { return other.Labels.Get(label) == id },
 	})
 }
 
 // With is another simulation on the same cluster, with a smaller budget. It is for trying a change.
 func (m *Simulation) With(jobs []*Job) *Simulation {
-	other := m.Cluster.simulate(jobs, m.evaluated)
+	other := m.Of(jobs)
 	other.Steps = m.Steps / 10
 	return other
 }
@@ -149,43 +209,33 @@ func (j *Job) phases() [][]int {
 	return [][]int{all}
 }
 
-// ByWorkload gives each workload a simulation of its own.
-func (m *Simulation) ByWorkload() map[string]*Simulation {
-	simulations := map[string]*Simulation{}
-	for j, members := range m.byJob() {
-		name := m.Jobs[j].Workload
-		if simulations[name] == nil {
-			simulations[name] = &Simulation{Cluster: m.Cluster, Steps: m.Steps, evaluated: m.evaluated}
-		}
-		alone := simulations[name]
-		for _, member := range members {
-			own := *member
-			own.job = len(alone.Jobs)
-			alone.members = append(alone.members, &own)
-		}
-		alone.Jobs = append(alone.Jobs, m.Jobs[j])
-	}
-	return simulations
-}
-
-// Likeness is equal for simulations that have the same status. It is empty where that is not easily seen.
-func (m *Simulation) Likeness() string {
-	if len(m.Jobs) != 1 || len(m.members) != 1 {
-		return ""
-	}
-	only, job := m.members[0], m.Jobs[0]
-	if len(only.Constraints)+len(only.Accounts)+len(only.Limits)+len(only.Unchecked)+len(job.Limits)+len(job.Unchecked) > 0 || only.Queue != nil {
-		return ""
-	}
-	return fmt.Sprintf("%p %d", only.on, only.Set.Count)
+// NeedsOthers reports whether a pod may have a node only because of the pods of other jobs.
+func (m *Simulation) NeedsOthers() bool {
+	return slices.ContainsFunc(m.members, func(each *member) bool {
+		return slices.ContainsFunc(each.Constraints, func(c Constraint) bool { return c.Rule == search.Follow })
+	})
 }
 
 // MayDifferNow is false where nothing that the pods need is in use, so that one answer serves for both.
 func (m *Simulation) MayDifferNow() bool {
 	hasJobs := slices.ContainsFunc(m.Cluster.Nodes, func(node Node) bool {
-		return slices.ContainsFunc(node.Pods, func(pod *RunningPod) bool { return !pod.Permanent })
+		return slices.ContainsFunc(node.Pods, func(pod *RunningPod) bool { return !node.Horizon.Keeps(pod) })
 	})
 	return hasJobs || m.Cluster.CardsOnly || slices.ContainsFunc(m.members, func(each *member) bool {
-		return each.Accounts != nil || each.Queue != nil || each.on.OnNodes[NowAtMost] != each.on.OnNodes[EmptyAtMost]
+		return each.Accounts != nil || each.Queue != nil || each.on.OnNodes()[NowAtMost] != each.on.OnNodes()[EmptyAtMost]
 	})
 }
+
+// AllAtOnce is the rollout that starts every new pod before it stops an old one.
+func AllAtOnce() *Rollout { return &Rollout{Replicas: 1, MaxSurge: 1, IsAllAtOnce: true} }
+
+// Pods is the number in all its sets.
+func (j *Job) Pods() (pods int64) {
+	for _, set := range j.PodSets {
+		pods += set.Count
+	}
+	return pods
+}
+
+// IsDaemonSet reports whether the job is one pod on each of some nodes.
+func (j *Job) IsDaemonSet() bool { return len(j.PodSets) == 1 && j.PodSets[0].OnePerNode != nil }

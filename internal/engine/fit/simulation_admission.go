@@ -10,105 +10,6 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
 )
 
-// charge adds up what all the shares take from each budget. It is nil where every step lets them through.
-func (m *Simulation) charge(shares []share, scenario Scenario, found *attempt) *trial {
-	for _, job := range m.Jobs {
-		if slices.ContainsFunc(job.Limits, func(limit Limit) bool { return limit.Allows[scenario] == 0 }) {
-			return &trial{isRefused: true}
-		}
-	}
-	used, askers := m.credits(scenario), map[string][]string{}
-	start := maps.Clone(used)
-	for _, s := range shares {
-		if slices.ContainsFunc(s.Limits, func(limit Limit) bool { return limit.Allows[scenario] < s.Set.Count }) {
-			return &trial{isRefused: true}
-		}
-		for _, account := range s.Accounts {
-			for _, charge := range account.Charges {
-				used.charge(charge.Budget, spec.Times(charge.Amount, s.count), scenario)
-				askers[charge.Budget.ID] = append(askers[charge.Budget.ID], m.Jobs[s.job].Workload)
-			}
-		}
-	}
-	for _, s := range shares {
-		for _, account := range s.Accounts {
-			for _, charge := range account.Charges {
-				if used.left(charge.Budget, scenario) >= 0 {
-					continue
-				}
-				over := overBudget(account, charge, start, used, scenario, askers[charge.Budget.ID])
-				unchecked := s.uncheckedBeyond(account, over)
-				if unchecked == nil || scenario.isSure() {
-					found.isUnsure = unchecked != nil
-					return &trial{refusal: over, isRefused: true}
-				}
-				found.unsure = append(found.unsure, unchecked)
-			}
-		}
-	}
-	return nil
-}
-
-// uncheckedBeyond is nil where pods past an account's budgets are sure to be refused.
-func (s share) uncheckedBeyond(account Account, over reason.Cause) reason.Cause {
-	isElsewhere := func(group nodeGroup) bool { return group.owner != account.OnlyUnder }
-	if account.OnlyUnder != nil && slices.ContainsFunc(s.on.nodeGroups(), isElsewhere) {
-		return reason.Several{
-			over,
-			reason.Unsupported{Object: account.Object, Setting: "a line that counts only the pods on some of the nodes"},
-		}
-	}
-	return account.Beyond
-}
-
-func overBudget(account Account, charge Charge, before, after ledger, scenario Scenario, jobs []string) reason.Cause {
-	line := charge.line(scenario)
-	line.Room = before.left(charge.Budget, scenario)
-	line.Asked = line.Room - after.left(charge.Budget, scenario)
-	slices.Sort(jobs)
-	return reason.OverBudget{
-		Object:  account.Object,
-		Line:    line,
-		Jobs:    slices.Compact(jobs),
-		IsNow:   scenario.onNodes() == Now,
-		Assumes: account.Assumes,
-	}
-}
-
-// credits gives back to each queue what the pods that are replaced hold of it now. A quota's rule has left those out already.
-func (m *Simulation) credits(scenario Scenario) ledger {
-	used := ledger{}
-	for j, members := range m.byJob() {
-		if scenario.onNodes() != Now || len(members) == 0 {
-			continue
-		}
-		for pod, nodeName := range m.Jobs[j].Replaces {
-			for _, charge := range members[0].queueChargesOn(nodeName) {
-				budget := charge.Budget
-				used.charge(budget, -min(pod.Takes(budget.Key), ledger(nil).left(budget, Empty)-used.left(budget, Now)), scenario)
-			}
-		}
-	}
-	return used
-}
-
-// queueChargesOn is what a pod like this one, on a node, would have been charged by its queue.
-func (m *member) queueChargesOn(nodeName string) (charges Charges) {
-	for _, account := range m.Accounts {
-		if account.Step == StepQueue {
-			charges = append(charges, account.Charges...)
-		}
-	}
-	node := slices.IndexFunc(m.on.Cluster.Nodes, func(node Node) bool { return node.Name == nodeName })
-	for i, route := range m.routes {
-		if node >= 0 && !m.on.alternatives[i][node].Unselected {
-			all, _ := route.charges()
-			return append(charges, all...)
-		}
-	}
-	return charges
-}
-
 // admission is one way in which the queues can admit the jobs, or refuse one of them.
 type admission struct {
 	shares  []share
@@ -131,11 +32,11 @@ type admitter struct {
 	// queued has the jobs that wait in a queue, and unqueued the shares of the rest.
 	queued   []int
 	unqueued []share
-	start    ledger
-	seen     map[string]bool
-	holds    map[flavorOf]bool
-	found    []admission
-	refusal  reason.Cause
+
+	seen    map[string]bool
+	holds   map[flavorOf]bool
+	found   []admission
+	refusal reason.Cause
 }
 
 // queueState is the units that have been admitted so far.
@@ -160,24 +61,18 @@ func (m *Simulation) admissions(scenario Scenario) (all []admission, isAll bool)
 		Simulation: m,
 		scenario:   scenario,
 		members:    m.byJob(),
-		start:      m.credits(scenario),
-		seen:       map[string]bool{},
-		holds:      map[flavorOf]bool{},
+
+		seen:  map[string]bool{},
+		holds: map[flavorOf]bool{},
 	}
-	state := queueState{used: maps.Clone(a.start), left: make([]int64, len(m.Jobs)), routed: map[*member][]int64{}}
-	for j, members := range a.members {
-		for _, each := range members {
-			if each.Queue == nil {
-				a.unqueued = append(a.unqueued, share{member: each, filters: each.on.Filters, count: each.Set.Count})
-				continue
-			}
-			if state.left[j] == 0 {
-				a.queued = append(a.queued, j)
-				state.left[j] = max(m.Jobs[j].Units, 1)
-			}
-			state.routed[each] = make([]int64, len(each.routes))
+	state := queueState{used: ledger{}, left: make([]int64, len(m.Jobs)), routed: map[*member][]int64{}}
+	a.unqueued = m.unqueuedShares(func(each *member) {
+		if state.left[each.job] == 0 {
+			a.queued = append(a.queued, each.job)
+			state.left[each.job] = max(m.Jobs[each.job].Units, 1)
 		}
-	}
+		state.routed[each] = make([]int64, len(each.routes))
+	})
 	if first, isOnlyWay := a.admitInOrder(state.clone()); isOnlyWay {
 		return []admission{first}, true
 	} else if first.refusal == nil {
@@ -239,10 +134,7 @@ func (a *admitter) admissionOf(state queueState) admission {
 	for _, each := range a.Simulation.members {
 		for route, count := range state.routed[each] {
 			if count > 0 {
-				shares = append(
-					shares,
-					share{member: each, filters: each.on.alternatives[route], count: count, levels: each.routes[route].levels()},
-				)
+				shares = append(shares, each.onRoute(route, count))
 			}
 		}
 	}
@@ -305,7 +197,7 @@ func (a *admitter) mayHold(each *member, flavor int) bool {
 	}
 	key := flavorOf{each, flavor}
 	if _, known := a.holds[key]; !known {
-		alone := share{each, each.on.alternatives[flavor], each.Set.Count / max(a.Jobs[each.job].Units, 1), each.routes[flavor].levels()}
+		alone := each.onRoute(flavor, each.Set.Count/max(a.Jobs[each.job].Units, 1))
 		_, refusal := a.Cluster.newLayout([]share{alone}, a.scenario, nil).assignUnit([]int{0}, 1)
 		a.holds[key] = refusal == nil
 	}
@@ -333,7 +225,11 @@ func (a *admitter) refuse(state queueState, j int, each *member, group []Flavor,
 			pods *= state.left[j] + 1
 		}
 		after.charge(charge.Budget, spec.Times(charge.Amount, pods), a.scenario)
-		causes = append(causes, overBudget(Account{Object: each.Queue.Object}, charge, a.start, after, a.scenario, jobs))
+		causes = append(causes, overBudget(Account{Object: each.Queue.Object}, charge, after, a.scenario, jobs))
 	}
 	return causes
+}
+
+func (m *member) onRoute(route int, count int64) share {
+	return share{member: m, filters: m.on.alternatives[route], count: count, levels: m.routes[route].levels()}
 }

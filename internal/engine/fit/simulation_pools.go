@@ -21,9 +21,18 @@ func (m *Simulation) mostNewNodes() (nodes Nodes) {
 				useful += each.Set.Count
 			}
 		}
-		nodes = append(nodes, slices.Repeat([]int{node}, int(min(useful, pool.MostNew())))...)
+		nodes = append(nodes, slices.Repeat([]int{node}, int(min(useful, max(pool.MostNew()-pool.Coming, 0))))...)
 	}
 	return nodes
+}
+
+// affordableNewNodes is mostNewNodes, as far as shared budgets pay for them.
+func (m *Simulation) affordableNewNodes() Nodes {
+	most := m.mostNewNodes()
+	if len(most) == 0 {
+		return nil
+	}
+	return m.withinBudgets(most, most[0])
 }
 
 // withinBudgets drops the nodes that a budget which pools share cannot pay for. The pool first spends before the others.
@@ -59,7 +68,7 @@ func (m *Simulation) grow(scenario Scenario, most Nodes) (best *attempt, added m
 	pools := slices.Compact(slices.Clone(most))
 	for _, first := range pools {
 		nodes := m.withinBudgets(most, first)
-		found := m.attempt(scenario, nodes, false)
+		found := m.attempt(scenario, nodes, onlyComplete)
 		if found.complete != search.Exists {
 			continue
 		}
@@ -69,7 +78,7 @@ func (m *Simulation) grow(scenario Scenario, most Nodes) (best *attempt, added m
 			count := len(nodes.Where(func(node int) bool { return node == pool }))
 			keeping := func(kept int) Nodes { return slices.Delete(slices.Clone(nodes), start+kept, start+count) }
 			nodes = keeping(sort.Search(count, func(kept int) bool {
-				fewer := quick.attempt(scenario, keeping(kept), false)
+				fewer := quick.attempt(scenario, keeping(kept), onlyComplete)
 				if fewer.complete == search.Exists {
 					found = fewer
 				}

@@ -63,15 +63,15 @@ func TestOneRuleServesCopiesAndMixes(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			cluster := clusterOf(each.rule, 8, 8)
 			Equal(t, "copies", cluster.Count(setOf(1, 2)).MaxInstances, each.copies)
-			Equal(t, "so many, in two jobs", cluster.Simulate(jobsOf(setOf(1, 2), setOf(each.copies-1, 2))).Answer(false).Status, Fits)
-			Equal(t, "one more", cluster.Simulate(jobsOf(setOf(1, 2), setOf(each.copies, 2))).Answer(false).Status, NoFit)
+			Equal(t, "so many, in two jobs", cluster.Simulate(jobsOf(setOf(1, 2), setOf(each.copies-1, 2))).Answer(Empty).Status, Fits)
+			Equal(t, "one more", cluster.Simulate(jobsOf(setOf(1, 2), setOf(each.copies, 2))).Answer(Empty).Status, NoFit)
 		})
 	}
 }
 
 func TestADeadEndComesWithBothRuns(t *testing.T) {
 	whole := setOf(1, 8)
-	answer := clusterOf(noRule, 8, 2).Simulate(jobsOf(whole, setOf(1, 1))).Answer(false)
+	answer := clusterOf(noRule, 8, 2).Simulate(jobsOf(whole, setOf(1, 1))).Answer(Empty)
 	describe := func(run []Placed) map[string]string {
 		nodes := map[string]string{}
 		for _, placed := range run {
@@ -87,8 +87,8 @@ func TestADeadEndComesWithBothRuns(t *testing.T) {
 
 func TestADoubtTakesBackAPassAndNotARefusal(t *testing.T) {
 	cluster := clusterOf(func(pod *Pod) { pod.CannotCheck(reason.Several{}) }, 8)
-	Equal(t, "with room", cluster.Simulate(jobsOf(setOf(1, 8))).Answer(false).Status, Unverified)
-	Equal(t, "without", cluster.Simulate(jobsOf(setOf(2, 8))).Answer(false).Status, NoFit)
+	Equal(t, "with room", cluster.Simulate(jobsOf(setOf(1, 8))).Answer(Empty).Status, Unverified)
+	Equal(t, "without", cluster.Simulate(jobsOf(setOf(2, 8))).Answer(Empty).Status, NoFit)
 }
 
 func TestPhasesAreJudgedApart(t *testing.T) {
@@ -99,11 +99,11 @@ func TestPhasesAreJudgedApart(t *testing.T) {
 		return all
 	}
 	cluster := clusterOf(noRule, 8)
-	Equal(t, "each fills the node", cluster.Simulate(inTurn(1, setOf(8, 1), setOf(1, 8))).Answer(false).Status, Fits)
-	Equal(t, "the second is too large", cluster.Simulate(inTurn(1, setOf(8, 1), setOf(2, 8))).Answer(false).Status, NoFit)
+	Equal(t, "each fills the node", cluster.Simulate(inTurn(1, setOf(8, 1), setOf(1, 8))).Answer(Empty).Status, Fits)
+	Equal(t, "the second is too large", cluster.Simulate(inTurn(1, setOf(8, 1), setOf(2, 8))).Answer(Empty).Status, NoFit)
 
 	// Only the last of the 64 ways, with every job in its second phase, has too many cards.
-	tooMany := clusterOf(noRule, 11).Simulate(inTurn(6, setOf(1, 1), setOf(1, 2))).Answer(false)
+	tooMany := clusterOf(noRule, 11).Simulate(inTurn(6, setOf(1, 1), setOf(1, 2))).Answer(Empty)
 	Equal(t, "past the most phases that are tried", tooMany.Status, Unverified)
 	Equal(t, "its placement", len(tooMany.Placement), 0)
 }

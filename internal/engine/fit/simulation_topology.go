@@ -54,13 +54,15 @@ func ordersOf(jobs []int, likenesses map[int]string) (orders [][]int) {
 }
 
 // tryAssigned lets the queue choose the nodes of its jobs in one order, and searches for the other pods on what is left.
-func (m *Simulation) tryAssigned(l *layout, order []int, steps int64, found *attempt) (*trial, search.Proof) {
-	unchecked := l.uncheckedBesideTopology()
-	if unchecked != nil {
-		if search.FindComplete(&l.Problem, steps).Proof == search.None {
-			return &trial{layout: l}, search.None
+func (a *attempt) tryAssigned(l *layout, order []int) *trial {
+	// Where something else has a say on those nodes, the queue's choice proves no failure.
+	ifFailed := search.None
+	if unchecked := l.uncheckedBesideTopology(); unchecked != nil {
+		if search.FindComplete(&l.Problem, a.stepsEach).Proof == search.None {
+			return &trial{proof: search.None, layout: l}
 		}
-		found.unsure = append(found.unsure, unchecked)
+		a.unchecked = append(a.unchecked, unchecked)
+		ifFailed = search.Unknown
 	}
 	var moves []search.Move
 	for _, job := range order {
@@ -70,22 +72,20 @@ func (m *Simulation) tryAssigned(l *layout, order []int, steps int64, found *att
 				sets = append(sets, set)
 			}
 		}
-		units := l.unitsOf(sets, max(m.Jobs[job].Units, 1))
+		units := l.unitsOf(sets, max(a.Jobs[job].Units, 1))
 		for range units {
 			placed, refusal := l.assignUnit(sets, units)
-			if refusal != nil && unchecked != nil {
-				return &trial{layout: l}, search.Unknown
-			} else if refusal != nil {
-				return &trial{refusal: refusal, isRefused: true}, search.None
+			if refusal != nil {
+				return &trial{proof: ifFailed, refusal: refusal}
 			}
 			moves = append(moves, placed...)
 		}
 	}
-	run := search.FindComplete(&l.Problem, steps)
-	if run.Proof == search.None && unchecked != nil {
-		run.Proof = search.Unknown
+	run := search.FindComplete(&l.Problem, a.stepsEach)
+	if run.Proof == search.None {
+		run.Proof = ifFailed
 	}
-	return &trial{layout: l, moves: append(moves, run.Moves...)}, run.Proof
+	return &trial{proof: run.Proof, layout: l, moves: append(moves, run.Moves...)}
 }
 
 // unitsOf is 1 for pods that take any nodes, since one part of them is then placed as the next is.

@@ -173,68 +173,96 @@ func (l *layout) assignUnit(sets []int, units int64) (moves []search.Move, refus
 	return moves, nil
 }
 
-// assignSet takes a negative leader for a set that has none.
+// assignment is the pods of one set on their way to the nodes that their queue chooses.
+type assignment struct {
+	*layout
+	TopologyRequest
+	// leader is a set of one pod that shares their domain, or negative.
+	set, leader int
+	pods        int64
+	levels      []string
+	tree        topologyTree
+	moves       []search.Move
+}
+
+// assignSet follows Kueue: the smallest domain of the level that was asked for, then of each wider one, and last several domains.
 func (l *layout) assignSet(set, leader int, pods int64) (moves []search.Move, refusal reason.Cause) {
 	s := l.shares[set][0]
-	request, tree := s.Queue.Topology, l.newTopologyTree(set, s.levels)
-	recount := func() {
-		tree.count(func(node int) int64 { return l.copiesOn(set, node) }, slices.Index(s.levels, request.SliceLevel), request.SliceSize)
-	}
-	place := func(set, node int, pods int64) {
-		l.reserve(set, node, pods)
-		moves = append(moves, slices.Repeat([]search.Move{{Set: set, Node: node}}, int(pods))...)
-	}
-	// fill reports whether the domains hold the pods, and their leader.
-	fill := func(domains []*domain) bool {
-		node := -1
-		if leader >= 0 {
-			node = l.cheapestNode(leader, set, domains)
-			if node < 0 {
-				return false
-			}
-			l.reserve(leader, node, 1)
-			recount()
-			l.reserve(leader, node, -1)
+	a := &assignment{layout: l, TopologyRequest: s.Queue.Topology, set: set, leader: leader, pods: pods, levels: s.levels}
+	a.tree = l.newTopologyTree(set, s.levels)
+	a.recount()
+	asked := slices.Index(a.levels, a.Level)
+	for level := asked; level >= 0 && (level == asked || !a.IsRequired); level-- {
+		if a.fillOneOf(a.tree[level]) {
+			return a.moves, nil
 		}
-		if podsIn(domains) < pods {
-			recount()
+	}
+	widest := a.tree[0]
+	if a.Level == "" && a.SliceLevel == "" {
+		widest = a.tree[len(a.levels)]
+	}
+	if !a.IsRequired && a.fill(widest) {
+		return a.moves, nil
+	}
+	return nil, a.refusal()
+}
+
+func (a *assignment) recount() {
+	a.tree.count(func(node int) int64 { return a.copiesOn(a.set, node) }, slices.Index(a.levels, a.SliceLevel), a.SliceSize)
+}
+
+func (a *assignment) place(set, node int, pods int64) {
+	a.reserve(set, node, pods)
+	a.moves = append(a.moves, slices.Repeat([]search.Move{{Set: set, Node: node}}, int(pods))...)
+}
+
+// fillOneOf tries the domains that hold the pods, the smallest first.
+func (a *assignment) fillOneOf(domains []*domain) bool {
+	left := slices.Clone(domains)
+	for best := bestFit(left, a.pods); best != nil; best = bestFit(left, a.pods) {
+		if a.fill([]*domain{best}) {
+			return true
+		}
+		left = slices.DeleteFunc(left, func(d *domain) bool { return d == best })
+	}
+	return false
+}
+
+// fill places the pods and their leader, if the domains hold them.
+func (a *assignment) fill(domains []*domain) bool {
+	leaderNode := -1
+	if a.leader >= 0 {
+		leaderNode = a.cheapestNode(a.leader, a.set, domains)
+		if leaderNode < 0 {
 			return false
 		}
-		if leader >= 0 {
-			place(leader, node, 1)
-		}
-		spreadOver(domains, pods, request.Level == "", func(node int, pods int64) { place(set, node, pods) })
-		return true
+		a.reserve(a.leader, leaderNode, 1)
+		a.recount()
+		a.reserve(a.leader, leaderNode, -1)
 	}
-	recount()
-	asked := slices.Index(s.levels, request.Level)
-	for level := asked; level >= 0 && (level == asked || !request.IsRequired); level-- {
-		candidates := slices.Clone(tree[level])
-		for best := bestFit(candidates, pods); best != nil; best = bestFit(candidates, pods) {
-			if fill([]*domain{best}) {
-				return moves, nil
-			}
-			candidates = slices.DeleteFunc(candidates, func(d *domain) bool { return d == best })
-		}
+	if podsIn(domains) < a.pods {
+		a.recount()
+		return false
 	}
-	widest := tree[0]
-	if request.Level == "" && request.SliceLevel == "" {
-		widest = tree[len(s.levels)]
+	if a.leader >= 0 {
+		a.place(a.leader, leaderNode, 1)
 	}
-	if !request.IsRequired && fill(widest) {
-		return moves, nil
-	}
+	spreadOver(domains, a.pods, a.Level == "", func(node int, pods int64) { a.place(a.set, node, pods) })
+	return true
+}
+
+func (a *assignment) refusal() reason.Cause {
 	found := reason.NoDomain{
-		Set: s.Set.Title(), Pods: pods, Held: podsIn(tree[0]), Levels: s.levels,
-		SliceLevel: request.SliceLevel, SliceSize: request.SliceSize, HasLeader: leader >= 0,
+		Set: a.shares[a.set][0].Set.Title(), Pods: a.pods, Held: podsIn(a.tree[0]), Levels: a.levels,
+		SliceLevel: a.SliceLevel, SliceSize: a.SliceSize, HasLeader: a.leader >= 0,
 	}
-	if request.IsRequired {
-		found.Level, found.Held = request.Level, 0
-		for _, d := range tree[asked] {
+	if a.IsRequired {
+		found.Level, found.Held = a.Level, 0
+		for _, d := range a.tree[slices.Index(a.levels, a.Level)] {
 			found.Held = max(found.Held, d.pods)
 		}
 	}
-	return nil, found
+	return found
 }
 
 // cheapestNode is the one of some domains where a leader takes the room of the fewest workers. It is negative where none holds it.

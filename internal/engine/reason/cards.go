@@ -221,9 +221,9 @@ type SharesTooFew struct {
 	Cards, CardMemory             int64
 	AskedCards, Memory, Cores     int64
 	// OtherTypes is the types of the cards that the pod's annotations rule out.
-	OtherTypes       []string
-	HasPermanentPods bool
-	Assumes          Assumption
+	OtherTypes  []string
+	HasKeptPods bool
+	Assumes     Assumption
 }
 
 func (c SharesTooFew) Words(v Voice) Words {
@@ -242,7 +242,7 @@ func (c SharesTooFew) Words(v Voice) Words {
 	if c.OtherTypes != nil {
 		words.Finding += " Its annotations for card types rule out " + wording.Listed(c.OtherTypes) + "."
 	}
-	if c.HasPermanentPods {
+	if c.HasKeptPods {
 		words.Finding += " Pods that always run hold parts of the cards."
 	}
 	if c.Memory > math.MaxInt32 {

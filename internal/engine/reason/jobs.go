@@ -143,17 +143,25 @@ func (c DependsOnAdmission) Words(v Voice) Words {
 }
 
 // NewNodes is what the jobs need beyond the nodes that exist.
-type NewNodes struct{ ByPool map[string]int64 }
+type NewNodes struct {
+	// ByPool is what an autoscaler has to add. IsPlanned is set where the change itself adds some more.
+	ByPool    map[string]int64
+	IsPlanned bool
+}
 
 func (c NewNodes) Words(v Voice) Words {
 	var added []string
 	for _, pool := range slices.Sorted(maps.Keys(c.ByPool)) {
 		added = append(added, wording.Counted(c.ByPool[pool], "new node")+" of "+pool)
 	}
-	return v.found(
-		"The nodes that exist do not hold these pods. They fit with %s, if the cloud has them to give. Jobs will wait for the autoscaler.",
-		wording.Listed(added),
-	)
+	switch {
+	case added != nil:
+		return v.found("The nodes that exist do not hold these pods. They fit with %s, if the cloud has them to give. "+
+			"Jobs will wait for the autoscaler.", wording.Listed(added))
+	case c.IsPlanned:
+		return v.found("That rests on the nodes that the change adds, and on the cloud having them to give.")
+	}
+	return v.found("In some orders a pod has to wait for the autoscaler, and for the cloud to have a node to give.")
 }
 
 // NeedsRepair is the nodes that would make up the rest. Each line names one, with what is wrong.
@@ -164,27 +172,9 @@ func (c NeedsRepair) Words(v Voice) Words {
 		fix("Repair or uncordon them; until then jobs will wait.")
 }
 
-// NoRoomToRoll is an update that has to start a pod before it may stop one.
-type NoRoomToRoll struct{ Object Ref }
+// HeldByServices is room that no waiting gives back.
+type HeldByServices struct{ Owners []string }
 
-func (c NoRoomToRoll) Words(v Voice) Words {
-	fix := "Set strategy.rollingUpdate.maxUnavailable to 1, or the strategy's type to Recreate."
-	switch c.Object.Kind {
-	case "RayService":
-		fix = "Set upgradeStrategy.type to None, or keep room for a second cluster."
-	case "LeaderWorkerSet", "DaemonSet":
-		fix = "Set maxUnavailable to 1, and maxSurge to 0."
-	}
-	return v.found("An update of the %s has to start more pods before it may stop any, and there is no room for them. It would stall.", c.Object).
-		fix(fix)
-}
-
-// PreemptionLeftOut is pods that may take the room of running ones.
-type PreemptionLeftOut struct{ Class string }
-
-func (c PreemptionLeftOut) Words(v Voice) Words {
-	return v.found(
-		"Preemption is not counted. With the PriorityClass %s, the pods may take the room of running pods of a lower priority.",
-		c.Class,
-	)
+func (c HeldByServices) Words(v Voice) Words {
+	return v.found("The room is held by pods that do not end: those of the %s.", wording.Few(c.Owners)).fix("Scale those down, or add nodes.")
 }

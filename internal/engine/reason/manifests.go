@@ -5,18 +5,28 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/wording"
 )
 
-// UnknownKind is an object that seems to make pods, of a kind whose pods the check cannot work out.
+// UnknownKind is an object of a kind that may make pods, or bear on them.
 type UnknownKind struct {
 	Object     Ref
 	APIVersion string
+	// Name is the kind as --ignore takes it.
+	Name string
 }
 
 func (c UnknownKind) Words(v Voice) Words {
-	return v.found(
-		"The %s (%s) holds a pod template or asks for resources, and this release does not know which pods that kind makes. They were not counted.",
-		c.Object,
-		c.APIVersion,
-	)
+	return v.found("The %s (%s) was not checked: this release does not know which pods that kind makes, or how it bears on them.", c.Object, c.APIVersion).
+		fix("Declare the kind with --kinds. If it has no bearing, pass it over with --ignore " + c.Name + ".")
+}
+
+// UnknownVersion is an object of a known kind, in a version whose fields may differ.
+type UnknownVersion struct {
+	Object     Ref
+	APIVersion string
+	Known      []string
+}
+
+func (c UnknownVersion) Words(v Voice) Words {
+	return v.found("The %s was not checked: it is in %s, and this release reads only %s.", c.Object, c.APIVersion, wording.Listed(c.Known))
 }
 
 // UnknownField is one that Kubernetes would refuse or ignore, where it bears on placement.
@@ -50,7 +60,7 @@ func (c DefinedTwice) Words(v Voice) Words {
 type Gated struct{ Gate string }
 
 func (c Gated) Words(v Voice) Words {
-	return v.found("The scheduling gate %s holds each pod until something takes it off. The check counts as if that had happened.", c.Gate)
+	return v.found("The scheduling gate %s holds each pod until something takes it off, and no object shows whether anything will.", c.Gate)
 }
 
 // SpecNotOffered is a template whose label names a spec that the cluster does not give.

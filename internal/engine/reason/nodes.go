@@ -222,3 +222,50 @@ func (c Sized) Words(v Voice) Words {
 	}
 	return words.fix("Give the pool the allocatable of a real node to be sure.")
 }
+
+// LabelOpen is a label that a pod selects by, and that only a real node can show.
+type LabelOpen struct{ Key string }
+
+func (c LabelOpen) Words(v Voice) Words {
+	return v.found("The pod goes by the label %s, and its value on a new node is not known.", c.Key).
+		fix("Set that label on the pool, or check again once a node has joined.")
+}
+
+// PluginKeptOff is a node that has no cards, because the DaemonSet that supplies them cannot run there.
+type PluginKeptOff struct {
+	Plugin    Ref
+	Node, Key string
+	// Taint is nil where the node lacks what Selector asks for.
+	Taint    *corev1.Taint
+	Selector string
+}
+
+func (c PluginKeptOff) Words(v Voice) Words {
+	if c.Taint != nil {
+		return v.found("The %s supplies %s, and does not tolerate the taint %s of %s.", c.Plugin, c.Key, c.Taint.ToString(), c.Node).
+			fix("Add that toleration to the DaemonSet.")
+	}
+	return v.found("The %s supplies %s, and does not run on %s: it needs %s.", c.Plugin, c.Key, c.Node, c.Selector).
+		fix("If the node has cards, label it, or check the agent that should.")
+}
+
+// IsPluginFault reports whether a cause is that the DaemonSet which supplies some cards is kept off a node.
+func IsPluginFault(cause Cause) bool {
+	if later, isLater := cause.(Later); isLater {
+		cause = later()
+	}
+	_, isFault := cause.(PluginKeptOff)
+	return isFault
+}
+
+// DescribeSelection is all that a selection asks of labels.
+func DescribeSelection(selection spec.Selection) string {
+	var parts []string
+	if len(selection.NodeSelector) > 0 {
+		parts = append(parts, labels.FormatLabels(selection.NodeSelector))
+	}
+	if selection.NodeAffinity != nil {
+		parts = append(parts, DescribeSelector(selection.NodeAffinity))
+	}
+	return wording.Listed(parts)
+}

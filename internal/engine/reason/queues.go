@@ -382,3 +382,25 @@ func (c GangTooSmall) Words(v Voice) Words {
 	return v.found("The %s starts no pod until it has %d, and it has %d.", c.Object, c.MinMember, c.Pods).
 		fix("Lower its minMember, or find out why the other pods are not made.")
 }
+
+// BeyondShare is pods that ask for more than their queue's share by weight.
+type BeyondShare struct {
+	Object Ref
+	Key    string
+	Share  int64
+	Rivals []string
+}
+
+func (c BeyondShare) Words(v Voice) Words {
+	return v.found("While pods wait in %s, the share by weight of the %s is %s of %s, and its pods ask for more. "+
+		"Volcano starts no pod past that share, even on idle nodes.", wording.Few(c.Rivals), c.Object, wording.Exactly(c.Key, c.Share), c.Key).
+		fix("Raise the weight of one queue, or submit the jobs one after the other.").assuming(v, AssumesVolcanoProportion)
+}
+
+// BehindInQueue is a job that has quota, in a queue that takes none out of turn.
+type BehindInQueue struct{ Queue, Ahead Ref }
+
+func (c BehindInQueue) Words(v Voice) Words {
+	return v.found("The %s is StrictFIFO, so it admits nothing before the %s, which still waits.", c.Queue, c.Ahead).
+		fix("See why that waits, or set the queue's queueingStrategy to BestEffortFIFO.")
+}

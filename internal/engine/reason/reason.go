@@ -48,6 +48,14 @@ type Origin struct {
 	DefaultOf string
 }
 
+// String is file:line. An object of a Terraform plan has its address for a file, and no line.
+func (o Origin) String() string {
+	if o.Line == 0 {
+		return o.File
+	}
+	return fmt.Sprint(o.File, ":", o.Line)
+}
+
 // Voice words a cause for one reader.
 type Voice struct {
 	// Origin is nil for a spec.
@@ -155,4 +163,14 @@ func (all Several) Words(v Voice) (joined Words) {
 		joined.Assumption = cmp.Or(words.Assumption, joined.Assumption)
 	}
 	return joined
+}
+
+// Later is a cause that takes work to find, and is seldom shown. It has no words where it gives nil.
+type Later func() Cause
+
+func (c Later) Words(v Voice) Words {
+	if cause := c(); cause != nil {
+		return cause.Words(v)
+	}
+	return Words{}
 }

@@ -51,7 +51,7 @@ const stepsOfAVisit = 40
 func (s *state) newExplorer() *explorer {
 	e := &explorer{state: s, seen: map[fingerprint]bool{}}
 	classes := map[string]uint64{}
-	for node := range s.Nodes {
+	for node := 0; node < len(s.Nodes) && !s.isSpent(); node++ {
 		key := s.describeNode(node)
 		if classes[key] == 0 {
 			classes[key] = uint64(len(classes) + 1)
@@ -72,7 +72,7 @@ func (s *state) describeNode(node int) string {
 	}
 	for c, counter := range s.Counters {
 		if domain := counter.Domain[node]; counter.PerNode && domain >= 0 {
-			key = appendAll(key, s.tallies[c].byDomain[domain])
+			key = appendAll(key, s.tallies[c].in(domain))
 		} else {
 			key = appendAll(key, int64(domain))
 		}
@@ -103,7 +103,7 @@ func (e *explorer) eachMove(set int, usable func(set, node int) bool, visit func
 			e.steps -= stepsOfAVisit
 			e.placeIn(set, node, bins)
 			e.setContents(node, before.plus(fingerprintOf(e.moves[len(e.moves)-1])))
-			if e.failures > 0 || !e.seen[e.whole] {
+			if e.moves[len(e.moves)-1].Fails || !e.seen[e.whole] {
 				e.seen[e.whole] = true
 				if visit() {
 					return true, true
@@ -153,7 +153,12 @@ func (p *Problem) dependsOnOrder() bool {
 }
 
 func (s *state) packExhaustively() Proof {
-	e, everyOrder := s.newExplorer(), s.dependsOnOrder()
+	e := s.newExplorer()
+	s.steps -= int64(len(s.Sets) * len(s.Sets))
+	if s.isSpent() {
+		return Unknown
+	}
+	everyOrder := s.dependsOnOrder()
 	order := s.newPacker().byFewestSlots()
 	var visit func() bool
 	visit = func() bool {
@@ -184,25 +189,28 @@ func (s *state) hasSlotsFor(set int) bool {
 	return wanted <= 0
 }
 
-func (s *state) blockExhaustively() Proof {
-	e := s.newExplorer()
+func (b *blocker) blockExhaustively() Proof {
+	e := b.newExplorer()
 	var visit func() bool
 	visit = func() bool {
-		if s.failures > 0 {
+		if b.hasFailed() {
 			return true
 		}
-		isStuck := s.remaining > 0
-		for set := range s.Sets {
-			if s.left[set] == 0 {
+		if !b.isShort() {
+			return false
+		}
+		isStuck := true
+		for set := range b.Sets {
+			if b.left[set] == 0 {
 				continue
 			}
-			found, hasMove := e.eachMove(set, s.allows, visit)
+			found, hasMove := e.eachMove(set, b.allows, visit)
 			if found {
 				return true
 			}
 			isStuck = isStuck && !hasMove
 		}
-		return isStuck && !s.isSpent()
+		return isStuck && !b.isSpent()
 	}
 	return e.proofOf(visit())
 }

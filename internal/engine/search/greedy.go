@@ -19,7 +19,10 @@ type packer struct {
 func (s *state) newPacker() *packer {
 	p := &packer{state: s, demand: make([]float64, len(s.Nodes))}
 	for set := range s.Sets {
-		slots := s.byNode(set, s.usefulSlots)
+		var slots []int64
+		if !s.isSpent() {
+			slots = s.byNode(set, s.usefulSlots)
+		}
 		pressure := float64(s.left[set]) / float64(max(sum(slots), 1))
 		for node, count := range slots {
 			if count > 0 {
@@ -66,7 +69,7 @@ func (p *packer) pack(order []int, mostOnNode int64) {
 	for before := -1; before < len(p.moves) && !p.isSpent(); {
 		before = len(p.moves)
 		for _, set := range order {
-			if p.left[set] == 0 {
+			if p.left[set] == 0 || p.isSpent() {
 				continue
 			}
 			if nodes[set] == nil {
@@ -93,6 +96,7 @@ func (p *packer) sweep(set int, nodes []int, mostOnNode int64) bool {
 // nodesFor has first the nodes that other sets need least. Where pods keep together, the roomiest domain comes before that.
 func (p *packer) nodesFor(set int) []int {
 	nodes := slices.DeleteFunc(indexes(len(p.Nodes)), func(node int) bool { return p.slots[set][node] == 0 })
+	p.steps -= int64(len(p.Nodes) + len(p.Sets))
 	room := make([]int64, len(p.Nodes))
 	for other, pods := range p.Sets {
 		for _, rule := range pods.Rules {
@@ -114,29 +118,67 @@ func (p *packer) nodesFor(set int) []int {
 	return nodes
 }
 
-// finish places what it can, wherever it can, and reports whether the run is then known to be a dead end.
-// The pods of last are placed only when no other can be.
-func (s *state) finish(last int) bool {
-	order := append(slices.Delete(indexes(len(s.Sets)), last, last+1), last)
-	for before := -1; before < len(s.moves); {
-		if s.isSpent() {
-			return false
-		}
-		before = len(s.moves)
-		for _, set := range order {
-			for node := 0; node < len(s.Nodes) && s.left[set] > 0; node++ {
-				for s.left[set] > 0 && s.allows(set, node) {
+// packNextFit leaves the state as it found it, unless it completes the run.
+func (s *state) packNextFit() bool {
+	kept := s.steps / 2
+	s.steps -= kept
+	s.placeNextFit()
+	s.steps = max(s.steps, 0) + kept
+	if !s.isComplete() {
+		s.rewind(0)
+		return false
+	}
+	return true
+}
+
+// placeNextFit puts each pod on the first node that takes it, going on from the last that took a pod of the same access.
+// The sets with the fewest nodes come first, and then the largest.
+func (s *state) placeNextFit() {
+	classes := s.accessClasses()
+	slices.SortStableFunc(classes, func(a, b *accessClass) int { return cmp.Compare(a.open.size(), b.open.size()) })
+	for _, class := range classes {
+		slices.SortStableFunc(class.sets, func(a, b int) int { return slices.Compare(s.Sets[b].Request, s.Sets[a].Request) })
+		node := 0
+		for _, set := range class.sets {
+			for misses := 0; s.left[set] > 0 && misses < len(s.Nodes) && !s.isSpent(); {
+				if s.works(set, node) {
 					s.place(set, node)
+					misses = 0
+				} else {
+					node, misses = (node+1)%len(s.Nodes), misses+1
 				}
 			}
 		}
 	}
-	return !s.isComplete()
+}
+
+// finish places what it can, wherever it can, and reports whether the run is then known to be a dead end.
+// The pods of last are placed only when no other can be.
+func (b *blocker) finish(last int) bool {
+	order := append(slices.Delete(indexes(len(b.Sets)), last, last+1), last)
+	for before := -1; before < len(b.moves); {
+		before = len(b.moves)
+		for _, set := range order {
+			b.steps--
+			if b.isSpent() {
+				return false
+			}
+			for node := 0; node < len(b.Nodes) && b.left[set] > 0; node++ {
+				for b.left[set] > 0 && b.allows(set, node) {
+					b.place(set, node)
+				}
+			}
+		}
+	}
+	return b.hasFailed() || b.isShort()
 }
 
 // blockGreedily goes for each set that is not known to be safe, the one with the fewest places to spare first.
 func (b *blocker) blockGreedily() Proof {
 	for _, target := range b.targets() {
+		if b.isSpent() {
+			break
+		}
 		for _, attempt := range []func(int){b.misplace, b.takeSlots, b.crowdSmallestDomain} {
 			attempt(target)
 			if b.finish(target) {
@@ -167,6 +209,7 @@ func (b *blocker) takeSlots(target int) { b.takeSlotsOn(target, indexes(len(b.No
 
 func (b *blocker) takeSlotsOn(target int, nodes []int) {
 	others := slices.Delete(indexes(len(b.Sets)), target, target+1)
+	b.steps -= int64(len(b.Sets))
 	size := make([]float64, len(b.Sets))
 	for _, other := range others {
 		for r, amount := range b.Sets[target].Request {
@@ -190,6 +233,7 @@ func (b *blocker) takeOneSlot(target, node int, others []int, patience int) bool
 		return false
 	}
 	for _, other := range others {
+		b.steps--
 		for range patience {
 			if b.left[other] == 0 || !b.allows(other, node) {
 				break
@@ -225,7 +269,8 @@ func (b *blocker) crowdSmallestDomain(target int) {
 			cmp.Compare(topology.Domain[x], topology.Domain[y]),
 		)
 	})
-	for leader := 0; leader < len(b.Sets) && rule.Kind == Follow; leader++ {
+	for leader := 0; leader < len(b.Sets) && rule.Kind == Follow && !b.isSpent(); leader++ {
+		b.steps -= int64(len(nodes))
 		for _, node := range nodes {
 			for b.Sets[leader].raises(rule.Counter) && b.left[leader] > 0 && b.allows(leader, node) {
 				b.place(leader, node)

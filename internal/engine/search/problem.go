@@ -30,7 +30,7 @@ type Set struct {
 	Count int64
 	// Request is in the order of Node.Free.
 	Request []int64
-	// Access is by node.
+	// Access is by node. Sets that share the slice are proven safe together.
 	Access []Access
 	// Bins is by node. It is nil, or has nil, where the pod takes nothing from a bin.
 	Bins []*BinRequest
@@ -75,8 +75,8 @@ type Topology struct {
 // Counter counts some kind of pod in each domain of a topology.
 type Counter struct {
 	*Topology
-	// Base has the pods that are there before the run, by domain. It is nil where there are none.
-	Base []int64
+	// Base has the pods that are there before the run, for the domains that have any.
+	Base map[int32]int64
 }
 
 // Rule ties a pod to what a counter shows.
@@ -163,4 +163,23 @@ func addTimes(room, request []int64, times int64) {
 	for r, amount := range request {
 		room[r] += times * amount
 	}
+}
+
+// Bind places one pod of a set before any run, whether or not the node has room.
+func (p *Problem) Bind(set, node int) {
+	pods := &p.Sets[set]
+	if request := pods.binsOn(node); request != nil {
+		alone := &state{Problem: p, bins: make([][][]int64, len(p.Nodes)), remaining: 1}
+		alone.bins[node] = p.Nodes[node].Bins
+		for _, bin := range alone.firstBins(set, node) {
+			addTimes(p.Nodes[node].Bins[bin], request.Takes[bin], -1)
+		}
+	}
+	addTimes(p.Nodes[node].Free, pods.Request, -1)
+	for _, counter := range pods.Raises {
+		if domain := p.Counters[counter].Domain[node]; domain >= 0 {
+			p.Counters[counter].Base[domain]++
+		}
+	}
+	pods.Count--
 }

@@ -10,16 +10,48 @@ import (
 type blocker struct {
 	*state
 	isSafe []bool
+	// only is the set that a dead end has to leave, or anySet.
+	only int
 }
+
+const anySet = -1
+
+func newBlocker(p *Problem, steps int64) *blocker {
+	b := &blocker{state: newState(p, steps), isSafe: make([]bool, len(p.Sets)), only: anySet}
+	for set, pods := range p.Sets {
+		b.isSafe[set] = pods.Count == 0
+	}
+	return b
+}
+
+// isShort reports whether a pod that matters has no node yet.
+func (b *blocker) isShort() bool {
+	return b.only == anySet && b.remaining > 0 || b.only != anySet && b.left[b.only] > 0
+}
+
+// hasFailed reports whether one is on a node where it does not work.
+func (b *blocker) hasFailed() bool {
+	return b.failures > 0 && (b.only == anySet || b.fails(b.only))
+}
+
+func (b *blocker) fails(set int) bool {
+	return b.failures > 0 && slices.ContainsFunc(b.moves, func(move Move) bool { return move.Fails && move.Set == set })
+}
+
+// hasLeft is for the end of a dead end. One that ends at a failing pod may still have room for the others.
+func (b *blocker) hasLeft(set int) bool { return b.fails(set) || b.failures == 0 && b.left[set] > 0 }
 
 // targets lists the sets that are not known to be safe, the one with the fewest slots to spare first.
 func (b *blocker) targets() []int {
+	if b.only != anySet {
+		return []int{b.only}
+	}
 	targets := slices.DeleteFunc(indexes(len(b.Sets)), func(set int) bool { return b.isSafe[set] })
 	spare := make([]int64, len(b.Sets))
-	for _, set := range targets {
+	for _, set := range targets[:min(len(targets), mostSetsInPatterns)] {
 		spare[set] = sum(b.byNode(set, b.slots)) - b.Sets[set].Count
 	}
-	slices.SortStableFunc(targets, func(x, y int) int { return cmp.Compare(spare[x], spare[y]) })
+	slices.SortStableFunc(targets[:min(len(targets), mostSetsInPatterns)], func(x, y int) int { return cmp.Compare(spare[x], spare[y]) })
 	return targets
 }
 
@@ -33,12 +65,19 @@ func (b *blocker) prove(holds func(region) bool) Proof {
 			}
 		}
 	}
-	if slices.Contains(b.isSafe, false) {
-		return Unknown
+	if b.only != anySet && b.isSafe[b.only] || !slices.Contains(b.isSafe, false) {
+		return None
 	}
-	return None
+	return Unknown
 }
 
+func (b *blocker) proveByBounds() Proof {
+	b.proveByVolume()
+	return b.proveByCounting()
+}
+
+// proveByCounting rests on this: a pod of another set takes at most a known number of the target's slots, wherever it goes.
+// So a region whose slots exceed that damage by the target's pods has one for each of them in every run.
 func (b *blocker) proveByCounting() Proof {
 	return b.prove(func(r region) bool { return sum(r.slots)-b.damageIn(r) >= b.Sets[r.target].Count })
 }
@@ -142,12 +181,13 @@ func (b *blocker) mayPart(set int, rule Rule) bool {
 
 // damageIn bounds the slots that all other pods together can take from a region.
 func (b *blocker) damageIn(r region) (damage int64) {
+	b.steps -= int64(len(b.Sets))
 	var mostSlots int64
 	for _, slots := range r.slots {
 		mostSlots = max(mostSlots, slots)
 	}
 	for other, pods := range b.Sets {
-		if other == r.target || r.harmless[other] {
+		if other == r.target || r.harmless[other] || pods.Count == 0 {
 			continue
 		}
 		// Without bins, a pod does the same damage on every node, so the first that shows it ends the search.
@@ -228,75 +268,4 @@ func (b *blocker) isSafeSpread(whole region, rule Rule) bool {
 		lessened[domain] = max(slots-damage, 0)
 	}
 	return max(b.mostSpread(rule, inDomain, damage)-damage, b.mostSpread(rule, lessened, 0)) >= pods.Count
-}
-
-// isSafeFollowing requires that there will be a pod to follow, and that each domain which it may be in holds the set.
-func (b *blocker) isSafeFollowing(whole region, follows []Rule, holds func(region) bool) bool {
-	if len(follows) > 1 {
-		return false
-	}
-	set, rule := whole.target, follows[0]
-	topology, counted := b.Counters[rule.Counter].Topology, &b.tallies[rule.Counter]
-	within := func(keep func(domain int32) bool) region {
-		part := region{set, make([]int64, len(b.Nodes)), whole.harmless}
-		for node, domain := range topology.Domain {
-			if domain >= 0 && keep(domain) {
-				part.slots[node] = whole.slots[node]
-			}
-		}
-		b.steps -= int64(len(b.Nodes))
-		return part
-	}
-	if counted.total > 0 {
-		return holds(within(func(domain int32) bool { return counted.byDomain[domain] > 0 }))
-	}
-	mayOpen, willOpen := make([]bool, topology.Domains), false
-	for other := range b.Sets {
-		if !b.Sets[other].raises(rule.Counter) || other == set && !rule.MayLead {
-			continue
-		}
-		isCounted := true
-		for node, domain := range topology.Domain {
-			if hasSlots := b.slots(other, node) > 0; hasSlots && domain >= 0 {
-				mayOpen[domain] = true
-			} else if hasSlots {
-				isCounted = false
-			}
-		}
-		willOpen = willOpen || b.isSafe[other] && isCounted
-	}
-	// The sets that keep out of the target's domain, and it out of theirs, matter only to its first pod.
-	var taken int64
-	for other := range b.Sets {
-		if other != set && !b.Sets[other].raises(rule.Counter) && b.keepApart(set, other, rule) {
-			whole.harmless[other] = true
-			taken += b.domainsOf(other, topology)
-		}
-	}
-	if !willOpen && (!rule.MayLead || !b.keepsDomains(whole, topology, taken+1, b.damageIn(whole))) {
-		return false
-	}
-	for domain := range int32(topology.Domains) {
-		if mayOpen[domain] && (b.isSpent() || !holds(within(func(other int32) bool { return other == domain }))) {
-			return false
-		}
-	}
-	return true
-}
-
-// keepApart reports whether other never shares a domain with any pod that set may follow, and repels set no further than that.
-func (b *blocker) keepApart(set, other int, follow Rule) bool {
-	topology := b.Counters[follow.Counter].Topology
-	repelsThere := func(repelling, repelled int) bool {
-		return slices.ContainsFunc(b.Sets[repelled].Rules, func(rule Rule) bool {
-			return rule.Kind == Avoid && b.Counters[rule.Counter].Topology == topology && b.Sets[repelling].raises(rule.Counter)
-		})
-	}
-	for leader := range b.Sets {
-		if b.Sets[leader].raises(follow.Counter) && (!repelsThere(leader, other) || !repelsThere(other, leader)) {
-			return false
-		}
-	}
-	_, wider := b.repels(other, set)
-	return !slices.ContainsFunc(wider, func(t *Topology) bool { return t != topology })
 }

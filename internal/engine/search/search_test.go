@@ -31,8 +31,7 @@ func generate(seed uint64) *Problem {
 	for range 3 {
 		counter := Counter{Topology: []*Topology{hosts, zones}[random.IntN(2)]}
 		if chance(4) {
-			counter.Base = make([]int64, counter.Domains)
-			counter.Base[random.IntN(counter.Domains)]++
+			counter.Base = map[int32]int64{int32(random.IntN(counter.Domains)): 1}
 		}
 		p.Counters = append(p.Counters, counter)
 	}
@@ -58,6 +57,9 @@ func generate(seed uint64) *Problem {
 			if hasRule {
 				set.Rules = append(set.Rules, rule)
 			}
+		}
+		if i > 0 && seed%3 == 0 {
+			set.Access = p.Sets[0].Access
 		}
 		p.Sets[i] = set
 	}
@@ -100,8 +102,8 @@ func TestEveryMethodAgreesWithEveryRun(t *testing.T) {
 	for seed := range uint64(*seeds) {
 		p := generate(seed)
 		complete, deadEnd := everyRun(newState(p, math.MaxInt64), map[string]bool{})
-		s := newState(p, 0)
-		b := &blocker{state: s}
+		b := newBlocker(p, 0)
+		s := b.state
 		for name, method := range map[string]struct {
 			run   func() Proof
 			truth bool
@@ -113,7 +115,12 @@ func TestEveryMethodAgreesWithEveryRun(t *testing.T) {
 			"prove by counting":  {b.proveByCounting, deadEnd},
 			"block greedily":     {b.blockGreedily, deadEnd},
 			"block by patterns":  {b.blockByPatterns, deadEnd},
-			"block exhaustively": {s.blockExhaustively, deadEnd},
+			"block exhaustively": {b.blockExhaustively, deadEnd},
+			"next fit":           {func() Proof { return map[bool]Proof{true: Exists}[s.packNextFit()] }, complete},
+			"prove by volume": {func() Proof {
+				b.proveByVolume()
+				return b.prove(func(region) bool { return false })
+			}, deadEnd},
 		} {
 			s.rewind(0)
 			s.steps, b.isSafe = DefaultSteps, make([]bool, len(p.Sets))
@@ -124,7 +131,7 @@ func TestEveryMethodAgreesWithEveryRun(t *testing.T) {
 			decided[fmt.Sprint(name, proof)]++
 		}
 	}
-	for _, outcome := range []string{"shortage2", "pack greedily1", "pack by patterns1", "pack by patterns2", "prove by counting2", "block greedily1", "block by patterns1", "block by patterns2"} {
+	for _, outcome := range []string{"shortage2", "next fit1", "prove by volume2", "pack greedily1", "pack by patterns1", "pack by patterns2", "prove by counting2", "block greedily1", "block by patterns1", "block by patterns2"} {
 		Equal(t, outcome+" occurs often enough to mean something", decided[outcome] > *seeds/20, true)
 	}
 }
@@ -142,4 +149,68 @@ func TestTheStepsRunOutAlikeEachTime(t *testing.T) {
 	second := FindComplete(p, DefaultSteps)
 	Equal(t, "with enough", first.Proof, Exists)
 	Equal(t, "the moves", fmt.Sprint(first), fmt.Sprint(second))
+}
+
+// leftInSomeRun marks each set that some run leaves a pod of, with no node or on one where it fails.
+func leftInSomeRun(s *state, seen map[string]bool, left []bool) {
+	var placed []string
+	for _, move := range s.moves {
+		placed = append(placed, fmt.Sprint(move))
+		left[move.Set] = left[move.Set] || move.Fails
+	}
+	slices.Sort(placed)
+	key := strings.Join(placed, "")
+	if seen[key] {
+		return
+	}
+	seen[key] = true
+	isStuck := true
+	for set := range s.Sets {
+		for node := 0; node < len(s.Nodes) && s.left[set] > 0; node++ {
+			if !s.allows(set, node) {
+				continue
+			}
+			isStuck = false
+			for _, bins := range s.binChoices(set, node) {
+				s.placeIn(set, node, bins)
+				leftInSomeRun(s, seen, left)
+				s.rewind(len(s.moves) - 1)
+			}
+		}
+	}
+	for set := range s.Sets {
+		left[set] = left[set] || isStuck && s.left[set] > 0
+	}
+}
+
+func TestTheSetsThatARunLeaves(t *testing.T) {
+	undecided := 0
+	defer func() { Equal(t, "few are undecided", undecided <= *seeds/1000, true) }()
+	for seed := range uint64(*seeds / 2) {
+		p := generate(seed)
+		left := make([]bool, len(p.Sets))
+		leftInSomeRun(newState(p, math.MaxInt64), map[string]bool{}, left)
+		for set, proof := range FindLeft(p, DefaultSteps) {
+			if proof == Unknown {
+				undecided++
+			} else if (proof == Exists) != left[set] {
+				t.Fatalf("seed %d: the set %d gives %d, and the truth is %t\n%+v", seed, set, proof, left[set], p)
+			}
+		}
+	}
+}
+
+func TestATallyOverManyDomainsKnowsItsLowest(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	counts := make([]int64, mostDenseDomains+6)
+	counted := newTally(Counter{Topology: &Topology{Domains: len(counts)}})
+	for range 5000 {
+		domain, delta := random.IntN(len(counts)), int64(1)
+		if counts[domain] > 0 && random.IntN(3) == 0 {
+			delta = -1
+		}
+		counts[domain] += delta
+		counted.add(int32(domain), delta)
+		Equal(t, "the lowest", counted.lowest(), slices.Min(counts))
+	}
 }

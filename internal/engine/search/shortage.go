@@ -2,7 +2,6 @@ package search
 
 import (
 	"math"
-	"math/bits"
 	"slices"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
@@ -20,7 +19,7 @@ type Shortage struct {
 }
 
 // FindShortage is nil where counting proves nothing.
-func FindShortage(p *Problem) *Shortage { return newState(p, math.MaxInt64).findShortage() }
+func FindShortage(p *Problem) *Shortage { return newState(p, DefaultSteps).findShortage() }
 
 func (s *state) findShortage() *Shortage {
 	if len(s.Sets) == 0 {
@@ -28,6 +27,9 @@ func (s *state) findShortage() *Shortage {
 	}
 	reach := make([]nodeSet, len(s.Sets))
 	for set, pods := range s.Sets {
+		if s.isSpent() {
+			return nil
+		}
 		slots := s.byNode(set, s.usefulSlots)
 		reach[set] = nodeSetOf(slots)
 		if most := s.mostOf(set, slots); most < pods.Count {
@@ -43,6 +45,10 @@ func (s *state) findShortage() *Shortage {
 		}
 	}
 	for _, region := range regions {
+		s.steps -= int64(len(s.Sets)*len(region) + len(s.Nodes))
+		if s.isSpent() {
+			return nil
+		}
 		inside := slices.DeleteFunc(indexes(len(s.Sets)), func(set int) bool { return !region.contains(reach[set]) })
 		if short := s.findShortSum(inside, region); short != nil {
 			return short
@@ -100,19 +106,18 @@ func countAbove(counts []int64, least int64) (found int64) {
 }
 
 // raisedByOthers is the number of pods of other sets that a counter counts.
-func (s *state) raisedByOthers(set, counter int) (pods int64) {
-	for other := range s.Sets {
-		if other != set && s.Sets[other].raises(counter) {
-			pods += s.Sets[other].Count
-		}
+func (s *state) raisedByOthers(set, counter int) int64 {
+	if s.Sets[set].raises(counter) {
+		return s.raisers[counter] - s.Sets[set].Count
 	}
-	return pods
+	return s.raisers[counter]
 }
 
 // mostTogether bounds the pods that can be in the domains that a counter has, or comes to have, a pod in.
 func (s *state) mostTogether(set int, rule Rule, inDomain []int64) (most int64) {
 	counted := &s.tallies[rule.Counter]
 	// Each pod that is counted may open one more domain, unless it keeps to the same counter itself.
+	s.steps -= int64(len(s.Sets))
 	var opened int64
 	for other, pods := range s.Sets {
 		keepsTo := slices.ContainsFunc(pods.Rules, func(own Rule) bool {
@@ -127,7 +132,7 @@ func (s *state) mostTogether(set int, rule Rule, inDomain []int64) (most int64) 
 	}
 	var closed []int64
 	for domain, slots := range inDomain {
-		if counted.byDomain[domain] > 0 {
+		if counted.in(int32(domain)) > 0 {
 			most += slots
 		} else {
 			closed = append(closed, slots)
@@ -145,54 +150,16 @@ func (s *state) hasLeader(counter int) bool {
 
 // mostSpread is the number of pods that are placed once the domain that fills first is full, had it that many fewer slots.
 func (s *state) mostSpread(rule Rule, inDomain []int64, fewer int64) (most int64) {
-	base := s.tallies[rule.Counter].byDomain
+	counted := &s.tallies[rule.Counter]
 	lowest := int64(0)
-	if len(base) > 0 && int64(len(base)) >= rule.MinDomains {
+	if counted.domains > 0 && int64(counted.domains) >= rule.MinDomains {
 		lowest = math.MaxInt64
 		for domain, slots := range inDomain {
-			lowest = min(lowest, base[domain]+max(slots-fewer, 0))
+			lowest = min(lowest, counted.in(int32(domain))+max(slots-fewer, 0))
 		}
 	}
 	for domain, slots := range inDomain {
-		most += max(min(slots, lowest+rule.MaxSkew-base[domain]), 0)
+		most += max(min(slots, lowest+rule.MaxSkew-counted.in(int32(domain))), 0)
 	}
 	return most
-}
-
-// nodeSet has a bit for each node.
-type nodeSet []uint64
-
-func nodeSetOf(slots []int64) nodeSet {
-	nodes := make(nodeSet, len(slots)/64+1)
-	for node, count := range slots {
-		if count > 0 {
-			nodes[node/64] |= 1 << (node % 64)
-		}
-	}
-	return nodes
-}
-
-func (n nodeSet) has(node int) bool         { return n[node/64]&(1<<(node%64)) != 0 }
-func (n nodeSet) equals(other nodeSet) bool { return slices.Equal(n, other) }
-
-func (n nodeSet) include(other nodeSet) {
-	for i, word := range other {
-		n[i] |= word
-	}
-}
-
-func (n nodeSet) contains(other nodeSet) bool {
-	for i, word := range other {
-		if word&^n[i] != 0 {
-			return false
-		}
-	}
-	return true
-}
-
-func (n nodeSet) size() (count int) {
-	for _, word := range n {
-		count += bits.OnesCount64(word)
-	}
-	return count
 }

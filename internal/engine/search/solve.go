@@ -2,6 +2,7 @@ package search
 
 import (
 	"math"
+	"slices"
 	"sort"
 )
 
@@ -27,6 +28,10 @@ const DefaultSteps = 30_000_000
 // FindComplete looks for a run that places every pod. Most problems fall to a bound or a greedy pass.
 func FindComplete(p *Problem, steps int64) Run {
 	s := newState(p, steps)
+	// Every other method looks at each node for each set.
+	if len(p.Sets) > mostSetsInPatterns && s.packNextFit() {
+		return Run{Proof: Exists, Moves: s.moves}
+	}
 	if s.findShortage() != nil {
 		return Run{Proof: None}
 	}
@@ -35,9 +40,37 @@ func FindComplete(p *Problem, steps int64) Run {
 
 // FindDeadEnd looks for a run that leaves a pod with no node, or on one where it fails.
 func FindDeadEnd(p *Problem, steps int64) Run {
-	s := newState(p, steps)
-	b := &blocker{state: s, isSafe: make([]bool, len(p.Sets))}
-	return s.tryInTurn(b.proveByCounting, b.blockGreedily, b.blockByPatterns, s.blockExhaustively)
+	b := newBlocker(p, steps)
+	return b.tryInTurn(b.proveByBounds, b.blockGreedily, b.blockByPatterns, b.blockExhaustively)
+}
+
+// FindLeft says, for each set, whether some run leaves one of its own pods.
+func FindLeft(p *Problem, steps int64) []Proof {
+	b := newBlocker(p, steps/2)
+	b.proveByBounds()
+	isSafe := slices.Clone(b.isSafe)
+	proofs := make([]Proof, len(p.Sets))
+	spare := steps/2 + max(b.steps, 0)
+	for set := range p.Sets {
+		if isSafe[set] {
+			proofs[set] = None
+		}
+		if proofs[set] != Unknown || spare <= 0 {
+			continue
+		}
+		given := max(spare/8, min(spare, steps/16))
+		b.steps, b.only = given, set
+		proofs[set] = b.tryInTurn(b.blockGreedily, b.blockByPatterns, b.blockExhaustively).Proof
+		spare -= given - b.steps
+		// One dead end speaks for every set that it leaves.
+		for other := 0; proofs[set] == Exists && other < len(p.Sets); other++ {
+			if b.hasLeft(other) {
+				proofs[other] = Exists
+			}
+		}
+		b.rewind(0)
+	}
+	return proofs
 }
 
 // tryInTurn gives each method an even part of the steps that are left. One that finds a run leaves the state at its end.
@@ -45,14 +78,18 @@ func (s *state) tryInTurn(methods ...func() Proof) Run {
 	for i, method := range methods {
 		kept := s.steps - s.steps/int64(len(methods)-i)
 		s.steps -= kept
-		switch method() {
+		proof := Unknown
+		if !s.isSpent() {
+			proof = method()
+		}
+		s.steps = max(s.steps, 0) + kept
+		switch proof {
 		case Exists:
 			return Run{Proof: Exists, Moves: s.moves}
 		case None:
 			return Run{Proof: None}
 		}
 		s.rewind(0)
-		s.steps = max(s.steps, 0) + kept
 	}
 	return Run{}
 }
@@ -103,6 +140,10 @@ func (e Ending) Obstacle(set, node int) (found Obstacle) {
 // Pack places greedily as many pods as will work.
 func Pack(p *Problem) []Move {
 	s := newState(p, DefaultSteps)
+	if len(p.Sets) > mostSetsInPatterns {
+		s.placeNextFit()
+		return s.moves
+	}
 	packer := s.newPacker()
 	packer.pack(packer.byFewestSlots(), math.MaxInt64)
 	return s.moves
@@ -115,7 +156,7 @@ func CountCopies(p *Problem) (sure, most int64) {
 	most = min(s.mostOf(0, s.byNode(0, s.usefulSlots)), asked)
 	sure = int64(sort.Search(int(most), func(count int) bool {
 		p.Sets[0].Count = int64(count) + 1
-		return (&blocker{state: s, isSafe: make([]bool, 1)}).proveByCounting() != None
+		return newBlocker(p, math.MaxInt64).proveByCounting() != None
 	}))
 	p.Sets[0].Count = asked
 	return sure, most

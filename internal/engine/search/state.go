@@ -8,6 +8,8 @@ type state struct {
 	free    [][]int64
 	bins    [][][]int64
 	tallies []tally
+	// raisers is by counter: the pods of the problem that it counts.
+	raisers []int64
 	// left is by set, and remaining is its sum.
 	left      []int64
 	remaining int64
@@ -17,57 +19,29 @@ type state struct {
 	steps int64
 }
 
-// tally is the present value of a counter.
-type tally struct {
-	byDomain []int64
-	total    int64
-	// least is the lowest of byDomain, which atLeast domains have. It has to be worked out again where that is 0.
-	least   int64
-	atLeast int
-}
-
-func (t *tally) add(domain int32, delta int64) {
-	if t.atLeast > 0 && t.byDomain[domain] == t.least {
-		t.atLeast--
-	}
-	t.byDomain[domain] += delta
-	t.total += delta
-	if delta < 0 {
-		t.atLeast = 0
-	}
-}
-
-func (t *tally) lowest() int64 {
-	if t.atLeast == 0 {
-		t.least = slices.Min(t.byDomain)
-		for _, count := range t.byDomain {
-			if count == t.least {
-				t.atLeast++
-			}
-		}
-	}
-	return t.least
-}
-
 func newState(p *Problem, steps int64) *state {
 	s := &state{Problem: p, steps: steps, free: make([][]int64, len(p.Nodes)), bins: make([][][]int64, len(p.Nodes))}
+	var amounts []int64
 	for n, node := range p.Nodes {
-		s.free[n] = slices.Clone(node.Free)
+		if n == 0 {
+			amounts = make([]int64, 0, len(p.Nodes)*len(node.Free))
+		}
+		amounts = append(amounts, node.Free...)
+		s.free[n] = amounts[len(amounts)-len(node.Free):]
 		for _, bin := range node.Bins {
 			s.bins[n] = append(s.bins[n], slices.Clone(bin))
 		}
 	}
+	s.raisers = make([]int64, len(p.Counters))
 	for _, counter := range p.Counters {
-		counted := tally{byDomain: make([]int64, counter.Domains)}
-		for domain, count := range counter.Base {
-			counted.byDomain[domain] = count
-			counted.total += count
-		}
-		s.tallies = append(s.tallies, counted)
+		s.tallies = append(s.tallies, newTally(counter))
 	}
 	for _, set := range p.Sets {
 		s.left = append(s.left, set.Count)
 		s.remaining += set.Count
+		for _, counter := range set.Raises {
+			s.raisers[counter] += set.Count
+		}
 	}
 	return s
 }
@@ -113,15 +87,15 @@ func (s *state) passes(set int, rule Rule, node int) bool {
 	case domain < 0:
 		return rule.Kind == Avoid
 	case rule.Kind == Avoid:
-		return counted.byDomain[domain] == 0
+		return counted.in(domain) == 0
 	case rule.Kind == Follow:
-		return counted.byDomain[domain] > 0 || rule.MayLead && s.hasNoneToFollow(set)
+		return counted.in(domain) > 0 || rule.MayLead && s.hasNoneToFollow(set)
 	}
-	skew := counted.byDomain[domain]
+	skew := counted.in(domain)
 	if s.Sets[set].raises(rule.Counter) {
 		skew++
 	}
-	if int64(len(counted.byDomain)) >= rule.MinDomains {
+	if int64(counted.domains) >= rule.MinDomains {
 		skew -= counted.lowest()
 	}
 	return skew <= rule.MaxSkew
@@ -145,7 +119,7 @@ func (s *state) wouldFail(set, node int) bool {
 // parts reports whether a pod on the node would be apart from those that it has to join.
 func (s *state) parts(rule Rule, node int) bool {
 	domain, counted := s.Counters[rule.Counter].Domain[node], &s.tallies[rule.Counter]
-	return rule.Kind == Join && (domain < 0 || counted.total > 0 && counted.byDomain[domain] == 0)
+	return rule.Kind == Join && (domain < 0 || counted.total > 0 && counted.in(domain) == 0)
 }
 
 // works reports whether a pod can be bound to the node now, and would work there.

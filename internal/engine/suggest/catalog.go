@@ -66,8 +66,8 @@ func Derive(c *fit.Cluster, counts []int64) Catalog {
 			"No node reports a known kind of accelerator. Check that the device plugin runs, or write the metric yourself.",
 		)
 	}
-	if c.Incomplete {
-		catalog.Notes = append(catalog.Notes, c.Caveats...)
+	if c.UnreadPods != nil {
+		catalog.Notes = append(catalog.Notes, "DaemonSet overhead was not counted. "+c.UnreadPods.String())
 	}
 	return catalog
 }

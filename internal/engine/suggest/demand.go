@@ -61,7 +61,7 @@ func DemandOf(c *fit.Cluster, waiting []*fit.RunningPod, cardKeys []string) (nee
 				shape.Key, shape.Cards = key, request.Amount
 			}
 		}
-		if pod.Permanent || shape == (Shape{}) {
+		if pod.Lifetime == fit.System || shape == (Shape{}) {
 			return
 		}
 		if _, known := index[shape]; !known {

@@ -135,7 +135,7 @@ func TestExplainPassesNothingThatDoesNotRun(t *testing.T) {
 		`{kind: Pod, metadata: {name: pull, namespace: team, ownerReferences: [{kind: Job, name: train}]}, spec: {nodeName: a, containers: [{name: a}]},` +
 			` status: {containerStatuses: [{name: a, state: {waiting: {reason: ImagePullBackOff, message: private/image}}}]}}`,
 	}, "\n---\n"))
-	saved := publicCase{path: dump}.saved(t)
+	saved := snapshotOf(t, Case{Dump: dump})
 	Lacks(t, ReadFile(t, saved), "private/image")
 	for _, source := range []string{dump, saved} {
 		Contains(t, run(t, w, 3, "explain", "--snapshot", source, "team/pull"), "ImagePullBackOff", "node a")

@@ -12,7 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	podresource "k8s.io/component-helpers/resource"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/check"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/manifest"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/test/expect"
@@ -79,12 +78,11 @@ func TestThePodsOfAManifestAreThoseOfItsOperator(t *testing.T) {
 			texts[namespace] = fmt.Sprintf(`{apiVersion: %s, metadata: {name: job, namespace: %s}, spec: {%s}}`, kind, namespace, operatorTemplates.Replace(jobSpec))
 			objects, err := manifest.Read("job.yaml", strings.NewReader(texts[namespace]))
 			Must(t, err)
-			simulation, err := check.Simulate(t.Context(), liveClient(c), check.Question{
-				Cluster:   "lab",
-				Workloads: []check.Workload{{Name: "job", Count: 1, Objects: objects}},
-				Offered:   map[string]spec.Demand{"small": small.Demand()},
-			})
+			source, err := liveClient(c).Source(t.Context(), "lab")
 			Must(t, err)
+			jobs, err := objects[0].Jobs(manifest.Setting{Objects: source.Objects, Offered: map[string]spec.Demand{"small": small.Demand()}})
+			Must(t, err)
+			simulation := source.Build(source.Objects, nil).Simulate(jobs)
 			read[namespace] = map[string]int64{}
 			for pod := range simulation.Pods() {
 				read[namespace][placementOf(pod.Requests, pod.Set.Template.Spec)] += pod.Set.Count

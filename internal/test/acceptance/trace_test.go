@@ -97,7 +97,7 @@ func TestFewMixesAreUnverified(t *testing.T) {
 }
 
 func traceCluster(t testing.TB) *fit.Cluster {
-	objects, err := snapshot.Read(TempFile(t, "nodes.json", dump(t, traceNodes(t))))
+	objects, err := snapshot.Read(TempFile(t, "nodes.json", dump(t, traceNodes(t))), nil)
 	Must(t, err)
 	return rules.NewCluster("trace", objects, rules.Settings{})
 }

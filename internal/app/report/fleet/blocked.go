@@ -13,7 +13,7 @@ func smallestSizes(nodes []fit.Node, waiting []*fit.RunningPod) map[string][][]f
 	sizes, seen := map[string][][]fit.Amount{}, map[*fit.Amount]bool{}
 	add := func(pod *fit.RunningPod) {
 		// Pods of one size share their requests.
-		if pod.Permanent || len(pod.Requests) == 0 || seen[&pod.Requests[0]] {
+		if pod.Lifetime == fit.System || len(pod.Requests) == 0 || seen[&pod.Requests[0]] {
 			return
 		}
 		seen[&pod.Requests[0]] = true
@@ -61,7 +61,7 @@ func blockerOn(node *fit.Node, card fit.Card) string {
 		} else if pod.Takes(card.Key) == 0 {
 			name = "CPU-only pods of the namespace " + pod.Namespace
 		}
-		if !pod.Permanent {
+		if pod.Lifetime != fit.System {
 			excess[name] += max(share(pod, spec.CPU, cpu), share(pod, spec.Memory, memory)) - share(pod, card.Key, card.Supply.Room)
 		}
 	}

@@ -21,7 +21,7 @@ func (d *Devices) Bins(node *fit.Node, scenario fit.Scenario) (bins [][]int64) {
 				return nil
 			}
 			holders := d.holders[structured.MakeDeviceID(s.Spec.Driver, s.Spec.Pool.Name, device.Name)]
-			isHeld := slices.ContainsFunc(holders, func(held holding) bool { return held.permanent || scenario == fit.Now })
+			isHeld := slices.ContainsFunc(holders, func(held holding) bool { return held.kept || scenario == fit.Now })
 			bins = append(bins, []int64{int64(bit(s.complete && !isTainted(&device) && !isHeld))})
 		}
 	}

@@ -19,8 +19,8 @@ const narrowedBy = " where "
 // claims is what pods can name in resourceClaims.
 type claims struct {
 	objects   *inventory.Inventory
-	named     map[string]*inventory.ResourceClaim
-	templates map[string]*inventory.ClaimTemplate
+	named     inventory.Index[*inventory.ResourceClaim]
+	templates inventory.Index[*inventory.ClaimTemplate]
 }
 
 // keyOf names the devices that a request selects.
@@ -36,7 +36,7 @@ func keyOf(request *resourcev1.ExactDeviceRequest) string {
 
 // indexRequests gives each request that has selectors a class of its own.
 func (d *Devices) indexRequests(objects *inventory.Inventory, nodes []fit.Node) {
-	d.claims = claims{objects, objects.ResourceClaims.ByID(), objects.ClaimTemplates.ByID()}
+	d.claims = claims{objects, inventory.IndexOf(objects, inventory.ResourceClaimKind, &objects.ResourceClaims), inventory.IndexOf(objects, inventory.ClaimTemplateKind, &objects.ClaimTemplates)}
 	var requests []resourcev1.DeviceRequest
 	for _, claim := range objects.ResourceClaims.Items {
 		requests = append(requests, claim.Spec.Devices.Requests...)
@@ -69,36 +69,19 @@ func (d *Devices) Claim(pod *fit.Pod) {
 }
 
 func (d *Devices) claimFromTemplate(pod *fit.Pod, object reason.Ref) {
-	switch template, missing := d.templates[object.ID()], d.objects.Missing(inventory.ClaimTemplateKind); {
-	case template == nil && missing != nil:
-		pod.CannotRead(object, missing)
-	case template == nil:
-		pod.Refuse(
-			fit.StepVolume,
-			reason.NotFound{Object: object, Existing: inventory.Names(d.objects.ClaimTemplates.ByNamespace()[pod.Namespace])},
-		)
-	case template.Unreadable != "":
-		pod.CannotCheck(template.NotRead(object.Kind))
-	default:
+	if template := d.templates.Require(&pod.Findings, inventory.Need{Step: fit.StepVolume, Object: object}); template != nil {
 		d.request(pod, object, template.Spec.Spec)
 	}
 }
 
 func (d *Devices) claimByName(pod *fit.Pod, object reason.Ref) {
-	switch claim := d.named[object.ID()]; {
-	case claim == nil && d.missingClaims != nil:
-		pod.CannotRead(object, d.missingClaims)
+	claim := d.named.Require(&pod.Findings, inventory.Need{Step: fit.StepVolume, Object: object})
+	switch gap := d.objects.MissingDetail(inventory.ClaimRequests); {
 	case claim == nil:
-		pod.Refuse(
-			fit.StepVolume,
-			reason.NotFound{Object: object, Existing: inventory.Names(d.objects.ResourceClaims.ByNamespace()[pod.Namespace])},
-		)
-	case claim.Unreadable != "":
-		pod.CannotCheck(claim.NotRead(object.Kind))
 	case claim.Status.Allocation.NodeSelector != nil:
 		pod.Restrict(fit.WithinReach(object, object, claim.Status.Allocation.NodeSelector))
-	case d.objects.LacksPodTraits:
-		pod.CannotRead(object, &reason.Gap{Kinds: []string{"requests of claims"}})
+	case gap != nil:
+		pod.CannotRead(object, gap)
 	case claim.Status.Allocation.Devices.Results != nil: // Every node reaches its devices.
 	case pod.Set.Count > 1:
 		pod.CannotCheck(reason.Unsupported{Object: object, Setting: "several pods that share it, and no devices yet"})
@@ -115,22 +98,15 @@ func (d *Devices) request(pod *fit.Pod, object reason.Ref, claim inventory.Claim
 	}
 	for _, request := range claim.Devices.Requests {
 		exact := request.Exactly
-		switch missing := d.objects.Missing(inventory.DeviceClassKind); {
+		switch {
 		case exact == nil:
 			unchecked("a request with no `exactly`")
 		case len(exact.Tolerations) > 0 || exact.Capacity != nil || ptr.Deref(exact.AdminAccess, false):
 			unchecked("a request with tolerations, capacity or adminAccess")
-		case d.classes[keyOf(exact)] == nil && missing != nil:
-			pod.CannotRead(reason.Ref{Kind: "DeviceClass", Name: exact.DeviceClassName}, missing)
 		case d.classes[keyOf(exact)] == nil:
-			pod.Refuse(fit.StepVolume, reason.NotFound{
-				Object: reason.Ref{
-					Kind: "DeviceClass",
-					Name: exact.DeviceClassName,
-				},
-				NamedBy:  object,
-				Existing: inventory.Names(d.objects.DeviceClasses.Items),
-			})
+			class := reason.Ref{Kind: "DeviceClass", Name: exact.DeviceClassName}
+			inventory.IndexOf(d.objects, inventory.DeviceClassKind, &d.objects.DeviceClasses).
+				Require(&pod.Findings, inventory.Need{Step: fit.StepVolume, Object: class, NamedBy: object})
 		default:
 			pod.Claimed = pod.Claimed.Plus(spec.Amounts{keyOf(exact): min(max(exact.Count, 1), spec.MaxCount)})
 			if exact.AllocationMode == resourcev1.DeviceAllocationModeAll {

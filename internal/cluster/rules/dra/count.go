@@ -54,7 +54,7 @@ func (d *Devices) count(v *view, class *inventory.DeviceClass, amount int64, now
 	}
 	return d.counts.Get(key, func() (found count) {
 		steps := &stepCounter{context.Background(), d.Steps}
-		found.claims, found.err = d.fill(steps, v, class, amount, func(held holding) bool { return now || held.permanent })
+		found.claims, found.err = d.fill(steps, v, class, amount, func(held holding) bool { return now || held.kept })
 		if steps.left < 0 {
 			found.err = errOutOfSteps
 		}

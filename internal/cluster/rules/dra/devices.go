@@ -57,7 +57,7 @@ type slice struct {
 
 type holding struct {
 	resourcev1.DeviceRequestAllocationResult
-	permanent bool
+	kept bool
 }
 
 // New indexes the objects. It matches and counts only when it is asked.
@@ -175,17 +175,17 @@ func withTaints(slice resourcev1.ResourceSliceSpec, rules []*inventory.DeviceTai
 }
 
 func (d *Devices) indexClaims(objects *inventory.Inventory) {
-	permanent := map[[2]string]bool{}
+	kept := map[[2]string]bool{}
 	for _, pod := range objects.Pods.Items {
-		if pod.Permanent && objects.ResourceClaims.Len() > 0 {
-			permanent[[2]string{pod.Namespace, pod.Name}] = true
+		if objects.Horizon.Keeps(&pod.RunningPod) && objects.ResourceClaims.Len() > 0 {
+			kept[[2]string{pod.Namespace, pod.Name}] = true
 		}
 	}
 	for _, claim := range objects.ResourceClaims.Items {
 		d.noteUnreadable("ResourceClaim", claim.Meta)
 		stays := false
 		for _, user := range claim.Status.ReservedFor {
-			stays = stays || permanent[[2]string{claim.Namespace, user.Name}]
+			stays = stays || kept[[2]string{claim.Namespace, user.Name}]
 		}
 		for _, result := range claim.Status.Allocation.Devices.Results {
 			if id := structured.MakeDeviceID(result.Driver, result.Pool, result.Device); !ptr.Deref(result.AdminAccess, false) {

@@ -90,7 +90,7 @@ func (d *Devices) newView(node *fit.Node, class *inventory.DeviceClass) *view {
 			}
 			for _, held := range d.holders[id] {
 				into := &heldNow
-				if held.permanent {
+				if held.kept {
 					into = &shape
 				}
 				fmt.Fprint(into, "@", shape.Len(), held.ShareID != nil)

@@ -38,7 +38,7 @@ func (q *Queues) offerFlavors(pod *fit.Pod, from *inventory.ClusterQueue) *fit.Q
 		var flavors []fit.Flavor
 		refusal := reason.NoFlavor{Object: queue.Object, Keys: keys}
 		for _, listed := range group.Flavors {
-			flavor := q.flavors[listed.Name]
+			flavor := q.flavors.Get(listed.Name)
 			if cause := cmp.Or(passesOver(flavor, pod.Set.Demand.Selection), topology.passesOver(flavor)); cause != nil {
 				refusal.Flavors = append(refusal.Flavors, *cause)
 			} else {

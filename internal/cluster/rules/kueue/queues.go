@@ -3,8 +3,8 @@ package kueue
 
 import (
 	"cmp"
-	"slices"
 	"strings"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -23,11 +23,13 @@ const (
 
 // Queues is a cluster's Kueue objects.
 type Queues struct {
-	objects    *inventory.Inventory
-	local      map[string][]*inventory.LocalQueue
-	cluster    map[string]*inventory.ClusterQueue
-	flavors    map[string]*inventory.ResourceFlavor
-	topologies map[string]*inventory.Topology
+	objects *inventory.Inventory
+	local   inventory.Index[*inventory.LocalQueue]
+	// hasLocal has the namespaces with any.
+	hasLocal   map[string]bool
+	cluster    inventory.Index[*inventory.ClusterQueue]
+	flavors    inventory.Index[*inventory.ResourceFlavor]
+	topologies inventory.Index[*inventory.Topology]
 	namespaces map[string]*inventory.Namespace
 	tree       map[string]*member
 	// unreadable has the objects that may belong to any cohort.
@@ -38,12 +40,16 @@ type Queues struct {
 func New(objects *inventory.Inventory) *Queues {
 	q := &Queues{
 		objects:    objects,
-		local:      objects.LocalQueues.ByNamespace(),
-		cluster:    objects.ClusterQueues.ByID(),
-		flavors:    objects.Flavors.ByID(),
-		topologies: objects.Topologies.ByID(),
+		local:      inventory.IndexOf(objects, inventory.LocalQueueKind, &objects.LocalQueues),
+		hasLocal:   map[string]bool{},
+		cluster:    inventory.IndexOf(objects, inventory.ClusterQueueKind, &objects.ClusterQueues),
+		flavors:    inventory.IndexOf(objects, inventory.ResourceFlavorKind, &objects.Flavors),
+		topologies: inventory.IndexOf(objects, inventory.TopologyKind, &objects.Topologies),
 		namespaces: objects.Namespaces.ByID(),
-		tree:       newTree(objects),
+	}
+	q.tree = newTree(objects, sync.OnceValue(q.uses))
+	for _, queue := range objects.LocalQueues.Items {
+		q.hasLocal[queue.Namespace] = true
 	}
 	for _, queue := range objects.ClusterQueues.Items {
 		if queue.Unreadable != "" {
@@ -71,48 +77,37 @@ func (q *Queues) Enqueue(pod *fit.Pod) {
 }
 
 func (q *Queues) findLocal(pod *fit.Pod) *inventory.LocalQueue {
-	named, inNamespace := pod.Set.Demand.KueueQueue, q.local[pod.Namespace]
+	named := pod.Set.Demand.KueueQueue
 	object := reason.Ref{Kind: localKind, Namespace: pod.Namespace, Name: cmp.Or(named, "default")}
-	i := slices.IndexFunc(inNamespace, func(queue *inventory.LocalQueue) bool { return queue.Name == object.Name })
-	switch missing := q.objects.Missing(inventory.LocalQueueKind, inventory.ClusterQueueKind, inventory.ResourceFlavorKind); {
-	case i < 0 && named == "" && inNamespace != nil:
-		pod.Note(fit.Always, reason.LocalQueuesLeftOut{Namespace: pod.Namespace})
-	case i < 0 && named == "" && q.objects.LocalQueues.Coverage() != inventory.Failed:
-	case missing != nil:
-		pod.CannotRead(object, missing)
-	case i < 0:
-		pod.Refuse(fit.StepQueue, reason.NotFound{Object: object, Existing: inventory.Names(inNamespace)})
-	case inNamespace[i].Unreadable != "":
-		pod.CannotCheck(inNamespace[i].NotRead(localKind))
-	case named == "":
-		pod.Note(fit.WithRefusal, reason.TakesDefaultQueue{Object: object})
-		return inNamespace[i]
-	default:
-		return inNamespace[i]
+	if named == "" && q.local.Get(object.ID()) == nil && q.objects.Refused(inventory.LocalQueueKind) == nil {
+		if q.hasLocal[pod.Namespace] {
+			pod.Note(fit.Always, reason.LocalQueuesLeftOut{Namespace: pod.Namespace})
+		}
+		return nil
 	}
-	return nil
+	if missing := q.objects.Missing(inventory.LocalQueueKind, inventory.ClusterQueueKind, inventory.ResourceFlavorKind); missing != nil {
+		pod.CannotRead(object, missing)
+		return nil
+	}
+	if named == "" {
+		pod.Note(fit.WithRefusal, reason.TakesDefaultQueue{Object: object})
+	}
+	return q.local.Require(&pod.Findings, inventory.Need{Step: fit.StepQueue, Object: object})
 }
 
 func (q *Queues) findCluster(pod *fit.Pod, local *inventory.LocalQueue) *inventory.ClusterQueue {
 	object := reason.Ref{Kind: clusterKind, Name: local.Spec.ClusterQueue}
-	switch queue := q.cluster[object.Name]; {
-	case queue == nil:
-		pod.Refuse(
-			fit.StepQueue,
-			reason.NotFound{Object: object, NamedBy: local.Ref(localKind), Existing: inventory.Names(q.objects.ClusterQueues.Items)},
-		)
-	case queue.Unreadable != "":
-		pod.CannotCheck(queue.NotRead(clusterKind))
-	case q.hasItsFlavors(pod, queue):
-		q.checkNamespace(pod, queue)
-		if loop := q.tree[queue.Name].loop(); loop != nil {
-			pod.CannotCheck(reason.ParentLoop{Object: object, Names: loop})
-			return nil
-		}
-		checkActive(pod, local, queue)
-		return queue
+	queue := q.cluster.Require(&pod.Findings, inventory.Need{Step: fit.StepQueue, Object: object, NamedBy: local.Ref(localKind)})
+	if queue == nil || !q.hasItsFlavors(pod, queue) {
+		return nil
 	}
-	return nil
+	q.checkNamespace(pod, queue)
+	if loop := q.tree[queue.Name].loop(); loop != nil {
+		pod.CannotCheck(reason.ParentLoop{Object: object, Names: loop})
+		return nil
+	}
+	checkActive(pod, local, queue)
+	return queue
 }
 
 // knowsQuota is false where quota that was not seen could make room, so that what was seen gives no bound.
@@ -131,18 +126,8 @@ func (q *Queues) knowsQuota(pod *fit.Pod, queue *inventory.ClusterQueue) bool {
 func (q *Queues) hasItsFlavors(pod *fit.Pod, queue *inventory.ClusterQueue) bool {
 	for _, group := range queue.Spec.ResourceGroups {
 		for _, listed := range group.Flavors {
-			if flavor := q.flavors[listed.Name]; flavor == nil {
-				pod.Refuse(fit.StepQueue, reason.NotFound{
-					Object: reason.Ref{
-						Kind: flavorKind,
-						Name: listed.Name,
-					},
-					NamedBy:  queue.Ref(clusterKind),
-					Existing: inventory.Names(q.objects.Flavors.Items),
-				})
-				return false
-			} else if flavor.Unreadable != "" {
-				pod.CannotCheck(flavor.NotRead(flavorKind))
+			need := inventory.Need{Step: fit.StepQueue, Object: reason.Ref{Kind: flavorKind, Name: listed.Name}, NamedBy: queue.Ref(clusterKind)}
+			if q.flavors.Require(&pod.Findings, need) == nil {
 				return false
 			}
 		}

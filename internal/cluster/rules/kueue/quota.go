@@ -22,7 +22,9 @@ type member struct {
 	parent   *member
 	children []*member
 	quotas   map[flavorResource]quota
-	used     map[flavorResource]int64
+	// reported is what its status says is reserved, and uses what the pods of all queues take.
+	reported map[flavorResource]int64
+	uses     func() map[queueLine]inventory.Use
 	balances lazy.Memo[flavorResource, balance]
 	budgets  lazy.Memo[flavorResource, *fit.Budget]
 }
@@ -55,7 +57,7 @@ func quotasOf(groups []inventory.ResourceGroup) map[flavorResource]quota {
 }
 
 // newTree gives each ClusterQueue by name. A cohort exists by being named.
-func newTree(objects *inventory.Inventory) map[string]*member {
+func newTree(objects *inventory.Inventory, uses func() map[queueLine]inventory.Use) map[string]*member {
 	queues, cohorts := map[string]*member{}, map[string]*member{}
 	join := func(child *member, cohort string) {
 		if cohort != "" {
@@ -70,10 +72,10 @@ func newTree(objects *inventory.Inventory) map[string]*member {
 		join(cohorts[cohort.Name], cohort.Spec.ParentName)
 	}
 	for _, queue := range objects.ClusterQueues.Items {
-		m := &member{name: queue.Name, quotas: quotasOf(queue.Spec.ResourceGroups), used: map[flavorResource]int64{}}
+		m := &member{name: queue.Name, quotas: quotasOf(queue.Spec.ResourceGroups), reported: map[flavorResource]int64{}, uses: uses}
 		for _, flavor := range queue.Status.FlavorsReservation {
 			for _, r := range flavor.Resources {
-				m.used[flavorResource{flavor.Name, r.Name}] = spec.AmountOf(r.Name, r.Total)
+				m.reported[flavorResource{flavor.Name, r.Name}] = spec.AmountOf(r.Name, r.Total)
 			}
 		}
 		queues[queue.Name] = m
@@ -95,16 +97,28 @@ func (m *member) loop() (names []string) {
 	return nil
 }
 
-// balance is a member's quota with all that its children lend it, the part of that which it lends nobody, and what is in use.
-type balance struct{ total, keeps, used int64 }
+// balance is a member's quota with all that its children lend it, and the part of that which it lends nobody.
+// used is what is in use of it now, and kept what stays in use.
+type balance struct{ total, keeps, used, kept int64 }
+
+// own is what a queue's own pods take. A cohort has none.
+func (m *member) own(of flavorResource) (used, kept int64) {
+	if m.isCohort {
+		return 0, 0
+	}
+	use := m.uses()[queueLine{m.name, of}]
+	return use.Now(m.reported[of]), use.Kept
+}
 
 func (m *member) balance(of flavorResource) balance {
 	return m.balances.Get(of, func() balance {
-		b := balance{total: m.quotas[of].nominal, used: m.used[of]}
+		b := balance{total: m.quotas[of].nominal}
+		b.used, b.kept = m.own(of)
 		for _, child := range m.children {
 			theirs := child.balance(of)
 			b.total = spec.Add(b.total, theirs.total-theirs.keeps)
 			b.used = spec.Add(b.used, max(theirs.used-theirs.keeps, 0))
+			b.kept = spec.Add(b.kept, max(theirs.kept-theirs.keeps, 0))
 		}
 		if limit := m.quotas[of].lending; limit != nil {
 			b.keeps = max(b.total-*limit, 0)
@@ -122,16 +136,16 @@ func (m *member) budget(of flavorResource) *fit.Budget {
 		case !isListed && !m.isCohort:
 			return budget
 		case m.parent == nil:
-			budget.Room = fit.RoomOf(b.total, b.total-b.used)
+			budget.Room = fit.RoomOf(b.total-b.kept, b.total-b.used)
 			return budget
 		case quota.borrowing != nil:
 			most := spec.Add(b.total, *quota.borrowing)
-			budget.Room = fit.RoomOf(most, most-b.used)
+			budget.Room = fit.RoomOf(most-b.kept, most-b.used)
 		default:
 			budget.Room = fit.RoomOf(fit.Unbounded, fit.Unbounded)
 		}
 		budget.Parent = m.parent.budget(of)
-		budget.Keeps = fit.RoomOf(b.keeps, max(b.keeps-b.used, 0))
+		budget.Keeps = fit.RoomOf(max(b.keeps-b.kept, 0), max(b.keeps-b.used, 0))
 		return budget
 	})
 }
@@ -139,7 +153,8 @@ func (m *member) budget(of flavorResource) *fit.Budget {
 // ownBudget is what a queue can take without borrowing.
 func (m *member) ownBudget(of flavorResource) *fit.Budget {
 	budget, nominal := m.newBudget("own", of), m.quotas[of].nominal
-	budget.Room = fit.RoomOf(nominal, nominal-m.used[of])
+	used, kept := m.own(of)
+	budget.Room = fit.RoomOf(nominal-kept, nominal-used)
 	return budget
 }
 

@@ -41,7 +41,7 @@ func (q *Queues) topologyOf(pod *fit.Pod, queue *inventory.ClusterQueue) (choice
 	isImplied := true
 	for _, group := range queue.Spec.ResourceGroups {
 		for _, listed := range group.Flavors {
-			isImplied = isImplied && q.flavors[listed.Name].Spec.TopologyName != ""
+			isImplied = isImplied && q.flavors.Get(listed.Name).Spec.TopologyName != ""
 		}
 	}
 	choice.isAsked = isImplied || choice.Level+choice.SliceLevel+annotation("unconstrained-topology") != ""
@@ -79,7 +79,7 @@ func (c topologyChoice) passesOver(flavor *inventory.ResourceFlavor) *reason.Pas
 }
 
 func (q *Queues) levels(name string) (levels []string) {
-	for _, level := range cmp.Or(q.topologies[name], &inventory.Topology{}).Spec.Levels {
+	for _, level := range cmp.Or(q.topologies.Get(name), &inventory.Topology{}).Spec.Levels {
 		levels = append(levels, level.NodeLabel)
 	}
 	return levels
@@ -89,17 +89,11 @@ func (q *Queues) levels(name string) (levels []string) {
 func (c topologyChoice) levelsOf(pod *fit.Pod, flavor *inventory.ResourceFlavor) []string {
 	object := reason.Ref{Kind: "Topology", Name: flavor.Spec.TopologyName}
 	levels := c.levels(object.Name)
-	switch topology, missing := c.topologies[object.Name], c.objects.Missing(inventory.TopologyKind); {
-	case object.Name == "":
-	case topology == nil && missing != nil:
-		pod.CannotRead(object, missing)
-	case topology == nil:
-		pod.Refuse(
-			fit.StepQueue,
-			reason.NotFound{Object: object, NamedBy: flavor.Ref(flavorKind), Existing: inventory.Names(c.objects.Topologies.Items)},
-		)
+	need := inventory.Need{Step: fit.StepQueue, Object: object, NamedBy: flavor.Ref(flavorKind)}
+	switch {
+	case object.Name == "" || c.topologies.Require(&pod.Findings, need) == nil:
 	case levels == nil:
-		pod.CannotCheck(reason.Unreadable{Object: object, Fault: cmp.Or(topology.Unreadable, "it has no levels")})
+		pod.CannotCheck(reason.Unreadable{Object: object, Fault: "it has no levels"})
 	case levels[len(levels)-1] != corev1.LabelHostname:
 		// Kueue then adds up the nodes of each lowest domain, and may admit pods that none of them holds.
 		pod.CannotCheck(reason.Unsupported{Object: object, Setting: "a last level other than " + corev1.LabelHostname})

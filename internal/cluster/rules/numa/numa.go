@@ -33,14 +33,33 @@ type machine struct {
 }
 
 // New indexes the objects.
-func New(objects *inventory.Inventory) *Zones {
+func New(objects *inventory.Inventory, nodes []fit.Node) *Zones {
 	z := &Zones{byNode: map[string]*machine{}}
 	for _, object := range objects.NUMA.Items {
 		if m := newMachine(object); m.policy == singleZone || m.policy == restricted {
 			z.byNode[object.Name] = m
 		}
 	}
+	for i := 0; i < len(nodes) && len(z.byNode) > 0; i++ {
+		if m := z.byNode[nodes[i].Name]; m != nil {
+			m.keepServices(&nodes[i])
+		}
+	}
 	return z
+}
+
+// keepServices takes what is in use as staying, for each key that only pods which stay are using. No object shows which pod has which zone.
+func (m *machine) keepServices(node *fit.Node) {
+	for k, key := range m.keys {
+		hasService := slices.ContainsFunc(node.Pods, func(pod *fit.RunningPod) bool {
+			return pod.Lifetime == fit.Service && node.Horizon.Keeps(pod) && pod.Takes(key) > 0
+		})
+		if supply := node.Resources[key]; hasService && supply.Room == supply.Free {
+			for _, zone := range m.zones {
+				zone[k].Room = zone[k].Free
+			}
+		}
+	}
 }
 
 func newMachine(object *inventory.NodeResourceTopology) *machine {
@@ -223,3 +242,6 @@ func (z *Zones) BinRequest(node *fit.Node, pod *fit.Pod) *search.BinRequest {
 	}
 	return &search.BinRequest{Count: 1, Takes: slices.Repeat([][]int64{amounts}, len(m.zones)), Unseen: true}
 }
+
+// IsUnseen marks that no scheduler looks at the zones.
+func (*Zones) IsUnseen() {}

@@ -85,7 +85,7 @@ type load struct{ pods, memory, cores int64 }
 
 type loadedCard struct {
 	card
-	permanent, now load
+	kept, now load
 }
 
 type nodeCards struct {
@@ -124,8 +124,8 @@ func (s *Scheduler) read(node *fit.Node) *nodeCards {
 		for _, held := range shares {
 			if i := slices.IndexFunc(cards, func(c card) bool { return c.ID == held.id }); i >= 0 {
 				found.cards[i].now.add(held)
-				if pod.Permanent {
-					found.cards[i].permanent.add(held)
+				if node.Horizon.Keeps(pod) {
+					found.cards[i].kept.add(held)
 				}
 			}
 		}
@@ -242,9 +242,9 @@ func (s *Scheduler) Count(node *fit.Node, key string, pod *fit.Pod) fit.Allocati
 		return a.podsOn(c.card, held)
 	}
 	allocation := fit.Allocation{
-		Empty:     min(bound.Empty, a.pods(found.cards, func(c *loadedCard) int64 { return ifHealthy(c, c.permanent) })),
+		Empty:     min(bound.Empty, a.pods(found.cards, func(c *loadedCard) int64 { return ifHealthy(c, c.kept) })),
 		Now:       min(bound.Now, a.pods(found.cards, func(c *loadedCard) int64 { return ifHealthy(c, c.now) })),
-		IfHealthy: min(bound.IfHealthy, a.pods(found.cards, func(c *loadedCard) int64 { return a.podsOn(c.card, c.permanent) })),
+		IfHealthy: min(bound.IfHealthy, a.pods(found.cards, func(c *loadedCard) int64 { return a.podsOn(c.card, c.kept) })),
 	}
 	if allocation.IfHealthy == 0 {
 		allocation.Nearest = min(
@@ -295,7 +295,7 @@ func (s *Scheduler) Explain(nodes []*fit.Node, key string, pod *fit.Pod) reason.
 		cause.Assumes = reason.AssumesVolcanoDefaults
 	}
 	for _, c := range found.cards {
-		cause.HasPermanentPods = cause.HasPermanentPods || c.permanent.pods > 0
+		cause.HasKeptPods = cause.HasKeptPods || c.kept.pods > 0
 		if !a.takes(c.card) && !slices.Contains(cause.OtherTypes, c.Model) {
 			cause.OtherTypes = append(cause.OtherTypes, c.Model)
 		}
@@ -306,7 +306,7 @@ func (s *Scheduler) Explain(nodes []*fit.Node, key string, pod *fit.Pod) reason.
 // Bins has each card's splits, memory and cores.
 func (s *Scheduler) Bins(node *fit.Node, scenario fit.Scenario) (bins [][]int64) {
 	for _, c := range s.cardsOf(node).cards {
-		held := c.permanent
+		held := c.kept
 		if scenario == fit.Now {
 			held = c.now
 		}

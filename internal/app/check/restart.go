@@ -1,0 +1,149 @@
+package check
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/change"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/advice"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/search"
+)
+
+// addRestartRows is for the pods that keep running and do not end, and that their node, namespace or queue would no longer take.
+func (v *verdict) addRestartRows() {
+	touched := v.outcome.Touched()
+	if !touched.IsAny() {
+		return
+	}
+	var pods []*inventory.Pod
+	for _, pod := range v.objects.Pods.Items {
+		isLasting := pod.Lifetime != fit.UntilDone && pod.IsRunning() && !pod.IsPlanned && pod.Owners != nil
+		if isLasting && pod.Controller().Kind != inventory.NodeKind.Name && touched.Causes(pod) != nil {
+			pods = append(pods, pod)
+		}
+	}
+	if gap := v.objects.MissingDetail(inventory.PodTemplates); gap != nil && pods != nil {
+		v.findings.CannotRead(reason.Ref{Kind: "restarts of the running pods"}, gap)
+	}
+	alike, members := inventory.SetsOf(pods)
+	slices.SortStableFunc(alike, func(a, b *fit.PodSet) int { return cmp.Compare(change.Title(a.Job), change.Title(b.Job)) })
+	before := sync.OnceValue(func() *fit.Simulation { return v.before().Simulate(nil) })
+	var stranded []*inventory.Pod
+	for _, set := range alike {
+		is := restartOf(v.simulation, set, members[set])
+		if is.isPlain() {
+			continue
+		}
+		was := restartOf(before(), set, members[set])
+		cause := touched.Likeliest(members[set][0], is.objects())
+		switch {
+		case is.refusal != nil && was.refusal == nil:
+			v.addRestartRow(set, cause).fail(fit.NoFit, is.refusal)
+		case is.overdraft != nil && (was.overdraft == nil || is.overdraft.Line.Room < was.overdraft.Line.Room):
+			v.addRestartRow(set, cause).fail(fit.NoFit, *is.overdraft)
+		case len(is.unchecked) > len(was.unchecked):
+			v.addRestartRow(set, cause).fail(fit.Unverified, is.unchecked[len(is.unchecked)-1])
+		case !members[set][0].IsNodeBound():
+			stranded = append(stranded, slices.DeleteFunc(is.stranded, sets.New(was.stranded...).Has)...)
+		}
+	}
+	v.placeStranded(stranded, touched)
+}
+
+func (v *verdict) addRestartRow(set *fit.PodSet, cause string) *row {
+	found := v.row(set.Job, CannotRestart, cause)
+	found.Pods += set.Count
+	return found
+}
+
+// restart is what would stand in the way of some running pods, were they made again.
+type restart struct {
+	refusal   reason.Cause
+	overdraft *reason.OverdrawnBy
+	unchecked []reason.Cause
+	// stranded has those whose own node would not take them.
+	stranded []*inventory.Pod
+}
+
+func (r restart) isPlain() bool {
+	return r.refusal == nil && r.overdraft == nil && r.unchecked == nil && r.stranded == nil
+}
+
+// objects has the text in which the objects that stand in the way are named.
+func (r restart) objects() string {
+	if r.overdraft != nil {
+		return r.overdraft.Object.String()
+	}
+	if r.refusal != nil {
+		return r.refusal.Words(reason.Voice{}).Finding
+	}
+	return ""
+}
+
+func restartOf(simulation *fit.Simulation, set *fit.PodSet, pods []*inventory.Pod) (found restart) {
+	for pod, on := range simulation.Of([]*fit.Job{fit.JobOf(set)}).Pods() {
+		found = restart{refusal: pod.Refusal(), overdraft: pod.Overdraft(), unchecked: pod.Unchecked}
+		for _, running := range pods {
+			if node, isThere := on.Cluster.IndexOf(running.Node); isThere && !on.Takes(node) {
+				found.stranded = append(found.stranded, running)
+			}
+		}
+	}
+	return found
+}
+
+// placeStranded takes some pods off their nodes, and names the workloads whose pods cannot all be placed again.
+func (v *verdict) placeStranded(pods []*inventory.Pod, touched change.Touched) {
+	if pods == nil {
+		return
+	}
+	var edits []inventory.Edit
+	var stops []inventory.Stop
+	for _, pod := range pods {
+		edits = append(edits, inventory.Interrupt(pod, inventory.Killed, ""))
+		stops = append(stops, inventory.Stop{Pod: pod, Cause: touched.Likeliest(pod, "")})
+	}
+	without, _ := v.after(edits)
+	stranded := &stoppedPods{byOwner: map[reason.Ref]*stoppedWorkload{}}
+	for len(stops) > 0 {
+		owner := stops[0].Owner()
+		end := slices.IndexFunc(stops, func(stop inventory.Stop) bool { return stop.Owner() != owner })
+		if end < 0 {
+			end = len(stops)
+		}
+		stranded.add(owner, stops[:end], func(inventory.Stop) bool { return true }, false)
+		stops = stops[end:]
+	}
+	jobs := stranded.jobs
+	if v.now.Placement != nil {
+		jobs = slices.Concat(jobs, v.now.Jobs)
+	}
+	together := without.place(jobs, fit.Now)
+	if together.Placement != nil {
+		return
+	}
+	mayBeLeft := together.MayLeave(fit.Now)
+	for _, first := range stranded.jobs {
+		workload := stranded.byOwner[first.Object]
+		if workload.jobs[0] != first || !slices.ContainsFunc(workload.jobs, func(job *fit.Job) bool { return mayBeLeft[job] != search.None }) {
+			continue
+		}
+		found := v.row(first.Object, CannotRestart, workload.cause)
+		found.Pods, found.Status = workload.pods, fit.NoFit
+		if together.Status == fit.Unverified {
+			found.Status = fit.Unverified
+		}
+		found.explain = func() advice.Paragraphs {
+			if without.place(workload.jobs, fit.Now).Placement == nil {
+				return without.explainAlone(workload.jobs).Prefixed("Once restarted:")
+			}
+			return advice.Now(together.Simulation, together.Answer).Prefixed("Once restarted:")
+		}
+	}
+}

@@ -1,0 +1,72 @@
+package change
+
+import (
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/manifest"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
+)
+
+// Outcome is a cluster once a change has been applied, and before any pod has been placed.
+type Outcome struct {
+	Before, After *inventory.Inventory
+	// Reconciled is After with the pods of DaemonSets on their nodes, and with those that updates stop.
+	Reconciled *inventory.Inventory
+	// Edits has those to objects and nodes.
+	Edits []inventory.Edit
+	// Stopped has the pods that those have taken out.
+	Stopped []inventory.Stop
+	Updates []*Update
+	// Spare has the pods that a scale-down stops. They are still in After, since it is not known which they are.
+	Spare []Choice
+	fit.Findings
+
+	// deleted has the pods that the updates stop for good.
+	deleted map[*inventory.Pod]bool
+}
+
+// Apply leaves out the choices. offered has the specs that a label can name.
+func (c Change) Apply(before *inventory.Inventory, offered map[string]spec.Demand) (*Outcome, error) {
+	o := &Outcome{Before: before, deleted: map[*inventory.Pod]bool{}}
+	o.Include(c.Findings)
+	for _, workload := range c.Workloads {
+		for _, object := range workload.Objects {
+			edits, err := object.Edits(before, workload.Namespace)
+			if err != nil {
+				return nil, err
+			}
+			o.Edits = append(o.Edits, edits...)
+			for _, cause := range object.Misspelt() {
+				o.CannotCheck(reason.At{Where: object.Where(), Cause: cause})
+			}
+		}
+	}
+	o.Edits = append(o.Edits, c.Edits...)
+	o.After, o.Stopped = before.Apply(o.Edits)
+	o.Reconciled = o.After
+
+	u := newUpdater(o, c.Workloads, offered)
+	if err := u.applyWorkloads(c.Workloads); err != nil {
+		return nil, err
+	}
+	u.applyAutoscalers()
+	u.takePlannedDaemonPods()
+	u.checkObjectQuotas()
+	manifest.CheckGangs(o.Jobs(), o.After)
+	o.After, _ = o.After.Apply(u.deletions)
+	return o, nil
+}
+
+// Jobs has the pods of the updates that are still to be placed.
+func (o *Outcome) Jobs() (jobs []*fit.Job) {
+	for _, update := range o.Updates {
+		jobs = append(jobs, update.Jobs...)
+	}
+	return jobs
+}
+
+// IsMadeAgain reports whether a controller makes a stopped pod again as it was.
+func (o *Outcome) IsMadeAgain(stop inventory.Stop) bool {
+	return stop.IsInterrupted() && stop.Owners != nil && !o.deleted[stop.Pod]
+}

@@ -1,0 +1,128 @@
+package inventory
+
+import (
+	"sync"
+
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
+)
+
+// DisruptionBudget is what the check reads of a PodDisruptionBudget.
+type DisruptionBudget struct {
+	Meta   `json:"metadata"`
+	Spec   policyv1.PodDisruptionBudgetSpec `json:"spec"`
+	Status struct {
+		ExpectedPods int64 `json:"expectedPods,omitzero"`
+	} `json:"status,omitzero"`
+}
+
+// Evictions says whether the budgets let pods go.
+type Evictions struct {
+	budgets map[string][]*budgetState
+	pods    func() map[string][]*Pod
+	// controllers has the numbers of replicas.
+	controllers func() map[reason.Ref]*Controller
+}
+
+type budgetState struct {
+	*DisruptionBudget
+	selector         labels.Selector
+	counted          sync.Once
+	healthy, desired int64
+}
+
+// Evictions takes the budgets of one inventory and the pods of another, so that a change can edit a budget and drain a node.
+func (i *Inventory) Evictions(running *Inventory) *Evictions {
+	e := &Evictions{budgets: map[string][]*budgetState{}, controllers: sync.OnceValue(running.Controllers)}
+	for _, budget := range i.Budgets.Items {
+		selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector)
+		if err == nil {
+			e.budgets[budget.Namespace] = append(e.budgets[budget.Namespace], &budgetState{DisruptionBudget: budget, selector: selector})
+		}
+	}
+	e.pods = sync.OnceValue(func() map[string][]*Pod {
+		pods := map[string][]*Pod{}
+		for pod := range running.Pods.All() {
+			if e.budgets[pod.Namespace] != nil {
+				pods[pod.Namespace] = append(pods[pod.Namespace], pod)
+			}
+		}
+		return pods
+	})
+	return e
+}
+
+// Refusal is why the eviction API will not let a pod go, however long a drain waits. It is nil where it will.
+func (e *Evictions) Refusal(pod *Pod) reason.Cause {
+	var covering []*budgetState
+	for _, budget := range e.budgets[pod.Namespace] {
+		if budget.selector.Matches(pod.Labels) {
+			covering = append(covering, budget)
+		}
+	}
+	switch {
+	case covering == nil || pod.isStarting:
+		return nil
+	case len(covering) > 1:
+		return reason.TwoBudgets{First: covering[0].Ref(BudgetKind.Name), Second: covering[1].Ref(BudgetKind.Name)}
+	}
+	budget := covering[0]
+	budget.counted.Do(func() { e.count(budget) })
+	isAlwaysAllowed := ptr.Deref(budget.Spec.UnhealthyPodEvictionPolicy, "") == policyv1.AlwaysAllow
+	if budget.healthy > budget.desired || pod.IsUnready && (isAlwaysAllowed || budget.healthy >= budget.desired && budget.desired > 0) {
+		return nil
+	}
+	return reason.BudgetAllowsNone{Budget: budget.Ref(BudgetKind.Name), Healthy: budget.healthy, Desired: budget.desired}
+}
+
+// Allowance is how many pods the budget of a pod lets go at one time, with that budget's name. It is unbounded where there is none.
+func (e *Evictions) Allowance(pod *Pod) (budget string, pods int64) {
+	for _, own := range e.budgets[pod.Namespace] {
+		if own.selector.Matches(pod.Labels) {
+			own.counted.Do(func() { e.count(own) })
+			return own.ID(), own.healthy - own.desired
+		}
+	}
+	return "", fit.Unbounded
+}
+
+// count follows the disruption controller.
+func (e *Evictions) count(budget *budgetState) {
+	var pods int64
+	replicas := map[reason.Ref]int64{}
+	for _, pod := range e.pods()[budget.Namespace] {
+		if pod.Terminating || !budget.selector.Matches(pod.Labels) {
+			continue
+		}
+		pods++
+		if pod.IsRunning() && !pod.IsUnready {
+			budget.healthy++
+		}
+		if owner := e.controllers()[pod.Owner()]; owner != nil && owner.Spec.Replicas != nil {
+			replicas[pod.Owner()] = *owner.Spec.Replicas
+		}
+	}
+	var scale int64
+	for _, count := range replicas {
+		scale += count
+	}
+	expected := max(pods, scale, budget.Status.ExpectedPods)
+	scaled := func(value *intstr.IntOrString) int64 {
+		count, _ := intstr.GetScaledValueFromIntOrPercent(value, int(expected), true)
+		return int64(count)
+	}
+	switch {
+	case budget.Spec.MaxUnavailable != nil:
+		budget.desired = max(expected-scaled(budget.Spec.MaxUnavailable), 0)
+	case budget.Spec.MinAvailable != nil:
+		budget.desired = scaled(budget.Spec.MinAvailable)
+	default:
+		budget.desired = expected // With neither, the controller expects no pods, and so allows nothing.
+	}
+}

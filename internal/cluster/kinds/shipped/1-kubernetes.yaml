@@ -1,0 +1,59 @@
+- apiVersion: apps/v1
+  kind: Deployment
+  plural: deployments
+  shortNames: [deploy]
+  scalable: true
+  run: true
+  makes: [ReplicaSet]
+  hashLabel: pod-template-hash
+  reader: deployment
+  admission: {templates: [spec.template], predatesStamps: true}
+
+- apiVersion: apps/v1
+  kind: ReplicaSet
+  plural: replicasets
+  shortNames: [rs]
+  scalable: true
+  run: true
+  reader: deployment
+  admission: {templates: [spec.template], predatesStamps: true}
+
+- apiVersion: apps/v1
+  kind: StatefulSet
+  plural: statefulsets
+  shortNames: [sts]
+  scalable: true
+  run: true
+  reader: statefulSet
+  admission: {templates: [spec.template], predatesStamps: true}
+
+- apiVersion: apps/v1
+  kind: DaemonSet
+  plural: daemonsets
+  shortNames: [ds]
+  run: true
+  reader: daemonSet
+  admission: {templates: [spec.template], predatesStamps: true}
+
+- apiVersion: batch/v1
+  kind: Job
+  plural: jobs
+  ends: true
+  run: true
+  reader: job
+  admission: {templates: [spec.template], predatesStamps: true}
+
+- apiVersion: batch/v1
+  kind: CronJob
+  plural: cronjobs
+  shortNames: [cj]
+  ends: true
+  reader: cronJob
+  admission: {templates: [spec.jobTemplate.spec.template], predatesStamps: true}
+
+- apiVersion: v1
+  kind: Pod
+  plural: pods
+  shortNames: [po]
+  run: true
+  reader: pod
