@@ -60,8 +60,8 @@ func TestEachFormOfDumpReadsAlike(t *testing.T) {
 func TestADumpSaysWhatItLeftOut(t *testing.T) {
 	for text, caveat := range map[string]string{
 		oneNode: "DaemonSet overhead and running jobs were not counted",
-		strings.Replace(wholeSet, "DaemonSet", "Job", 1):                                    "saved without -A",
-		`{"aiinfra": {"takenAt": "2026-01-02T03:04:05Z", "denied": ["pods"]}, "items": []}`: "may not list pods",
+		strings.Replace(wholeSet, "DaemonSet", "Job", 1):                "saved without -A",
+		`{"aiinfra": {"takenAt": "2026-01-02T03:04:05Z"}, "items": []}`: "taken at 2026-01-02",
 	} {
 		objects, err := decodeDump(strings.NewReader(text), nil)
 		Must(t, err)

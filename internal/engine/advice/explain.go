@@ -245,6 +245,9 @@ func (r explainer) describeShort(nodes fit.Nodes) string {
 
 func (r explainer) explainUnverified() Paragraphs {
 	if r.Verdict.Status == fit.OrderDependent {
+		if failing := r.failingNodes(); failing != nil {
+			return failing
+		}
 		return r.asJob()
 	}
 	reasons := slices.Concat(r.unchecked(), r.asJob(), r.sizing())

@@ -146,7 +146,6 @@ func notesOf(findings *fit.Findings, when fit.When, voice reason.Voice) (reasons
 	return reasons
 }
 
-// warnings also names the nodes that the scheduler may pick, and where the pod would then fail.
 func (r explainer) warnings() Paragraphs {
 	reasons := r.notes(fit.AsWarning)
 	for _, other := range r.OtherNamespaces {
@@ -155,6 +154,11 @@ func (r explainer) warnings() Paragraphs {
 	if r.Status == fit.NoFit {
 		return reasons
 	}
+	return slices.Concat(reasons, r.failingNodes(), r.explainBlocking())
+}
+
+// failingNodes names those that the scheduler may pick, and where the pod would then fail.
+func (r explainer) failingNodes() (reasons Paragraphs) {
 	hasRoom := func(node int) bool {
 		return !slices.ContainsFunc(r.Resources, func(resource fit.ResourceRequest) bool {
 			return resource.Supply[node].Room < resource.Amount
@@ -172,7 +176,7 @@ func (r explainer) warnings() Paragraphs {
 	for _, trap := range traps {
 		reasons = append(reasons, plain("The scheduler may pick nodes where the pod would then fail. They are not counted.").and(trap))
 	}
-	return append(reasons, r.explainBlocking()...)
+	return reasons
 }
 
 // explainRefusals has the allocators say why they serve no pod on these nodes, with an amount that one would serve.

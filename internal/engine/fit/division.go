@@ -51,6 +51,11 @@ func (m *Simulation) withinLimits() Counts {
 	for _, limit := range slices.Concat(m.Jobs[0].Limits, m.members[0].Limits) {
 		allowed.Cap(limit.Allows)
 	}
+	for _, account := range m.members[0].Accounts {
+		if account.OnlyUnder != nil {
+			allowed.Cap(m.members[0].on.onlyUnder(account.OnlyUnder, account.limit(1)).Allows)
+		}
+	}
 	return allowed
 }
 

@@ -41,9 +41,9 @@ func (r *Result) unlessNodesAreTooFew(limit Limit) Limit {
 }
 
 // onlyUnder applies a limit to the pods on the nodes that one allocator serves.
-func (r *Result) onlyUnder(owner Allocator, limit Limit) Limit {
-	unlimited := r.inBestDomain(heldByAll)
-	allows := r.inBestDomain(func(groups []nodeGroup) Counts {
+func (p *OnEachNode) onlyUnder(owner Allocator, limit Limit) Limit {
+	unlimited := p.inBestDomain(heldByAll)
+	allows := p.inBestDomain(func(groups []nodeGroup) Counts {
 		counts := held(groups, func(group nodeGroup) bool { return group.owner == owner })
 		counts.Cap(limit.Allows)
 		counts.Add(held(groups, func(group nodeGroup) bool { return group.owner != owner }))

@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 
@@ -33,7 +34,7 @@ func (m *Simulation) overdrafts(shares []share, scenario Scenario) iter.Seq[over
 		for _, account := range s.Accounts {
 			for _, charge := range account.Charges {
 				used.charge(charge.Budget, spec.Times(charge.Amount, s.count), scenario)
-				askers[charge.Budget.ID] = append(askers[charge.Budget.ID], m.Jobs[s.job].Workload)
+				askers[charge.Budget.ID] = append(askers[charge.Budget.ID], cmp.Or(m.Jobs[s.job].Workload, "the job"))
 			}
 		}
 	}
