@@ -8,6 +8,7 @@ import (
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/check"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/session"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog/store"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/change"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/manifest"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
@@ -44,7 +45,7 @@ func (e Environment) checkCommand() *cobra.Command {
 		if flags.Changed("lose-each") && c.loseEach == "" {
 			return badUsage("--lose-each needs a label, such as kubernetes.io/hostname")
 		}
-		return e.check(command.Context(), c)
+		return c.source.settings.plan.hiding(e.check(command.Context(), c))
 	}
 	return command
 }
@@ -81,7 +82,9 @@ func (e Environment) check(ctx context.Context, c *checkFlags) error {
 	if err != nil {
 		return err
 	}
+	c.source.settings.plan.secrets.HideIn(answer)
 	text := answer.Text
+
 	if *c.format == "markdown" {
 		text = answer.Markdown
 	}
@@ -117,6 +120,9 @@ func (e Environment) questionOf(c *checkFlags, cluster *opened) (check.Question,
 		given.Note(fit.Always, reason.Remark{Finding: skipped})
 	}
 	question.Offers, question.OffersUnread = cluster.offers()
+	if before := c.source.settings.plan.offers.Before; len(before) > 0 {
+		question.OffersBefore = check.OffersOf(store.Contents{Offers: before}, cluster.name)
+	}
 	question.Inputs = []change.Input{given.AsInput()}
 	for _, nodes := range c.drain {
 		question.Inputs = append(question.Inputs, change.OnNodes(change.Drain, "--drain", nodes))

@@ -33,7 +33,7 @@ func (e Environment) explainCommand() *cobra.Command {
 	f.format = addFormat(command, "text", "json")
 	f.source = addOneCluster(command.Flags(), "the `namespace` of the pod or job, or whose waiting pods to group")
 	command.RunE = func(command *cobra.Command, arguments []string) error {
-		return e.explain(command.Context(), f, arguments)
+		return f.source.settings.plan.hiding(e.explain(command.Context(), f, arguments))
 	}
 	return command
 }
@@ -49,9 +49,9 @@ func (e Environment) explain(ctx context.Context, f *explainFlags, arguments []s
 	asked := &pending.Explainer{Client: cluster.client, Cluster: cluster.name, Kinds: cluster.kinds, Offered: cluster.offeredOrNone}
 	switch {
 	case f.isAll:
-		return e.explainAll(ctx, asked, "", *f.format)
+		return e.explainAll(ctx, asked, "", f)
 	case len(arguments) == 0:
-		return e.explainAll(ctx, asked, cluster.namespace, *f.format)
+		return e.explainAll(ctx, asked, cluster.namespace, f)
 	}
 	// KIND NAME, or -n, leaves no room for a namespace before the slash.
 	isNamespace := func(word string) bool {
@@ -72,6 +72,7 @@ func (e Environment) explain(ctx context.Context, f *explainFlags, arguments []s
 	if diagnosis.Verdict == pending.Stopped || diagnosis.Verdict == pending.Waiting {
 		diagnosis.Reasons = append(diagnosis.Reasons, describeOffered(ctx, cluster, asked, target.namespace))
 	}
+	f.source.settings.plan.secrets.HideIn(diagnosis)
 	if err := printAs(e, *f.format, diagnosis, diagnosis.Text); err != nil || diagnosis.Verdict.Passes() {
 		return err
 	}
@@ -127,7 +128,7 @@ func describeOffered(ctx context.Context, cluster *opened, asked *pending.Explai
 	return "Offered specs that would run now: " + cmp.Or(strings.Join(runnable, ", "), "none") + "."
 }
 
-func (e Environment) explainAll(ctx context.Context, asked *pending.Explainer, namespace, format string) error {
+func (e Environment) explainAll(ctx context.Context, asked *pending.Explainer, namespace string, f *explainFlags) error {
 	progress := e.startProgress()
 	overview, err := asked.Groups(ctx, namespace)
 	progress.stop()
@@ -138,7 +139,8 @@ func (e Environment) explainAll(ctx context.Context, asked *pending.Explainer, n
 	if namespace != "" {
 		where = "the namespace " + namespace
 	}
-	if err := printAs(e, format, overview, func() string { return overview.Text(where) }); err != nil || overview.Passes() {
+	f.source.settings.plan.secrets.HideIn(overview)
+	if err := printAs(e, *f.format, overview, func() string { return overview.Text(where) }); err != nil || overview.Passes() {
 		return err
 	}
 	return errFindings

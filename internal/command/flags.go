@@ -14,6 +14,7 @@ import (
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/session"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kinds"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kube"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/rules"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
@@ -152,14 +153,15 @@ func addClusterFlags(flags *pflag.FlagSet) *clusterFlags {
 	return c
 }
 
-type planFlags struct {
-	file, target string
-	ignore       []string
-}
-
 func (c *clusterFlags) config(stdin io.Reader) (config session.ClusterConfig, err error) {
 	config = session.ClusterConfig{MaxSnapshotAge: c.maxAge, Settings: rules.Settings{TolerateExtendedResources: c.tolerate}}
-	return config, nil
+	if config.Kinds, err = kinds.ReadFiles(c.kinds); err != nil {
+		return config, err
+	}
+	config.Inputs, err = c.plan.read(stdin, config.Kinds)
+	config.NeedsRecent = config.Inputs != nil
+	return config, err
+
 }
 
 const contextHelp = "the `name` of the context (default: the current one)"

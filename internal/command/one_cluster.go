@@ -12,7 +12,7 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/check"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/session"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/change"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog/store"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kinds"
 )
 
@@ -31,7 +31,7 @@ func addOneCluster(flags *pflag.FlagSet, namespaceHelp string) *oneCluster {
 	flags.StringVar(&o.snapshot, "snapshot", "", "a snapshot or a kubectl dump, as `[CLUSTER=]FILE`")
 	flags.StringVar(&o.catalog, "catalog", "", "the `directory` of the catalog with the cluster's specs (default: those that it publishes)")
 	o.settings = addClusterFlags(flags)
-	flags.StringVar(&o.context, "context", "", contextHelp)
+	flags.StringVar(&o.context, "context", "", "a context, as `[CLUSTER=]NAME` (default: the current one)")
 	o.connection = addConnection(flags)
 	return o
 }
@@ -44,7 +44,7 @@ type opened struct {
 	namespace string
 	kinds     kinds.Registry
 	// offers reads them once. They are nil where there is no catalog.
-	offers func() (change.Offers, error)
+	offers func() (spec.Promises, error)
 }
 
 func (o *oneCluster) open(ctx context.Context, stdin io.Reader) (*opened, error) {
@@ -65,20 +65,25 @@ func (o *oneCluster) open(ctx context.Context, stdin io.Reader) (*opened, error)
 	if o.snapshot != "" {
 		cluster.Name, cluster.Snapshot = splitSource(o.snapshot)
 	} else {
-		cluster.Connection = o.connection.to(o.context)
+		name, contextName := splitSource(o.context)
+		cluster.Name, cluster.Connection = name, o.connection.to(contextName)
 		found.namespace = cmp.Or(o.namespace, cluster.Connection.Namespace())
 	}
 	found.namespace = cmp.Or(found.namespace, metav1.NamespaceDefault)
-	found.offers = sync.OnceValues(func() (change.Offers, error) { return found.client.Published(ctx, found.name) })
-	if o.catalog != "" {
-		contents, err := readContents(ctx, &config)
-		if err == nil {
-			err = nameClusters(config.Clusters, contents)
+	found.offers = sync.OnceValues(func() (spec.Promises, error) { return found.client.Published(ctx, found.name) })
+	if plan := &o.settings.plan; o.catalog != "" || len(plan.offers.After) > 0 {
+		contents := store.NewContents()
+		if o.catalog != "" {
+			if contents, err = readContents(ctx, &config); err != nil {
+				return nil, err
+			}
 		}
-		if err != nil {
+		plan.applyTo(contents)
+		if err := nameClusters(config.Clusters, contents); err != nil {
 			return nil, err
 		}
-		found.offers = func() (change.Offers, error) { return check.OffersOf(contents, found.name), nil }
+
+		found.offers = func() (spec.Promises, error) { return check.OffersOf(contents, found.name), nil }
 	}
 	cluster.Name = cmp.Or(cluster.Name, o.context, "current context")
 	found.client, found.name = session.New(config), cluster.Name

@@ -51,7 +51,7 @@ func (e Environment) reportCommand() *cobra.Command {
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		_, absent := os.Stat(r.catalog)
 		r.hasCatalog = absent == nil || flags.Changed("catalog") || r.catalogCluster != ""
-		return e.report(command.Context(), r)
+		return r.settings.plan.hiding(e.report(command.Context(), r))
 	}
 	return command
 }
@@ -119,6 +119,7 @@ func (e Environment) report(ctx context.Context, r *reportFlags) error {
 		contents, err = readContents(ctx, &config)
 	}
 	if err == nil {
+		r.settings.plan.applyTo(contents)
 		err = nameClusters(config.Clusters, contents)
 	}
 	if err != nil {
@@ -128,6 +129,7 @@ func (e Environment) report(ctx context.Context, r *reportFlags) error {
 		return badUsage("--fail-on judges offers, and there are none to judge; give --catalog")
 	}
 	checked := report.New(ctx, session.New(config), contents, options)
+	r.settings.plan.secrets.HideIn(checked)
 	if _, err := io.WriteString(e.Stdout, formats[*r.format](checked)); err != nil {
 		return err
 	}

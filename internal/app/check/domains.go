@@ -15,7 +15,6 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/wording"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/change"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/rules"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
 )
@@ -45,7 +44,7 @@ func (c *checker) judgeEachDomain(whole change.Change) (*verdict, error) {
 	lose := func(value string) change.Change {
 		lost := whole.Plus(change.Lose(nodes[value], "--lose-each "+key+"="+value))
 		// The cloud has no new node to give there either.
-		lost.PoolsAfter = slices.DeleteFunc(lost.PoolsAfter, func(pool rules.NodePool) bool { return pool.Labels[key] == value })
+		lost.PoolsAfter = slices.DeleteFunc(lost.PoolsAfter, func(pool fit.Pool) bool { return pool.Node.Labels[key] == value })
 		return lost
 	}
 	values := slices.Sorted(maps.Keys(nodes))

@@ -18,8 +18,8 @@ import (
 func (c *checker) countOffersBefore(whole change.Change) map[string]*fit.Result {
 	cluster := c.Build(c.Objects.Under(fit.NoWorkloads), whole.PoolsBefore)
 	results := map[string]*fit.Result{}
-	for name, offer := range whole.OffersOr(c.Offers) {
-		if earlier, wasOffered := whole.OffersBefore[name]; wasOffered {
+	for name, offer := range c.Offers {
+		if earlier, wasOffered := c.OffersBefore[name]; wasOffered {
 			offer = earlier
 		}
 		results[name] = cluster.Check(offer.Demand, offer.MinInstances)
@@ -29,8 +29,8 @@ func (c *checker) countOffersBefore(whole change.Change) map[string]*fit.Result 
 
 // addOfferRows is for the enabled offers that no longer fit, or that have lost more than a tenth of their instances.
 func (v *verdict) addOfferRows() {
-	offers := v.change.OffersOr(v.Offers)
-	if v.outcome.Edits == nil && v.change.PoolsBefore == nil && v.change.OffersAfter == nil {
+	offers := v.Offers
+	if v.outcome.Edits == nil && v.change.PoolsBefore == nil && v.OffersBefore == nil {
 		return
 	}
 	if v.OffersUnread != nil && offers == nil && v.outcome.Touched().IsAny() {
@@ -79,5 +79,5 @@ func (v *verdict) causeOfOffer(was, is *fit.Result) string {
 		}
 		first = cmp.Or(first, edit.Cause)
 	}
-	return cmp.Or(onNodes, first, cmp.Or(slices.Sorted(maps.Keys(v.change.Summaries))...))
+	return cmp.Or(onNodes, first, cmp.Or(slices.Sorted(maps.Keys(v.change.Summaries))...), "--plan")
 }

@@ -22,7 +22,7 @@ type state struct {
 	cluster *fit.Cluster
 	// simulation has no jobs. Every other on this cluster is made of it.
 	simulation *fit.Simulation
-	pools      []rules.NodePool
+	pools      []fit.Pool
 	build      change.Builder
 
 	// priorities has, in order, those of the pods that could be preempted.
@@ -32,7 +32,7 @@ type state struct {
 	views map[int]*fit.Simulation
 }
 
-func newState(objects *inventory.Inventory, pools []rules.NodePool, build change.Builder) *state {
+func newState(objects *inventory.Inventory, pools []fit.Pool, build change.Builder) *state {
 	s := &state{objects: objects, cluster: build(objects, pools), pools: pools, build: build}
 	s.simulation = s.cluster.Simulate(nil)
 	s.views = map[int]*fit.Simulation{0: s.simulation}

@@ -26,7 +26,9 @@ type Question struct {
 	// LoseEach is a node label, or empty. The change is then judged once for each of its values, with those nodes lost.
 	LoseEach string
 	// Offers has the enabled ones of the cluster.
-	Offers change.Offers
+	Offers spec.Promises
+	// OffersBefore is nil unless the change is also to the offers.
+	OffersBefore spec.Promises
 	// OffersUnread is why they could not be read, or nil.
 	OffersUnread error
 
@@ -44,11 +46,11 @@ type Spec struct {
 }
 
 // OffersOf has the enabled offers on a cluster.
-func OffersOf(contents store.Contents, cluster string) change.Offers {
-	offers := change.Offers{}
+func OffersOf(contents store.Contents, cluster string) spec.Promises {
+	offers := spec.Promises{}
 	for id, offer := range contents.Offers {
 		if id.Cluster == cluster && offer.Accepted.IsEnabled() {
-			offers[id.Spec] = change.Offer{Demand: offer.Demand(), MinInstances: offer.MinInstances}
+			offers[id.Spec] = spec.Promise{Demand: offer.Demand(), MinInstances: offer.MinInstances}
 		}
 	}
 	return offers

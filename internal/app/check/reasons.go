@@ -31,7 +31,7 @@ func (v *verdict) reasons() (all advice.Paragraphs) {
 	if !isSaid {
 		all = append(all, v.explainPlacing()...)
 	}
-	all = slices.Concat(all, v.rollsLater(), v.explainStartingOver())
+	all = slices.Concat(all, v.explainOutages(), v.rollsLater(), v.explainStartingOver())
 	for _, cause := range v.findings.Unchecked {
 		all = append(all, advice.About("", nil, cause))
 	}
@@ -158,7 +158,7 @@ func describeStart(status fit.Status, size fit.Size) string {
 	case size.Pods == 0:
 		return "would be refused"
 	case status == fit.NoFit:
-		return "cannot start " + wording.Agree(size.Pods, "its ", "all its ") + pods
+		return "cannot start " + wording.Agree(size.Pods, "its ", "all of its ") + pods
 	case status == fit.Degraded:
 		return "starts " + pods + " only once nodes recover or a queue opens"
 	case status == fit.OrderDependent:
@@ -189,4 +189,20 @@ func describeRows(first Affected, count int) string {
 		verb = phrase[1]
 	}
 	return verb + " " + wording.Counted(count, phrase[2]) + phrase[3]
+}
+
+// explainOutages names the workloads that rest on the new nodes of a pool which goes first.
+func (v *verdict) explainOutages() (all advice.Paragraphs) {
+	for _, cause := range v.change.Outages {
+		var down []string
+		for _, found := range v.rows {
+			if found.Cause == cause && found.Effect == Moves && found.Status != fit.Fits {
+				down = append(down, found.Object)
+			}
+		}
+		if down != nil {
+			all = append(all, advice.About(cause, nil, reason.Outage{Workloads: down}))
+		}
+	}
+	return all
 }

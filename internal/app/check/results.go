@@ -58,7 +58,7 @@ func (v *verdict) results(nameOf func(string, *fit.PodSet) string) map[string]Re
 			results[workload.Name] = Result{Status: fit.Fits, Specs: map[string]*string{}}
 		}
 	}
-	offers := v.change.OffersOr(v.Offers)
+	offers := v.Offers
 	bySize := slices.SortedFunc(maps.Keys(offers), func(a, b string) int {
 		return cmp.Or(compareSizes(offers[a].Demand, offers[b].Demand), cmp.Compare(a, b))
 	})

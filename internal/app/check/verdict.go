@@ -50,7 +50,7 @@ func (c *checker) judge(whole change.Change) (*verdict, error) {
 
 // judgeOne is for a change that has no choices.
 func (c *checker) judgeOne(whole change.Change) (*verdict, error) {
-	outcome, err := whole.Apply(c.Objects, whole.OffersOr(c.Offers).Demands())
+	outcome, err := whole.Apply(c.Objects, c.Offers.Demands())
 	if err != nil {
 		return nil, err
 	}

@@ -44,7 +44,7 @@ func (c *cluster) settle(ctx context.Context) (*settled, error) {
 		if err != nil {
 			return nil, err
 		}
-		settings.NodePools = slices.Concat(settings.NodePools, whole.PoolsAfter)
+		settings.Pools = whole.PoolsAfter
 		settings.Findings, settings.Caveats = after.Findings, after.Caveats
 		return &settled{after.Inventory, settings}, nil
 	})
@@ -67,9 +67,9 @@ func (c *cluster) settings(ctx context.Context) (rules.Settings, error) {
 }
 
 func (c *cluster) builder(settings rules.Settings) change.Builder {
-	return func(objects *inventory.Inventory, pools []rules.NodePool) *fit.Cluster {
+	return func(objects *inventory.Inventory, pools []fit.Pool) *fit.Cluster {
 		own := settings
-		own.NodePools = slices.Concat(own.NodePools, pools)
+		own.Pools = slices.Concat(own.Pools, pools)
 		return rules.NewCluster(c.config.Name, objects, own)
 	}
 }
@@ -92,7 +92,7 @@ func (c *Client) Source(ctx context.Context, name string) (*Source, error) {
 	if block == nil {
 		pool, err := c.clusterFor(ctx, name, spec.Scope{AIHCQueue: "any"})
 		source.Objects = &inventory.Inventory{}
-		source.Build = func(*inventory.Inventory, []rules.NodePool) *fit.Cluster { return pool }
+		source.Build = func(*inventory.Inventory, []fit.Pool) *fit.Cluster { return pool }
 		return source, err
 	}
 	if block.config.HasUnknownInputs {

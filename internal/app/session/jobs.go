@@ -3,7 +3,7 @@ package session
 import (
 	"context"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/change"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kube"
 )
 
@@ -21,7 +21,7 @@ func (c *Client) API(cluster string) *kube.Client {
 }
 
 // Published is the enabled specs that a live cluster's own copies say it offers. It is nil for any other.
-func (c *Client) Published(ctx context.Context, cluster string) (change.Offers, error) {
+func (c *Client) Published(ctx context.Context, cluster string) (spec.Promises, error) {
 	if c.API(cluster) == nil {
 		return nil, nil
 	}
@@ -29,9 +29,9 @@ func (c *Client) Published(ctx context.Context, cluster string) (change.Offers, 
 	if len(demands) == 0 {
 		return nil, err
 	}
-	offers := change.Offers{}
+	offers := spec.Promises{}
 	for name, demand := range demands {
-		offers[name] = change.Offer{Demand: demand, MinInstances: 1}
+		offers[name] = spec.Promise{Demand: demand, MinInstances: 1}
 	}
 	return offers, err
 }

@@ -9,10 +9,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/manifest"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/rules"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
 )
@@ -24,10 +22,11 @@ type Change struct {
 	// Choices are edits of which only some will happen.
 	Choices []Choice
 	// PoolsBefore and PoolsAfter are the pools that a plan shows.
-	PoolsBefore, PoolsAfter []rules.NodePool
-	// OffersBefore and OffersAfter are nil unless a plan shows them.
-	OffersBefore, OffersAfter Offers
-	IsOfPlan                  bool
+	PoolsBefore, PoolsAfter []fit.Pool
+	// Outages has the causes that take a pool away before its new nodes come.
+	Outages []string
+
+	IsOfPlan bool
 	// Ignored names what was passed over on request.
 	Ignored []string
 	// Summaries says in a few words what a cause does, where its name does not show that.
@@ -46,11 +45,8 @@ func (c Change) Plus(next Change) Change {
 		PoolsAfter:  slices.Concat(c.PoolsAfter, next.PoolsAfter),
 		Summaries:   labels.Merge(c.Summaries, next.Summaries),
 		Ignored:     slices.Concat(c.Ignored, next.Ignored),
+		Outages:     slices.Concat(c.Outages, next.Outages),
 		IsOfPlan:    c.IsOfPlan || next.IsOfPlan,
-	}
-	sum.OffersBefore, sum.OffersAfter = c.OffersBefore, c.OffersAfter
-	if next.OffersAfter != nil {
-		sum.OffersBefore, sum.OffersAfter = next.OffersBefore, next.OffersAfter
 	}
 	sum.Include(c.Findings)
 	sum.Include(next.Findings)
@@ -91,32 +87,4 @@ func WorkloadsOf(objects []*manifest.Object, namespace string) []Workload {
 		workloads = append(workloads, Workload{Name: name, Count: 1, Namespace: namespace, Objects: []*manifest.Object{object}})
 	}
 	return workloads
-}
-
-// Offers is the enabled ones of a cluster, by the name of their spec.
-type Offers map[string]Offer
-
-// Offer is what one promises.
-type Offer struct {
-	Demand       spec.Demand
-	MinInstances int64
-}
-
-// Demands is nil where there is no catalog.
-func (o Offers) Demands() (demands map[string]spec.Demand) {
-	for name, offer := range o {
-		if demands == nil {
-			demands = map[string]spec.Demand{}
-		}
-		demands[name] = offer.Demand
-	}
-	return demands
-}
-
-// OffersOr is the offers as planned, or else those of the catalog.
-func (c Change) OffersOr(stored Offers) Offers {
-	if c.OffersAfter != nil {
-		return c.OffersAfter
-	}
-	return stored
 }

@@ -17,10 +17,11 @@ import (
 
 // compare leaves an update only the pods that applying it would start, and takes out those that it would stop.
 func (u *updater) compare(update *Update, object *manifest.Object, applied manifest.Applied, live existing) {
-	was, is := cmp.Or(live.controller, &inventory.Controller{}), object.Digest()
-	isSeen := was.Digest != inventory.Digest{}
-	isSame := isSeen && was.Digest.Spec == is.Spec
-	isOther := isSeen && was.Digest.Pods != is.Pods || !isSame && asksForMore(update.Submitted, live.pods)
+	was := cmp.Or(live.controller, &inventory.Controller{})
+	earlier, is := object.Digests(was.Digest)
+	isSeen := earlier != inventory.Digest{}
+	isSame := isSeen && earlier.Spec == is.Spec
+	isOther := isSeen && earlier.Pods != is.Pods || !isSame && asksForMore(update.Submitted, live.pods)
 	isResumed := was.Spec.Suspend && !object.Status().IsSuspended && was.Labels.KueueQueue == ""
 	isImmutable := update.Object.Kind == "Job" || update.Object.Kind == inventory.PodKind.Name
 
@@ -32,7 +33,7 @@ func (u *updater) compare(update *Update, object *manifest.Object, applied manif
 			update.keep(nil)
 		}
 	case update.Object.Kind == inventory.DaemonSetKind.Name:
-		u.compareDaemonSet(update, live, was.Digest == is && isSeen, isOther)
+		u.compareDaemonSet(update, live, isSame && live.controller != nil, isOther)
 	case isImmutable && isOther && !was.Spec.Suspend:
 		fault := "it exists, and its pods cannot be edited; delete it first, or give it another name"
 		update.Jobs[0].Refuse(fit.StepNamespace, reason.Invalid{Object: update.Object, Fault: fault})
@@ -40,7 +41,7 @@ func (u *updater) compare(update *Update, object *manifest.Object, applied manif
 	case update.Object.Kind == inventory.PodKind.Name:
 		update.keep(live.pods)
 	case isSame && !isResumed:
-		u.scale(update, live, cmp.Or(applied.Replicas, applied.Parallelism), cmp.Or(was.Spec.Replicas, was.Spec.Parallelism))
+		u.scale(update, live, cmp.Or(applied.Replicas, applied.Parallelism), live.replicas())
 	default:
 		u.replace(update, live.pods)
 		if isOther || !isSeen || !is.HasPods() || applied.Kind.IsBuiltIn() {
@@ -192,4 +193,12 @@ func (u *Update) Newest(count, replicas int64) (jobs []*fit.Job) {
 		jobs = append(jobs, &job)
 	}
 	return jobs
+}
+
+// replicas is nil for an object that has no such number.
+func (e existing) replicas() *int64 {
+	if e.controller == nil {
+		return new(replicasAmong(e.pods))
+	}
+	return cmp.Or(e.controller.Spec.Replicas, e.controller.Spec.Parallelism)
 }

@@ -7,13 +7,12 @@ import (
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/wording"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/rules"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
 )
 
 // Builder gives the cluster of some objects, with more pools than its own.
-type Builder func(*inventory.Inventory, []rules.NodePool) *fit.Cluster
+type Builder func(*inventory.Inventory, []fit.Pool) *fit.Cluster
 
 // Settled is a cluster some time after a change, for the questions that are not about the change itself.
 type Settled struct {

@@ -57,7 +57,16 @@ type updater struct {
 
 func newUpdater(o *Outcome, workloads []Workload, offered map[string]spec.Demand) *updater {
 	u := &updater{Outcome: o, offered: offered, floors: map[reason.Ref]*inventory.Autoscaler{}, given: map[reason.Ref]bool{}}
-	u.controllers = sync.OnceValue(o.Before.Controllers)
+	u.controllers = sync.OnceValue(func() map[reason.Ref]*inventory.Controller {
+		controllers := o.Before.Controllers()
+		for _, edit := range o.Edits {
+			if edit.Kind.MakesPods() && edit.After == nil {
+				delete(controllers, edit.Object.Ref(edit.Kind.Title()))
+			}
+		}
+		return controllers
+	})
+
 	u.pods = sync.OnceValue(u.podsByOwner)
 	for _, autoscaler := range o.After.Autoscalers.Items {
 		u.floors[o.After.RefOf(autoscaler.Namespace, autoscaler.Spec.Target)] = autoscaler

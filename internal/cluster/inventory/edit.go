@@ -1,12 +1,12 @@
 package inventory
 
 import (
+	"bytes"
 	"maps"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
@@ -140,6 +140,11 @@ func (i *Inventory) Differences(earlier *Inventory) func(Edit) bool {
 		if was == nil {
 			return is != nil && slices.Contains([]*Kind{ResourceQuotaKind, LimitRangeKind, DeviceTaintRuleKind}, edit.Kind)
 		}
-		return !equality.Semantic.DeepEqual(was, is)
+		return !bytes.Equal(encoded(was), encoded(is))
 	}
+}
+
+func encoded(object Object) []byte {
+	text, _ := Marshal(object) // A snapshot holds every object in this form.
+	return text
 }

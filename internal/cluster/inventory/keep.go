@@ -2,6 +2,8 @@ package inventory
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/labels"
@@ -19,7 +21,10 @@ func (q *ResourceQuota) over(live Object) Object {
 
 func (n *Namespace) over(live Object) Object {
 	applied, was := *n, live.(*Namespace)
-	applied.Labels, applied.Status = labels.Merge(was.Labels, n.Labels), was.Status
+	kept := maps.Clone(was.Labels)
+	maps.DeleteFunc(kept, func(key, _ string) bool { return slices.Contains(n.droppedLabels, key) })
+	applied.Labels, applied.Status, applied.droppedLabels = labels.Merge(kept, n.Labels), was.Status, nil
+
 	applied.Annotations = cmp.Or(n.Annotations, was.Annotations)
 	return &applied
 }
@@ -66,4 +71,11 @@ func (b *DisruptionBudget) over(live Object) Object {
 		applied.Status = was.Status
 	}
 	return &applied
+}
+
+// Relabel is the edit that takes some labels off a namespace, and then gives it others.
+func (n *Namespace) Relabel(dropped []string, added map[string]string, cause string) Edit {
+	patch := *n
+	patch.Labels, patch.droppedLabels = added, dropped
+	return Put(NamespaceKind, &patch, cause)
 }

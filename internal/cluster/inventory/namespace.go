@@ -15,6 +15,8 @@ type Namespace struct {
 	Status        struct {
 		Phase corev1.NamespacePhase `json:"phase,omitzero"`
 	} `json:"status,omitzero"`
+	// droppedLabels is for an edit.
+	droppedLabels []string
 }
 
 // NamespaceMeta is what is kept of a namespace's metadata.

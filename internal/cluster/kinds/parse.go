@@ -18,3 +18,6 @@ func parse(file string, text []byte) (declared []*Kind, err error) {
 	}
 	return declared, err
 }
+
+// ReadFiles is.
+func ReadFiles(names []string) (Registry, error) { return nil, nil }

@@ -41,6 +41,12 @@ func (o *Object) Edits(objects *inventory.Inventory, namespace string) ([]invent
 		if objects.Nodes.ByID()[applied.Name] != nil {
 			edit.After, edit.Patch = nil, o.patchOf(applied)
 		}
+	case *inventory.Controller:
+		if live := objects.Controllers()[applied.Ref(kind.Name)]; live != nil && o.prior != nil {
+			if was, is := o.Digests(live.Digest); was == is {
+				return nil, nil
+			}
+		}
 	case *inventory.NodePool:
 		return append(objects.Drifted(applied.Name, applied, edit.Cause), edit), nil
 	}
@@ -124,7 +130,7 @@ func (o *Object) Applied(namespace string) Applied {
 		} `json:"spec"`
 	}
 	_ = o.decode(&stated)
-	stated.Metadata.Namespace = cmp.Or(stated.Metadata.Namespace, namespace)
+	stated.Metadata.Namespace = cmp.Or(o.Metadata.Namespace, namespace)
 	return Applied{
 		Kind:        o.kind(),
 		OwnedMeta:   stated.Metadata.OwnedMeta,
@@ -136,8 +142,14 @@ func (o *Object) Applied(namespace string) Applied {
 	}
 }
 
-// Digest is for an object of a kind in the registry.
-func (o *Object) Digest() inventory.Digest { return inventory.DigestOf(o.kind(), o.json) }
+// Digests has that of the object as the cluster has it, and as it will be. It is for a kind in the registry.
+// Where Terraform says what it has applied, that stands for the first, since it is spelled as the second is.
+func (o *Object) Digests(live inventory.Digest) (was, is inventory.Digest) {
+	if o.prior != nil {
+		live = inventory.DigestOf(o.kind(), o.prior.json)
+	}
+	return live, inventory.DigestOf(o.kind(), o.json)
+}
 
 // WithReplicas is a copy that states that number.
 func (o *Object) WithReplicas(count int64) *Object {

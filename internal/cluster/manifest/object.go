@@ -40,6 +40,8 @@ type Object struct {
 	yaml *yaml.Node
 	// replaced is where a different object of the same name came before it.
 	replaced *reason.Origin
+	// prior is what Terraform has last applied under this name, or nil.
+	prior *Object
 }
 
 // InPlaceOf is a copy that knows of the earlier object of its name.
@@ -167,4 +169,22 @@ func (o *Object) CheckNamespace(asked string) error {
 		return o.fault("/metadata/namespace", fmt.Sprintf("it is in the namespace %s, and -n says %s, so kubectl would refuse it; drop one of the two", own, asked))
 	}
 	return nil
+}
+
+// Placed is a copy that messages call by another name, with no line. namespace serves where the object names none.
+func (o *Object) Placed(name, namespace string) *Object {
+	placed := *o
+	placed.file, placed.line, placed.yaml = name, 0, nil
+	placed.Metadata.Namespace = cmp.Or(o.Metadata.Namespace, namespace)
+	return &placed
+}
+
+// Equals compares the texts.
+func (o *Object) Equals(other *Object) bool { return bytes.Equal(o.json, other.json) }
+
+// After is a copy that knows what it takes the place of.
+func (o *Object) After(prior *Object) *Object {
+	later := *o
+	later.prior = prior
+	return &later
 }

@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"regexp"
 	"slices"
 	"sync"
 
@@ -44,9 +43,6 @@ func labelsForDaemon(node *fit.Node, daemon *inventory.Daemon) map[string]string
 	return labels.Merge(labels.Set{corev1.LabelArchStable: "amd64"}, node.LabelsFor(daemon.Selection()))
 }
 
-// discoveredLabel matches those that a cloud or an agent puts on a node once it has joined.
-var discoveredLabel = regexp.MustCompile(`^([\w.-]*\.)?(nvidia\.com|amd\.com|habana\.ai|kubernetes\.io|k8s\.io|google\.com|amazonaws\.com|azure\.com|k8s\.aws)/|^accelerator$`)
-
 // pluginKeptOff says why none of a key's plugins can run on a node. It is nil where one can, or where the cluster shows none.
 func pluginKeptOff(node *fit.Node, plugins []*inventory.Daemon, key string) reason.Cause {
 	var first reason.Cause
@@ -54,7 +50,9 @@ func pluginKeptOff(node *fit.Node, plugins []*inventory.Daemon, key string) reas
 		own := node.Labels
 		if node.Pool != nil {
 			joined := *node
-			joined.Pool = &fit.Pool{IsOpen: discoveredLabel.MatchString, Choose: node.Pool.Choose}
+			// A cloud or an agent puts these on a node once it has joined.
+			isDiscovered := func(key string) bool { return cloudLabel.MatchString(key) || key == "accelerator" }
+			joined.Pool = &fit.Pool{IsOpen: isDiscovered, Choose: node.Pool.Choose}
 			own = joined.LabelsFor(plugin.Selection())
 		}
 		cause := reason.PluginKeptOff{Plugin: plugin.Ref(inventory.DaemonSetKind.Name), Node: node.Title(), Key: key}

@@ -18,6 +18,8 @@ type karpenter struct {
 	objects *inventory.Inventory
 	byName  map[string]*inventory.NodePool
 	budgets map[string]*fit.PoolBudget
+	// isListedInPart has those that allow more machine types than they have pools.
+	isListedInPart map[string]bool
 	// hasPools is set once a pool has such a NodePool.
 	hasPools bool
 }
@@ -26,7 +28,7 @@ type karpenter struct {
 const nodesKey = "nodes"
 
 func newKarpenter(objects *inventory.Inventory) *karpenter {
-	return &karpenter{objects: objects, byName: objects.NodePools.ByID(), budgets: map[string]*fit.PoolBudget{}}
+	return &karpenter{objects: objects, byName: objects.NodePools.ByID(), budgets: map[string]*fit.PoolBudget{}, isListedInPart: map[string]bool{}}
 }
 
 func (k *karpenter) apply(pool *fit.Pool) {
@@ -72,7 +74,17 @@ func launch(pool *fit.Pool, from *inventory.NodePool) reason.Cause {
 			return reason.NodePoolDisallows{NodePool: from.Name, Key: requirement.Key, Value: value}
 		}
 	}
-	pool.Choose = func(asked []corev1.NodeSelectorRequirement) map[string]string { return chooseLabels(from, asked) }
+	choose, isOpen := pool.Choose, pool.IsOpen
+	pool.Choose = func(asked []corev1.NodeSelectorRequirement) map[string]string {
+		if choose == nil {
+			return chooseLabels(from, asked)
+		}
+		return labels.Merge(chooseLabels(from, asked), choose(asked))
+	}
+	if isOpen != nil {
+		// Karpenter picks a value that suits the pod for these.
+		pool.IsOpen = func(key string) bool { return isOpen(key) && (!defines(from, key) || IsMachineLabel(key)) }
+	}
 	if from.Spec.Replicas != nil {
 		return reason.NodePoolFixed{NodePool: from.Name}
 	}

@@ -3,6 +3,7 @@ package rules
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -65,12 +66,20 @@ func (k *karpenter) knownLabels(pod *fit.Pod) {
 	}
 	always := fit.RequirementsOf(spec.Selection{NodeSelector: selection.NodeSelector})
 	unknown := sets.New[string]()
+	picksMachine := slices.ContainsFunc(fit.RequirementsOf(selection), func(r corev1.NodeSelectorRequirement) bool {
+		return IsMachineLabel(r.Key) && !cardLabel.MatchString(r.Key) && !strings.HasSuffix(r.Key, "/arch")
+	})
+
 	pod.Restrict(fit.Restriction{
 		ID: "karpenter",
 		Allows: func(node *fit.Node) bool {
 			pool := k.byName[node.Labels[inventory.NodePoolLabel]]
 			if node.Pool == nil || pool == nil || pool.Unreadable != "" {
 				return true
+			}
+			// The types that are listed have every size, so another matters only to a pod that asks for one.
+			if node.Pool.Machine == anotherType && k.isListedInPart[pool.Name] && !picksMachine {
+				return false
 			}
 			return slices.ContainsFunc(terms, func(term corev1.NodeSelectorTerm) bool {
 				passes := true
@@ -84,6 +93,9 @@ func (k *karpenter) knownLabels(pod *fit.Pod) {
 			})
 		},
 		Cause: func(pools []string) reason.Cause {
+			if unknown.Len() == 0 {
+				return reason.Remark{}
+			}
 			return reason.LabelUnknownToKarpenter{Labels: sets.List(unknown), Pools: pools}
 		},
 	})

@@ -30,7 +30,7 @@ type NodePool struct {
 
 const defaultPodSlots = 110
 
-// newPools gives each declared pool and each template as the nodes that an autoscaler would add.
+// newPools gives each declared pool, each template and each NodePool as the nodes that an autoscaler would add.
 func newPools(objects *inventory.Inventory, settings Settings, autoscaler *karpenter) (pools []fit.Pool) {
 	daemons := sync.OnceValue(objects.Daemons)
 	for _, template := range settings.Templates {
@@ -43,8 +43,18 @@ func newPools(objects *inventory.Inventory, settings Settings, autoscaler *karpe
 	for _, declared := range settings.NodePools {
 		pools = append(pools, declared.pool(objects.Nodes.Items))
 	}
+	pools = append(pools, settings.Pools...)
+	machines := sync.OnceValue(func() *Machines { return NewMachines(objects) })
+	for _, launcher := range objects.NodePools.Items {
+		isDeclared := slices.ContainsFunc(pools, func(pool fit.Pool) bool { return pool.Node.Labels[inventory.NodePoolLabel] == launcher.Name })
+		if !isDeclared && launcher.Spec.Replicas == nil {
+			pools = append(pools, autoscaler.poolsOf(launcher, machines())...)
+		}
+	}
 	for i := range pools {
 		node := &pools[i].Node
+		node.Resources, node.Pods = maps.Clone(node.Resources), slices.Clip(node.Pods)
+
 		node.Labels = labels.Merge(
 			labels.Merge(labels.Set{corev1.LabelOSStable: string(corev1.Linux)}, node.Labels),
 			labels.Set{corev1.LabelHostname: fit.NewHostname},

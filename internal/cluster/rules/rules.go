@@ -27,6 +27,9 @@ type Settings struct {
 	// Templates is saved nodes, each of which stands for any number that an autoscaler can add.
 	Templates []fit.Node
 	NodePools []NodePool
+	// Pools are those of a plan.
+	Pools []fit.Pool
+
 	// Findings hold for every pod, and Caveats end every explanation.
 	Findings fit.Findings
 	Caveats  []string

@@ -238,7 +238,7 @@ func TestNodes(t *testing.T) {
 	}
 	for _, key := range list("a.io/agent-not-ready", "readiness.k8s.io/network", "karpenter.sh/unregistered", "cloud.google.com/impending-node-termination", "example.com/starting") {
 		rows["the taint "+key] = row{want: "degraded 0 0 nodes", avoids: list("tolerations"), objects: list(tainted(node("a", "nvidia.com/gpu: 8", "labels: {karpenter.sh/nodepool: p}"), "key: "+key),
-			`{kind: NodePool, metadata: {name: p}, spec: {template: {spec: {startupTaints: [{key: example.com/starting, effect: NoSchedule}]}}}}`)}
+			`{kind: NodePool, metadata: {name: p}, spec: {replicas: 1, template: {spec: {startupTaints: [{key: example.com/starting, effect: NoSchedule}]}}}}`)}
 	}
 	run(t, rows)
 }

@@ -58,6 +58,9 @@ func (r explainer) settingsThat(singular, plural, ending string, more ...reason.
 
 // fewer promises a number of pods. It is empty where that does not pass.
 func (r explainer) fewer(count int64) Paragraph {
+	if r.Pod.Set.IsMadeAgain {
+		return Paragraph{} // The number is only that of its stopped pods.
+	}
 	return r.of(r.RetryWith(count)).promise("", reason.Edit{Field: reason.Count, Amount: count})
 }
 

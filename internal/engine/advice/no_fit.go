@@ -33,7 +33,10 @@ func (r explainer) explainNodes() Paragraphs {
 		return Paragraphs{r.explainTotals()}
 	case len(r.Cluster.Nodes) == 0 && r.Cluster.CardsOnly:
 		return Paragraphs{plain("The pool has no nodes.").and(advice(`Add some, or set on_mismatch = "warn" until they arrive.`))}
+	case len(r.Cluster.Nodes) == 0 && r.Pod.Set.IsMadeAgain:
+		return Paragraphs{plain("No node is left.")}
 	case len(r.Cluster.Nodes) == 0:
+
 		return Paragraphs{plain("The cluster has no nodes.").and(advice("Check that it is the right one."), r.scaledToZeroHint())}
 	}
 	equipped := r.Cluster.Where(r.Resources.Exist)
@@ -45,7 +48,11 @@ func (r explainer) explainNodes() Paragraphs {
 	case len(equipped) == 0:
 		return r.explainKeys()
 	case len(selected) == 0:
-		return append(r.explainSelectors(equipped), r.explainBeyondSelectors()...)
+		unlaunched := r.explainRestrictions(equipped.Where(func(node int) bool { return !r.Cluster.IsChosen(node) })).Distinct()
+		if chosen := equipped.Where(r.Cluster.IsChosen); len(chosen) > 0 || unlaunched == nil {
+			unlaunched = append(r.explainSelectors(equipped.Preferring(r.Cluster.IsChosen)), unlaunched...)
+		}
+		return append(unlaunched, r.explainBeyondSelectors()...)
 	}
 	allowed := selected.Where(func(node int) bool { return r.Filters[node].Restriction == nil })
 	others := slices.Concat(

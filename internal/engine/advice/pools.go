@@ -54,7 +54,12 @@ func (r explainer) sizing() Paragraphs { return sizingOf(r.OnEachNode, r.Voice) 
 
 func sizingOf(on *fit.OnEachNode, voice reason.Voice) (reasons Paragraphs) {
 	for node, filter := range on.Filters {
-		if pool := on.Cluster.Nodes[node].Pool; pool != nil && pool.Sizing != nil && filter.Eligible() && on.Resources.Exist(node) {
+		pool := on.Cluster.Nodes[node].Pool
+		if pool == nil || pool.Sizing == nil || !filter.Eligible() || !on.Resources.Exist(node) {
+			continue
+		}
+		// Of an autoscaler's many machines, the size matters only for one that may or may not hold the pod.
+		if !pool.IsOneOfMany || on.NewNodes(node) > 0 && on.Resources.PodsThatFit(node, fit.Empty) == 0 {
 			reasons = append(reasons, worded(pool.Sizing, voice, Paragraph{}))
 		}
 	}

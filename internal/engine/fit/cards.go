@@ -191,7 +191,7 @@ func (n *Node) Card(key string) (Card, bool) {
 // Cards lists each kind of accelerator in the cluster, templates included.
 func (c *Cluster) Cards() []Card {
 	maxPerPod := map[Card]int64{}
-	for node := range c.Nodes {
+	for _, node := range c.Where(c.IsChosen) {
 		for _, card := range c.CardsOn(node) {
 			devices := card.MaxPerPod
 			card.MaxPerPod, card.CardCount = 0, CardCount{}

@@ -150,3 +150,8 @@ func (c *Cluster) IndexOf(name string) (node int, isThere bool) {
 
 // HasPools reports whether there may be more nodes than there are.
 func (c *Cluster) HasPools() bool { return len(c.rules.Pools) > 0 }
+
+// IsChosen is false for the machines that an autoscaler only could launch.
+func (c *Cluster) IsChosen(node int) bool {
+	return c.Nodes[node].Pool == nil || !c.Nodes[node].Pool.IsOneOfMany
+}

@@ -138,7 +138,11 @@ func (n *Node) Title() string {
 	if n.Pool == nil {
 		return n.Name
 	}
-	return "the " + cmp.Or(n.Pool.Noun, "node_pool") + " " + n.Name
+	title := "the " + cmp.Or(n.Pool.Noun, "node_pool") + " " + n.Name
+	if n.Pool.Machine != "" {
+		title += " (" + n.Pool.Machine + ")"
+	}
+	return title
 }
 
 // IsHealthy is false for a node that is down, cordoned, or under pressure.

@@ -116,7 +116,9 @@ func (p *OnEachNode) growPools() {
 	slices.SortFunc(pools, func(a, b int) int {
 		return cmp.Or(cmp.Compare(turn(a), turn(b)), cmp.Compare(alone(b), alone(a)), cmp.Compare(a, b))
 	})
+	pools = p.fewOfEach(pools)
 	p.newNodes = map[int]int64{}
+
 	type budgetInDomain struct {
 		*PoolBudget
 		domain string
@@ -226,3 +228,24 @@ func (p *OnEachNode) UnlistedTotal(key string) (total int64, reported bool) {
 
 // Takes reports whether the node would take the pod, were it empty.
 func (p *OnEachNode) Takes(node int) bool { return p.Filters[node].Usable() && p.Resources.Exist(node) }
+
+// fewOfEach keeps, of the machines that an autoscaler picks among, the first, the smallest and the one that holds most. Sure ones come before others.
+func (p *OnEachNode) fewOfEach(pools Nodes) Nodes {
+	nodes := p.Cluster.Nodes
+	byName := map[string]Nodes{}
+	for _, node := range pools {
+		if nodes[node].Pool.IsOneOfMany {
+			byName[nodes[node].Name] = append(byName[nodes[node].Name], node)
+		}
+	}
+	var kept Nodes
+	for _, own := range byName {
+		own = own.Preferring(func(node int) bool { return nodes[node].Pool.MostNew() > 0 }).
+			Preferring(func(node int) bool { return !p.isUnverified(node) && p.Resources.PodsThatFit(node, Empty) > 0 })
+		largest := slices.MaxFunc(own, func(a, b int) int {
+			return cmp.Compare(p.Resources.PodsThatFit(a, Empty), p.Resources.PodsThatFit(b, Empty))
+		})
+		kept = append(kept, own[0], slices.Min(own), largest)
+	}
+	return pools.Where(func(node int) bool { return !nodes[node].Pool.IsOneOfMany || slices.Contains(kept, node) })
+}

@@ -48,13 +48,19 @@ func (t *trial) placement(m *Simulation) []Placed {
 	return placed
 }
 
-// nodeName numbers the new nodes of a pool.
+// nodeName numbers the new nodes of the pools that have one name.
 func (l *layout) nodeName(i int) string {
 	node := &l.cluster.Nodes[l.nodes[i]]
 	if node.Pool == nil {
 		return node.Name
 	}
-	return fmt.Sprintf("%s (new node %d)", node.Name, i+1-slices.Index(l.nodes, l.nodes[i]))
+	number := 0
+	for ; i >= 0 && l.cluster.Nodes[l.nodes[i]].Pool != nil; i-- {
+		if l.cluster.Nodes[l.nodes[i]].Name == node.Name {
+			number++
+		}
+	}
+	return fmt.Sprintf("%s (new node %d)", node.Name, number)
 }
 
 // Fill places as many of the pods as it can beside the jobs that run now, on the nodes that exist. It asks no quota.

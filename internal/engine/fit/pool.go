@@ -25,6 +25,10 @@ type Pool struct {
 	Template bool
 	// Noun is what messages call it, where that is not node_pool.
 	Noun string
+	// Machine is its type, or empty. IsOneOfMany is set where the autoscaler picks among the pools of this name, and nobody has chosen this one.
+	Machine     string
+	IsOneOfMany bool
+
 	// MaxNew is how many can be added, or Unbounded. Coming is how many of those are added whether or not a pod needs them.
 	MaxNew, Coming int64
 	// IsOpen picks the labels of which it is not known whether the nodes will have them, or with what value. It may be nil.

@@ -148,7 +148,14 @@ func (a *attempt) answer(status Status) Answer {
 func (a *attempt) declared(added map[string]int64) Answer {
 	answer := a.answer(Declared)
 	answer.NewNodes = added
-	answer.Causes = slices.Insert(answer.Causes, 0, reason.Cause(reason.NewNodes{ByPool: added, IsPlanned: a.coming != nil}))
+	byTitle := map[string]int64{}
+	for _, node := range a.newNodes[len(a.coming):] {
+		byTitle[a.Cluster.Nodes[node].Title()]++
+	}
+	if added == nil {
+		clear(byTitle)
+	}
+	answer.Causes = slices.Insert(answer.Causes, 0, reason.Cause(reason.NewNodes{ByPool: byTitle, IsPlanned: a.coming != nil}))
 	return answer
 }
 

@@ -48,7 +48,8 @@ func (m *Simulation) withinBudgets(nodes Nodes, first int) Nodes {
 			return true
 		}
 		if left[pool.Budget] == nil {
-			left[pool.Budget] = pool.Budget.Left.Clone()
+			left[pool.Budget] = m.leftBesideComing(pool.Budget)
+
 		}
 		if pool.NewNodes(left[pool.Budget]) == 0 {
 			return false
@@ -94,4 +95,16 @@ func (m *Simulation) grow(scenario Scenario, most Nodes) (best *attempt, added m
 		added[m.Cluster.Nodes[node].Name]++
 	}
 	return best, added
+}
+
+func (m *Simulation) leftBesideComing(budget *PoolBudget) spec.Amounts {
+	left := budget.Left.Clone()
+	for _, node := range m.coming {
+		if pool := m.Cluster.Nodes[node].Pool; pool.Budget == budget {
+			for key := range left {
+				left[key] -= pool.Cost[key]
+			}
+		}
+	}
+	return left
 }

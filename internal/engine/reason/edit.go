@@ -93,7 +93,7 @@ func (e Edit) asField(source *Origin) string {
 		return "the key " + e.Key + " in resources"
 	case Tolerations:
 		if len(e.Added) < len(e.Values) {
-			return "the further tolerations " + tolerationsAsYAML(e.Added)
+			return "tolerations: [..., " + strings.TrimPrefix(tolerationsAsYAML(e.Added), "[")
 		}
 		return "tolerations: " + tolerationsAsYAML(e.Added)
 	case NodeSelector, CardModels:

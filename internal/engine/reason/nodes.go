@@ -201,6 +201,8 @@ func (c MemoryGuess) Words(v Voice) Words {
 
 // Sized is how a platform's reserves were taken off a machine's advertised size.
 type Sized struct {
+	// IsOfTable is set where Pool is a machine type.
+	IsOfTable         bool
 	Pool, Platform    string
 	Advertised, Taken spec.Amounts
 	// Assumed has the keys that the machine's size does not settle.
@@ -217,6 +219,9 @@ func (c Sized) Words(v Voice) Words {
 	}
 	words := v.found("For the node_pool %s, %s were taken off for %s, by a rule that errs low. A real node may have a little more.",
 		c.Pool, wording.Listed(parts), strings.ToUpper(c.Platform))
+	if c.IsOfTable {
+		return v.found("No node of %s runs yet, so %s were taken off, by a rule for %s that errs low.", c.Pool, wording.Listed(parts), strings.ToUpper(c.Platform))
+	}
 	if c.Assumed != nil {
 		words.Finding += " Its capacity does not give " + wording.Listed(c.Assumed) + ", so the least was assumed."
 	}

@@ -168,10 +168,10 @@ func weight(card fit.Card) float64 {
 func nodesWithCards(c *fit.Cluster, demand spec.Demand) fit.Nodes {
 	r := c.Check(demand, 1)
 	return r.Cluster.Where(func(node int) bool {
-		return (demand.MaxPerPod == 0 || demand.Requests[demand.CardKey] <= demand.MaxPerPod) && !r.Filters[node].Unselected &&
-			r.Cards().
-				PodsThatFit(node, fit.Empty) >
-				0 && !r.Resources.Refused(node) && (r.Cards().Supply[node].Exists() || !r.Cards().Unverified(node))
+		cards := r.Cards()
+		isWithinShares := demand.MaxPerPod == 0 || demand.Requests[demand.CardKey] <= demand.MaxPerPod
+		hasCards := cards.PodsThatFit(node, fit.Empty) > 0 && (cards.Supply[node].Exists() || !cards.Unverified(node))
+		return c.IsChosen(node) && isWithinShares && hasCards && !r.Filters[node].Unselected && !r.Resources.Refused(node)
 	})
 }
 

@@ -87,7 +87,7 @@ type totals struct{ cards, cpu, memory float64 }
 // totalsOf takes one node of each pool where the cluster has no others with that resource.
 func totalsOf(c *fit.Cluster, cardKeys []string) totals {
 	var existing, declared totals
-	for i := range c.Nodes {
+	for _, i := range c.Where(c.IsChosen) {
 		node, sum, cards := &c.Nodes[i], &existing, c.CardsOn(i)
 		if node.Pool != nil {
 			sum = &declared

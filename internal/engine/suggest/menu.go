@@ -50,7 +50,7 @@ func familiesOf(c *fit.Cluster) []family {
 // newFamily takes the nodes that a spec with the fewest tolerations can use.
 func newFamily(c *fit.Cluster, template spec.Spec) family {
 	template.CPU, template.Memory = "1m", "1Mi"
-	nodes := c.Where(func(int) bool { return true })
+	nodes := c.Where(c.IsChosen)
 	if template.Accelerator != nil {
 		nodes = nodesWithCards(c, template.Demand())
 	}
@@ -59,7 +59,7 @@ func newFamily(c *fit.Cluster, template spec.Spec) family {
 	}
 	template.Tolerations = leastTolerations(c, nodes)
 	f, r := family{template: template}, c.Check(template.Demand(), 1)
-	for node := range c.Nodes {
+	for _, node := range c.Where(c.IsChosen) {
 		if r.CountsOn(node)[fit.ScaledAtMost] == 0 {
 			continue
 		}
