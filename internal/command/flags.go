@@ -141,7 +141,7 @@ func addClusterFlags(flags *pflag.FlagSet) *clusterFlags {
 	flags.StringVar(&c.plan.file, "plan", "", "the JSON `file` of a Terraform plan or state, or - for standard input")
 	flags.StringVar(&c.plan.target, "target", "", "the `address` of a resource or a module, to pick one cluster of a plan")
 	flags.StringArrayVar(&c.plan.ignore, "ignore", nil, "pass over a `name`: Kind, Kind.group, or a Terraform address and all under it; repeatable")
-	flags.StringArrayVar(&c.kinds, "kinds", nil, "a `file` that declares kinds of your own; repeatable")
+	flags.StringArrayVar(&c.kinds, "kinds", nil, kindsHelp)
 
 	flags.DurationVar(&c.maxAge, "max-snapshot-age", 0, "refuse a snapshot that is older than this, or has no date")
 	const help = "whether the cluster runs the ExtendedResourceToleration plugin (default: yes on EKS, GKE and AKS)"
@@ -165,3 +165,5 @@ func (c *clusterFlags) config(stdin io.Reader) (config session.ClusterConfig, er
 }
 
 const contextHelp = "the `name` of the context (default: the current one)"
+
+const kindsHelp = "a `file` that declares kinds of your own; repeatable"

@@ -20,9 +20,14 @@ func (e Environment) snapshotCommand() *cobra.Command {
 		Args:  onlyFlags("; it prints the file, so redirect its output"),
 	}
 	contextName := command.Flags().String("context", "", contextHelp)
+	files := command.Flags().StringArray("kinds", nil, kindsHelp)
 	connection := addConnection(command.Flags())
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		return e.snapshot(command.Context(), kube.NewClient(cmp.Or(*contextName, "current context"), connection.to(*contextName)), nil)
+		registry, err := kinds.ReadFiles(*files)
+		if err != nil {
+			return err
+		}
+		return e.snapshot(command.Context(), kube.NewClient(cmp.Or(*contextName, "current context"), connection.to(*contextName)), registry)
 	}
 	return command
 }

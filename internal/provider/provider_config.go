@@ -11,11 +11,13 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
 	"github.com/mitchellh/go-homedir"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/session"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/textfile"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/change"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/cloudapi"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kinds"
@@ -31,7 +33,7 @@ const (
 )
 
 func readConfig(in input) session.Config {
-	config := session.Config{FailOn: readFailOn(in)}
+	config := session.Config{FailOn: readFailOn(in), Kinds: readKinds(in.get("kinds"))}
 	config.Unknown.ClusterNames = !in.get("cluster").value.IsKnown() || !in.get("aihc").value.IsFullyKnown()
 	for _, block := range in.get("cluster").blocks() {
 		cluster := readCluster(block, config.Kinds)
@@ -251,4 +253,27 @@ func readChanges(in input, registry kinds.Registry) (inputs []change.Input) {
 		inputs = append(inputs, change.Excluding(excluded))
 	}
 	return inputs
+}
+
+// readKinds takes one text, or a list of them. A text is the declarations themselves, or else the path of a file that has them.
+func readKinds(in input) (registry kinds.Registry) {
+	read := func(item input) {
+		name, text, err := "kinds", []byte(item.text()), error(nil)
+		if !strings.Contains(item.text(), "apiVersion") {
+			name = item.text()
+			text, err = textfile.Read(name, kinds.MaxBytes)
+		}
+		if err == nil {
+			registry, err = registry.With(name, text)
+		}
+		item.reject(err)
+	}
+	switch {
+	case !in.value.IsFullyKnown(): // Until it is, those kinds are unverified.
+	case in.present() && in.value.Type().Is(tftypes.String):
+		read(in)
+	default:
+		in.each(read)
+	}
+	return registry
 }

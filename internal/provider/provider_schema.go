@@ -11,6 +11,10 @@ func providerSchema() schema.Schema {
 	return schema.Schema{
 		MarkdownDescription: "Checks resource specs against the nodes, quotas and queues of GPU clusters at plan, and offers them to jobs.",
 		Attributes: map[string]schema.Attribute{
+			"kinds": schema.DynamicAttribute{
+				Optional:            true,
+				MarkdownDescription: "Kinds of your own, as the [guide to kinds](guides/kinds) declares them: the path of a file or its text, or a list of those.",
+			},
 			"catalog_path": schema.StringAttribute{
 				Optional:            true,
 				MarkdownDescription: "The directory that holds the catalog. `" + defaultCatalogPath + "` by default.",

@@ -139,9 +139,10 @@ func (r *roller) followAll() (stalls []stall) {
 		}
 		if stalled, isStalled := own.cause.(reason.Stalls); isStalled {
 			stalled.IsPossible, stalled.IsUnseen = own.status == fit.OrderDependent, u.IsUnseen
+			stalled.IsAtWorst = u.Rollout.IsAtWorst
 			own.cause = stalled
 		}
-		if u.IsUnseen && !own.status.Schedules() {
+		if (u.IsUnseen || u.Rollout.IsAtWorst) && !own.status.Schedules() {
 			own.status = fit.Unverified
 		}
 		if own.status != fit.Fits {
@@ -194,7 +195,7 @@ func (r *roller) beside(u *rolling, isOld func(*rolling) bool) neighbours {
 func (r *roller) follow(u *rolling, beside neighbours) stall {
 	worst := stall{Update: u.Update, status: fit.Fits}
 	needed := u.Rollout.Replicas - u.Rollout.MaxUnavailable
-	first := max(needed-u.oldReplicas(), 0)
+	first := max(needed-int64(len(u.oldReplicas())), 0)
 	for updated := first; updated < needed && worst.status != fit.NoFit; updated++ {
 		// Each step between these two frees at least the room that it takes, and the use of a quota moves one way.
 		if u.isNoLarger && updated > first && updated < needed-1 {
@@ -273,7 +274,7 @@ func (v *verdict) rollsLater() (notes advice.Paragraphs) {
 		if update.IsUnchanged || update.Rollout != nil || len(update.Submitted) == 0 || !v.empty.Status.Schedules() {
 			continue
 		}
-		if rollout := update.Submitted[0].Rollout; rollout != nil && rollout.MaxUnavailable == 0 && update.Pods() > 0 && !update.Submitted[0].IsDaemonSet() {
+		if rollout := update.Submitted[0].Rollout; rollout != nil && rollout.MaxUnavailable == 0 && !rollout.IsAtWorst && update.Pods() > 0 && !update.Submitted[0].IsDaemonSet() {
 			surge := &fit.Job{Workload: update.Workload}
 			for _, job := range update.Newest(1, rollout.Replicas) {
 				surge.PodSets = append(surge.PodSets, job.PodSets...)

@@ -1,10 +1,10 @@
 package check
 
 import (
+	"cmp"
+	"fmt"
 	"maps"
 	"slices"
-
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/change"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
@@ -13,31 +13,40 @@ import (
 
 func (u *rolling) ordinalLabel() string { return u.Submitted[0].OrdinalLabel }
 
-// oldReplicas is the number that are ready.
-func (u *rolling) oldReplicas() int64 {
-	switch {
-	case u.Rollout.IsAllAtOnce:
-		return 1
-	case u.ordinalLabel() == "":
-		return int64(len(u.Old))
+// oldReplicas has the pods of each that is ready, the lowest ordinal first.
+func (u *rolling) oldReplicas() (replicas [][]*inventory.Pod) {
+	if u.Rollout.IsAllAtOnce {
+		return [][]*inventory.Pod{u.Old}
 	}
-	ordinals := sets.New[int64]()
+	byReplica := map[string][]*inventory.Pod{}
 	for _, pod := range u.Old {
-		ordinals.Insert(change.OrdinalOf(pod, u.ordinalLabel()))
+		replica := cmp.Or(pod.Labels.Get(u.Rollout.ReplicaLabel), pod.Name)
+		if label := u.ordinalLabel(); label != "" {
+			replica = fmt.Sprintf("%09d", change.OrdinalOf(pod, label))
+		}
+		byReplica[replica] = append(byReplica[replica], pod)
 	}
-	return int64(ordinals.Len())
+	for _, replica := range slices.Sorted(maps.Keys(byReplica)) {
+		replicas = append(replicas, byReplica[replica])
+	}
+	return replicas
 }
 
 const mostWaysToKeep = 32
 
 // waysToKeep lists the old pods that may be left when so many replicas are. It reports whether the answer for these holds for all.
 func (r *roller) waysToKeep(u *rolling, beside neighbours, kept int64) (ways [][]*inventory.Pod, isAll bool) {
-	switch label := u.ordinalLabel(); {
-	case kept >= u.oldReplicas():
+	switch replicas := u.oldReplicas(); {
+	case kept >= int64(len(replicas)):
 		return [][]*inventory.Pod{u.Old}, true
-	case label != "":
-		lowest := slices.DeleteFunc(slices.Clone(u.Old), func(pod *inventory.Pod) bool { return change.OrdinalOf(pod, label) >= kept })
-		return [][]*inventory.Pod{lowest}, true
+	case u.ordinalLabel() != "":
+		return [][]*inventory.Pod{slices.Concat(replicas[:kept]...)}, true
+	case len(replicas) < len(u.Old):
+		// Each is left out in turn. That is every way where one goes, or one stays.
+		for first := range replicas {
+			ways = append(ways, slices.Concat(slices.Concat(replicas, replicas)[first:][:kept]...))
+		}
+		return ways, kept == 1 || kept == int64(len(replicas))-1
 	// Whichever stops, its room holds a new pod. If the two are the same, each such run is also one of the update's end.
 	case u.isSame || u.isNoLarger && beside.areAllBound():
 		return [][]*inventory.Pod{u.Old[:kept]}, true

@@ -46,6 +46,7 @@ var (
 	volcano     = []string{"scheduling.volcano.sh/v1beta1"}
 	karpenter   = []string{"karpenter.sh/v1", "karpenter.sh/v1beta1"}
 	trainer     = []string{"trainer.kubeflow.org/v1alpha1"}
+	kserve      = []string{"serving.kserve.io/v1alpha2", "serving.kserve.io/v1alpha1"}
 	autoscaling = []string{"autoscaling/v2", "autoscaling/v1"}
 	numa        = []string{"topology.node.k8s.io/v1alpha2"}
 )
@@ -105,6 +106,12 @@ var (
 		func(i *Inventory) Collection { return &i.Runtimes })
 	ClusterRuntimeKind = clusterWide("ClusterTrainingRuntime", "clustertrainingruntimes", trainer, WorkloadReaderRole,
 		func(i *Inventory) Collection { return &i.ClusterRuntimes })
+	ServingRuntimeKind = namespaced("ServingRuntime", "servingruntimes", kserve[1:], WorkloadReaderRole,
+		func(i *Inventory) Collection { return &i.ServingRuntimes })
+	ClusterServingRuntimeKind = clusterWide("ClusterServingRuntime", "clusterservingruntimes", kserve[1:], WorkloadReaderRole,
+		func(i *Inventory) Collection { return &i.ClusterServingRuntimes })
+	LLMConfigKind = namespaced("LLMInferenceServiceConfig", "llminferenceserviceconfigs", kserve, WorkloadReaderRole,
+		func(i *Inventory) Collection { return &i.LLMConfigs })
 	PodGroupKind = namespaced("PodGroup", "podgroups", volcano, WorkloadReaderRole,
 		func(i *Inventory) Collection { return &i.PodGroups })
 	WorkloadKind = namespaced("Workload", "workloads", kueue, WorkloadReaderRole,
@@ -131,6 +138,7 @@ var (
 		VolumeClaimKind, VolumeKind, StorageClassKind, ClaimTemplateKind,
 		RuntimeKind, ClusterRuntimeKind, PodGroupKind, WorkloadKind,
 		BudgetKind, AutoscalerKind, DriverKind,
+		ServingRuntimeKind, ClusterServingRuntimeKind, LLMConfigKind,
 	}
 )
 

@@ -12,36 +12,40 @@ import (
 
 // Kind is the declaration of one kind. docs/guides/kinds.md describes each field.
 type Kind struct {
-	APIVersion string `json:"apiVersion"`
+	APIVersion string `yaml:"apiVersion"`
 	// OtherVersions are read as APIVersion is.
-	OtherVersions []string `json:"otherVersions"`
-	Name          string   `json:"kind"`
+	OtherVersions []string `yaml:"otherVersions"`
+	Name          string   `yaml:"kind"`
 	// Title tells it from a kind of the same name in another group. It is Name by default.
-	Title      string   `json:"title"`
-	Plural     string   `json:"plural"`
-	ShortNames []string `json:"shortNames"`
-	Ends       bool     `json:"ends"`
+	Title      string   `yaml:"title"`
+	Plural     string   `yaml:"plural"`
+	ShortNames []string `yaml:"shortNames"`
+	Ends       bool     `yaml:"ends"`
 	// IsScalable is set where spec.replicas may be left to the cluster, or to an autoscaler.
-	IsScalable bool `json:"scalable"`
+	IsScalable bool `yaml:"scalable"`
 	// Makes has the titles of the kinds that stand between it and its pods. The two labels serve where a source lacks those objects.
-	Makes []string `json:"makes"`
+	Makes []string `yaml:"makes"`
 	// PodLabel is the one in which its controller writes its name on each pod.
-	PodLabel string `json:"podLabel"`
+	PodLabel string `yaml:"podLabel"`
 	// HashLabel is the one that holds what its controller adds to its name, to name what it makes.
-	HashLabel string `json:"hashLabel"`
+	HashLabel string `yaml:"hashLabel"`
 	// Reader names the Go function that stands in for the pod sets, where no declaration can serve.
-	Reader    string    `json:"reader"`
-	Admission Admission `json:"admission"`
+	Reader    string    `yaml:"reader"`
+	Admission Admission `yaml:"admission"`
 	// IsRun is set where tests compare the pods with those of the real controller.
-	IsRun bool `json:"run"`
+	IsRun bool `yaml:"run"`
+	Pods  `yaml:",inline"`
+
+	IsShipped bool `yaml:"-"`
+	line      int
 }
 
 // Admission is what the admission policy does with the kind.
 type Admission struct {
 	// Templates are the paths of the pod templates that it fills. In one, list[key] is each item of a list, known by its field key.
-	Templates []string `json:"templates"`
+	Templates []string `yaml:"templates"`
 	// PredatesStamps is set where a pod with no stamp may be from before the policy, and is left alone. Never set it for a further kind.
-	PredatesStamps bool `json:"predatesStamps"`
+	PredatesStamps bool `yaml:"predatesStamps"`
 }
 
 // Group is empty for the core group.
@@ -75,6 +79,10 @@ var shipped = sync.OnceValue(func() (all Registry) {
 		}
 		all = append(all, declared...)
 	}
+	for _, kind := range all {
+		kind.IsShipped = true
+	}
+
 	return all
 })
 

@@ -52,3 +52,9 @@ externaldns.k8s.io: [DNSEndpoint]
 cilium.io: [CiliumClusterwideNetworkPolicy, CiliumNetworkPolicy]
 projectcalico.org: [GlobalNetworkPolicy, NetworkPolicy]
 security.istio.io: [AuthorizationPolicy, PeerAuthentication, RequestAuthentication]
+
+# Templates and settings, which make no pod until another object uses them
+argoproj.io: [AnalysisTemplate, ClusterAnalysisTemplate, ClusterWorkflowTemplate, WorkflowTemplate]
+tekton.dev: [Pipeline, StepAction, Task]
+serving.knative.dev: [DomainMapping, Route]
+keda.sh: [ClusterTriggerAuthentication, TriggerAuthentication]

@@ -18,6 +18,9 @@ import (
 // but for those of a DaemonSet. namespace serves where the object names none.
 func (o *Object) Edits(objects *inventory.Inventory, namespace string) ([]inventory.Edit, error) {
 	kind := inventory.FindKind(o.APIVersion, o.Kind)
+	if kind == nil && o.kind() != nil {
+		return o.madeClaims(objects, namespace), nil
+	}
 	if kind == nil || kind == inventory.PodKind || kind == inventory.EventKind {
 		return nil, nil
 	}

@@ -98,7 +98,7 @@ func meantBy(name string, t reflect.Type) string {
 		return meant
 	}
 	if isWhole && slices.Contains(placementFields, name) || slices.Contains(fixedFields, name) {
-		return "to put it under another parent"
+		return anotherParent
 	}
 	if t == reflect.TypeFor[corev1.ResourceRequirements]() {
 		return "to indent it under limits"
@@ -123,3 +123,5 @@ func (o *Object) placed(at string, fields []reason.UnknownField) (causes []reaso
 	}
 	return causes
 }
+
+const anotherParent = "to put it under another parent"

@@ -48,7 +48,7 @@ func (o *Object) Jobs(setting Setting) ([]*fit.Job, error) {
 	if kind == nil || !b.checkVersion(kind) {
 		return []*fit.Job{b.job}, nil
 	}
-	if err := readers[kind.Reader](b); err != nil {
+	if err := b.read(kind); err != nil {
 		return nil, err
 	}
 	if b.pods > fit.MaxPods {

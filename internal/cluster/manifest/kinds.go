@@ -16,21 +16,20 @@ import (
 
 // readers are the kinds for which no declaration can serve, by the name that the registry gives each.
 var readers = map[string]func(*builder) error{
-	"pod":             readPod,
-	"job":             readJob,
-	"cronJob":         readCronJob,
-	"deployment":      readDeployment,
-	"statefulSet":     readStatefulSet,
-	"daemonSet":       readDaemonSet,
-	"jobSet":          readJobSet,
-	"leaderWorkerSet": readLeaderWorkerSet,
-	"kubeflowJob":     readKubeflowJob,
-	"trainJob":        readTrainJob,
-	"notebook":        readNotebook,
-	"rayJob":          readRayJob,
-	"rayService":      readRayService,
-	"rayCluster":      readRayCluster,
-	"volcanoJob":      readVolcanoJob,
+	"pod":                 readPod,
+	"job":                 readJob,
+	"cronJob":             readCronJob,
+	"statefulSet":         readStatefulSet,
+	"daemonSet":           readDaemonSet,
+	"jobSet":              readJobSet,
+	"leaderWorkerSet":     readLeaderWorkerSet,
+	"trainJob":            readTrainJob,
+	"rayJob":              readRayJob,
+	"rayCluster":          readRayCluster,
+	"inferenceService":    readInferenceService,
+	"llmInferenceService": readLLMInferenceService,
+	"sparkApplication":    readSparkApplication,
+	"volcanoJob":          readVolcanoJob,
 }
 
 // misspeltKind is the kind that was meant by an object of a built-in group, or of that kind's own, which no server would take.
@@ -104,4 +103,11 @@ func (b *builder) checkVersion(kind *kinds.Kind) bool {
 	}
 	b.job.CannotCheck(reason.UnknownVersion{Object: b.job.Object, APIVersion: b.APIVersion, Known: kind.Versions()})
 	return false
+}
+
+func (b *builder) read(kind *kinds.Kind) error {
+	if kind.Reader != "" {
+		return readers[kind.Reader](b)
+	}
+	return readDeclared(b, kind)
 }

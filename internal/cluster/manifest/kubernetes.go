@@ -47,37 +47,6 @@ type updateStrategy struct {
 	RollingUpdate rollingUpdate `json:"rollingUpdate"`
 }
 
-// readDeployment also reads a ReplicaSet.
-func readDeployment(b *builder) error {
-	deployment, err := parse[struct {
-		Replicas *int32                 `json:"replicas"`
-		Strategy updateStrategy         `json:"strategy"`
-		Template corev1.PodTemplateSpec `json:"template"`
-	}](b)
-	if err != nil {
-		return err
-	}
-	b.isPodByPod = true
-	p := pods{
-		name:       fit.MainSet,
-		count:      countOr(deployment.Replicas, 1),
-		countField: "replicas",
-		at:         "/spec/template",
-		template:   deployment.Template,
-	}
-	if b.Kind == "ReplicaSet" {
-		b.meta.Labels = nil // Kueue reads only its template's.
-		b.add(p)
-		return nil
-	}
-	p.labels = map[string]string{"pod-template-hash": b.name}
-	b.add(p)
-	if quarter := intstr.FromString("25%"); deployment.Strategy.Type != "Recreate" {
-		b.job.Rollout = deployment.Strategy.RollingUpdate.rollout(p.count, quarter, quarter)
-	}
-	return nil
-}
-
 func readStatefulSet(b *builder) error {
 	set, err := parse[struct {
 		Replicas *int32                         `json:"replicas"`
@@ -225,4 +194,12 @@ func readCronJob(b *builder) error {
 		b.job.Note(fit.Always, reason.MayGrow{Object: b.job.Object, Setting: "the concurrencyPolicy Allow"})
 	}
 	return nil
+}
+
+// rollout is that of a Deployment.
+func (s *updateStrategy) rollout(replicas int64) *fit.Rollout {
+	if s.Type == "Recreate" {
+		return nil
+	}
+	return s.RollingUpdate.rollout(replicas, intstr.FromString("25%"), intstr.FromString("25%"))
 }

@@ -132,13 +132,16 @@ func (o *Object) fault(pointer, fault string) error {
 }
 
 // decode takes a pointer to a struct.
-func (o *Object) decode(into any) error {
-	err := json.Unmarshal(o.json, into, inventory.Decoding)
+func (o *Object) decode(into any) error { return o.decodeAt("", o.json, into) }
+
+// decodeAt is for a part of the object, which is at a JSON pointer.
+func (o *Object) decodeAt(at string, text []byte, into any) error {
+	err := json.Unmarshal(text, into, inventory.Decoding)
 	semantic, ok := errors.AsType[*json.SemanticError](err)
 	if !ok {
 		return err
 	}
-	pointer := string(semantic.JSONPointer)
+	pointer := at + string(semantic.JSONPointer)
 	fault := fieldName(pointer) + " has the wrong type"
 	switch {
 	case semantic.Err != nil:

@@ -138,20 +138,3 @@ func readRayJob(b *builder) error {
 	}
 	return nil
 }
-
-func readRayService(b *builder) error {
-	service, err := parse[struct {
-		Cluster         rayClusterSpec `json:"rayClusterConfig"`
-		UpgradeStrategy struct {
-			Type string `json:"type"`
-		} `json:"upgradeStrategy"`
-	}](b)
-	if err != nil {
-		return err
-	}
-	b.addRayCluster(&service.Cluster, "/spec/rayClusterConfig")
-	if service.UpgradeStrategy.Type != "None" {
-		b.job.Rollout = fit.AllAtOnce()
-	}
-	return nil
-}

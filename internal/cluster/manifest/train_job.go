@@ -9,7 +9,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/utils/ptr"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
@@ -101,17 +100,12 @@ func (t *jobSetTemplate) patch(with jobSetTemplate) error {
 			return fmt.Errorf("the runtime has no replicated job %q", patch.Name)
 		}
 		pod, changes := &t.Spec.ReplicatedJobs[i].Template.Spec.Template, patch.Template.Spec.Template
-		if changes.Spec.Containers == nil {
-			changes.Spec.Containers = []corev1.Container{} // null would remove them.
-		}
-		merged, err := strategicpatch.StrategicMergePatch(mustEncode(pod), mustEncode(changes), pod)
+		pod.Labels, pod.Annotations = labels.Merge(pod.Labels, changes.Labels), labels.Merge(pod.Annotations, changes.Annotations)
+		merged, err := mergePods(pod.Spec, changes.Spec)
 		if err != nil {
 			return err
 		}
-		*pod = corev1.PodTemplateSpec{}
-		if err := json.Unmarshal(merged, pod); err != nil {
-			return err
-		}
+		pod.Spec = merged
 	}
 	return nil
 }

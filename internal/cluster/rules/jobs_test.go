@@ -98,7 +98,7 @@ func TestMistakesInAJobAreNamed(t *testing.T) {
 		"a class that does not exist": {list(eightCards, `{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: gp3}, provisioner: p}`),
 			with("volumes: [{name: v, ephemeral: {volumeClaimTemplate: {spec: {storageClassName: gp4}}}}]"), "unverified unverified", list("gp4", "The nearest is gp3")},
 		"one toleration of two": {tainted, with("tolerations: [{key: sku, value: gpu}]"),
-			"no_fit no_fit", list("the further tolerations [{key: team, operator: Exists, effect: NoSchedule}]")},
+			"no_fit no_fit", list("tolerations: [..., {key: team, operator: Exists, effect: NoSchedule}]")},
 	})
 }
 

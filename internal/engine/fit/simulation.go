@@ -44,6 +44,10 @@ type Rollout struct {
 	Replicas, MaxSurge, MaxUnavailable int64
 	// IsAllAtOnce is set where all the pods are one replica.
 	IsAllAtOnce bool
+	// ReplicaLabel is equal on the pods of one replica, where that has several and no ordinal.
+	ReplicaLabel string
+	// IsAtWorst is set where the controller may need less room than this.
+	IsAtWorst bool
 }
 
 // Simulation is some jobs that are to run together. It is not safe for concurrent use.

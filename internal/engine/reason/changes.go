@@ -100,6 +100,8 @@ type Stalls struct {
 	MustSurge         bool
 	// IsPossible is set where it depends on the order, and IsUnseen where the source does not show that the template changes.
 	IsPossible, IsUnseen bool
+	// IsAtWorst is set where it is not known whether the controller keeps so many old pods.
+	IsAtWorst bool
 }
 
 func (c Stalls) Words(v Voice) Words {
@@ -107,6 +109,8 @@ func (c Stalls) Words(v Voice) Words {
 	switch {
 	case c.IsUnseen:
 		subject = "The source does not show whether its pod template changes. If it does, the update stalls"
+	case c.IsAtWorst:
+		subject = "If its controller starts the new pods first, its update stalls"
 	case c.IsPossible:
 		subject = "Depending on the order, its update stalls"
 	}

@@ -1,6 +1,8 @@
 package reason
 
 import (
+	"strings"
+
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/wording"
 )
@@ -106,4 +108,25 @@ type OperatorSetting struct {
 
 func (c OperatorSetting) Words(v Voice) Words {
 	return v.found("The queue %s of the %s was counted. It takes effect only with %s.", c.Queue, c.Object, c.Needs)
+}
+
+// PartlyRead is an object of which a declaration says that its pods are only a lower bound.
+type PartlyRead struct {
+	Object  Ref
+	Because string
+}
+
+func (c PartlyRead) Words(v Voice) Words {
+	return v.found("The %s was not fully checked: %s.", c.Object, strings.TrimSuffix(c.Because, "."))
+}
+
+// NotAsDeclared is an object on which an expression of its kind's declaration has failed.
+type NotAsDeclared struct {
+	Object Ref
+	Fault  string
+}
+
+func (c NotAsDeclared) Words(v Voice) Words {
+	return v.found("The %s was not fully checked, since it is not as its kind is declared, at %s.", c.Object, c.Fault).
+		fix("Give it that field, or mend the declaration.")
 }

@@ -6,7 +6,17 @@
   run: true
   makes: [ReplicaSet]
   hashLabel: pod-template-hash
-  reader: deployment
+  queuedByPod: true
+  podSets:
+    - name: main
+      count: self.spec.?replicas.orValue(1)
+      template: self.spec.?template.orValue({})
+      labels: "{'pod-template-hash': self.metadata.name}"
+  update:
+    when: self.spec.?strategy.type.orValue('') != 'Recreate'
+    replicas: self.spec.?replicas.orValue(1)
+    maxSurge: self.spec.?strategy.rollingUpdate.maxSurge.orValue('25%')
+    maxUnavailable: self.spec.?strategy.rollingUpdate.maxUnavailable.orValue('25%')
   admission: {templates: [spec.template], predatesStamps: true}
 
 - apiVersion: apps/v1
@@ -15,7 +25,11 @@
   shortNames: [rs]
   scalable: true
   run: true
-  reader: deployment
+  queuedByPod: true
+  podSets:
+    - name: main
+      count: self.spec.?replicas.orValue(1)
+      template: self.spec.?template.orValue({})
   admission: {templates: [spec.template], predatesStamps: true}
 
 - apiVersion: apps/v1

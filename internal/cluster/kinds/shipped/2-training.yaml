@@ -2,14 +2,59 @@
   kind: PyTorchJob
   plural: pytorchjobs
   ends: true
-  reader: kubeflowJob
+  volcanoQueue: self.spec.?runPolicy.schedulingPolicy.queue.orValue('')
+  volcanoNeeds: the operator's --gang-scheduler-name=volcano
+  podSets:
+    - each: self.spec.?pytorchReplicaSpecs.orValue({})
+      count: item.?replicas.orValue(1)
+      template: >-
+        key.lowerAscii() == 'master' || size(self.spec.pytorchReplicaSpecs) == 1 ? item.template :
+        merge(item.template, {'spec': {'initContainers': item.template.spec.?initContainers.orValue([]) + [{'name': 'init-pytorch',
+          'resources': {'requests': {'cpu': '50m', 'memory': '10Mi'}, 'limits': {'cpu': '100m', 'memory': '20Mi'}}}]}})
+      labels: >-
+        {'training.kubeflow.org/job-name': self.metadata.name, 'training.kubeflow.org/operator-name': 'pytorchjob-controller',
+          'training.kubeflow.org/replica-type': key.lowerAscii(),
+          ?'training.kubeflow.org/job-role': key.lowerAscii() in ['master', 'chief'] ? optional.of('master') : optional.none()}
+      varying: [training.kubeflow.org/replica-index]
+  refused:
+    - when: size(self.spec.?pytorchReplicaSpecs.orValue({})) == 0
+      because: it has no pytorchReplicaSpecs
+    - when: self.spec.?pytorchReplicaSpecs.orValue({}).exists(role, !(role.lowerAscii() in ['master', 'worker']))
+      because: pytorchReplicaSpecs has a role that is none of Master and Worker
+    - when: self.spec.?pytorchReplicaSpecs.orValue({}).exists(role, r, role.lowerAscii() in ['master', 'chief'] && r.?replicas.orValue(1) != 1)
+      because: its master must have 1 replica
+  notes:
+    - when: self.metadata.?labels['kueue.x-k8s.io/queue-name'].hasValue()
+      because: its queue counts only with its kind in Kueue's integrations.frameworks, which v0.19 leaves out
+    - when: self.spec.?elasticPolicy.metrics.hasValue()
+      because: only the first pods were counted, and its elasticPolicy can add more
   admission: {templates: [spec.pytorchReplicaSpecs.Master.template, spec.pytorchReplicaSpecs.Worker.template], predatesStamps: true}
 
 - apiVersion: kubeflow.org/v1
   kind: TFJob
   plural: tfjobs
   ends: true
-  reader: kubeflowJob
+  volcanoQueue: self.spec.?runPolicy.schedulingPolicy.queue.orValue('')
+  volcanoNeeds: the operator's --gang-scheduler-name=volcano
+  podSets:
+    - each: self.spec.?tfReplicaSpecs.orValue({})
+      count: item.?replicas.orValue(1)
+      template: item.template
+      labels: >-
+        {'training.kubeflow.org/job-name': self.metadata.name, 'training.kubeflow.org/operator-name': 'tfjob-controller',
+          'training.kubeflow.org/replica-type': key.lowerAscii(),
+          ?'training.kubeflow.org/job-role': key.lowerAscii() in ['master', 'chief'] ? optional.of('master') : optional.none()}
+      varying: [training.kubeflow.org/replica-index]
+  refused:
+    - when: size(self.spec.?tfReplicaSpecs.orValue({})) == 0
+      because: it has no tfReplicaSpecs
+    - when: self.spec.?tfReplicaSpecs.orValue({}).exists(role, !(role.lowerAscii() in ['chief', 'master', 'ps', 'worker', 'evaluator']))
+      because: tfReplicaSpecs has a role that is none of Chief, Master, PS, Worker and Evaluator
+    - when: self.spec.?tfReplicaSpecs.orValue({}).exists(role, r, role.lowerAscii() in ['master', 'chief'] && r.?replicas.orValue(1) != 1)
+      because: its master must have 1 replica
+  notes:
+    - when: self.metadata.?labels['kueue.x-k8s.io/queue-name'].hasValue()
+      because: its queue counts only with its kind in Kueue's integrations.frameworks, which v0.19 leaves out
 
 - apiVersion: kubeflow.org/v2beta1
   kind: MPIJob
@@ -17,7 +62,23 @@
   ends: true
   podLabel: training.kubeflow.org/job-name
   makes: [Job]
-  reader: kubeflowJob
+  volcanoQueue: self.spec.?runPolicy.schedulingPolicy.queue.or(self.metadata.?annotations['scheduling.volcano.sh/queue-name']).orValue('')
+  volcanoNeeds: the operator's --gang-scheduling=volcano
+  podSets:
+    - each: self.spec.?mpiReplicaSpecs.orValue({})
+      count: "key == 'Launcher' ? 1 : item.?replicas.orValue(1)"
+      template: item.template
+      labels: >-
+        {'training.kubeflow.org/job-name': self.metadata.name, 'training.kubeflow.org/operator-name': 'mpi-operator',
+          'training.kubeflow.org/job-role': key.lowerAscii()}
+      varying: [training.kubeflow.org/replica-index]
+  refused:
+    - when: size(self.spec.?mpiReplicaSpecs.orValue({})) == 0
+      because: it has no mpiReplicaSpecs
+    - when: self.spec.?mpiReplicaSpecs.orValue({}).exists(role, !(role in ['Launcher', 'Worker']))
+      because: mpiReplicaSpecs has a role that is none of Launcher and Worker
+    - when: self.spec.?mpiReplicaSpecs.Worker.optMap(worker, !has(worker.replicas)).orValue(false)
+      because: its Worker has no replicas
   admission: {templates: [spec.mpiReplicaSpecs.Launcher.template, spec.mpiReplicaSpecs.Worker.template]}
 
 - apiVersion: ray.io/v1
@@ -46,7 +107,13 @@
   kind: RayService
   plural: rayservices
   makes: [RayCluster]
-  reader: rayService
+  podSets:
+    - name: ray
+      as: RayCluster
+      spec: self.spec.?rayClusterConfig.orValue({})
+  update:
+    when: self.spec.?upgradeStrategy.type.orValue('') != 'None'
+    allAtOnce: true
   admission:
     templates:
       - spec.rayClusterConfig.headGroupSpec.template
@@ -86,7 +153,17 @@
   plural: notebooks
   podLabel: notebook-name
   makes: [StatefulSet]
-  reader: notebook
+  podSets:
+    # The pod has the Notebook's metadata, and none of its template's.
+    - name: main
+      when: "!self.metadata.?annotations['kubeflow-resource-stopped'].hasValue()"
+      template: >-
+        {'spec': self.spec.template.spec, 'metadata': {?'labels': self.metadata.?labels,
+          'annotations': self.metadata.?annotations.orValue({}).transformMap(k, v, !k.contains('kubectl') && !k.contains('notebook'), v)}}
+      labels: "{'statefulset': self.metadata.name, 'notebook-name': self.metadata.name}"
+  unverified:
+    - when: self.spec.template.?metadata.labels['aiinfra.internal/spec'].hasValue() && !self.metadata.?labels['aiinfra.internal/spec'].hasValue()
+      because: its pod does not get the labels of its template; put aiinfra.internal/spec in the Notebook's own labels
 
 - apiVersion: batch.volcano.sh/v1alpha1
   kind: Job
