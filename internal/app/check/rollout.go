@@ -4,6 +4,9 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/change"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
@@ -53,11 +56,13 @@ type rolling struct {
 func (v *verdict) followRollouts(jobs []*fit.Job, scenario fit.Scenario) []stall {
 	r := &roller{state: v.state, scenario: scenario, stepsLeft: mostRolloutSteps}
 	isRolling, peak := map[reason.Ref]bool{}, slices.Clone(jobs)
+
 	for _, update := range v.outcome.Updates {
 		if update.Rollout != nil {
 			r.updates = append(r.updates, r.newRolling(update))
 			isRolling[update.Object] = true
-			peak = append(peak, r.updates[len(r.updates)-1].old)
+			peak = append(atItsPeak(peak, update), r.updates[len(r.updates)-1].old)
+
 		}
 	}
 	if r.updates == nil || v.try(0, peak, scenario).Status == fit.Fits {
@@ -71,31 +76,81 @@ func (v *verdict) followRollouts(jobs []*fit.Job, scenario fit.Scenario) []stall
 	return r.followAll()
 }
 
+// atItsPeak replaces an update's jobs with some that, if they fit beside all its old pods, show that it cannot stall.
+//
+// That is the jobs themselves, unless they are spread. An old pod that stops can then force the next new one into a full domain.
+// So the new pods are spread as if no old one counted, and there is one more of them if the update can only surge.
+func atItsPeak(jobs []*fit.Job, update *change.Update) []*fit.Job {
+	const onlyNew = "aiinfra.internal/updated"
+	for i, job := range jobs {
+		if job.Object != update.Object {
+			continue
+		}
+		own := *job
+		own.PodSets, jobs[i] = slices.Clone(job.PodSets), &own
+		for s, set := range own.PodSets {
+			if !slices.ContainsFunc(set.Template.Spec.TopologySpreadConstraints, isHard) || update.Rollout.IsAllAtOnce {
+				continue
+			}
+			spread := *set
+			spread.Template = *set.Template.DeepCopy()
+			spread.Template.Labels = labels.Merge(set.Template.Labels, labels.Set{onlyNew: "true"})
+			for c := range spread.Template.Spec.TopologySpreadConstraints {
+				constraint := &spread.Template.Spec.TopologySpreadConstraints[c]
+				constraint.MatchLabelKeys = append(constraint.MatchLabelKeys, onlyNew)
+			}
+			if update.Rollout.MaxUnavailable == 0 {
+				spread.Count++
+			}
+			own.PodSets[s] = &spread
+		}
+	}
+	return jobs
+}
+
+func isHard(spread corev1.TopologySpreadConstraint) bool {
+	return spread.WhenUnsatisfiable == corev1.DoNotSchedule
+}
+
 func (r *roller) newRolling(update *change.Update) *rolling {
 	u := &rolling{Update: update, old: oldJob(update, update.Old)}
 	for pod, on := range r.simulation.Of(update.Jobs).Pods() {
 		if pod.Set.Count < update.Pods() {
 			break
 		}
-		isApart := func(c fit.Constraint) bool {
-			return c.Rule == search.Avoid && (c.TopologyKey == fit.EachNode || c.TopologyKey == corev1.LabelHostname)
+		reachesFar := func(c fit.Constraint) bool {
+			return c.Rule != search.Avoid || c.TopologyKey != fit.EachNode && c.TopologyKey != corev1.LabelHostname
 		}
-		if pod.Constraints == nil && !pod.HasChoiceOfFlavors() && !on.Resources.HasOwners() {
+		repelled := antiAffinityKeys(update.Old)
+		isIndependent := pod.Constraints == nil && len(repelled) == 0
+		if isIndependent && !pod.HasChoiceOfFlavors() && !on.Resources.HasOwners() {
 			u.pod = on
 		}
-		u.isNoLarger = !slices.ContainsFunc(pod.Constraints, func(c fit.Constraint) bool { return !isApart(c) })
+		u.isNoLarger = !slices.ContainsFunc(pod.Constraints, reachesFar) && len(repelled.Delete(corev1.LabelHostname)) == 0
+
 		u.isSame = pod.Set.Count == int64(len(update.Old))
 		onNode := map[string]int{}
 		for _, old := range update.Old {
 			node, isThere := r.cluster.IndexOf(old.Node)
 			onNode[old.Node]++
-			isAlone := onNode[old.Node] == 1 || pod.Constraints == nil
+			isAlone := onNode[old.Node] == 1 || isIndependent
 			u.isNoLarger = u.isNoLarger && isThere && isAlone && on.Takes(node) && len(pod.Requests.Minus(old.Amounts())) == 0
 			u.isSame = u.isSame && len(old.Amounts().Minus(pod.Requests)) == 0
 		}
 		u.isSame = u.isSame && u.isNoLarger
 	}
 	return u
+}
+
+// antiAffinityKeys has the topology keys over which some pods keep others away.
+func antiAffinityKeys(pods []*inventory.Pod) sets.Set[string] {
+	keys := sets.New[string]()
+	for _, pod := range pods {
+		for _, term := range ptr.Deref(pod.Exclusions, fit.Exclusions{}).AntiAffinity {
+			keys.Insert(term.TopologyKey)
+		}
+	}
+	return keys
 }
 
 func oldJob(update *change.Update, pods []*inventory.Pod) *fit.Job {

@@ -157,9 +157,20 @@ func (u *updater) apply(workload string, object *manifest.Object, setting manife
 	}
 	if live.exists() {
 		u.compare(update, object, applied, live)
+	} else if applied.Kind != nil && applied.Kind.IsScalable && *applied.Replicas == 0 {
+		err = addFirstReplica(jobs, object, setting)
 	}
 	u.checkReads(update, applied)
-	return nil
+	return err
+}
+
+// addFirstReplica is for a workload that is created with none, and so is meant to be scaled up.
+func addFirstReplica(jobs []*fit.Job, object *manifest.Object, setting manifest.Setting) error {
+	scaled, err := object.WithReplicas(1).Jobs(setting)
+	for _, job := range scaled {
+		jobs[0].OnDemand = append(jobs[0].OnDemand, job.PodSets...)
+	}
+	return err
 }
 
 // isAccountedFor is for what `kubectl get all` prints beside a workload: the objects that it has made, and those that have ended.

@@ -58,3 +58,4 @@ argoproj.io: [AnalysisTemplate, ClusterAnalysisTemplate, ClusterWorkflowTemplate
 tekton.dev: [Pipeline, StepAction, Task]
 serving.knative.dev: [DomainMapping, Route]
 keda.sh: [ClusterTriggerAuthentication, TriggerAuthentication]
+model.aibrix.ai: [ModelAdapter] # Its controller loads it into pods that run.

@@ -203,7 +203,7 @@ func (b *builder) finish() (jobs []*fit.Job) {
 			b.parts = append(b.parts, []int{i})
 		}
 	}
-	if b.parts == nil {
+	if len(b.parts) == 0 {
 		return []*fit.Job{b.job}
 	}
 	for i, part := range b.parts {
