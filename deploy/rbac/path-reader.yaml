@@ -4,6 +4,9 @@ kind: ClusterRole
 metadata:
   name: aiinfra-path-reader
 rules:
+  - apiGroups: [resource.k8s.io]
+    resources: [resourceslices, resourceclaims, devicetaintrules]
+    verbs: [list]
   - apiGroups: [""]
     resources: [namespaces, resourcequotas, limitranges]
     verbs: [list]
@@ -15,10 +18,7 @@ rules:
     verbs: [list]
   - apiGroups: [apps]
     resources: [daemonsets]
-    verbs: [list]
-  - apiGroups: [resource.k8s.io]
-    resources: [resourceslices, resourceclaims, devicetaintrules]
-    verbs: [list]
+    verbs: [get, list]
   - apiGroups: [kueue.x-k8s.io]
     resources: [localqueues, clusterqueues, resourceflavors, cohorts]
     verbs: [list]
@@ -28,7 +28,6 @@ rules:
   - apiGroups: [karpenter.sh]
     resources: [nodepools]
     verbs: [list]
-  # For the command explain.
   - apiGroups: [batch]
     resources: [jobs]
     verbs: [get]

@@ -36,3 +36,8 @@ metadata: { name: dashboard, namespace: default }
 spec:
   nodeName: cpu-1
   containers: [{ name: main, resources: { requests: { cpu: "1", memory: 1Gi } } }]
+---
+apiVersion: scheduling.k8s.io/v1
+kind: PriorityClass
+metadata: {name: system-node-critical}
+value: 2000001000

@@ -114,3 +114,8 @@ apiVersion: v1
 kind: Pod
 metadata: {name: train-2, namespace: research, labels: {aiinfra.internal/spec: a100-8x}}
 spec: {nodeSelector: {nvidia.com/gpu.product: NVIDIA-A100-SXM4-80GB}, containers: [{name: main, resources: {requests: {cpu: 120, memory: 960Gi, nvidia.com/gpu: 8}}}]}
+---
+apiVersion: scheduling.k8s.io/v1
+kind: PriorityClass
+metadata: {name: system-node-critical}
+value: 2000001000

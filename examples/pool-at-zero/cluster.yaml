@@ -28,3 +28,8 @@ metadata: {name: h100}
 spec:
   limits: {nvidia.com/gpu: 16}
   template: {spec: {taints: [{key: nvidia.com/gpu, effect: NoSchedule}]}}
+---
+apiVersion: scheduling.k8s.io/v1
+kind: PriorityClass
+metadata: {name: system-node-critical}
+value: 2000001000

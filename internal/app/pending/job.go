@@ -88,12 +88,13 @@ func (s *Explainer) explainUnmade(ctx context.Context, d *Diagnosis, object *man
 	case running > 0:
 		jobs = whole.Newest(wanted-running, wanted)
 	}
-	isQueued := false
+	isQueued := s.views.objects.HasDefaultQueue(ref.Namespace)
+
 	for _, job := range jobs {
 		for _, set := range job.PodSets {
 			isQueued = isQueued || set.Demand.KueueQueue != ""
 			// Once Kueue has admitted it, the quota is in use by this very job.
-			set.IsDequeued = set.Demand.KueueQueue != "" && !status.IsSuspended && set.IsOneJob
+			set.IsDequeued = isQueued && !status.IsSuspended && set.IsOneJob
 		}
 	}
 	quoteQueues(d, s.views.objects, []reason.Ref{ref}, "", isQueued)

@@ -31,7 +31,7 @@ func (s *Explainer) findUnmade(ctx context.Context, namespace string, overview *
 	for ref, controller := range s.controllers() {
 		kind := s.Kinds.Titled(ref.Kind)
 		isOwn := len(controller.OwnerReferences) == 0 || controller.OwnerReferences[0].Kind == "CronJob"
-		isParked := controller.Spec.Suspend && controller.Labels.KueueQueue == ""
+		isParked := controller.Spec.Suspend && controller.Labels.KueueQueue == "" && !objects.HasDefaultQueue(ref.Namespace)
 		lacksPods := controller.LacksPods(running[ref]) || kind.Ends && ref.Kind != "CronJob" && running[ref] == 0
 		if (namespace == "" || ref.Namespace == namespace) && isOwn && !isParked && !controller.HasEnded && !waits[ref] && lacksPods {
 			jobs = append(jobs, ref)

@@ -1,6 +1,8 @@
 package inventory
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -175,4 +177,9 @@ func (w *Workload) IsWaiting() bool {
 		return w.Status.Conditions.Find(conditionType, corev1.ConditionTrue) != nil
 	}
 	return ptr.Deref(w.Spec.Active, true) && !isTrue("QuotaReserved") && !isTrue("Admitted") && !isTrue("Finished")
+}
+
+// HasDefaultQueue reports whether Kueue takes the jobs of a namespace that name no queue.
+func (i *Inventory) HasDefaultQueue(namespace string) bool {
+	return slices.ContainsFunc(i.LocalQueues.Items, func(queue *LocalQueue) bool { return queue.ID() == namespace+"/default" })
 }

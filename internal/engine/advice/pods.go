@@ -27,7 +27,7 @@ func (r explainer) holders(node int, areKept bool, keys ...string) string {
 				details = append(details, spec.Readable(key, pod.Takes(key)))
 			}
 		}
-		if owner := pod.Owner(); pod.Owners != nil && owner.Kind != "Node" {
+		if owner := pod.Owner(); owner.Name != "" && pod.Owners != nil && owner.Kind != "Node" {
 			details = append(details, "of the "+owner.Kind+" "+owner.Name)
 		}
 		names[i] = pod.Title()

@@ -38,7 +38,7 @@ func reportRatio(b *testing.B, elapsed, baseline float64) {
 func BenchmarkCheckAgainstTheControlPlane(b *testing.B) {
 	nodes, pods := traceNodes(b), tracePods(b, true)[:4000]
 	w := terraform(b)
-	w.Write("nodes.json", dump(b, nodes)+defaultNamespace)
+	w.Write("nodes.json", dump(b, nodes)+wholeCluster)
 	w.Write("pods.json", dump(b, nil, pods...))
 	check := timedCommand(b, w, 0, "check", "--snapshot", "nodes.json", "-f", "pods.json", "--fail-on", "unverified")
 
@@ -108,7 +108,7 @@ func BenchmarkGroupingWaitingPods(b *testing.B) {
 		return Pod(fmt.Sprint("waiting-", i), "", "", fmt.Sprintf("cpu=%d memory=64Gi nvidia.com/gpu=8", 130+i%50))
 	})
 	w := terraform(b)
-	w.Write("lab.json", dump(b, generated(0, 5000, fleetNode), waiting...)+defaultNamespace)
+	w.Write("lab.json", dump(b, generated(0, 5000, fleetNode), waiting...)+wholeCluster)
 	one := timedCommand(b, w, 3, "explain", "--snapshot", "lab.json", "default/waiting-0")
 	reportRatio(b, timedCommand(b, w, 3, "explain", "--snapshot", "lab.json", "-A"), one)
 }

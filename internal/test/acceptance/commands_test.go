@@ -95,7 +95,7 @@ func TestExplain(t *testing.T) {
 		}
 	}
 	Contains(t, run(t, w, 3, "explain", "--kubeconfig", "kubeconfig", "-A"), "too-big", "elsewhere", "gated")
-	Contains(t, run(t, w, 0, "explain", "--kubeconfig", "kubeconfig", "-n", "quota", "--format", "json"), "[]")
+	Contains(t, run(t, w, 3, "explain", "--kubeconfig", "kubeconfig", "-n", "quota", "--format", "json"), "quota/Job/train")
 
 	// The roles of 0.2.0 answer what they can, and name the role that the rest needs.
 	token := c.Token(t, "aiinfra-reader", "aiinfra-path-reader")
@@ -148,8 +148,9 @@ func TestCheckNamesAnObjectThatIsDefinedTwice(t *testing.T) {
 	t.Parallel()
 	w := terraform(t)
 	const pod = `{apiVersion: v1, kind: Pod, metadata: {name: train}, spec: {containers: [{name: a, resources: {limits: {cpu: %d}}}]}}`
+	w.Write("lab.json", w.Read("lab.json")+wholeCluster)
 	w.Write("a.yaml", fmt.Sprintf(pod, 99))
 	w.Write("b.yaml", fmt.Sprintf(pod, 1))
-	Contains(t, run(t, w, 0, "check", "--snapshot", "lab.json", "-f", "a.yaml", "-f", "b.yaml"), "1 pod, 0 cards", "is also at a.yaml:1")
+	Contains(t, run(t, w, 0, "check", "--snapshot", "lab.json", "-f", "a.yaml", "-f", "b.yaml"), "starts 1 pod", "is also at a.yaml:1")
 	Lacks(t, run(t, w, 0, "check", "--snapshot", "lab.json", "-f", "b.yaml", "-f", "b.yaml"), "is also at")
 }

@@ -91,7 +91,7 @@ func TestReadOnlyCredentials(t *testing.T) {
 
 	c.Apply(t, `{kind: ClusterRole, apiVersion: rbac.authorization.k8s.io/v1, metadata: {name: nodes-only}, rules: [{apiGroups: [""], resources: [nodes], verbs: [list]}]}`)
 	terraform(t).Configure(provider("", reaching(c, c.Token(t, "nodes-only"))+"publish = false"), allThree).
-		Plan().Warns("without its pods", "may not list pods, so DaemonSet overhead", "may not list DeviceClasses")
+		Plan().Warns("could not be fully checked", "may not list pods", "may not list DeviceClasses")
 }
 
 func TestADirectoryCatalogMovesIntoACluster(t *testing.T) {
@@ -273,7 +273,7 @@ func TestASnapshotGivesTheSameResultsAndNoSecrets(t *testing.T) {
 	Equal(t, "a key that a DeviceClass with no devices maps", dra.Status, "no_fit")
 
 	w.Configure(onLab, checks)
-	for _, saved := range []string{c.Kubectl(t, "get", "nodes,pods,namespaces,deviceclasses", "-A", "-o", "yaml"), string(snapshot)} {
+	for _, saved := range []string{c.Kubectl(t, "get", "nodes,pods,namespaces,priorityclasses,deviceclasses", "-A", "-o", "yaml"), string(snapshot)} {
 		w.Write("lab.json", saved)
 		result := w.Apply()
 		for _, name := range []string{"card", "dra", "pools"} {

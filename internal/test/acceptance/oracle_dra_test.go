@@ -12,6 +12,7 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/test/expect"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/test/sample"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/test/testenv"
 )
 
@@ -23,32 +24,32 @@ func generateDRACase(seed int, name string) (offer spec.Offer, nodes []*corev1.N
 	add := func(format string, values ...any) {
 		objects = append(objects, strings.NewReplacer("NAME", name, "DRA", "apiVersion: resource.k8s.io/v1").Replace(fmt.Sprintf(format, values...)))
 	}
-	key := pick(random, "example.com/"+name, "example.com/"+name, fit.ClassKeyPrefix+name)
-	offer = spec.Offer{MinInstances: 1, Accepted: spec.Spec{CPU: "1", AcceleratorCount: pick[int64](random, 1, 1, 1, 2, 2, 3)}}
+	key := sample.Pick(random, "example.com/"+name, "example.com/"+name, fit.ClassKeyPrefix+name)
+	offer = spec.Offer{MinInstances: 1, Accepted: spec.Spec{CPU: "1", AcceleratorCount: sample.Pick[int64](random, 1, 1, 1, 2, 2, 3)}}
 	offer.Accepted.Accelerator = &spec.Metric{K8sKey: key}
 	offer.Accepted.NodeSelector = map[string]string{"case": name}
 	add(`{DRA, kind: DeviceClass, metadata: {name: NAME}, spec: {extendedResourceName: example.com/NAME, selectors: [{cel: {expression: "device.driver == 'NAME.example.com'%s"}}]}}`,
-		pick(random, "", " && device.attributes['NAME.example.com'].type == 'gpu'", " && device.attributes['NAME.example.com'].type == 'slice'",
+		sample.Pick(random, "", " && device.attributes['NAME.example.com'].type == 'gpu'", " && device.attributes['NAME.example.com'].type == 'slice'",
 			" && device.capacity['NAME.example.com'].memory.compareTo(quantity('40Gi')) >= 0"))
 	for n := range 1 + random.IntN(3) {
 		node := fmt.Sprint(name, "-", n)
-		nodes = append(nodes, Node(node, fmt.Sprint("cpu=", pick(random, 3, 8, 8), pick(random, "", "", "", "", " example.com/"+name+"=0", " example.com/"+name+"=2")), map[string]string{"case": name}))
-		kind := pick(random, "plain", "plain", "partitioned", "shared", "none")
+		nodes = append(nodes, Node(node, fmt.Sprint("cpu=", sample.Pick(random, 3, 8, 8), sample.Pick(random, "", "", "", "", " example.com/"+name+"=0", " example.com/"+name+"=2")), map[string]string{"case": name}))
+		kind := sample.Pick(random, "plain", "plain", "partitioned", "shared", "none")
 		var devices, counters []string
 		device := func(name, deviceType string, memory int, more string) {
 			if random.IntN(10) == 0 {
-				more += ", taints: [{key: broken, effect: " + pick(random, "NoSchedule", "NoExecute", "None") + "}]"
+				more += ", taints: [{key: broken, effect: " + sample.Pick(random, "NoSchedule", "NoExecute", "None") + "}]"
 			}
 			policy := ""
 			if kind == "shared" {
-				policy = fmt.Sprintf(", requestPolicy: {default: %dGi}", pick(random, 10, 20))
+				policy = fmt.Sprintf(", requestPolicy: {default: %dGi}", sample.Pick(random, 10, 20))
 				more += ", allowMultipleAllocations: true"
 			}
 			devices = append(devices, fmt.Sprintf("{name: %s, attributes: {type: {string: %s}}, capacity: {memory: {value: %dGi%s}}%s}", name, deviceType, memory, policy, more))
 		}
 		for card := range 1 + random.IntN(4) {
 			if kind != "partitioned" {
-				device(fmt.Sprint("gpu-", card), pick(random, "gpu", "gpu", "gpu", "slice"), pick(random, 20, 40, 40), "")
+				device(fmt.Sprint("gpu-", card), sample.Pick(random, "gpu", "gpu", "gpu", "slice"), sample.Pick(random, 20, 40, 40), "")
 				continue
 			}
 			consumes := func(memory int) string {
@@ -65,7 +66,7 @@ func generateDRACase(seed int, name string) (offer spec.Offer, nodes []*corev1.N
 			parts = append(parts, "sharedCounters: ["+strings.Join(counters, ", ")+"]")
 		}
 		const slice = `{DRA, kind: ResourceSlice, metadata: {name: %s-%d}, spec: {driver: NAME.example.com, nodeName: %[1]s, pool: {name: %[1]s, generation: %[3]d, resourceSliceCount: %d}, %s}}`
-		count := len(parts) + pick(random, 0, 0, 0, 0, 0, 0, 0, 0, 1)
+		count := len(parts) + sample.Pick(random, 0, 0, 0, 0, 0, 0, 0, 0, 1)
 		for i, part := range parts {
 			if kind != "none" {
 				add(slice, node, i, 2, count, part)

@@ -15,18 +15,19 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/check"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/pending"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kube"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/test/expect"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/test/sample"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/test/testenv"
 )
 
 var (
-	questions    = flag.Int("questions", 500, "how many generated questions to compare with the plain search")
 	replays      = flag.Int("replays", 8, "how many runs of the plain search to replay on kube-scheduler")
 	explainCases = flag.Int("explain-cases", 15, "how many generated clusters to compare explain with kube-scheduler on")
 )
 
-const defaultNamespace = `{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "default"}}`
+// wholeCluster makes a dump stand for one that has no quotas.
+const wholeCluster = `{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "default"}}
+{"apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass", "metadata": {"name": "system-node-critical"}, "value": 2000001000}`
 
 func replicaSet(name string, count int, pod *corev1.Pod) string {
 	return fmt.Sprintf(`{"apiVersion": "apps/v1", "kind": "ReplicaSet", "metadata": {"name": %q}, "spec": {"replicas": %d, "template": %s}}`,
@@ -40,39 +41,6 @@ func checkFiles(t testing.TB, dumpText, manifestText string) (answer check.Answe
 		t.Fatal(got.output)
 	}
 	return answer
-}
-
-func TestTheStatusIsThatOfAPlainSearch(t *testing.T) {
-	t.Parallel()
-	statuses := map[fit.Status]int{}
-	for seed := range *questions {
-		q, jobs := generateSmallQuestion(seed), ""
-		for set, template := range q.templates {
-			jobs += replicaSet(fmt.Sprint("set-", set), q.counts[set], template)
-		}
-		answer := checkFiles(t, dump(t, q.nodes, q.running...)+defaultNamespace, jobs)
-		empty := searchPlainly(q, nil)
-		want := []fit.Status{empty.status(), searchPlainly(q, q.running).status()}
-		Equal(t, fmt.Sprint("seed ", seed, answer.Reasons), []fit.Status{answer.Status, answer.StatusNow}, want)
-		Equal(t, fmt.Sprint("seed ", seed, " has a cause"), len(answer.Reasons) > 1, want[0] != fit.Fits || want[1] != fit.Fits)
-		statuses[answer.Status]++
-
-		// The placement is a run that the filters allow, in its order.
-		run := &plainSearch{smallQuestion: q}
-		for _, placed := range answer.Placement {
-			pod := new(*q.templates[placed.Workload[len(placed.Workload)-1]-'0'])
-			pod.Spec.NodeName = placed.Node
-			for range placed.Count {
-				Equal(t, fmt.Sprint("seed ", seed, " allows ", placed), run.allows(pod, run.nodeOf(pod)), true)
-				run.placed = append(run.placed, pod)
-			}
-		}
-		if empty.complete != nil {
-			Equal(t, fmt.Sprint("seed ", seed, ": pods placed"), int64(len(run.placed)), answer.Pods)
-		}
-	}
-	t.Log(statuses)
-	Equal(t, "each status is common", min(statuses[fit.Fits], statuses[fit.OrderDependent], statuses[fit.NoFit]) > *questions/20, true)
 }
 
 // cordonAllBut leaves every node open where open is empty.
@@ -93,30 +61,30 @@ func TestThePlainSearchMatchesTheScheduler(t *testing.T) {
 	c.StartScheduler(t)
 	var placements, deadEnds int
 	for seed := 0; placements+deadEnds < *replays; seed++ {
-		q := generateSmallQuestion(seed)
-		found := searchPlainly(q, q.running)
-		run := found.complete
-		if found.deadEnd != nil && (run == nil || seed%2 == 0) {
-			run = found.deadEnd
+		q := sample.NewQuestion(seed)
+		found := sample.SearchPlainly(q, q.Running)
+		run := found.Complete
+		if found.DeadEnd != nil && (run == nil || seed%2 == 0) {
+			run = found.DeadEnd
 		}
-		if len(run.moves) == 0 {
+		if len(run.Moves) == 0 {
 			continue
 		}
 		c.DeleteAll(t, "/api/v1/namespaces/default/pods", "/api/v1/nodes")
-		c.AddNodes(t, q.nodes...)
-		c.AddPods(t, q.running...)
-		for _, move := range run.moves {
-			cordonAllBut(t, c, q.nodes, q.nodes[move[1]].Name)
-			Equal(t, fmt.Sprint("seed ", seed, ": the scheduler makes the move ", move), c.Schedule(t, q.templates[move[0]]), true)
+		c.AddNodes(t, q.Nodes...)
+		c.AddPods(t, q.Running...)
+		for _, move := range run.Moves {
+			cordonAllBut(t, c, q.Nodes, q.Nodes[move[1]].Name)
+			Equal(t, fmt.Sprint("seed ", seed, ": the scheduler makes the move ", move), c.Schedule(t, q.Templates[move[0]]), true)
 		}
-		if run == found.complete {
+		if run == found.Complete {
 			placements++
 			continue
 		}
 		deadEnds++
-		cordonAllBut(t, c, q.nodes, "")
-		for set, left := range run.left {
-			Equal(t, fmt.Sprint("seed ", seed, ": a further pod of set ", set, " is bound"), left > 0 && c.Schedule(t, q.templates[set]), false)
+		cordonAllBut(t, c, q.Nodes, "")
+		for set, left := range run.Left {
+			Equal(t, fmt.Sprint("seed ", seed, ": a further pod of set ", set, " is bound"), left > 0 && c.Schedule(t, q.Templates[set]), false)
 		}
 	}
 	t.Logf("%d placements and %d dead ends", placements, deadEnds)
@@ -141,14 +109,14 @@ func TestExplainAgreesWithTheScheduler(t *testing.T) {
 	waiting := 0
 	bound := 0
 	for seed := range *explainCases {
-		q := generateSmallQuestion(seed)
+		q := sample.NewQuestion(seed)
 		c.DeleteAll(t, "/api/v1/namespaces/default/pods", "/api/v1/nodes")
-		c.AddNodes(t, q.nodes...)
-		c.AddPods(t, q.running...)
+		c.AddNodes(t, q.Nodes...)
+		c.AddPods(t, q.Running...)
 		c.AwaitScheduler(t)
-		for i := range 2 * len(q.templates) {
+		for i := range 2 * len(q.Templates) {
 			// It is explained once before the scheduler has seen it, so that explain cannot go by what that says.
-			pod := q.templates[i/2].DeepCopy()
+			pod := q.Templates[i/2].DeepCopy()
 			pod.Name = fmt.Sprint("pod-", i)
 			saved := runInProcess(t, "snapshot", "--kubeconfig", c.Kubeconfig).output + string(kube.Encode(pod))
 			before := runInProcess(t, "explain", "--snapshot", TempFile(t, "before.json", saved), "default/"+pod.Name)

@@ -14,6 +14,7 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/advice"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/test/expect"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/test/sample"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/test/testenv"
 )
 
@@ -25,20 +26,20 @@ const podsForKAI = 7
 // generateKAICase has a queue and its parent, both named after it.
 func generateKAICase(seed int, name string) (offer spec.Offer, objects []string) {
 	random := rand.New(rand.NewPCG(uint64(seed), 11))
-	offer = spec.Offer{MinInstances: 1, Accepted: spec.Spec{CPU: "2", Memory: "4Gi", AcceleratorCount: pick[int64](random, 1, 1, 2)}}
+	offer = spec.Offer{MinInstances: 1, Accepted: spec.Spec{CPU: "2", Memory: "4Gi", AcceleratorCount: sample.Pick[int64](random, 1, 1, 2)}}
 	offer.Namespaces = []string{"default"}
-	offer.KAIQueue = pick(random, name, name, name, name, name, name, name, name, name+"-parent", "absent")
+	offer.KAIQueue = sample.Pick(random, name, name, name, name, name, name, name, name, name+"-parent", "absent")
 	s := &offer.Accepted
 	s.Accelerator = &spec.Metric{K8sKey: fit.NVIDIACard}
 	s.NodeSelector = map[string]string{"case": name}
-	s.PriorityClass = new(pick(random, "train", "build"))
+	s.PriorityClass = new(sample.Pick(random, "train", "build"))
 	resources := func() string {
-		cards := fmt.Sprintf("gpu: {quota: %d, limit: %d}", pick(random, -1, -1, 0, 2, 3, 5), pick(random, -1, -1, 1, 3, 4))
+		cards := fmt.Sprintf("gpu: {quota: %d, limit: %d}", sample.Pick(random, -1, -1, 0, 2, 3, 5), sample.Pick(random, -1, -1, 1, 3, 4))
 		if random.IntN(15) == 0 {
 			return cards
 		}
 		return fmt.Sprintf("%s, cpu: {quota: %d, limit: %d}, memory: {quota: %d, limit: %d}", cards,
-			pick(random, -1, -1, -1, 5000), pick(random, -1, -1, -1, 6000), pick(random, -1, -1, -1, 9000), pick(random, -1, -1, -1, 12800))
+			sample.Pick(random, -1, -1, -1, 5000), sample.Pick(random, -1, -1, -1, 6000), sample.Pick(random, -1, -1, -1, 9000), sample.Pick(random, -1, -1, -1, 12800))
 	}
 	const queue = `{apiVersion: scheduling.run.ai/v2, kind: Queue, metadata: {name: %s}, spec: {parentQueue: %q, resources: {%s}}}`
 	return offer, []string{fmt.Sprintf(queue, name+"-parent", "", resources()), fmt.Sprintf(queue, name, name+"-parent", resources())}

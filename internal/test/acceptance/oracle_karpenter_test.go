@@ -17,6 +17,7 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/advice"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/test/expect"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/test/sample"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/test/testenv"
 )
 
@@ -36,13 +37,13 @@ const (
 // generateKarpenterCase has a NodePool with a limit of one or two nodes, and perhaps a DaemonSet. Both are named after it.
 func generateKarpenterCase(seed int, name string) (offer spec.Offer, objects []string) {
 	random := rand.New(rand.NewPCG(uint64(seed), 10))
-	offer = spec.Offer{MinInstances: 1, Accepted: spec.Spec{CPU: pick[spec.Quantity](random, "4", "7", "8", "15", "30")}}
+	offer = spec.Offer{MinInstances: 1, Accepted: spec.Spec{CPU: sample.Pick[spec.Quantity](random, "4", "7", "8", "15", "30")}}
 	s := &offer.Accepted
 	s.Accelerator = &spec.Metric{K8sKey: fit.NVIDIACard}
-	s.AcceleratorCount = pick[int64](random, 1, 1, 2)
-	s.Tolerations = pick(random, nil, []string{"sku"}, []string{"sku"})
+	s.AcceleratorCount = sample.Pick[int64](random, 1, 1, 2)
+	s.Tolerations = sample.Pick(random, nil, []string{"sku"}, []string{"sku"})
 	s.NodeSelector = map[string]string{"case": name}
-	if key, value, selects := strings.Cut(pick(random, "", "",
+	if key, value, selects := strings.Cut(sample.Pick(random, "", "",
 		"karpenter.sh/capacity-type=on-demand",
 		"topology.kubernetes.io/zone=a",
 		"example.com/tier=gold",
@@ -50,8 +51,8 @@ func generateKarpenterCase(seed int, name string) (offer spec.Offer, objects []s
 		s.NodeSelector[key] = value
 	}
 	requirements := []string{
-		pick(random, "{key: karpenter.sh/capacity-type, operator: In, values: [spot]}", "{key: karpenter.sh/capacity-type, operator: In, values: [spot, on-demand]}"),
-		pick(random, "{key: kubernetes.io/os, operator: In, values: [linux]}",
+		sample.Pick(random, "{key: karpenter.sh/capacity-type, operator: In, values: [spot]}", "{key: karpenter.sh/capacity-type, operator: In, values: [spot, on-demand]}"),
+		sample.Pick(random, "{key: kubernetes.io/os, operator: In, values: [linux]}",
 			"{key: example.com/tier, operator: In, values: [gold, silver]}",
 			"{key: example.com/tier, operator: In, values: [silver]}",
 			"{key: example.com/tier, operator: Exists}"),
@@ -59,14 +60,14 @@ func generateKarpenterCase(seed int, name string) (offer spec.Offer, objects []s
 	objects = append(objects, fmt.Sprintf(`{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: %s}, spec: {limits: {%s}, template: {metadata: {labels: {case: %[1]s}},
 	  spec: {nodeClassRef: {group: karpenter.kwok.sh, kind: KWOKNodeClass, name: %[3]s}, requirements: [%s], taints: [%s]}}}}`,
 		name,
-		pick(random, oneNode, oneNode, twoNodes, twoNodes, twoNodes, "nvidia.com/gpu: 3", "cpu: 31"),
-		pick(random, "default", "default", "default", "default", "default", "default", "default", "absent"),
+		sample.Pick(random, oneNode, oneNode, twoNodes, twoNodes, twoNodes, "nvidia.com/gpu: 3", "cpu: 31"),
+		sample.Pick(random, "default", "default", "default", "default", "default", "default", "default", "absent"),
 		strings.Join(requirements, ", "),
-		pick(random, "", "", "{key: sku, effect: NoSchedule}")))
+		sample.Pick(random, "", "", "{key: sku, effect: NoSchedule}")))
 	if random.IntN(2) == 0 {
 		objects = append(objects, fmt.Sprintf(`{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: %s, namespace: default}, spec: {selector: {matchLabels: {app: %[1]s}},
 		  template: {metadata: {labels: {app: %[1]s}}, spec: {nodeSelector: {case: %[1]s%s}, tolerations: [%s], containers: [{name: main, image: none, resources: {requests: {cpu: 4}}}]}}}}`,
-			name, pick(random, "", ", topology.kubernetes.io/zone: a", ", kubernetes.io/os: windows"), pick(random, "", "{operator: Exists}")))
+			name, sample.Pick(random, "", ", topology.kubernetes.io/zone: a", ", kubernetes.io/os: windows"), sample.Pick(random, "", "{operator: Exists}")))
 	}
 	return offer, objects
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kube"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/test/expect"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/test/sample"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/test/testenv"
 )
 
@@ -43,8 +44,8 @@ func generateKueueCase(seed int, name string) kueueCase {
 	s := &k.offer.Accepted
 	s.Accelerator = &spec.Metric{K8sKey: "nvidia.com/gpu"}
 	s.NodeSelector = map[string]string{"case": name}
-	s.Tolerations = pick(random, nil, []string{"spot"})
-	s.EphemeralStorage = pick[spec.Quantity](random, "", "", "", "", "", "", "", "", "", "1Gi")
+	s.Tolerations = sample.Pick(random, nil, []string{"spot"})
+	s.EphemeralStorage = sample.Pick[spec.Quantity](random, "", "", "", "", "", "", "", "", "", "1Gi")
 	if random.IntN(6) == 0 {
 		s.NodeSelector["pool"] = "b"
 	}
@@ -59,13 +60,13 @@ func generateKueueCase(seed int, name string) kueueCase {
 	pools := []string{"a", "b"}[:1+random.IntN(2)]
 	apart := random.IntN(4) > 0
 	for _, pool := range []string{"a", "b"} {
-		node := Node(name+"-"+pool, fmt.Sprintf("cpu=64 memory=64Gi ephemeral-storage=99Gi nvidia.com/gpu=%d", pick(random, 0, 4, 8, 16, 16)), map[string]string{"case": name, "pool": pool})
+		node := Node(name+"-"+pool, fmt.Sprintf("cpu=64 memory=64Gi ephemeral-storage=99Gi nvidia.com/gpu=%d", sample.Pick(random, 0, 4, 8, 16, 16)), map[string]string{"case": name, "pool": pool})
 		var settings []string
 		if apart {
 			settings = append(settings, "nodeLabels: {pool: "+pool+"}")
 			if random.IntN(4) == 0 {
 				node.Spec.Taints = []corev1.Taint{{Key: "spot", Effect: corev1.TaintEffectNoSchedule}}
-				settings = append(settings, pick(random, "nodeTaints: [{key: spot, effect: NoSchedule}]", "tolerations: [{key: spot, operator: Exists}]", "tolerations: []"))
+				settings = append(settings, sample.Pick(random, "nodeTaints: [{key: spot, effect: NoSchedule}]", "tolerations: [{key: spot, operator: Exists}]", "tolerations: []"))
 			}
 		}
 		k.nodes = append(k.nodes, node)
@@ -75,7 +76,7 @@ func generateKueueCase(seed int, name string) kueueCase {
 	twoGroups := random.IntN(4) == 0
 	groups := func(mostCards int, inCohort bool) string {
 		var flavors []string
-		cpu := func() string { return fmt.Sprintf("{name: cpu, nominalQuota: %d}", pick(random, 5, 40, 40, 40)) }
+		cpu := func() string { return fmt.Sprintf("{name: cpu, nominalQuota: %d}", sample.Pick(random, 5, 40, 40, 40)) }
 		for _, pool := range pools {
 			cards := random.IntN(mostCards + 1)
 			resources := fmt.Sprintf("name: nvidia.com/gpu, nominalQuota: %d", cards)
@@ -102,9 +103,9 @@ func generateKueueCase(seed int, name string) kueueCase {
 		}
 	}
 	add(`{KUEUE, kind: ClusterQueue, metadata: {name: NAME-own}, spec: {namespaceSelector: {%s}, stopPolicy: %s, flavorFungibility: {whenCanBorrow: %s}, %s%s}}`,
-		pick(random, "", "", "", "", "", "", "", "matchLabels: {team: a}", "matchLabels: {team: a}", "matchLabels: {team: b}"),
-		pick(random, append(slices.Repeat([]string{"None"}, 19), "Hold")...), pick(random, "MayStopSearch", "TryNextFlavor"), groups(6, own != ""), own)
-	add(`{KUEUE, kind: ClusterQueue, metadata: {name: NAME-other}, spec: {namespaceSelector: {}, stopPolicy: %s, %s%s}}`, pick(random, "None", "None", "None", "None", "Hold"), groups(6, other != ""), other)
+		sample.Pick(random, "", "", "", "", "", "", "", "matchLabels: {team: a}", "matchLabels: {team: a}", "matchLabels: {team: b}"),
+		sample.Pick(random, append(slices.Repeat([]string{"None"}, 19), "Hold")...), sample.Pick(random, "MayStopSearch", "TryNextFlavor"), groups(6, own != ""), own)
+	add(`{KUEUE, kind: ClusterQueue, metadata: {name: NAME-other}, spec: {namespaceSelector: {}, stopPolicy: %s, %s%s}}`, sample.Pick(random, "None", "None", "None", "None", "Hold"), groups(6, other != ""), other)
 	for _, queue := range []string{"own", "other"} {
 		add(`{KUEUE, kind: LocalQueue, metadata: {name: %s, namespace: NAME}, spec: {clusterQueue: NAME-%[1]s}}`, queue)
 		k.running = append(k.running, slices.Repeat([]string{queue}, random.IntN(3))...)

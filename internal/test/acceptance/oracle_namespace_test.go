@@ -18,6 +18,7 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/advice"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/test/expect"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/test/sample"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/test/testenv"
 )
 
@@ -69,55 +70,55 @@ func some(random *rand.Rand, oneIn int, choices ...string) string {
 }
 
 func generateNamespaceCase(random *rand.Rand, name string) (offer spec.Offer, nodes []*corev1.Node, namespace string, objects []string) {
-	offer = spec.Offer{MinInstances: 1, Scope: spec.Scope{Namespaces: []string{name}, TopologyKey: pick(random, "", "", "", "", "zone")}, Accepted: spec.Spec{
-		CPU: pick[spec.Quantity](random, "", "1500m", "2", "4", "4"), Memory: pick[spec.Quantity](random, "", "4Gi", "8Gi", "8Gi"), EphemeralStorage: pick[spec.Quantity](random, "", "", "10Gi"),
+	offer = spec.Offer{MinInstances: 1, Scope: spec.Scope{Namespaces: []string{name}, TopologyKey: sample.Pick(random, "", "", "", "", "zone")}, Accepted: spec.Spec{
+		CPU: sample.Pick[spec.Quantity](random, "", "1500m", "2", "4", "4"), Memory: sample.Pick[spec.Quantity](random, "", "4Gi", "8Gi", "8Gi"), EphemeralStorage: sample.Pick[spec.Quantity](random, "", "", "10Gi"),
 	}}
 	s := &offer.Accepted
 	if s.CPU != "" {
-		s.CPULimit = pick(random, "", "", "8", spec.NoLimit)
+		s.CPULimit = sample.Pick(random, "", "", "8", spec.NoLimit)
 	}
 	if s.Memory != "" {
-		s.MemoryLimit = pick(random, "", "", "", "12Gi", spec.NoLimit)
+		s.MemoryLimit = sample.Pick(random, "", "", "", "12Gi", spec.NoLimit)
 	}
 	if s.CPU == "" || random.IntN(3) > 0 {
 		s.Accelerator = &spec.Metric{K8sKey: "nvidia.com/gpu"}
-		s.AcceleratorCount = pick[int64](random, 1, 1, 2)
+		s.AcceleratorCount = sample.Pick[int64](random, 1, 1, 2)
 	}
-	s.NodeSelector = pick(random, nil, nil, nil, map[string]string{"pool": "a"})
+	s.NodeSelector = sample.Pick(random, nil, nil, nil, map[string]string{"pool": "a"})
 	for i := range 1 + random.IntN(3) {
-		node := Node(fmt.Sprint(name, "-", i), fmt.Sprintf("pods=6 cpu=%d memory=48Gi ephemeral-storage=100Gi nvidia.com/gpu=4", pick(random, 9, 16, 32)),
-			map[string]string{"pool": pick(random, "a", "a", "b"), "zone": pick(random, "east", "west")})
+		node := Node(fmt.Sprint(name, "-", i), fmt.Sprintf("pods=6 cpu=%d memory=48Gi ephemeral-storage=100Gi nvidia.com/gpu=4", sample.Pick(random, 9, 16, 32)),
+			map[string]string{"pool": sample.Pick(random, "a", "a", "b"), "zone": sample.Pick(random, "east", "west")})
 		if random.IntN(6) == 0 {
 			node.Spec.Taints = []corev1.Taint{{Key: "sandbox", Effect: corev1.TaintEffectNoSchedule}}
 		}
 		nodes = append(nodes, node)
 	}
 	namespace = fmt.Sprintf(`{apiVersion: v1, kind: Namespace, metadata: {name: %s, annotations: {%s}}}`, name,
-		some(random, 6, "scheduler.alpha.kubernetes.io/node-selector: pool="+pick(random, "a", "a", "b")))
+		some(random, 6, "scheduler.alpha.kubernetes.io/node-selector: pool="+sample.Pick(random, "a", "a", "b")))
 	if random.IntN(3) == 0 {
-		s.RuntimeClass = new(pick(random, name, name, name, name, name, name, "absent"))
+		s.RuntimeClass = new(sample.Pick(random, name, name, name, name, name, name, "absent"))
 		objects = append(objects, fmt.Sprintf(`{apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: %s}, handler: x, overhead: {podFixed: {%s}}, scheduling: {%s}}`, name,
-			some(random, 2, "cpu: 500m", "memory: 1Gi"), some(random, 3, "nodeSelector: {pool: "+pick(random, "a", "b")+"}", "tolerations: [{key: sandbox, operator: Exists}]")))
+			some(random, 2, "cpu: 500m", "memory: 1Gi"), some(random, 3, "nodeSelector: {pool: "+sample.Pick(random, "a", "b")+"}", "tolerations: [{key: sandbox, operator: Exists}]")))
 	}
 	if random.IntN(2) == 0 {
-		s.PriorityClass = new(pick(random, name, name, name, "", "", "", "", "absent"))
+		s.PriorityClass = new(sample.Pick(random, name, name, name, "", "", "", "", "absent"))
 		objects = append(objects, fmt.Sprintf(`{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: %s, labels: {generated: "true"}}, value: 5, preemptionPolicy: Never, globalDefault: %t}`, name, random.IntN(2) == 0))
 	}
 	if random.IntN(2) == 0 {
-		objects = append(objects, fmt.Sprintf(`{apiVersion: v1, kind: LimitRange, metadata: {name: l, namespace: %s}, spec: {limits: [%s]}}`, name, pick(random,
+		objects = append(objects, fmt.Sprintf(`{apiVersion: v1, kind: LimitRange, metadata: {name: l, namespace: %s}, spec: {limits: [%s]}}`, name, sample.Pick(random,
 			"{type: Container, default: {"+some(random, 2, "cpu: 3", "memory: 10Gi", "ephemeral-storage: 30Gi", "nvidia.com/gpu: 1")+"}}",
 			"{type: Container, defaultRequest: {"+some(random, 2, "cpu: 1", "memory: 2Gi", "ephemeral-storage: 30Gi", "nvidia.com/gpu: 1")+"}}",
-			"{type: "+pick(random, "Container", "Pod")+", max: {"+some(random, 2, "cpu: 4", "memory: 8Gi", "nvidia.com/gpu: 1")+"}, min: {"+some(random, 4, "cpu: 2", "memory: 5Gi")+"}}",
-			"{type: "+pick(random, "Container", "Pod")+", maxLimitRequestRatio: {"+pick(random, "cpu: 2", "memory: 1500m", "cpu: 4, memory: 1")+"}}")))
+			"{type: "+sample.Pick(random, "Container", "Pod")+", max: {"+some(random, 2, "cpu: 4", "memory: 8Gi", "nvidia.com/gpu: 1")+"}, min: {"+some(random, 4, "cpu: 2", "memory: 5Gi")+"}}",
+			"{type: "+sample.Pick(random, "Container", "Pod")+", maxLimitRequestRatio: {"+sample.Pick(random, "cpu: 2", "memory: 1500m", "cpu: 4, memory: 1")+"}}")))
 	}
 	for i := range random.IntN(3) {
 		amount := func(name string, most int, unit string) string {
 			return fmt.Sprintf("%s: %d%s", name, random.IntN(most), unit)
 		}
-		hard := some(random, 5, amount(pick(random, "cpu", "requests.cpu"), 30, ""), amount("limits.cpu", 40, ""), amount(pick(random, "memory", "requests.memory"), 60, "Gi"),
+		hard := some(random, 5, amount(sample.Pick(random, "cpu", "requests.cpu"), 30, ""), amount("limits.cpu", 40, ""), amount(sample.Pick(random, "memory", "requests.memory"), 60, "Gi"),
 			amount("limits.memory", 70, "Gi"), amount("pods", 8, ""), amount("requests.nvidia.com/gpu", 9, ""), amount("nvidia.com/gpu", 2, ""), amount("limits.nvidia.com/gpu", 2, ""))
-		scope := pick(random, "", "", "", ", scopes: ["+pick(random, "Terminating", "NotTerminating", "NotBestEffort")+"]",
-			", scopeSelector: {matchExpressions: [{scopeName: PriorityClass, operator: "+pick(random, "Exists", "DoesNotExist", "In, values: ["+name+"]", "NotIn, values: ["+name+"]")+"}]}")
+		scope := sample.Pick(random, "", "", "", ", scopes: ["+sample.Pick(random, "Terminating", "NotTerminating", "NotBestEffort")+"]",
+			", scopeSelector: {matchExpressions: [{scopeName: PriorityClass, operator: "+sample.Pick(random, "Exists", "DoesNotExist", "In, values: ["+name+"]", "NotIn, values: ["+name+"]")+"}]}")
 		if scope == "" {
 			hard = strings.Trim(hard+", "+some(random, 6, amount("count/pods", 8, ""), amount("requests.ephemeral-storage", 90, "Gi"), amount("limits.ephemeral-storage", 90, "Gi")), ", ")
 		} else if random.IntN(6) == 0 {

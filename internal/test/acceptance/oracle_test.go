@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/test/expect"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/test/sample"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/test/testenv"
 )
 
@@ -94,8 +95,6 @@ func (a amount) String() string {
 
 const hugePage = 2 << 20
 
-func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
-
 func (g *generatedCase) chance(oneIn int) bool { return g.random.IntN(oneIn) == 0 }
 
 func generateCase(seed uint64) *generatedCase {
@@ -107,7 +106,7 @@ func generateCase(seed uint64) *generatedCase {
 		}
 	}
 	if !g.chance(4) {
-		g.asked = append(g.asked, amount{"nvidia.com/gpu", pick[int64](g.random, 1, 1, 2, 4)})
+		g.asked = append(g.asked, amount{"nvidia.com/gpu", sample.Pick[int64](g.random, 1, 1, 2, 4)})
 	}
 	g.writeSpec()
 	for i := range 1 + g.random.IntN(4) {
@@ -144,17 +143,17 @@ name = "small"
 %sextra_resources = { %s }
 tolerations = [%s]
 node_selector = %s
-}`, pick(g.random, "", `selector_key = "model"`, "selector_key = \"model\"\nselector_values = [\"a\", \"b\"]"),
-		arguments, extras, tolerations, pick(g.random, "null", "null", `{ zone = "east" }`))
+}`, sample.Pick(g.random, "", `selector_key = "model"`, "selector_key = \"model\"\nselector_values = [\"a\", \"b\"]"),
+		arguments, extras, tolerations, sample.Pick(g.random, "null", "null", `{ zone = "east" }`))
 }
 
 func (g *generatedCase) addNode(name string) {
-	node := Node(name, "", map[string]string{"zone": pick(g.random, "east", "east", "east", "west")})
-	if model := pick(g.random, "a", "a", "b", "b", "c", ""); model != "" {
+	node := Node(name, "", map[string]string{"zone": sample.Pick(g.random, "east", "east", "east", "west")})
+	if model := sample.Pick(g.random, "a", "a", "b", "b", "c", ""); model != "" {
 		node.Labels["model"] = model
 	}
 	for _, taint := range []corev1.Taint{{Key: "sku", Value: "gpu"}, {Key: "spot"}} {
-		taint.Effect = pick(g.random, corev1.TaintEffectNoSchedule, corev1.TaintEffectNoExecute, corev1.TaintEffectPreferNoSchedule)
+		taint.Effect = sample.Pick(g.random, corev1.TaintEffectNoSchedule, corev1.TaintEffectNoExecute, corev1.TaintEffectPreferNoSchedule)
 		if g.chance(4) {
 			node.Spec.Taints = append(node.Spec.Taints, taint)
 		}
@@ -169,14 +168,14 @@ func (g *generatedCase) addNode(name string) {
 	// Room is a whole number of instances, give or take the least unit, once the first DaemonSet has its part.
 	overhead := g.someRequests()
 	g.addPod(node, "DaemonSet").Spec.Containers = []corev1.Container{Container("main", join(overhead))}
-	allocatable := []amount{{"pods", pick[int64](g.random, 3, 5, 8, 110, 110, 110)}}
+	allocatable := []amount{{"pods", sample.Pick[int64](g.random, 3, 5, 8, 110, 110, 110)}}
 	for i, a := range g.asked {
 		unit := int64(1)
 		if a.key == "hugepages-2Mi" {
 			unit = hugePage
 		}
 		if !g.chance(25) {
-			allocatable = append(allocatable, amount{a.key, overhead[i].value + a.value*(2+g.random.Int64N(10)) + unit*pick[int64](g.random, -1, 0, 0, 1)})
+			allocatable = append(allocatable, amount{a.key, overhead[i].value + a.value*(2+g.random.Int64N(10)) + unit*sample.Pick[int64](g.random, -1, 0, 0, 1)})
 		}
 	}
 	node.Status.Allocatable = Resources(join(allocatable))
@@ -186,7 +185,7 @@ func (g *generatedCase) addNode(name string) {
 	}
 	g.nodes = append(g.nodes, node)
 	for range g.random.IntN(4) {
-		g.shape(g.addPod(node, pick(g.random, "DaemonSet", "static", "Job", "Job", "")))
+		g.shape(g.addPod(node, sample.Pick(g.random, "DaemonSet", "static", "Job", "Job", "")))
 	}
 }
 
@@ -222,7 +221,7 @@ func (g *generatedCase) shape(pod *corev1.Pod) {
 		pod.Spec.Containers = []corev1.Container{{Name: "main", Image: "none"}}
 		pod.Spec.Resources = &corev1.ResourceRequirements{Requests: Resources(join(g.asked[:2]))}
 	}
-	pod.Status.Phase = pick(g.random, "", corev1.PodRunning, corev1.PodRunning, corev1.PodSucceeded, corev1.PodFailed)
+	pod.Status.Phase = sample.Pick(g.random, "", corev1.PodRunning, corev1.PodRunning, corev1.PodSucceeded, corev1.PodFailed)
 }
 
 // someRequests is up to one instance's worth of each resource, in the order of asked.

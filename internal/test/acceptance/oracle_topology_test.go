@@ -14,6 +14,7 @@ import (
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/test/expect"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/test/sample"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/test/testenv"
 )
 
@@ -38,19 +39,19 @@ func generateTopologyCase(seed int, name string) topologyCase {
 		if random.IntN(12) == 0 {
 			delete(labels, "rack")
 		}
-		k.nodes = append(k.nodes, Node(node, fmt.Sprintf("cpu=64 memory=64Gi nvidia.com/gpu=%d", pick(random, 2, 4, 8, 8)), labels))
+		k.nodes = append(k.nodes, Node(node, fmt.Sprintf("cpu=64 memory=64Gi nvidia.com/gpu=%d", sample.Pick(random, 2, 4, 8, 8)), labels))
 	}
 	k.objects = []string{
 		written(`{apiVersion: v1, kind: Namespace, metadata: {name: NAME}}`),
 		written(`{KUEUE, kind: Topology, metadata: {name: NAME}, spec: {levels: [{nodeLabel: block}, {nodeLabel: rack}, {nodeLabel: kubernetes.io/hostname}]}}`),
 		written(`{KUEUE, kind: ResourceFlavor, metadata: {name: NAME}, spec: {topologyName: NAME, nodeLabels: {case: NAME}}}`),
 		written(fmt.Sprintf(`{KUEUE, kind: ClusterQueue, metadata: {name: NAME}, spec: {namespaceSelector: {}, resourceGroups: [{coveredResources: [nvidia.com/gpu],
-		  flavors: [{name: NAME, resources: [{name: nvidia.com/gpu, nominalQuota: %d}]}]}]}}`, pick(random, 12, 99, 99, 99))),
+		  flavors: [{name: NAME, resources: [{name: nvidia.com/gpu, nominalQuota: %d}]}]}]}}`, sample.Pick(random, 12, 99, 99, 99))),
 		written(`{KUEUE, kind: LocalQueue, metadata: {name: gpu, namespace: NAME}, spec: {clusterQueue: NAME}}`),
 	}
 	for i := range 1 + random.IntN(2) {
 		pods := 1 + random.IntN(4)
-		request := pick(random,
+		request := sample.Pick(random,
 			"",
 			"PODSET-required-topology: rack",
 			"PODSET-required-topology: rack",
@@ -65,7 +66,7 @@ func generateTopologyCase(seed int, name string) topologyCase {
 		k.pods += pods
 		k.jobs = append(k.jobs, written(fmt.Sprintf(`{apiVersion: batch/v1, kind: Job, metadata: {name: job-%d, namespace: NAME, labels: {kueue.x-k8s.io/queue-name: gpu}},
 		  spec: {parallelism: %d, completions: %[2]d, completionMode: Indexed, template: {metadata: {annotations: {%s}},
-		  spec: {restartPolicy: Never, containers: [{name: main, image: none, resources: {limits: {nvidia.com/gpu: %d}}}]}}}}`, i, pods, request, pick(random, 1, 2, 2, 4, 4, 8))))
+		  spec: {restartPolicy: Never, containers: [{name: main, image: none, resources: {limits: {nvidia.com/gpu: %d}}}]}}}}`, i, pods, request, sample.Pick(random, 1, 2, 2, 4, 4, 8))))
 	}
 	return k
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/suggest"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/test/expect"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/test/sample"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/test/testenv"
 )
 
@@ -56,7 +57,7 @@ func tracePods(t testing.TB, withCardsOnly bool) (pods []*corev1.Pod) {
 
 func TestThePodsOfATraceGetAProvenAnswer(t *testing.T) {
 	t.Parallel()
-	nodes := dump(t, traceNodes(t)) + defaultNamespace
+	nodes := dump(t, traceNodes(t)) + wholeCluster
 	pods := tracePods(t, true)
 	for _, count := range []int{200, 4000, 7000} {
 		answer := checkFiles(t, nodes, dump(t, nil, pods[:count]...))
@@ -76,8 +77,8 @@ func generateMix(seed int, all []*corev1.Node) (nodes []*corev1.Node, jobs strin
 	count := 2 + random.IntN(5)
 	share := int(float64(cards) * (0.5 + random.Float64()/2) / float64(count))
 	for job := range count {
-		each := pick(random, 1, 1, 2, 4, 8)
-		size := fmt.Sprintf("cpu=%d memory=%dGi nvidia.com/gpu=%d", each*pick(random, 2, 4, 8, 11), each*pick(random, 8, 16, 32, 40), each)
+		each := sample.Pick(random, 1, 1, 2, 4, 8)
+		size := fmt.Sprintf("cpu=%d memory=%dGi nvidia.com/gpu=%d", each*sample.Pick(random, 2, 4, 8, 11), each*sample.Pick(random, 8, 16, 32, 40), each)
 		jobs += replicaSet(fmt.Sprint("job-", job), max(share/each, 1), Pod("", "", "", size))
 	}
 	return nodes, jobs
@@ -90,7 +91,7 @@ func TestFewMixesAreUnverified(t *testing.T) {
 	all, statuses := traceNodes(t), map[fit.Status]int{}
 	for seed := range *mixes {
 		nodes, jobs := generateMix(seed, all)
-		statuses[checkFiles(t, dump(t, nodes)+defaultNamespace, jobs).Status]++
+		statuses[checkFiles(t, dump(t, nodes)+wholeCluster, jobs).Status]++
 	}
 	t.Log(statuses)
 	Equal(t, "at most 5% are unverified", statuses[fit.Unverified]*20 <= *mixes, true)

@@ -103,7 +103,7 @@ func TestPoolsThatAreNotThereYet(t *testing.T) {
 			output("new", "data.aiinfra_pool_overview.all.pools.lab.node_pools.h100.new_nodes"), output("specs", "length(data.aiinfra_suggested_specs.all.specs)")).
 			Apply().Warns("only with nodes that are not there yet", "node_pool h100 can add 3 nodes").Output("scaled", "24").Output("new", "3").Output("specs", "4")
 		w.Plan().Silent().Plans()
-		w.Edit("main.tf", "node_pools.h100.new_nodes", "node_count").Edit("main.tf", h100Pool, "snapshot = \"lab.json\"\nexclude_nodes = \"zone in (a)\"").Plan().Warns("fits no node", "exclude_nodes leaves out 2 nodes")
+		w.Edit("main.tf", "node_pools.h100.new_nodes", "node_count").Edit("main.tf", h100Pool, "snapshot = \"lab.json\"\nexclude_nodes = \"zone in (a)\"").Plan().Warns("fits no node", "With exclude_nodes, 2 nodes are lost")
 		for mistake, message := range map[[2]string]string{
 			{`"512Gi"`, `"512GB"`}: "ambiguous", {"max_nodes   = 3", `taints = ["sku=gpu"]`}: "is not a taint", {`"new"`, `"a b"`}: "not a label value",
 			{"node_pool {", "exclude_nodes = \"a in b\"\nnode_pool {"}: "not a label selector",

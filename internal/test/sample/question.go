@@ -1,4 +1,4 @@
-package acceptance
+package sample
 
 import (
 	"cmp"
@@ -11,57 +11,58 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
-	. "github.com/aiinfra/terraform-provider-aiinfra/internal/test/testenv"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/test/testenv"
 )
 
-// smallQuestion is a few pods and a few nodes, with every filter that the scheduler has but volumes.
-type smallQuestion struct {
-	nodes   []*corev1.Node
-	running []*corev1.Pod
-	// templates has one pod of each set, and counts the size of that set.
-	templates []*corev1.Pod
-	counts    []int
+// Question is a few pods and a few nodes, with every filter that the scheduler has but volumes.
+type Question struct {
+	Nodes   []*corev1.Node
+	Running []*corev1.Pod
+	// Templates has one pod of each set, and Counts the size of that set.
+	Templates []*corev1.Pod
+	Counts    []int
 }
 
-func generateSmallQuestion(seed int) smallQuestion {
+// NewQuestion is the same for the same seed.
+func NewQuestion(seed int) Question {
 	random := rand.New(rand.NewPCG(uint64(seed), 23))
-	var q smallQuestion
+	var q Question
 	for i := range 2 + random.IntN(3) {
 		name := fmt.Sprint("node-", i)
 		labels := map[string]string{corev1.LabelHostname: name}
-		if zone := pick(random, "a", "a", "b", "b", ""); zone != "" {
+		if zone := Pick(random, "a", "a", "b", "b", ""); zone != "" {
 			labels["zone"] = zone
 		}
-		node := Node(name, fmt.Sprintf("cpu=%d nvidia.com/gpu=%d", pick(random, 4, 8, 12), pick(random, 0, 2, 4, 4)), labels)
+		node := testenv.Node(name, fmt.Sprintf("cpu=%d nvidia.com/gpu=%d", Pick(random, 4, 8, 12), Pick(random, 0, 2, 4, 4)), labels)
 		if random.IntN(6) == 0 {
 			node.Spec.Taints = []corev1.Taint{{Key: "reserved", Effect: corev1.TaintEffectNoSchedule}}
 		}
-		q.nodes = append(q.nodes, node)
+		q.Nodes = append(q.Nodes, node)
 	}
-	for i, node := range q.nodes[:random.IntN(3)] {
-		pod := generateSmallPod(random, "cpu=1")
+	for i, node := range q.Nodes[:random.IntN(3)] {
+		pod := newPod(random, "cpu=1")
 		pod.Name, pod.Spec.NodeName = fmt.Sprint("running-", i), node.Name
-		q.running = append(q.running, pod)
+		q.Running = append(q.Running, pod)
 	}
 	for range 1 + random.IntN(3) {
-		size := fmt.Sprintf("cpu=%d nvidia.com/gpu=%d", pick(random, 1, 1, 2, 3, 5), pick(random, 0, 0, 1, 1, 2, 4))
-		q.templates = append(q.templates, generateSmallPod(random, size))
-		q.counts = append(q.counts, pick(random, 1, 1, 2, 2, 3))
+		size := fmt.Sprintf("cpu=%d nvidia.com/gpu=%d", Pick(random, 1, 1, 2, 3, 5), Pick(random, 0, 0, 1, 1, 2, 4))
+		q.Templates = append(q.Templates, newPod(random, size))
+		q.Counts = append(q.Counts, Pick(random, 1, 1, 2, 2, 3))
 	}
 	return q
 }
 
-func generateSmallPod(random *rand.Rand, size string) *corev1.Pod {
-	pod := Pod("", "", "", size)
+func newPod(random *rand.Rand, size string) *corev1.Pod {
+	pod := testenv.Pod("", "", "", size)
 	sometimes := func(oneIn int) bool { return random.IntN(oneIn) == 0 }
-	pod.Labels = map[string]string{"app": pick(random, "x", "y")}
+	pod.Labels = map[string]string{"app": Pick(random, "x", "y")}
 	pod.Spec.Affinity = &corev1.Affinity{}
 	term := func() []corev1.PodAffinityTerm {
-		selector := &metav1.LabelSelector{MatchLabels: map[string]string{"app": pick(random, pod.Labels["app"], "x", "y")}}
-		return []corev1.PodAffinityTerm{{LabelSelector: selector, TopologyKey: pick(random, corev1.LabelHostname, "zone")}}
+		selector := &metav1.LabelSelector{MatchLabels: map[string]string{"app": Pick(random, pod.Labels["app"], "x", "y")}}
+		return []corev1.PodAffinityTerm{{LabelSelector: selector, TopologyKey: Pick(random, corev1.LabelHostname, "zone")}}
 	}
 	if sometimes(6) {
-		pod.Spec.NodeSelector = map[string]string{"zone": pick(random, "a", "b")}
+		pod.Spec.NodeSelector = map[string]string{"zone": Pick(random, "a", "b")}
 	}
 	if sometimes(2) {
 		pod.Spec.Tolerations = []corev1.Toleration{{Key: "reserved", Operator: corev1.TolerationOpExists}}
@@ -77,52 +78,55 @@ func generateSmallPod(random *rand.Rand, size string) *corev1.Pod {
 	}
 	if spread := term()[0]; sometimes(6) {
 		pod.Spec.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{{
-			MaxSkew: pick[int32](random, 1, 1, 2), TopologyKey: spread.TopologyKey, LabelSelector: spread.LabelSelector, WhenUnsatisfiable: corev1.DoNotSchedule,
+			MaxSkew: Pick[int32](random, 1, 1, 2), TopologyKey: spread.TopologyKey, LabelSelector: spread.LabelSelector, WhenUnsatisfiable: corev1.DoNotSchedule,
 		}}
 	}
 	return pod
 }
 
-// plainSearch tries every run, pod by pod. It shares no code with the engine.
-type plainSearch struct {
-	smallQuestion
+// PlainSearch tries every run, pod by pod. It shares no code with the engine.
+type PlainSearch struct {
+	Question
 	placed []*corev1.Pod
 	seen   map[string]bool
-	// complete and deadEnd are the first run of each kind that was found.
-	complete, deadEnd *plainRun
+	// Complete and DeadEnd are the first run of each kind that was found.
+	Complete, DeadEnd *Run
 }
 
-type plainRun struct {
-	// moves has the set and the node of each pod in turn, and left the pods of each set that are not placed.
-	moves [][2]int
-	left  []int
+// Run is pods placed one by one, until no more can be.
+type Run struct {
+	// Moves has the set and the node of each pod in turn, and Left the pods of each set that are not placed.
+	Moves [][2]int
+	Left  []int
 }
 
-func searchPlainly(q smallQuestion, running []*corev1.Pod) *plainSearch {
-	s := &plainSearch{smallQuestion: q, placed: slices.Clone(running), seen: map[string]bool{}}
-	s.extend(nil, slices.Clone(q.counts))
+// SearchPlainly places the pods of a question beside some that run.
+func SearchPlainly(q Question, running []*corev1.Pod) *PlainSearch {
+	s := &PlainSearch{Question: q, placed: slices.Clone(running), seen: map[string]bool{}}
+	s.extend(nil, slices.Clone(q.Counts))
 	return s
 }
 
-func (s *plainSearch) status() fit.Status {
+// Status is what the runs come to.
+func (s *PlainSearch) Status() fit.Status {
 	switch {
-	case s.complete == nil:
+	case s.Complete == nil:
 		return fit.NoFit
-	case s.deadEnd == nil:
+	case s.DeadEnd == nil:
 		return fit.Fits
 	}
 	return fit.OrderDependent
 }
 
-func (s *plainSearch) extend(moves [][2]int, left []int) {
+func (s *PlainSearch) extend(moves [][2]int, left []int) {
 	state := fmt.Sprint(slices.SortedFunc(slices.Values(moves), func(a, b [2]int) int { return slices.Compare(a[:], b[:]) }))
-	if s.seen[state] || s.complete != nil && s.deadEnd != nil {
+	if s.seen[state] || s.Complete != nil && s.DeadEnd != nil {
 		return
 	}
 	s.seen[state] = true
 	isEnd := true
-	for set, template := range s.templates {
-		for n, node := range s.nodes {
+	for set, template := range s.Templates {
+		for n, node := range s.Nodes {
 			if left[set] == 0 || !s.allows(template, node) {
 				continue
 			}
@@ -135,15 +139,15 @@ func (s *plainSearch) extend(moves [][2]int, left []int) {
 			s.placed = s.placed[:len(s.placed)-1]
 		}
 	}
-	if run := (&plainRun{slices.Clone(moves), slices.Clone(left)}); isEnd && slices.Max(left) == 0 {
-		s.complete = cmp.Or(s.complete, run)
+	if run := (&Run{slices.Clone(moves), slices.Clone(left)}); isEnd && slices.Max(left) == 0 {
+		s.Complete = cmp.Or(s.Complete, run)
 	} else if isEnd {
-		s.deadEnd = cmp.Or(s.deadEnd, run)
+		s.DeadEnd = cmp.Or(s.DeadEnd, run)
 	}
 }
 
-func (s *plainSearch) nodeOf(pod *corev1.Pod) *corev1.Node {
-	return s.nodes[slices.IndexFunc(s.nodes, func(node *corev1.Node) bool { return node.Name == pod.Spec.NodeName })]
+func (s *PlainSearch) nodeOf(pod *corev1.Pod) *corev1.Node {
+	return s.Nodes[slices.IndexFunc(s.Nodes, func(node *corev1.Node) bool { return node.Name == pod.Spec.NodeName })]
 }
 
 func selectsNode(pod *corev1.Pod, node *corev1.Node) bool {
@@ -154,7 +158,7 @@ func selectsPod(selector *metav1.LabelSelector, pod *corev1.Pod) bool {
 	return selector.MatchLabels["app"] == pod.Labels["app"]
 }
 
-func (s *plainSearch) allows(pod *corev1.Pod, node *corev1.Node) bool {
+func (s *PlainSearch) allows(pod *corev1.Pod, node *corev1.Node) bool {
 	if !selectsNode(pod, node) || node.Spec.Taints != nil && pod.Spec.Tolerations == nil {
 		return false
 	}
@@ -184,7 +188,7 @@ func (s *plainSearch) allows(pod *corev1.Pod, node *corev1.Node) bool {
 	})
 }
 
-func (s *plainSearch) follows(pod *corev1.Pod, node *corev1.Node, isNear func(*corev1.Pod, string) bool) bool {
+func (s *PlainSearch) follows(pod *corev1.Pod, node *corev1.Node, isNear func(*corev1.Pod, string) bool) bool {
 	if pod.Spec.Affinity.PodAffinity == nil {
 		return true
 	}
@@ -198,13 +202,13 @@ func (s *plainSearch) follows(pod *corev1.Pod, node *corev1.Node, isNear func(*c
 	return isFirst && selectsPod(term.LabelSelector, pod) && node.Labels[term.TopologyKey] != ""
 }
 
-func (s *plainSearch) spreads(pod *corev1.Pod, node *corev1.Node) bool {
+func (s *PlainSearch) spreads(pod *corev1.Pod, node *corev1.Node) bool {
 	if pod.Spec.TopologySpreadConstraints == nil {
 		return true
 	}
 	spread := pod.Spec.TopologySpreadConstraints[0]
 	counts := map[string]int32{}
-	for _, each := range s.nodes {
+	for _, each := range s.Nodes {
 		if domain := each.Labels[spread.TopologyKey]; domain != "" && selectsNode(pod, each) {
 			counts[domain] += 0
 			for _, other := range s.placed {
@@ -219,4 +223,18 @@ func (s *plainSearch) spreads(pod *corev1.Pod, node *corev1.Node) bool {
 		own++
 	}
 	return isInDomain && own-slices.Min(slices.Collect(maps.Values(counts))) <= spread.MaxSkew
+}
+
+// Allows reports whether the filters let these pods of the sets take these nodes, in this order, on an empty cluster.
+func (q Question) Allows(sets []int, nodes []string) bool {
+	s := &PlainSearch{Question: q}
+	for i, set := range sets {
+		pod := new(*q.Templates[set])
+		pod.Spec.NodeName = nodes[i]
+		if !s.allows(pod, s.nodeOf(pod)) {
+			return false
+		}
+		s.placed = append(s.placed, pod)
+	}
+	return true
 }
