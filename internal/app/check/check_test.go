@@ -25,7 +25,8 @@ func ask(t testing.TB, cluster string, inputs ...change.Input) *Answer {
 
 func applying(t testing.TB, manifests ...any) change.Input {
 	t.Helper()
-	files, err := manifest.ReadFiles([]string{"-"}, false, strings.NewReader(fmt.Sprint(manifests...)))
+	text := fmt.Sprintf(strings.Repeat("%s", len(manifests)), manifests...)
+	files, err := manifest.ReadFiles([]string{"-"}, false, strings.NewReader(text))
 	Must(t, err)
 	return change.Change{Workloads: change.WorkloadsOf(files.Objects, "default")}.AsInput()
 }

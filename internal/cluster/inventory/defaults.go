@@ -21,9 +21,11 @@ var addedKeys = []string{
 }
 
 // dropWhatTheClusterAdds leaves a stored template as a manifest would have it, and the reverse.
-func dropWhatTheClusterAdds(template *corev1.PodTemplateSpec, isQueued bool) {
+// queue is the one that its owner names, which Kueue copies to it.
+func dropWhatTheClusterAdds(template *corev1.PodTemplateSpec, queue string, ends bool) {
 	isAdded := func(key, _ string) bool {
-		return slices.ContainsFunc(addedKeys, func(start string) bool { return strings.HasPrefix(key, start) })
+		isUsers := key == spec.KueueQueueLabel && queue == "" || key == "kueue.x-k8s.io/podset-required-topology"
+		return !isUsers && slices.ContainsFunc(addedKeys, func(start string) bool { return strings.HasPrefix(key, start) })
 	}
 	pod := &template.Spec
 
@@ -33,7 +35,7 @@ func dropWhatTheClusterAdds(template *corev1.PodTemplateSpec, isQueued bool) {
 	if template.Labels[spec.NameLabel] != "" {
 		dropSpec(pod)
 	}
-	if isQueued {
+	if ends && queue != "" {
 		pod.NodeSelector, pod.Tolerations, pod.SchedulingGates = nil, nil, nil // Kueue adds those of a flavor.
 	}
 	dropIf(&pod.DNSPolicy, corev1.DNSClusterFirst)

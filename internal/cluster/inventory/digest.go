@@ -32,7 +32,7 @@ func DigestOf(kind *kinds.Kind, object []byte) Digest {
 	if Unmarshal(object, &whole) != nil || whole.Spec == nil {
 		return Digest{}
 	}
-	d := digester{pods: fnv.New32a(), rest: fnv.New32a(), isQueued: kind.Ends && whole.Metadata.Labels.KueueQueue != ""}
+	d := digester{pods: fnv.New32a(), rest: fnv.New32a(), queue: whole.Metadata.Labels.KueueQueue, ends: kind.Ends}
 	_, _ = fmt.Fprint(d.rest, whole.Metadata.Labels)
 	for _, key := range slices.Sorted(maps.Keys(whole.Spec)) {
 		// The server gives the other fields of its own kinds defaults, and none of them changes a pod.
@@ -47,8 +47,8 @@ func DigestOf(kind *kinds.Kind, object []byte) Digest {
 
 type digester struct {
 	pods, rest hash.Hash32
-	// isQueued is set for a job that Kueue admits as a whole.
-	isQueued bool
+	queue      string
+	ends       bool
 }
 
 func (d digester) add(key string, value jsontext.Value) {
@@ -84,7 +84,7 @@ func (d digester) addTemplate(value jsontext.Value, fields map[string]jsontext.V
 	if Unmarshal(fields["spec"], &shape) != nil || shape.Containers == nil || Unmarshal(value, &template) != nil {
 		return false
 	}
-	dropWhatTheClusterAdds(&template, d.isQueued)
+	dropWhatTheClusterAdds(&template, d.queue, d.ends)
 	encoded, _ := template.Marshal()
 	_, _ = d.pods.Write(encoded)
 	return true

@@ -22,7 +22,7 @@ var questions = flag.Int("questions", 500, "how many generated questions to comp
 
 var inDefault = spec.Scope{Namespaces: []string{"default"}}
 
-func clusterFor(t *testing.T, q sample.Question) *fit.Cluster {
+func clusterFor(t *testing.T, q sample.SmallQuestion) *fit.Cluster {
 	var text string
 	for _, node := range q.Nodes {
 		text += sample.Document("%s", kube.Encode(node))
@@ -39,7 +39,7 @@ func TestTheStatusIsThatOfAPlainSearch(t *testing.T) {
 	t.Parallel()
 	statuses := map[fit.Status]int{}
 	for seed := range *questions {
-		q := sample.NewQuestion(seed)
+		q := sample.NewSmallQuestion(seed)
 		var sets []*fit.PodSet
 		var jobs []*fit.Job
 		for i, pod := range q.Templates {
@@ -70,7 +70,7 @@ func TestASpecAndTheSamePodsAsAJobAgree(t *testing.T) {
 	t.Parallel()
 	statuses := map[fit.Status]int{}
 	for seed := range *questions {
-		q, random := sample.NewQuestion(seed), rand.New(rand.NewPCG(uint64(seed), 31))
+		q, random := sample.NewSmallQuestion(seed), rand.New(rand.NewPCG(uint64(seed), 31))
 		for _, node := range q.Nodes {
 			switch random.IntN(10) {
 			case 0:

@@ -61,7 +61,7 @@ func TestThePlainSearchMatchesTheScheduler(t *testing.T) {
 	c.StartScheduler(t)
 	var placements, deadEnds int
 	for seed := 0; placements+deadEnds < *replays; seed++ {
-		q := sample.NewQuestion(seed)
+		q := sample.NewSmallQuestion(seed)
 		found := sample.SearchPlainly(q, q.Running)
 		run := found.Complete
 		if found.DeadEnd != nil && (run == nil || seed%2 == 0) {
@@ -109,7 +109,7 @@ func TestExplainAgreesWithTheScheduler(t *testing.T) {
 	waiting := 0
 	bound := 0
 	for seed := range *explainCases {
-		q := sample.NewQuestion(seed)
+		q := sample.NewSmallQuestion(seed)
 		c.DeleteAll(t, "/api/v1/namespaces/default/pods", "/api/v1/nodes")
 		c.AddNodes(t, q.Nodes...)
 		c.AddPods(t, q.Running...)

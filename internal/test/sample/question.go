@@ -14,8 +14,8 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/test/testenv"
 )
 
-// Question is a few pods and a few nodes, with every filter that the scheduler has but volumes.
-type Question struct {
+// SmallQuestion is a few pods and a few nodes, with every filter that the scheduler has but volumes.
+type SmallQuestion struct {
 	Nodes   []*corev1.Node
 	Running []*corev1.Pod
 	// Templates has one pod of each set, and Counts the size of that set.
@@ -23,10 +23,10 @@ type Question struct {
 	Counts    []int
 }
 
-// NewQuestion is the same for the same seed.
-func NewQuestion(seed int) Question {
+// NewSmallQuestion is the same for the same seed.
+func NewSmallQuestion(seed int) SmallQuestion {
 	random := rand.New(rand.NewPCG(uint64(seed), 23))
-	var q Question
+	var q SmallQuestion
 	for i := range 2 + random.IntN(3) {
 		name := fmt.Sprint("node-", i)
 		labels := map[string]string{corev1.LabelHostname: name}
@@ -86,7 +86,7 @@ func newPod(random *rand.Rand, size string) *corev1.Pod {
 
 // PlainSearch tries every run, pod by pod. It shares no code with the engine.
 type PlainSearch struct {
-	Question
+	SmallQuestion
 	placed []*corev1.Pod
 	seen   map[string]bool
 	// Complete and DeadEnd are the first run of each kind that was found.
@@ -101,8 +101,8 @@ type Run struct {
 }
 
 // SearchPlainly places the pods of a question beside some that run.
-func SearchPlainly(q Question, running []*corev1.Pod) *PlainSearch {
-	s := &PlainSearch{Question: q, placed: slices.Clone(running), seen: map[string]bool{}}
+func SearchPlainly(q SmallQuestion, running []*corev1.Pod) *PlainSearch {
+	s := &PlainSearch{SmallQuestion: q, placed: slices.Clone(running), seen: map[string]bool{}}
 	s.extend(nil, slices.Clone(q.Counts))
 	return s
 }
@@ -226,8 +226,8 @@ func (s *PlainSearch) spreads(pod *corev1.Pod, node *corev1.Node) bool {
 }
 
 // Allows reports whether the filters let these pods of the sets take these nodes, in this order, on an empty cluster.
-func (q Question) Allows(sets []int, nodes []string) bool {
-	s := &PlainSearch{Question: q}
+func (q SmallQuestion) Allows(sets []int, nodes []string) bool {
+	s := &PlainSearch{SmallQuestion: q}
 	for i, set := range sets {
 		pod := new(*q.Templates[set])
 		pod.Spec.NodeName = nodes[i]

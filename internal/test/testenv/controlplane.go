@@ -159,6 +159,7 @@ func (c *ControlPlane) StartScheduler(t testing.TB) {
 apiVersion: kubescheduler.config.k8s.io/v1
 kind: KubeSchedulerConfiguration
 leaderElection: {leaderElect: false}
+podMaxBackoffSeconds: 1
 clientConnection: {kubeconfig: %q, qps: 2000, burst: 2000}`, c.Kubeconfig))
 	c.start(t, "kube-scheduler", "--config="+config, "--secure-port=0")
 }

@@ -1,0 +1,168 @@
+package check
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/change"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
+	. "github.com/aiinfra/terraform-provider-aiinfra/internal/test/expect"
+	. "github.com/aiinfra/terraform-provider-aiinfra/internal/test/sample"
+)
+
+// outcome is the two statuses, and each row's effect and object.
+func outcome(a *Answer) string {
+	text := string(a.Status)
+	if a.StatusNow != a.Status {
+		text += ", now " + string(a.StatusNow)
+	}
+	for _, row := range a.Affected {
+		text += fmt.Sprintf("; %s %s", row.Effect, strings.TrimPrefix(row.Object, "default/"))
+	}
+	return text
+}
+
+func with(w Workload, change func(*Workload)) Workload { change(&w); return w }
+
+var (
+	server  = Workload{Name: "llm", Replicas: 2, Resources: Cards(4)}
+	trainer = Workload{Kind: "Job", Name: "train", Replicas: 1, Resources: Cards(8)}
+	agent   = Workload{Kind: "DaemonSet", Name: "agent", Resources: "cpu: 1", Pod: "priorityClassName: system-node-critical"}
+	// unrelated stands for the budgets having been saved.
+	unrelated = Budget("other", "minAvailable: 1")
+)
+
+type scenario struct {
+	cluster  string
+	input    change.Input
+	want     string
+	mentions string
+}
+
+func verify(t *testing.T, scenarios map[string]scenario) {
+	for name, s := range scenarios {
+		t.Run(name, func(t *testing.T) {
+			answer := ask(t, s.cluster, s.input)
+			Equal(t, answer.Text(), outcome(answer), s.want)
+			Contains(t, answer.Text(), s.mentions)
+		})
+	}
+}
+
+func TestDrainsAndLosses(t *testing.T) {
+	running := server.On("gpu-1", "gpu-1")
+	bare := Document(`{apiVersion: v1, kind: Pod, metadata: {name: shell, namespace: default}, spec: {nodeName: gpu-1, containers: [{name: a}]}}`)
+	verify(t, map[string]scenario{
+		"room elsewhere":          {Nodes(8, 8) + running + unrelated, draining("gpu-1"), "fits; moves Deployment/llm", "1 node is drained"},
+		"no budgets were saved":   {Nodes(8, 8) + running, draining("gpu-1"), "unverified; moves Deployment/llm", "poddisruptionbudgets"},
+		"a loss needs no budgets": {Nodes(8, 8) + running + Budget("llm", "maxUnavailable: 0"), losing("gpu-1"), "fits; moves Deployment/llm", ""},
+		"a budget of none":        {Nodes(8, 8) + running + Budget("llm", "minAvailable: 100%"), draining("gpu-1"), "no_fit; blocks Deployment/llm", ""},
+		"a pod with no owner":     {Nodes(8, 8) + bare + unrelated, draining("gpu-1"), "no_fit; lost Pod/shell", ""},
+		"a job starts over":       {Nodes(8, 8) + trainer.On("gpu-1") + unrelated, draining("gpu-1"), "fits; moves Job/train", "over"},
+		"only in some orders": {
+			Nodes(8, 4, 2) + with(server, func(w *Workload) { w.Name, w.Resources = "embed", Cards(2) }).On("gpu-1") + server.On("gpu-1"),
+			losing("gpu-1"), "order_dependent; pending Deployment/llm; moves Deployment/embed", "",
+		},
+		"a pod that waited before": {Nodes(4, 0) + server.On("gpu-1", "") + unrelated, draining("gpu-2"), "fits", ""},
+	})
+}
+
+func TestUpdates(t *testing.T) {
+	next := with(server, func(w *Workload) { w.Image = "second" })
+	stopsOne := with(next, func(w *Workload) { w.Spec = "strategy: {rollingUpdate: {maxUnavailable: 1}}" })
+	other := with(server, func(w *Workload) { w.Name, w.Replicas = "other", 1 })
+	stateful := with(server, func(w *Workload) { w.Kind = "StatefulSet" })
+	full := Nodes(8) + server.On("gpu-1", "gpu-1")
+	revision := func(image string) string {
+		return Document(`{apiVersion: serving.knative.dev/v1, kind: Service, metadata: {name: llm, namespace: default},
+			spec: {template: {spec: {containers: [{image: %s, resources: {limits: {nvidia.com/gpu: 8}}}]}}}}`, image)
+	}
+	served := revision("first") + Document(`{apiVersion: v1, kind: Pod, metadata: {name: a, namespace: default, labels: {serving.knative.dev/service: llm},
+		ownerReferences: [{apiVersion: serving.knative.dev/v1, kind: Service, name: llm, controller: true}]},
+		spec: {nodeName: gpu-1, containers: [{name: a, resources: {limits: {nvidia.com/gpu: 8}}}]}}`)
+	verify(t, map[string]scenario{
+		"nothing changes":            {full, applying(t, server), "fits", ""},
+		"no room to surge":           {full, applying(t, next), "no_fit", "maxUnavailable"},
+		"one stops first":            {full, applying(t, stopsOne), "fits", ""},
+		"the quota has no room":      {Nodes(8, 8) + Quota("requests.nvidia.com/gpu: 8") + server.On("gpu-1", "gpu-1"), applying(t, next), "no_fit", "stalls"},
+		"another takes the room":     {Nodes(8, 4) + server.On("gpu-1", "gpu-1"), applying(t, next, other), "no_fit", "stalls"},
+		"a StatefulSet stops first":  {Nodes(8) + stateful.On("gpu-1", "gpu-1"), applying(t, with(stateful, func(w *Workload) { w.Image = "second" })), "fits", ""},
+		"new, and cannot roll later": {Nodes(8), applying(t, server), "fits", "maxUnavailable"},
+		"new, at 0 replicas":         {Nodes(2), applying(t, with(server, func(w *Workload) { w.Replicas = 0 })), "no_fit", "scaled up"},
+		"scaled to 0":                {full, applying(t, with(server, func(w *Workload) { w.Replicas = 0 })), "fits", ""},
+		"two revisions at once":      {Nodes(8) + served, applying(t, revision("second")), "no_fit", "stalls"},
+		"two revisions, with room":   {Nodes(8, 8) + served, applying(t, revision("second")), "fits", ""},
+	})
+}
+
+func TestPodsThatKeepRunning(t *testing.T) {
+	running := Nodes(8, 8) + server.On("gpu-1", "gpu-2")
+	hungry := with(server, func(w *Workload) { w.Resources += ", cpu: 60" })
+	grown := with(agent, func(w *Workload) { w.Resources = "cpu: 8" })
+	tainted := Node{Name: "gpu-1", Cards: 8, Taints: "{key: reserved, effect: NoSchedule}"}
+	urgent := with(trainer, func(w *Workload) { w.Pod = "priorityClassName: high" })
+	verify(t, map[string]scenario{
+		"a lower quota":              {running + Quota("requests.nvidia.com/gpu: 16"), applying(t, Quota("requests.nvidia.com/gpu: 4")), "no_fit; cannot_restart Deployment/llm", ""},
+		"a quota that was too low":   {running + Quota("requests.nvidia.com/gpu: 4"), applying(t, Quota("requests.nvidia.com/gpu: 4, pods: 9")), "fits", ""},
+		"a taint, with room":         {running, applying(t, tainted), "fits", ""},
+		"a taint, with none":         {Nodes(8) + server.On("gpu-1"), applying(t, tainted), "no_fit; cannot_restart Deployment/llm", ""},
+		"a DaemonSet grows":          {Nodes(8) + agent.On("gpu-1") + hungry.On("gpu-1"), applying(t, grown), "no_fit; pending Deployment/llm", ""},
+		"a job of higher priority":   {running + PriorityClass("high", 10), applying(t, urgent), "fits; preempted Deployment/llm", ""},
+		"a job beside servers":       {running, applying(t, trainer), "no_fit", ""},
+		"a job beside one that ends": {Nodes(8) + with(trainer, func(w *Workload) { w.Name = "earlier" }).On("gpu-1"), applying(t, trainer), "fits, now no_fit", ""},
+	})
+}
+
+func TestAPodIsCreditedOnlyWithWhatItHolds(t *testing.T) {
+	limited := func(cpu int) Workload {
+		return Workload{Name: "web", Replicas: 1, Resources: fmt.Sprint("cpu: ", cpu), Spec: "strategy: {type: Recreate}"}
+	}
+	beside := with(limited(6), func(w *Workload) { w.Name = "beside" })
+	queue := func(name string) string {
+		return Document(`{apiVersion: kueue.x-k8s.io/v1beta2, kind: LocalQueue, metadata: {name: %s, namespace: default}, spec: {clusterQueue: %[1]s}}`, name) +
+			Document(`{apiVersion: kueue.x-k8s.io/v1beta2, kind: ClusterQueue, metadata: {name: %s}, spec: {namespaceSelector: {}, resourceGroups:
+				[{coveredResources: [nvidia.com/gpu], flavors: [{name: any, resources: [{name: nvidia.com/gpu, nominalQuota: 4}]}]}]},
+				status: {flavorsReservation: [{name: any, resources: [{name: nvidia.com/gpu, total: 4}]}]}}`, name)
+	}
+	inQueue := func(text, queue string) string {
+		return strings.ReplaceAll(text, "labels: {app:", "labels: {kueue.x-k8s.io/queue-name: "+queue+", app:")
+	}
+	one := with(server, func(w *Workload) { w.Replicas, w.Spec = 1, "strategy: {type: Recreate}" })
+	queues := Document(`{apiVersion: kueue.x-k8s.io/v1beta2, kind: ResourceFlavor, metadata: {name: any}}`) + queue("a") + queue("b") +
+		inQueue(one.On("gpu-1"), "a") + inQueue(with(one, func(w *Workload) { w.Name = "other" }).On("gpu-1"), "b")
+	ofVolcano := Document(`{apiVersion: v1, kind: Pod, metadata: {name: train-0, namespace: default,
+		ownerReferences: [{apiVersion: batch.volcano.sh/v1alpha1, kind: Job, name: train, controller: true}]},
+		spec: {nodeName: gpu-1, restartPolicy: Never, containers: [{name: a, resources: {limits: {nvidia.com/gpu: 8}}}]}}`)
+	for name, s := range map[string]scenario{
+		"not its successor's limits":     {cluster: Nodes(8) + Quota("limits.cpu: 10") + limited(2).On("gpu-1") + beside.On("gpu-1"), input: applying(t, limited(8))},
+		"not in the queue that it joins": {cluster: Nodes(8, 8) + queues, input: applying(t, inQueue(one.String(), "b"))},
+		"not a namesake's pods":          {cluster: Nodes(8) + ofVolcano, input: applying(t, trainer)},
+	} {
+		answer := ask(t, s.cluster, s.input)
+		Equal(t, name+"\n"+answer.Text(), answer.StatusNow, fit.NoFit)
+	}
+}
+
+func TestABusyFleetPassesWhatChangesNothing(t *testing.T) {
+	workloads := server.On("gpu-1", "gpu-1", "") + trainer.On("gpu-2") + agent.On("gpu-1", "gpu-2") +
+		with(server, func(w *Workload) { w.Kind, w.Name, w.Resources = "StatefulSet", "db", "cpu: 60" }).On("gpu-1", "gpu-2")
+	cluster := Nodes(8, 8) + Quota("requests.nvidia.com/gpu: 4") + workloads
+	service := Document(`{apiVersion: v1, kind: Service, metadata: {name: llm}}`)
+	verify(t, map[string]scenario{
+		"kubectl get all":   {cluster, applying(t, workloads, service), "fits", ""},
+		"the same quota":    {cluster, applying(t, Quota("requests.nvidia.com/gpu: 4")), "fits", ""},
+		"the same nodes":    {cluster, applying(t, Nodes(8, 8)), "fits", ""},
+		"another namespace": {cluster, applying(t, Namespace("new")), "fits", ""},
+	})
+}
+
+func TestEachDomainIsLostInTurn(t *testing.T) {
+	var progress []int
+	question := Question{Cluster: "lab", LoseEach: "kubernetes.io/hostname", Progress: func(done, _ int) { progress = append(progress, done) }}
+	answer, err := Check(t.Context(), clientOf(t, Nodes(8, 4, 2)+server.On("gpu-1", "gpu-1")), question)
+	Must(t, err)
+	Equal(t, "domains", answer.Domains, map[string]fit.Status{"gpu-1": fit.NoFit, "gpu-2": fit.Fits, "gpu-3": fit.Fits})
+	Equal(t, "the worst", outcome(answer), "no_fit; pending Deployment/llm")
+	Equal(t, "progress", progress[:3], []int{1, 2, 3})
+}
