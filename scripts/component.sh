@@ -29,12 +29,13 @@ for name; do
     rollouts) module=github.com/argoproj/argo-rollouts version=v1.10.1 program=cmd/rollouts-controller manifests=manifests ;;
     tekton) module=github.com/tektoncd/pipeline version=v1.16.0 program=cmd/controller manifests=config ;;
     knative) module=knative.dev/serving version=v0.48.2 program=cmd/controller manifests=config/core ;;
+    promtool) module=github.com/prometheus/prometheus version=v0.313.5 program=cmd/promtool manifests=. ;;
     *) echo "There is no component $name" >&2 && exit 2 ;;
   esac
   case $name in karpenter | kai | rollouts | tekton | knative) flags="$flags $(loopback_overlay)" ;; esac
   binary=$tools/$name-${version#v}/$name
   source=$(go mod download -json "$module@$version" | sed -nE 's/.*"Dir": "(.*)",/\1/p')
-  [ -x "$binary" ] || GOFLAGS=$flags go build -C "$source" -o "$binary" "./$program"
+  [ -x "$binary" ] || GOWORK=off GOFLAGS=$flags go build -C "$source" -o "$binary" "./$program"
   ln -sfn "$binary" "$tools/bin/$name"
   ln -sfn "$source/$manifests" "$tools/bin/$name-manifests"
 done

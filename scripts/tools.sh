@@ -20,7 +20,6 @@ goreleaser     goreleaser        2.11.2 2.11 --version
 terraform-provider-kubernetes terraform-provider-kubernetes 3.1.0 - -
 terraform-provider-azurerm terraform-provider-azurerm 4.74.0 - -
 terraform-provider-google terraform-provider-google 7.33.0 - -
-promtool       prometheus        2.34.0 2.34 --version
 '
 
 version_of() { CHECKPOINT_DISABLE=1 "$@" 2>/dev/null | grep -oE '[0-9]+\.[0-9]+\.[0-9]+' | head -n 1; }

@@ -73,6 +73,10 @@ func TestUpdates(t *testing.T) {
 	stopsOne := with(next, func(w *Workload) { w.Spec = "strategy: {rollingUpdate: {maxUnavailable: 1}}" })
 	other := with(server, func(w *Workload) { w.Name, w.Replicas = "other", 1 })
 	stateful := with(server, func(w *Workload) { w.Kind = "StatefulSet" })
+	hungry := Workload{Kind: "DaemonSet", Name: "agent", Resources: "cpu: 40"}
+	surging := with(hungry, func(w *Workload) {
+		w.Image, w.Spec = "second", "updateStrategy: {rollingUpdate: {maxSurge: 1, maxUnavailable: 0}}"
+	})
 	full := Nodes(8) + server.On("gpu-1", "gpu-1")
 	revision := func(image string) string {
 		return Document(`{apiVersion: serving.knative.dev/v1, kind: Service, metadata: {name: llm, namespace: default},
@@ -91,6 +95,7 @@ func TestUpdates(t *testing.T) {
 		"new, and cannot roll later": {Nodes(8), applying(t, server), "fits", "maxUnavailable"},
 		"new, at 0 replicas":         {Nodes(2), applying(t, with(server, func(w *Workload) { w.Replicas = 0 })), "no_fit", "scaled up"},
 		"scaled to 0":                {full, applying(t, with(server, func(w *Workload) { w.Replicas = 0 })), "fits", ""},
+		"a DaemonSet that surges":    {Nodes(8) + hungry.On("gpu-1"), applying(t, surging), "no_fit", "stalls"},
 		"two revisions at once":      {Nodes(8) + served, applying(t, revision("second")), "no_fit", "stalls"},
 		"two revisions, with room":   {Nodes(8, 8) + served, applying(t, revision("second")), "fits", ""},
 	})

@@ -86,6 +86,10 @@ func atItsPeak(jobs []*fit.Job, update *change.Update) []*fit.Job {
 		if job.Object != update.Object {
 			continue
 		}
+		if job.IsDaemonSet() {
+			jobs[i] = update.Submitted[0] // It may have been put on its nodes, where its old pods had left.
+			continue
+		}
 		own := *job
 		own.PodSets, jobs[i] = slices.Clone(job.PodSets), &own
 		for s, set := range own.PodSets {

@@ -29,6 +29,13 @@ const (
 	untilItStays = 2500 * time.Millisecond
 )
 
+func patienceFor(status fit.Status) time.Duration {
+	if status == fit.Fits {
+		return untilItRuns
+	}
+	return untilItStays
+}
+
 // liveFleet is a control plane with the controllers of workloads, and with pods that become Ready.
 type liveFleet struct {
 	*ControlPlane
@@ -226,15 +233,14 @@ func TestAChangeEndsAsTheCheckSaid(t *testing.T) {
 		var answer check.Answer
 		printed := f.ask(&answer, append([]string{"check"}, change.arguments...)...)
 		said[kind+": "+string(answer.Status)]++
-		patience := untilItStays
-		if answer.Status == fit.Fits {
-			patience = untilItRuns
-		}
+
 		change.make()
-		endsWell := f.Reach(patience, func() bool { return (change.isMade == nil || change.isMade()) && f.allRun() })
+		endsWell := f.Reach(patienceFor(answer.Status), func() bool { return (change.isMade == nil || change.isMade()) && f.allRun() })
 		if answer.Status != fit.OrderDependent && (endsWell != (answer.Status == fit.Fits) || answer.Status == fit.Unverified) {
 			t.Errorf("seed %d, %s: it ends well: %t\n%v\n%s\n%s", seed, kind, endsWell, f.wanted, printed, f.Kubectl(t, "get", "pods", "-o", "wide"))
 		}
 	}
 	t.Log(said)
+	f.RequireLoopback(t)
+
 }

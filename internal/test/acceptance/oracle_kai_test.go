@@ -83,6 +83,8 @@ func TestCountsMatchKAI(t *testing.T) {
 	// KAI starts last, so that its first cycle sees every pod: a cycle with many pods that find no room takes minutes to end.
 	c.AddPods(t, pods...)
 	c.StartKAI(t)
+	defer c.RequireLoopback(t)
+
 	var before, placed string
 	for tries := 0; placed == "" || placed != before; tries++ {
 		time.Sleep(10 * time.Second)

@@ -103,6 +103,8 @@ func TestCountsMatchKarpenter(t *testing.T) {
 		})
 	}
 	c.StartKarpenter(t, kwokMachine)
+	defer c.RequireLoopback(t)
+
 	Eventually(t, "Karpenter to see the NodePools", func() bool {
 		ready := c.Kubectl(t, "get", "nodepools", "-o", `jsonpath={..conditions[?(@.type=="Ready")].status}`)
 		return strings.Count(ready, "True")+strings.Count(ready, "False") == len(offers)

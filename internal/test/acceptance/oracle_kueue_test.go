@@ -166,6 +166,8 @@ func withKueue(t *testing.T) *ControlPlane {
 	t.Cleanup(c.Stop)
 	c.StartScheduler(t)
 	c.StartKueue(t)
+	c.RequireLoopback(t)
+
 	c.StartControllers(t, "job")
 	return c
 }

@@ -1,6 +1,7 @@
 package acceptance
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"maps"
@@ -15,6 +16,7 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/manifest"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/test/expect"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/test/sample"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/test/testenv"
 )
 
@@ -24,6 +26,8 @@ var operators = flag.Bool("operators", false, "compare manifests with the operat
 var operatorTemplates = strings.NewReplacer(
 	"HEAD", `{spec: {containers: [{name: main, image: none, resources: {requests: {cpu: 2}, limits: {cpu: 4, memory: 8Gi}}}]}}`,
 	"WORKER", `{spec: {nodeSelector: {zone: a}, containers: [{name: main, image: none, resources: {limits: {cpu: 3, memory: 1Gi, nvidia.com/gpu: 1}}}]}}`,
+	"LABELLED", `{metadata: {labels: {app: a}}, spec: {containers: [{name: main, image: none, resources: {limits: {cpu: 3, nvidia.com/gpu: 1}}}]}}`,
+	"STEP", `image: none, command: [none]`,
 	"TINY", `{spec: {containers: [{name: main, image: none, resources: {limits: {cpu: 100m, memory: 64Mi}}}]}}`,
 	"NAMED", `{metadata: {labels: {aiinfra.internal/spec: small}}, spec: {containers: [{name: main, image: none}]}}`,
 )
@@ -42,6 +46,21 @@ var operatorManifests = map[string][]string{
 		`replicas: 3, leaderWorkerTemplate: {size: 2, leaderTemplate: HEAD, workerTemplate: WORKER}`,
 		`replicas: 2, leaderWorkerTemplate: {size: 3, leaderTemplate: HEAD, workerTemplate: NAMED}`,
 	},
+	"argoproj.io/v1alpha1, kind: Rollout": {
+		`selector: {matchLabels: {app: a}}, strategy: {canary: {}}, template: LABELLED`,
+		`replicas: 3, selector: {matchLabels: {app: a}}, strategy: {canary: {steps: [{setWeight: 20}, {pause: {}}]}}, template: LABELLED`,
+	},
+	"tekton.dev/v1, kind: TaskRun": {
+		`taskSpec: {steps: [{name: a, STEP, computeResources: {limits: {cpu: 2, nvidia.com/gpu: 1}}}, {name: b, STEP, computeResources: {requests: {cpu: 1}}}]}`,
+		`podTemplate: {nodeSelector: {zone: a}}, taskSpec: {stepTemplate: {computeResources: {requests: {memory: 1Gi}}}, steps: [{name: a, STEP}, {name: b, STEP}],
+			sidecars: [{name: c, STEP, computeResources: {requests: {cpu: 1}}}]}`,
+		`computeResources: {requests: {cpu: 4}}, taskSpec: {steps: [{name: a, STEP}, {name: b, STEP}]}`,
+		`stepSpecs: [{name: b, computeResources: {requests: {cpu: 3}}}], taskSpec: {steps: [{name: a, STEP}, {name: b, STEP, computeResources: {requests: {cpu: 1, memory: 1Gi}}}]}`,
+	},
+	"serving.knative.dev/v1, kind: Service": {
+		`template: {spec: {containers: [{image: ko.local/none, resources: {limits: {cpu: 3, memory: 1Gi, nvidia.com/gpu: 1}}}]}}`,
+		`template: {metadata: {annotations: {autoscaling.knative.dev/initial-scale: "3"}}, spec: {nodeSelector: {zone: a}, containers: [{image: ko.local/none, resources: {requests: {cpu: 1}}}]}}`,
+	},
 	"ray.io/v1, kind: RayCluster": {
 		`headGroupSpec: {template: HEAD}, workerGroupSpecs: [{groupName: a, replicas: 2, template: WORKER}]`,
 		`headGroupSpec: {template: HEAD}, workerGroupSpecs: [{groupName: a, replicas: 2, numOfHosts: 2, template: WORKER}, {groupName: b, replicas: 1, template: TINY}]`,
@@ -54,7 +73,9 @@ var operatorManifests = map[string][]string{
 
 // placementOf is what decides where a pod can go.
 func placementOf(requests spec.Amounts, pod corev1.PodSpec) string {
-	return fmt.Sprint(requests, pod.NodeSelector, pod.Affinity)
+	affinity := cmp.Or(pod.Affinity, &corev1.Affinity{})
+	apart := cmp.Or(affinity.PodAntiAffinity, &corev1.PodAntiAffinity{}).RequiredDuringSchedulingIgnoredDuringExecution
+	return fmt.Sprint(requests, pod.NodeSelector, affinity.NodeAffinity, affinity.PodAffinity, apart)
 }
 
 func TestThePodsOfAManifestAreThoseOfItsOperator(t *testing.T) {
@@ -65,6 +86,10 @@ func TestThePodsOfAManifestAreThoseOfItsOperator(t *testing.T) {
 	t.Cleanup(c.Stop)
 	c.AddNodes(t, gpuNodes()...)
 	c.StartOperators(t)
+	c.StartRollouts(t)
+	c.StartTekton(t)
+	c.StartKnative(t)
+
 	c.StartControllers(t)
 	terraform(t).Configure(provider("", reaching(c, AdminToken)), allThree, admissionPolicy("")).Apply().OK()
 	small := spec.Offer{Accepted: spec.Spec{CPU: "8", Memory: "64Gi"}}
@@ -75,7 +100,11 @@ func TestThePodsOfAManifestAreThoseOfItsOperator(t *testing.T) {
 		for _, jobSpec := range specs {
 			namespace := fmt.Sprint("case-", len(texts))
 			c.Create(t, `{apiVersion: v1, kind: Namespace, metadata: {name: `+namespace+`}}`)
+			c.Create(t, `{apiVersion: v1, kind: ServiceAccount, metadata: {name: default, namespace: `+namespace+`}}`)
+
 			texts[namespace] = fmt.Sprintf(`{apiVersion: %s, metadata: {name: job, namespace: %s}, spec: {%s}}`, kind, namespace, operatorTemplates.Replace(jobSpec))
+			texts[namespace] = sample.Document("%s", texts[namespace])
+
 			objects, err := manifest.Read("job.yaml", strings.NewReader(texts[namespace]))
 			Must(t, err)
 			source, err := liveClient(c).Source(t.Context(), "lab")
@@ -110,6 +139,8 @@ func TestThePodsOfAManifestAreThoseOfItsOperator(t *testing.T) {
 		time.Sleep(8 * time.Second)
 		before, now = now, made()
 	}
+	c.RequireLoopback(t)
+
 	for namespace, text := range texts {
 		t.Run(namespace, func(t *testing.T) { Equal(t, text, read[namespace], now[namespace]) })
 	}

@@ -119,6 +119,12 @@ func freePort(t testing.TB) string {
 
 func (c *ControlPlane) start(t testing.TB, name string, args ...string) {
 	t.Helper()
+	c.startWith(t, name, nil, args...)
+}
+
+func (c *ControlPlane) startWith(t testing.TB, name string, env []string, args ...string) {
+
+	t.Helper()
 	if c.running[name] != nil {
 		return
 	}
@@ -126,7 +132,7 @@ func (c *ControlPlane) start(t testing.TB, name string, args ...string) {
 	expect.Must(t, err)
 	defer func() { _ = log.Close() }()
 	command := exec.Command(Tool(t, name), args...)
-	command.Env = []string{"HOME=" + c.dir, "KUBECONFIG=" + c.Kubeconfig}
+	command.Env = append(env, "HOME="+c.dir, "KUBECONFIG="+c.Kubeconfig)
 	command.Stdout = log
 	command.Stderr = log
 	command.SysProcAttr = endsWithTest()

@@ -12,12 +12,16 @@ import (
 func (c *ControlPlane) installCRDs(t testing.TB, program, folder string) string {
 	manifests := expect.Path(".tools", "bin", program+"-manifests")
 	c.Kubectl(t, "create", "-f", filepath.Join(manifests, folder))
+	c.awaitCRDs(t)
+	return manifests
+}
+
+func (c *ControlPlane) awaitCRDs(t testing.TB) {
 	// kubectl fails on a CRD that has no conditions yet.
-	expect.Eventually(t, "the CRDs of "+program, func() bool {
+	expect.Eventually(t, "the CRDs", func() bool {
 		_, err := c.TryKubectl(t, "", "wait", "--for=condition=Established", "crds", "--all")
 		return err == nil
 	})
-	return manifests
 }
 
 // StartOperators runs those of JobSet, LeaderWorkerSet and KubeRay, the first two with their webhooks.

@@ -19,7 +19,7 @@ func (c *ControlPlane) InstallKarpenter(t testing.TB) {
 }
 
 // StartKarpenter runs it with the simulated cloud kwok, which has the machines of instanceTypes.
-// Its metrics and health probes take a port and no address, so they listen on free ports of every interface.
+
 func (c *ControlPlane) StartKarpenter(t testing.TB, instanceTypes string) {
 	t.Helper()
 	c.start(t, "karpenter",
