@@ -18,6 +18,7 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/catalogsync"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/session"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/diagnostic"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog/store"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kube"
 )
@@ -209,5 +210,12 @@ func streamCatalog[Identity, Model any](ctx context.Context, r *resourceBase, re
 				return
 			}
 		}
+	}
+}
+
+// warnOfDefinitions is called once the plan is final.
+func (r *resourceBase) warnOfDefinitions(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse, offers ...spec.OfferID) {
+	if !resp.Plan.Raw.IsNull() && !resp.Plan.Raw.Equal(req.State.Raw) && !resp.Diagnostics.HasError() {
+		addNotes(&resp.Diagnostics, r.changes.WarnOfDefinitions(ctx, offers))
 	}
 }

@@ -97,6 +97,7 @@ func (r *catalogResource) ModifyPlan(ctx context.Context, req resource.ModifyPla
 	if resp.Diagnostics.HasError() {
 		return
 	}
+	defer r.base.warnOfDefinitions(ctx, req, resp, next.OfferIDs()...)
 	c := changeFrom(ctx, req.State, req.Private, next.Contents)
 	if next.unknown != nil {
 		// An offer that is not known yet is not thereby removed.

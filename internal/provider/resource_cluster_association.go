@@ -87,6 +87,7 @@ func (r *associationResource) ModifyPlan(ctx context.Context, req resource.Modif
 		resp.Diagnostics.Append(resp.Plan.SetAttribute(ctx, path.Root("pod_settings_json"), next.Demand().PodSettingsJSON())...)
 	}
 	r.planPublishing(ctx, req, resp, cluster)
+	defer r.warnOfDefinitions(ctx, req, resp, spec.OfferID{Cluster: cluster})
 
 	const unknown = "(known after apply)"
 	id := spec.OfferID{Cluster: cmp.Or(cluster, unknown), Spec: cmp.Or(next.Accepted.Name, unknown)}

@@ -130,3 +130,7 @@ func (r *namedResource[T, Model]) List(ctx context.Context, req list.ListRequest
 		return found, err
 	})
 }
+
+func (r *namedResource[T, Model]) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	r.warnOfDefinitions(ctx, req, resp)
+}

@@ -88,6 +88,7 @@ func (r *specResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 	if req.Plan.Raw.IsNull() {
 		return // Its associations go first, and name the pods that run it.
 	}
+	defer r.warnOfDefinitions(ctx, req, resp)
 	config := newInput(req.Config.Raw)
 	next := validated(config, readSpec)
 	if !config.report(&resp.Diagnostics) {

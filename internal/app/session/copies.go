@@ -2,8 +2,10 @@ package session
 
 import (
 	"context"
+	"slices"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog/publish"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog/store"
 )
 
 // Copies is how the provider stands to a cluster's PublishedSpecs.
@@ -49,4 +51,25 @@ func (c *Client) MayBeOne(cluster, other string) bool {
 		return b == nil || b.config.Unknown
 	}
 	return a.api.Address() == b.api.Address()
+}
+
+// Definitions is some CRDs of one cluster.
+type Definitions struct {
+	Cluster string
+	Names   []string
+}
+
+// DueDefinitions lists those that are installed or upgraded by a write to the catalog, and by copies to some clusters.
+func (c *Client) DueDefinitions(ctx context.Context, copiesOn []string) []Definitions {
+	var due []Definitions
+	if api := c.API(c.config.CatalogCluster); api != nil {
+		due = append(due, Definitions{api.Name(), api.DueDefinitions(ctx, store.Resources()...)})
+	}
+	forCopies, _ := inParallel(copiesOn, func(cluster string) (Definitions, error) {
+		if publishes, _ := c.Publishes(cluster); !publishes {
+			return Definitions{}, nil
+		}
+		return Definitions{cluster, c.API(cluster).DueDefinitions(ctx, publish.Resource)}, nil
+	})
+	return slices.DeleteFunc(append(due, forCopies...), func(some Definitions) bool { return some.Names == nil })
 }

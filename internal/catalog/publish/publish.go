@@ -18,7 +18,8 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kube"
 )
 
-var publishedSpecs = kube.Resource{GroupVersion: kube.APIVersion, Plural: "publishedspecs", Role: "aiinfra-publisher"}
+// Resource is that of the copies.
+var Resource = kube.Resource{GroupVersion: kube.APIVersion, Plural: "publishedspecs", Role: "aiinfra-publisher"}
 
 // publishedSpec is a spec as the users of one cluster see it. Its JSON names are a released format.
 type publishedSpec struct {
@@ -174,7 +175,7 @@ func (p *Publisher) IsPublished(ctx context.Context, catalogID string, offer spe
 
 func (p *Publisher) list(ctx context.Context) (map[string]publishedSpec, error) {
 	return p.listed.Get(ctx, func(ctx context.Context) (map[string]publishedSpec, error) {
-		listed, err := p.client.List(ctx, publishedSpecs)
+		listed, err := p.client.List(ctx, Resource)
 		decoded := make(map[string]publishedSpec, len(listed))
 		for name, object := range listed {
 			decoded[name] = decodePublished(object)
@@ -235,7 +236,7 @@ type Guard func() error
 // Publish writes the cluster's copy of an offer.
 func (p *Publisher) Publish(ctx context.Context, catalogID string, offer spec.Offer, guard Guard) error {
 	wanted := kube.Encode(newPublishedSpec(catalogID, offer))
-	return p.client.Modify(ctx, publishedSpecs, offer.Accepted.Name, func(current []byte) ([]byte, error) {
+	return p.client.Modify(ctx, Resource, offer.Accepted.Name, func(current []byte) ([]byte, error) {
 		found := decodePublished(current)
 		if err := cmp.Or(p.checkOwner(found, catalogID), guard()); err != nil || current == nil {
 			return wanted, err
@@ -246,7 +247,7 @@ func (p *Publisher) Publish(ctx context.Context, catalogID string, offer spec.Of
 
 // Unpublish removes the cluster's copy of a spec, unless another catalog wrote it. It reports whether it removed one.
 func (p *Publisher) Unpublish(ctx context.Context, catalogID, name string, guard Guard) (removed bool, err error) {
-	err = p.client.Modify(ctx, publishedSpecs, name, func(current []byte) ([]byte, error) {
+	err = p.client.Modify(ctx, Resource, name, func(current []byte) ([]byte, error) {
 		removed = current != nil && p.checkOwner(decodePublished(current), catalogID) == nil
 		if !removed {
 			return current, nil

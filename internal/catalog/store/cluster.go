@@ -42,3 +42,8 @@ func (s clusterStore) Locate(kind Kind, name string) string {
 }
 
 func (s clusterStore) String() string { return fmt.Sprintf("cluster %q", s.client.Name()) }
+
+// Resources are those that hold a catalog in a cluster.
+func Resources() []kube.Resource {
+	return []kube.Resource{markerKind.resource(), metricKind.resource(), specKind.resource()}
+}

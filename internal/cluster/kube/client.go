@@ -52,9 +52,10 @@ type Client struct {
 	// so that a run waits out one timeout and not one for each resource.
 	down atomic.Pointer[Error]
 
-	sent        *sentCredentials
-	identified  *lazy.Value[struct{}]
-	definitions lazy.Map[string, struct{}]
+	sent           *sentCredentials
+	identified     *lazy.Value[struct{}]
+	definitions    lazy.Map[string, struct{}]
+	dueDefinitions lazy.Map[string, bool]
 }
 
 // NewClient returns a client for the cluster that messages call name.

@@ -57,16 +57,40 @@ func (c *Client) Define(ctx context.Context, resources ...Resource) error {
 	return nil
 }
 
-func (c *Client) installDefinition(ctx context.Context, of Resource) error {
+// DueDefinitions names the CRDs that Define would write. Credentials that cannot read one cannot write it either.
+func (c *Client) DueDefinitions(ctx context.Context, resources ...Resource) (names []string) {
+	for _, of := range resources {
+		isDue, _ := c.dueDefinitions.Get(ctx, of.Plural, func(ctx context.Context) (bool, error) {
+			shipped, err := shippedDefinition(of)
+			current, unread := c.Get(ctx, definitions, of.Plural+"."+Group)
+			return err == nil && unread == nil && (current == nil || revisionOf(current) < revisionOf(shipped)), nil
+		})
+		if isDue {
+			names = append(names, of.Plural+"."+Group)
+		}
+	}
+	return names
+}
+
+func shippedDefinition(of Resource) ([]byte, error) {
 	manifest, err := deploy.Definitions.ReadFile("crds/" + of.Plural + ".yaml")
 	if err != nil {
-		return err
+		return nil, err
 	}
 	documents, err := textfile.YAMLDocuments(manifest, MaxPageSize)
 	if err != nil {
+		return nil, err
+	}
+	return documents[0], nil
+}
+
+func (c *Client) installDefinition(ctx context.Context, of Resource) error {
+	shipped, err := shippedDefinition(of)
+	if err != nil {
 		return err
 	}
-	shipped, name := documents[0], of.Plural+"."+Group
+	name := of.Plural + "." + Group
+
 	err = c.Modify(ctx, definitions, name, func(current []byte) ([]byte, error) {
 		switch {
 		case current == nil:

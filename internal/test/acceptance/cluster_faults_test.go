@@ -93,15 +93,17 @@ func TestOnABareCluster(t *testing.T) {
 		roles := []string{"aiinfra-reader", "aiinfra-publisher", "aiinfra-catalog"}
 		w := terraform(t).Configure(provider(catalogInLab, reaching(c, c.Token(t, roles...))), allThree)
 		w.Apply().Fails("has no CRD for catalogs", "kubectl apply -f deploy/crds")
-		w.Configure(provider(catalogInLab, reaching(c, c.Token(t, append(roles, "aiinfra-crd-installer")...))), allThree).Plan().Silent()
+		w.Configure(provider(catalogInLab, reaching(c, c.Token(t, append(roles, "aiinfra-crd-installer")...))), allThree).
+			Plan().Warns(`will install or upgrade a CRD on cluster "lab"`, "resourcespecs.aiinfra.internal", "publishedspecs.aiinfra.internal")
 		Contains(t, c.Kubectl(t, "get", "crds"), "No resources found")
-		w.Apply().Silent()
+		w.Apply().OK()
+		w.Plan().Silent().Plans()
 
 		for name, revision := range map[string]string{"resourcespecs": "99", "publishedspecs": "0"} {
 			c.Kubectl(t, "patch", "crd", name+".aiinfra.internal", "--type=merge", "-p",
 				`{"metadata": {"annotations": {"aiinfra.internal/revision": "`+revision+`"}}, "spec": {"names": {"categories": ["other"]}}}`)
 		}
-		w.Edit("main.tf", "cpu         = 8", "cpu = 4").Apply().OK()
+		w.Edit("main.tf", "cpu         = 8", "cpu = 4").Apply().Warns("That is publishedspecs.aiinfra.internal,")
 		Equal(t, "a newer CRD", c.Kubectl(t, "get", "crd", "resourcespecs.aiinfra.internal", "-o", revision), `99 ["other"]`)
 		Equal(t, "an older CRD", c.Kubectl(t, "get", "crd", "publishedspecs.aiinfra.internal", "-o", revision), `3 ["aiinfra"]`)
 
