@@ -67,7 +67,8 @@ func (o *oneCluster) open(ctx context.Context, stdin io.Reader) (*opened, error)
 	} else {
 		name, contextName := splitSource(o.context)
 		cluster.Name, cluster.Connection = name, o.connection.to(contextName)
-		found.namespace = cmp.Or(o.namespace, cluster.Connection.Namespace())
+		_, namespace := cluster.Connection.Context()
+		found.namespace = cmp.Or(o.namespace, namespace)
 	}
 	found.namespace = cmp.Or(found.namespace, metav1.NamespaceDefault)
 	found.offers = sync.OnceValues(func() (spec.Promises, error) { return found.client.Published(ctx, found.name) })
@@ -85,7 +86,7 @@ func (o *oneCluster) open(ctx context.Context, stdin io.Reader) (*opened, error)
 
 		found.offers = func() (spec.Promises, error) { return check.OffersOf(contents, found.name), nil }
 	}
-	cluster.Name = cmp.Or(cluster.Name, o.context, "current context")
+	cluster.Name = cmp.Or(cluster.Name, nameOf(*cluster))
 	found.client, found.name = session.New(config), cluster.Name
 	return found, nil
 }

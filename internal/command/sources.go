@@ -45,6 +45,15 @@ func readContents(ctx context.Context, config *session.Config) (store.Contents, 
 	return opened.Contents(ctx, func(string) bool { return true })
 }
 
+// nameOf is for a source that was given none: that of its file, or of its context.
+func nameOf(source session.ClusterConfig) string {
+	if source.Snapshot != "" {
+		return strings.TrimSuffix(filepath.Base(source.Snapshot), filepath.Ext(source.Snapshot))
+	}
+	name, _ := source.Connection.Context()
+	return cmp.Or(name, "current context")
+}
+
 // nameClusters matches each source with one of the catalog's clusters.
 func nameClusters(sources []session.ClusterConfig, contents store.Contents) error {
 	var all []string
@@ -54,11 +63,8 @@ func nameClusters(sources []session.ClusterConfig, contents store.Contents) erro
 	all = slices.Compact(all)
 	left, unnamed := slices.Clone(all), []int{}
 	for i, source := range sources {
-		name := source.Name
-		own := cmp.Or(source.Connection.ConfigContext, "current context")
-		if source.Snapshot != "" {
-			own = strings.TrimSuffix(filepath.Base(source.Snapshot), filepath.Ext(source.Snapshot))
-		}
+		name, own := source.Name, nameOf(source)
+
 		if name == "" && (slices.Contains(left, own) || len(all) == 0) {
 			name, sources[i].Name = own, own
 		}

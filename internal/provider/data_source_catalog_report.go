@@ -33,12 +33,14 @@ func fleetAttributes() dataSourceAttributes {
 		"model":     computedText("The cards' model. Empty where no label names it."),
 		"unit":      computedText("What one of the key is: `card`, `slice` or `share`."),
 		"total":     computedCount("Those that the nodes have, by capacity. It is the sum of `unhealthy`, `used` and `free`."),
-		"unhealthy": computedCount("Those that are not in use, and are not allocatable or are on a node that is cordoned or unhealthy."),
-		"used":      computedCount("Those that pods hold."),
+		"unhealthy": computedCount("Those on a node that is not Ready, and those not in use that are not allocatable or are on a cordoned node."),
+		"used":      computedCount("Those that pods hold. It is null, as are `free`, `blocked`, `waiting` and `largest`, where the pods could not be read."),
 		"free":      computedCount("Those that are left."),
 		"blocked": computedCount(
 			"Those that are free, and would stay idle now even if their node were filled with the one size that uses most of them.",
 		),
+		"waiting": computedCount("Those that waiting pods ask for. A pod counts under each model that it selects."),
+		"largest": computedCount("The most that one pod could get now."),
 		"unoffered": computedCount(
 			"Those on nodes where no enabled offer could use them, even empty and healthy. Null where the cluster is offered no cards.",
 		),

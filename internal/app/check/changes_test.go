@@ -106,13 +106,18 @@ func TestPodsThatKeepRunning(t *testing.T) {
 	hungry := with(server, func(w *Workload) { w.Resources += ", cpu: 60" })
 	grown := with(agent, func(w *Workload) { w.Resources = "cpu: 8" })
 	tainted := Node{Name: "gpu-1", Cards: 8, Taints: "{key: reserved, effect: NoSchedule}"}
+	small := Workload{Name: "small", Resources: Cards(1)}
 	urgent := with(trainer, func(w *Workload) { w.Pod = "priorityClassName: high" })
 	verify(t, map[string]scenario{
-		"a lower quota":              {running + Quota("requests.nvidia.com/gpu: 16"), applying(t, Quota("requests.nvidia.com/gpu: 4")), "no_fit; cannot_restart Deployment/llm", ""},
-		"a quota that was too low":   {running + Quota("requests.nvidia.com/gpu: 4"), applying(t, Quota("requests.nvidia.com/gpu: 4, pods: 9")), "fits", ""},
-		"a taint, with room":         {running, applying(t, tainted), "fits", ""},
-		"a taint, with none":         {Nodes(8) + server.On("gpu-1"), applying(t, tainted), "no_fit; cannot_restart Deployment/llm", ""},
-		"a DaemonSet grows":          {Nodes(8) + agent.On("gpu-1") + hungry.On("gpu-1"), applying(t, grown), "no_fit; pending Deployment/llm", ""},
+		"a lower quota":            {running + Quota("requests.nvidia.com/gpu: 16"), applying(t, Quota("requests.nvidia.com/gpu: 4")), "no_fit; cannot_restart Deployment/llm", ""},
+		"a quota that was too low": {running + Quota("requests.nvidia.com/gpu: 4"), applying(t, Quota("requests.nvidia.com/gpu: 4, pods: 9")), "fits", ""},
+		"a taint, with room":       {running, applying(t, tainted), "fits", ""},
+		"a taint, with none":       {Nodes(8) + server.On("gpu-1"), applying(t, tainted), "no_fit; cannot_restart Deployment/llm", ""},
+		"a DaemonSet grows":        {Nodes(8) + agent.On("gpu-1") + hungry.On("gpu-1"), applying(t, grown), "no_fit; pending Deployment/llm", ""},
+		"its victim may be either": {
+			Nodes(8, 2) + agent.On("gpu-1", "gpu-2") + with(server, func(w *Workload) { w.Resources = Cards(7) }).On("gpu-1") + small.On("gpu-1"),
+			applying(t, with(agent, func(w *Workload) { w.Resources = Cards(1) })), "order_dependent; pending Deployment/llm; moves Deployment/small", "",
+		},
 		"a job of higher priority":   {running + PriorityClass("high", 10), applying(t, urgent), "fits; preempted Deployment/llm", ""},
 		"a job beside servers":       {running, applying(t, trainer), "no_fit", ""},
 		"a job beside one that ends": {Nodes(8) + with(trainer, func(w *Workload) { w.Name = "earlier" }).On("gpu-1"), applying(t, trainer), "fits, now no_fit", ""},

@@ -12,7 +12,7 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
 )
 
-// makeRoomForDaemonSets stops the pods that theirs would preempt. A DaemonSet has no other node to go to, so those have to move.
+// makeRoomForDaemonSets stops the pods that theirs would preempt for more than room, such as a port. A DaemonSet has no other node to go to, so those have to move.
 func (v *verdict) makeRoomForDaemonSets() (stops []inventory.Stop) {
 	var earlier []*fit.Job
 	for _, job := range v.submitted {

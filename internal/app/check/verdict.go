@@ -36,8 +36,15 @@ func (c *checker) judge(whole change.Change) (*verdict, error) {
 	if whole.Choices != nil {
 		return c.judgeChoices(whole)
 	}
-	v, err := c.judgeOne(whole)
-	if err != nil || v.outcome.Spare == nil || v.statusNow.Schedules() && v.status.Schedules() {
+	v, err := c.apply(whole)
+	if err != nil {
+		return nil, err
+	}
+	if whole.Choices = v.victimChoices(); whole.Choices != nil {
+		return c.judgeChoices(whole)
+	}
+	v.placeAll()
+	if err = c.ctx.Err(); err != nil || v.outcome.Spare == nil || v.statusNow.Schedules() && v.status.Schedules() {
 		return v, err
 	}
 	// So far the pods that a scale-down stops were all taken to stay.
@@ -48,21 +55,23 @@ func (c *checker) judge(whole change.Change) (*verdict, error) {
 	return c.judge(whole)
 }
 
-// judgeOne is for a change that has no choices.
-func (c *checker) judgeOne(whole change.Change) (*verdict, error) {
+// apply is for a change that has no choices. Its verdict has no status yet.
+func (c *checker) apply(whole change.Change) (*verdict, error) {
 	outcome, err := whole.Apply(c.Objects, c.Offers.Demands())
 	if err != nil {
 		return nil, err
 	}
 	v := &verdict{checker: c, change: whole, outcome: outcome, findings: outcome.Findings}
 	v.state = newState(outcome.After, whole.PoolsAfter, c.Build)
-	if err := v.submit(); err != nil {
-		return nil, err
-	}
-	stops := slices.Concat(outcome.Stopped, v.makeRoomForDaemonSets())
+	return v, v.submit()
+}
+
+// placeAll gives the verdict its rows and its statuses.
+func (v *verdict) placeAll() {
+	stops := slices.Concat(v.outcome.Stopped, v.makeRoomForDaemonSets())
 	v.stopped = v.sortStops(stops)
 	v.bindDaemonSets()
-	v.turns = turnsOf(outcome.Updates, v.submitted)
+	v.turns = turnsOf(v.outcome.Updates, v.submitted)
 
 	v.empty = v.placeEachTurn(fit.Empty)
 	v.now = v.empty
@@ -87,7 +96,7 @@ func (c *checker) judgeOne(whole change.Change) (*verdict, error) {
 		floor = fit.NoFit
 	}
 	v.status, v.statusNow = fit.Worst(v.empty.worst(), floor), fit.Worst(v.now.worst(), floor)
-	return v, c.ctx.Err()
+
 }
 
 // mostDryRuns bounds the pod sets of one question that the API server is asked about.

@@ -107,7 +107,12 @@ func (s *Explainer) groupOf(pods []*inventory.Pod) (group Group) {
 		now = time.Now()
 	}
 	for _, pod := range pods {
-		group.Pods, group.Cards = append(group.Pods, pod.Title()), group.Cards+pod.Cards()
+		group.Pods = append(group.Pods, pod.Title())
+		for _, request := range pod.Requests {
+			if fit.IsCardKey(request.Key) && !fit.IsPartOfCard(request.Key) {
+				group.Cards = spec.Add(group.Cards, request.Amount)
+			}
+		}
 		owners.Insert(change.Title(pod.Owner()))
 		if created := pod.Status.Created; !created.IsZero() && !now.IsZero() {
 			group.LongestWait = new(max(ptr.Deref(group.LongestWait, 0), int64(now.Sub(created).Seconds())))

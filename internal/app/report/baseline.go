@@ -6,12 +6,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/report/fleet"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/textfile"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/wording"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 )
 
@@ -42,9 +41,10 @@ func ParseBaseline(text []byte) (*Report, error) {
 	return &baseline, nil
 }
 
-// compareWith lists what changed, the worse first, and marks the offers that have shrunk.
+// compareWith lists what changed, and marks the offers that have shrunk. The worse come first, and of those the causes: cards and nodes.
 func (r *Report) compareWith(baseline *Report) {
 	r.Changes = []Change{}
+	r.compareClusters(baseline)
 	before := map[spec.OfferID]Row{}
 	for _, row := range baseline.Rows {
 		before[spec.OfferID{Cluster: row.Cluster, Spec: row.Spec}] = row
@@ -52,62 +52,83 @@ func (r *Report) compareWith(baseline *Report) {
 	for i := range r.Rows {
 		row := &r.Rows[i]
 		id := spec.OfferID{Cluster: row.Cluster, Spec: row.Spec}
-		if earlier, existed := before[id]; existed {
+		if earlier, existed := before[id]; !existed {
+			r.Changes = append(r.Changes, Change{row.Cluster, row.Spec, "It is new, and its status is " + string(row.Standing()) + ".", row.NeedsAttention()})
+		} else if !row.Unread {
 			r.compareOffer(earlier, row)
-		} else {
-			r.Changes = append(r.Changes, Change{row.Cluster, row.Spec, "new, " + string(row.Standing()), row.NeedsAttention()})
 		}
 		delete(before, id)
 	}
 	for _, id := range slices.SortedFunc(maps.Keys(before), spec.OfferID.Compare) {
-		r.Changes = append(r.Changes, Change{id.Cluster, id.Spec, "no longer offered", false})
+		r.Changes = append(r.Changes, Change{id.Cluster, id.Spec, "It is no longer offered.", false})
 	}
-	r.compareFleet(baseline)
-	slices.SortStableFunc(r.Changes, func(a, b Change) int {
-		return strings.Compare(strconv.FormatBool(b.IsWorse), strconv.FormatBool(a.IsWorse))
-	})
+	slices.SortStableFunc(r.Changes, func(a, b Change) int { return cmp.Compare(*oneIf(b.IsWorse), *oneIf(a.IsWorse)) })
 }
 
 func (r *Report) compareOffer(earlier Row, row *Row) {
-	var parts []string
-	differs := func(what, was, is string) {
+	var sentences []string
+	differs := func(format, is, was string) {
 		if was != is {
-			parts = append(parts, strings.TrimSpace(what+" "+was+" to "+is))
+			sentences = append(sentences, fmt.Sprintf(format, is, was))
 		}
 	}
-	differs("", string(earlier.Standing()), string(row.Standing()))
-	differs("max_instances", figure(earlier.MaxInstances), figure(row.MaxInstances))
-	differs("stranded cards", fmt.Sprint(earlier.Stranded()), fmt.Sprint(row.Stranded()))
+	differs("Its status is %s, and was %s.", string(row.Standing()), string(earlier.Standing()))
+	differs("It fits %s times, and fitted %s.", figure(row.MaxInstances), figure(earlier.MaxInstances))
+	differs("It strands %s, and stranded %s.", fmt.Sprint(row.Stranded()), fmt.Sprint(earlier.Stranded()))
 	if was, is := earlier.MaxInstances, row.MaxInstances; was != nil && is != nil && fit.HasShrunk(*was, *is) {
 		row.Shrunk = true
-		parts = append(parts, "shrunk")
+		sentences = append(sentences, "It has shrunk by more than a tenth.")
 	}
-	if parts != nil {
+	if sentences != nil {
 		isWorse := row.Shrunk || row.Status.Compare(earlier.Status) > 0 || row.Stranded() > earlier.Stranded()
-		r.Changes = append(r.Changes, Change{row.Cluster, row.Spec, strings.Join(parts, ", "), isWorse && row.Enabled})
+		r.Changes = append(r.Changes, Change{row.Cluster, row.Spec, strings.Join(sentences, " "), isWorse && row.Enabled})
 	}
 }
 
-// compareFleet leaves out what is in use, which changes all day. A report of 0.2.0 has no fleet to compare with.
-func (r *Report) compareFleet(baseline *Report) {
-	if baseline.Fleet.Rows == nil {
-		return
-	}
-	pairs := map[[2]string]*[2]fleet.Counts{}
-	for side, rows := range [][]fleet.Row{baseline.Fleet.Rows, r.Fleet.Rows} {
-		for _, row := range rows {
-			key := [2]string{row.Cluster, cmp.Or(row.Model, row.K8sKey)}
-			pairs[key] = cmp.Or(pairs[key], &[2]fleet.Counts{})
-			pairs[key][side].Add(row.Counts)
-		}
-	}
-	for _, key := range slices.SortedFunc(maps.Keys(pairs), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
-		if was, is := pairs[key][0], pairs[key][1]; was.Total != is.Total || was.Unhealthy != is.Unhealthy {
-			text := fmt.Sprintf("total %d to %d, unhealthy %d to %d", was.Total, is.Total, was.Unhealthy, is.Unhealthy)
-			r.Changes = append(r.Changes, Change{key[0], key[1], text, is.Total-is.Unhealthy < was.Total-was.Unhealthy})
-			if fit.HasShrunk(was.Total-was.Unhealthy, is.Total-is.Unhealthy) && !slices.Contains(r.Clusters, key[0]) {
-				r.shrunkModels++
+// compareClusters takes two reports of one cluster each for the same one, since a dump goes by the name of its file.
+func (r *Report) compareClusters(baseline *Report) {
+	isRenamed := len(r.Sources) == 1 && len(baseline.Sources) == 1 && r.Clusters == nil
+	for _, was := range baseline.Sources {
+		i := slices.IndexFunc(r.Sources, func(is Source) bool { return is.Cluster == was.Cluster || isRenamed })
+		switch {
+		case !was.wasRead():
+		case i < 0 || !r.Sources[i].wasRead():
+			r.uncompared++
+			r.Changes = append(r.Changes, Change{was.Cluster, "all of it", "It was not read this time, so nothing was compared.", false})
+		default:
+			is := r.Sources[i]
+			r.compareModels(is.Cluster, baseline.healthyCards(was.Cluster), r.healthyCards(is.Cluster))
+			if was.HealthyNodes != nil {
+				r.compareHealthy(is.Cluster, "nodes", *was.HealthyNodes, *is.HealthyNodes)
 			}
 		}
+	}
+}
+
+// healthyCards is by model. It takes no account of what is in use, which changes all day.
+func (r *Report) healthyCards(cluster string) spec.Amounts {
+	healthy := spec.Amounts{}
+	for _, row := range r.Fleet.Rows {
+		if row.Cluster == cluster {
+			healthy[row.Title()] += row.Total - row.Unhealthy
+		}
+	}
+	return healthy
+}
+
+func (r *Report) compareModels(cluster string, was, is spec.Amounts) {
+	for _, model := range was.Plus(is).Keys() {
+		r.compareHealthy(cluster, model, was[model], is[model])
+		if fit.HasShrunk(was[model], is[model]) && !slices.Contains(r.Clusters, cluster) {
+			r.shrunkModels++
+		}
+	}
+}
+
+func (r *Report) compareHealthy(cluster, subject string, was, is int64) {
+	if is < was {
+		r.Changes = append(r.Changes, Change{cluster, subject, fmt.Sprintf("%d of the %d that were healthy %s lost or unhealthy.", was-is, was, wording.Agree(was-is, "is", "are")), true})
+	} else if is > was {
+		r.Changes = append(r.Changes, Change{cluster, subject, fmt.Sprintf("The healthy ones have grown from %d to %d.", was, is), false})
 	}
 }

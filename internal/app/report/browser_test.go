@@ -26,7 +26,7 @@ func TestThePageInABrowser(t *testing.T) {
 	Equal(t, "the count", page.MustElement("#shown").MustText(), "1 of 1000 offers")
 	Equal(t, "cells and offers", []int{visible(page, "td a"), visible(page, "details")}, []int{1, 1})
 	page.MustElement("tr:not([hidden]) td:not([hidden]) a").MustClick()
-	Contains(t, page.MustElement("details:target").MustText(), "spec-18 on cluster-47", "cpu = 30", "4 of 8 idle", "<img src=x")
+	Contains(t, page.MustElement("details:target").MustText(), "spec-18 on cluster-47", "cpu = 30", "4 of 8 used, 4 stranded", "<img src=x")
 
 	page.MustElement("#words").MustSelectAllText().MustType(input.Backspace)
 	page.MustElement("#status").MustSelect("No fit")

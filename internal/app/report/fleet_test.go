@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -13,6 +14,7 @@ import (
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/session"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/wording"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog/store"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kube"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
@@ -37,6 +39,10 @@ func generateFleet(seed uint64) (g generatedFleet) {
 		cards -= random.Int64N(5) / 4
 		node.Status.Allocatable[fit.NVIDIACard] = *resource.NewQuantity(cards, resource.DecimalSI)
 		node.Spec.Unschedulable = random.IntN(6) == 0
+		if random.IntN(10) == 0 {
+			node.Status.Conditions[0].Status = corev1.ConditionUnknown
+		}
+
 		for j := range random.IntN(4) {
 			own := min(random.Int64N(3), cards)
 			ownCPU := min(1+random.Int64N(20), cpu)
@@ -96,17 +102,23 @@ func (g generatedFleet) recount() map[string][6]int64 {
 		if node.Spec.Unschedulable {
 			left[0] = 0
 		}
-		isOffered := g.sizes == nil
+		if node.Status.Conditions[0].Status != corev1.ConditionTrue {
+			left[0], used = 0, 0
+		}
+		isOffered, isWanted := g.sizes == nil, false
+
 		for _, size := range sizes {
 			for pods := int64(1); pods*size[0] <= left[0] && pods*size[1] <= left[1]; pods++ {
 				usable = max(usable, pods*size[0])
 			}
 			isOffered = isOffered || model == "A" && size[0] <= whole[0] && size[1] <= whole[1]
+			isWanted = isWanted || size[0] <= cardsAndCPU(node.Status.Allocatable)[0] && size[1] <= whole[1]
+
 		}
 		counts := [6]int64{whole[0], whole[0] - used - left[0], used, left[0]}
 		if !isOffered {
 			counts[5] = whole[0]
-		} else if sizes != nil {
+		} else if isWanted || g.sizes != nil {
 			counts[4] = left[0] - usable
 		}
 		for i := range counts {
@@ -129,11 +141,11 @@ func TestEveryFormatHasTheFiguresOfAPlainRecount(t *testing.T) {
 		markdown := strings.ReplaceAll(r.Markdown(), "`", "")
 		gauges := r.Prometheus()
 		for _, row := range saved.Fleet.Rows {
-			got[row.Model] = [6]int64{row.Total, row.Unhealthy, row.Used, row.Free, row.Blocked, ptr.Deref(row.Unoffered, 0)}
-			line := fmt.Sprintf("|c|%s|%d|%d|%d|%d|%d|%s", row.Model, row.Total, row.Unhealthy, row.Used, row.Free, row.Blocked, figure(row.Unoffered))
+			got[row.Model] = [6]int64{row.Total, row.Unhealthy, *row.Used, *row.Free, *row.Blocked, ptr.Deref(row.Unoffered, 0)}
+			line := fmt.Sprintf("|c|%s|%d|%d|%d|%d|%d|%s|%d|%d", row.Model, row.Total, row.Unhealthy, *row.Used, *row.Free, *row.Blocked, figure(row.Unoffered), *row.Waiting, *row.Largest)
 			Contains(t, page, line+" <")
 			Contains(t, markdown, strings.ReplaceAll(line, "|", " | ")[1:]+" |")
-			for i, name := range []string{"total", "unhealthy", "used", "free", "blocked", "unoffered"}[:5+min(len(g.sizes), 1)] {
+			for i, name := range []string{"capacity", "unhealthy", "used", "free", "blocked", "unoffered"}[:5+min(len(g.sizes), 1)] {
 				Contains(t, gauges, fmt.Sprintf(`aiinfra_fleet_%s{cluster="c",k8s_key="nvidia.com/gpu",model=%q,unit="card"} %d`, name, row.Model, got[row.Model][i]))
 			}
 		}
@@ -148,7 +160,9 @@ func TestEveryFormatHasTheFiguresOfAPlainRecount(t *testing.T) {
 			Contains(t, markdown, fmt.Sprintf("| %s | %d |", blocker.Name, blocker.Count))
 		}
 		Equal(t, "blocked cards that have a cause", byCause, cards.Blocked)
+		verifyStranded(t, r)
 		for _, row := range saved.Rows {
+
 			most := figure(row.MaxInstances)
 			now := figure(row.AvailableInstances)
 			Contains(t, page, fmt.Sprintf("When empty<dd>%s</div><div><dt>Room now<dd>%s<", most, now), fmt.Sprintf(`id="stranded">%d<`, saved.Stranded))
@@ -159,6 +173,28 @@ func TestEveryFormatHasTheFiguresOfAPlainRecount(t *testing.T) {
 		blocked += cards.Blocked
 	}
 	Equal(t, "enough cards are blocked to mean something", blocked > 200, true)
+}
+
+var pictured = regexp.MustCompile(`(?:<figcaption>(\d+) node.*?, (\d+) stranded|with (\d+) stranded in all)`)
+
+// verifyStranded holds each offer's cell and pictures to its JSON, and the headline to the offers.
+func verifyStranded(t *testing.T, r *Report) {
+	var most, sum int64
+	for _, row := range r.Rows {
+		_, details, _ := strings.Cut(r.HTML(), `<details id="`+row.ID())
+		details, _, _ = strings.Cut(details, "</details>")
+		var inPictures int64
+		for _, match := range pictured.FindAllStringSubmatch(details, -1) {
+			number := func(group int) int64 { value, _ := strconv.ParseInt(match[group], 10, 64); return value }
+			inPictures += number(1)*number(2) + number(3)
+		}
+		Equal(t, "stranded in the pictures", inPictures, row.Stranded())
+		if row.Stranded() > 0 {
+			Contains(t, r.HTML(), fmt.Sprintf("<b>%d</b><small>%s stranded", *row.MaxInstances, wording.Counted(row.Stranded(), "card")))
+		}
+		most, sum = max(most, row.Stranded()), sum+row.Stranded()
+	}
+	Equal(t, "the headline is between the worst offer and all of them", most <= r.Stranded && r.Stranded <= sum, true)
 }
 
 func TestAnOfferThatLosesATenthHasShrunk(t *testing.T) {
@@ -173,7 +209,7 @@ func TestAnOfferThatLosesATenthHasShrunk(t *testing.T) {
 		g.nodes = g.nodes[:left]
 		r := g.report(t, Options{Baseline: baseline})
 		Equal(t, "offers that fail", len(r.Failing([]fit.Status{session.Shrunk})), 9-left)
-		Contains(t, r.Markdown(), fmt.Sprint("max_instances 10 to ", left), fmt.Sprint("total 10 to ", left))
+		Contains(t, r.Markdown(), fmt.Sprint("It fits ", left, " times, and fitted 10."), fmt.Sprint(10-left, " of the 10 that were healthy"))
 	}
 	_, err = ParseBaseline([]byte(`{"kind": "List"}`))
 	ErrorContains(t, err, "no rows", "report --format json")

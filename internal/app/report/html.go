@@ -2,10 +2,9 @@ package report
 
 import (
 	"embed"
-	"encoding/hex"
 	"html/template"
 	"path"
-	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -36,15 +35,6 @@ func label(status fit.Status) string {
 // cell is a row on the page.
 type cell struct{ *Row }
 
-var notInID = regexp.MustCompile(`[^A-Za-z0-9.-]`)
-
-// ID links the grid to the offer's details. It stays the same whatever else is in the catalog.
-func (c cell) ID() string {
-	return c.Spec + "~" + notInID.ReplaceAllStringFunc(c.Cluster, func(text string) string {
-		return "_" + hex.EncodeToString([]byte(text))
-	})
-}
-
 // HeldBack names the step that lets fewer pods through than the nodes hold. It may be empty.
 func (c cell) HeldBack() string {
 	if !c.Status.Passes() || c.LimitedBy == nil || *c.LimitedBy == fit.StepNodes {
@@ -55,16 +45,22 @@ func (c cell) HeldBack() string {
 
 const mostKinds = 3
 
-// Kinds is the packings that are shown.
-func (c cell) Kinds() []Packing { return c.Packing[:min(len(c.Packing), mostKinds)] }
+// Kinds is the packings that are shown. A node that holds none of the pods makes no picture.
+func (c cell) Kinds() []Packing {
+	shown := slices.IndexFunc(c.Packing, func(p Packing) bool { return p.Pods == 0 })
+	if shown < 0 {
+		shown = len(c.Packing)
+	}
+	return c.Packing[:min(shown, mostKinds)]
+}
 
 // MoreKinds is the number of those that are not.
 func (c cell) MoreKinds() int { return len(c.Packing) - len(c.Kinds()) }
 
-// MoreIdle is the cards that are idle on all their nodes.
-func (c cell) MoreIdle() (cards int64) {
+// MoreStranded is the cards that are stranded on all their nodes.
+func (c cell) MoreStranded() (cards int64) {
 	for _, packing := range c.Packing[len(c.Kinds()):] {
-		cards += packing.Idle() * int64(packing.Nodes)
+		cards += packing.Stranded * int64(packing.Nodes)
 	}
 	return cards
 }
@@ -87,12 +83,12 @@ type gridRow struct {
 func (r *Report) HTML() string {
 	view := struct {
 		*Report
-		Since, Origins table
-		Tables         []table
-		Grid           []gridRow
-		Details        []cell
-		HasFigures     bool
-	}{Report: r, Since: r.changes(), Origins: r.sources(), Tables: r.fleetTables()}
+		Origins      table
+		Lead, Tables []table
+		Grid         []gridRow
+		Details      []cell
+		HasFigures   bool
+	}{Report: r, Lead: r.lead(), Origins: r.sources(), Tables: r.fleetTables()}
 	cells := map[spec.OfferID]cell{}
 	for i, row := range r.Rows {
 		view.Details = append(view.Details, cell{&r.Rows[i]})

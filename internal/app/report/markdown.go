@@ -12,14 +12,17 @@ import (
 const (
 	mostRows      = 40
 	mostExplained = 10
-	mostOtherRows = 12
+	mostOtherRows = 8
 )
 
 // Markdown is for a pull request: the worst first, and short enough to post.
 func (r *Report) Markdown() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "### Catalog report\n\n%s\n", strings.TrimSpace(r.fleetHeadline()+"\n\n"+r.headline()))
-	r.changes().writeMarkdown(&text)
+	text.WriteString("### Catalog report\n")
+	for _, t := range r.lead() {
+		t.writeMarkdown(&text)
+	}
+	fmt.Fprintf(&text, "\n%s\n", strings.TrimSpace(r.fleetHeadline()+"\n\n"+r.headline()))
 	if len(r.Rows) > 0 {
 		text.WriteString("\n| Status | Spec | Cluster | Max | Now | Stranded | Running | Fix |\n|---|---|---|--:|--:|--:|--:|---|\n")
 	}

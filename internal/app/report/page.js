@@ -4,7 +4,8 @@ const statusChoice = document.getElementById("status");
 const table = document.getElementById("grid");
 const offers = [...table.querySelectorAll("td a")].map(link => {
   const details = document.getElementById(link.hash.slice(1));
-  link.addEventListener("click", () => reveal(details));
+  // An offer that is opened from the list is as much the page's address as one that is followed from the grid.
+  details.querySelector("summary").addEventListener("click", () => remember(details.open ? "#" : link.hash));
   return { link, details, name: details.querySelector(".name").textContent.replace(" on ", " ").toLowerCase() };
 });
 
@@ -31,31 +32,41 @@ function filter() {
   const by = [words.value, statusChoice.value && statusChoice.selectedOptions[0].text].filter(Boolean).join(", ");
   document.getElementById("filtered").textContent = all ? "" : `Filtered by ${by}: ${shown} of ${offers.length} offers.`;
 }
-words.addEventListener("input", filter);
-statusChoice.addEventListener("change", filter);
+// The browser keeps the state of its history across a reload, and after Back.
+function remember(address) {
+  history.replaceState({ words: words.value, status: statusChoice.value }, "", address);
+}
+for (const field of [words, statusChoice]) {
+  field.addEventListener("input", () => { filter(); remember(); });
+}
 document.querySelector(".filter").hidden = false;
 
-// An offer that the filter hides clears the filter, so that the two never disagree.
-function reveal(details) {
-  if (details.hidden) {
+function followAddress() {
+  if (history.state) {
+    words.value = history.state.words;
+    statusChoice.value = history.state.status;
+  }
+  filter();
+  const offer = offers.find(({ link }) => link.hash === location.hash);
+  history.scrollRestoration = offer ? "manual" : "auto";
+  // An offer that the filter hides clears the filter, so that the two never disagree.
+  if (offer?.details.hidden) {
     words.value = statusChoice.value = "";
     filter();
   }
-  details.open = true;
-}
-
-function followLink() {
-  const details = document.querySelector("details:target");
-  if (details) {
-    reveal(details);
-    details.scrollIntoView();
+  if (offer) {
+    offer.details.open = true;
+    offer.details.scrollIntoView();
   }
+  remember();
 }
-addEventListener("hashchange", followLink);
+addEventListener("hashchange", followAddress);
+addEventListener("pageshow", followAddress);
+// A link to the address that the page has already gives no event.
+for (const link of document.links) {
+  link.addEventListener("click", () => link.hash === location.hash && followAddress());
+}
 
-// After Back, the browser fills the form in again, later than this script runs and with no event.
-addEventListener("pageshow", () => setTimeout(filter));
-addEventListener("load", followLink);
 if (!location.hash) {
   document.querySelector("details.attention")?.setAttribute("open", "");
 }

@@ -44,25 +44,24 @@ func oneIf(holds bool) *int64 {
 func (r *Report) Prometheus() string {
 	g := gauges{samples: map[string]*strings.Builder{}}
 	for _, source := range r.Sources {
-		g.add(
-			"source_up",
-			"Whether the cluster could be read.",
-			oneIf(source.Kind != NoSource && source.Kind != Unreadable),
-			"cluster",
-			source.Cluster,
-		)
+		g.add("source_up", "Whether the cluster could be read.", oneIf(source.wasRead()), "cluster", source.Cluster)
+		isWhole := source.wasRead() && source.Gaps == nil
+		g.add("source_complete", "Whether all that the fleet's figures need could be read.", oneIf(isWhole), "cluster", source.Cluster)
 		if source.TakenAt != nil {
 			g.add("source_timestamp_seconds", "When the snapshot was taken.", new(source.TakenAt.Unix()), "cluster", source.Cluster)
 		}
 	}
 	for _, row := range r.Fleet.Rows {
 		labels := []string{"cluster", row.Cluster, "k8s_key", row.K8sKey, "model", row.Model, "unit", row.Unit}
-		g.add("fleet_total", "Cards that the nodes have.", &row.Total, labels...)
-		g.add("fleet_unhealthy", "Cards that are not in use, and cannot be.", &row.Unhealthy, labels...)
-		g.add("fleet_used", "Cards that pods hold.", &row.Used, labels...)
-		g.add("fleet_free", "Cards that are left.", &row.Free, labels...)
-		g.add("fleet_blocked", "Free cards that no size can use now.", &row.Blocked, labels...)
+		g.add("fleet_capacity", "Cards that the nodes have.", &row.Total, labels...)
+		g.add("fleet_unhealthy", "Cards that are lost, or that are idle and cannot be used.", &row.Unhealthy, labels...)
+		g.add("fleet_used", "Cards that pods hold.", row.Used, labels...)
+		g.add("fleet_free", "Cards that are left.", row.Free, labels...)
+		g.add("fleet_blocked", "Free cards that no size can use now.", row.Blocked, labels...)
 		g.add("fleet_unoffered", "Cards on nodes that no enabled offer could use.", row.Unoffered, labels...)
+		g.add("fleet_waiting", "Cards that waiting pods ask for.", row.Waiting, labels...)
+		g.add("fleet_largest", "The most cards that one pod could get now.", row.Largest, labels...)
+
 	}
 	for _, row := range r.Rows {
 		labels := []string{"cluster", row.Cluster, "spec", row.Spec}

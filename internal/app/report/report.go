@@ -11,14 +11,18 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/check"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/pending"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/report/fleet"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/session"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/diagnostic"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/wording"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog/store"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/suggest"
 )
@@ -29,9 +33,12 @@ type Report struct {
 	Changes []Change `json:"changes"`
 	Sources []Source `json:"sources"`
 	fleet.Fleet
+	// Causes is empty unless cards are free on a cluster where pods wait for cards.
+	Causes []Cause `json:"causes"`
+
 	// Demand is how well each cluster's offers serve its pods.
 	Demand map[string]suggest.Coverage `json:"demand"`
-	// Stranded is the cards left idle if each empty node fills up with the enabled spec that wastes most of it.
+	// Stranded is the whole cards left idle if each empty node fills up with the enabled spec that strands most of it.
 	Stranded int64 `json:"stranded_accelerators"`
 	// Rows has the worst first, and the disabled last.
 	Rows []Row `json:"rows"`
@@ -41,33 +48,8 @@ type Report struct {
 
 	// shrunkModels counts those that have lost more than a tenth of their healthy cards since the baseline, on a cluster with no offers.
 	shrunkModels int
-}
-
-// Source is where one cluster's figures come from.
-type Source struct {
-	Cluster string `json:"cluster"`
-	// Kind is live, snapshot, dump, planned or aihc. It is none or unreadable where there are no figures.
-	Kind string `json:"kind"`
-	// TakenAt is nil but for a snapshot.
-	TakenAt *time.Time `json:"taken_at"`
-	// Notes say what the source left out, or why it could not be read.
-	Notes []string `json:"notes"`
-}
-
-// The kinds of source that give no figures.
-const (
-	NoSource   = "none"
-	Unreadable = "unreadable"
-)
-
-func (s Source) String() string {
-	switch {
-	case s.TakenAt != nil:
-		return "a snapshot of " + s.TakenAt.Format(time.RFC3339)
-	case s.Kind == "dump":
-		return "a dump with no date"
-	}
-	return map[string]string{"live": "read live", "planned": "only planned", "aihc": "an AIHC pool", NoSource: "no source", Unreadable: "could not be read"}[s.Kind]
+	// uncompared counts the baseline's clusters that were not read this time.
+	uncompared int
 }
 
 // Options are what a report takes beside its catalog.
@@ -80,7 +62,7 @@ type Options struct {
 
 // New checks every offer, and counts every cluster. An offer on a cluster that cannot be read is unverified, and says why.
 func New(ctx context.Context, client *session.Client, contents store.Contents, options Options) *Report {
-	r := &Report{Rows: []Row{}, Sources: []Source{}, Fleet: fleet.New(), Demand: map[string]suggest.Coverage{}}
+	r := &Report{Rows: []Row{}, Sources: []Source{}, Causes: []Cause{}, Fleet: fleet.New(), Demand: map[string]suggest.Coverage{}}
 	for _, id := range contents.OfferIDs() {
 		r.Clusters = append(r.Clusters, id.Cluster)
 	}
@@ -95,7 +77,9 @@ func New(ctx context.Context, client *session.Client, contents store.Contents, o
 	for _, part := range parts {
 		r.Rows = append(r.Rows, part.Rows...)
 		r.Sources = append(r.Sources, part.Sources...)
+		r.Causes = append(r.Causes, part.Causes...)
 		r.Stranded += part.Stranded
+
 		r.Add(part.Fleet)
 		maps.Copy(r.Demand, part.Demand)
 	}
@@ -150,24 +134,32 @@ func newPart(ctx context.Context, client *session.Client, contents store.Content
 	}
 	cardKeys = slices.Compact(slices.Sorted(slices.Values(cardKeys)))
 	origin := client.OriginOf(ctx, name)
-	source.Kind = origin.Kind
-	source.Notes = append([]string{}, cluster.Caveats...)
-	if !origin.TakenAt.IsZero() {
-		source.TakenAt = &origin.TakenAt
+	var pods []*inventory.Pod
+	if origin.Objects != nil {
+		pods = slices.Collect(origin.Objects.Pods.All())
 	}
-	if cluster.Unlisted.Nodes > 0 {
-		source.Notes = append(
-			source.Notes,
-			"The pool gives only totals for "+wording.Counted(cluster.Unlisted.Nodes, "node")+", whose cards are not in the fleet.",
-		)
-	}
-	part.Sources = []Source{source}
+	part.Sources = []Source{sourceOf(cluster, origin)}
 	part.Stranded = offers.Stranded()
-	part.Fleet = fleet.Count(cluster, &offers, cardKeys, origin.Waiting)
-	if part.Rows != nil {
+	part.Fleet = fleet.Count(cluster, &offers, cardKeys, pods)
+	if part.Rows != nil && cluster.UnreadPods == nil {
 		part.Demand = map[string]suggest.Coverage{name: suggest.Cover(cluster, served, suggest.DemandOf(cluster, origin.Waiting, cardKeys))}
 	}
+	if part.IsFreeWhilePodsWait() {
+		explainer := &pending.Explainer{Client: client, Cluster: name, Kinds: origin.Objects.Registry, Offered: check.OffersOf(contents, name).Demands}
+		part.Causes = causesOn(ctx, explainer, askingForDevices(origin.Waiting))
+	}
 	return part
+}
+
+// askingForDevices has the namespace/name of each pod that asks for an extended resource.
+func askingForDevices(pods []*fit.RunningPod) sets.Set[string] {
+	names := sets.New[string]()
+	for _, pod := range pods {
+		if slices.ContainsFunc(pod.Amounts().Positive().Keys(), spec.IsExtended) {
+			names.Insert(pod.Title())
+		}
+	}
+	return names
 }
 
 // Tally is the number of offers that have one status.
@@ -187,34 +179,15 @@ func (r *Report) Tallies() (tallies []Tally) {
 	return tallies
 }
 
-// Cards adds up the whole cards of the fleet. Slices and shares are left out.
-func (r *Report) Cards() (sum fleet.Counts) {
-	for _, row := range r.Fleet.Rows {
-		if row.Unit == "card" {
-			sum.Add(row.Counts)
-		}
-	}
-	return sum
-}
-
 // fleetHeadline is empty where no whole card was seen.
 func (r *Report) fleetHeadline() string {
 	cards := r.Cards()
 	if cards.Total == 0 {
 		return ""
 	}
-	return fmt.Sprintf(
-		"%s: %d in use, %d unhealthy, %d free. Of the free, %d %s blocked.",
-		wording.Counted(
-			cards.Total,
-			"card",
-		),
-		cards.Used,
-		cards.Unhealthy,
-		cards.Free,
-		cards.Blocked,
-		wording.Agree(cards.Blocked, "is", "are"),
-	)
+	all, verb := wording.Counted(cards.Total, "card"), wording.Agree(cards.Blocked, "is", "are")
+	uses := fmt.Sprintf("%d in use, %d unhealthy, %d free", cards.Used, cards.Unhealthy, cards.Free)
+	return fmt.Sprintf("%s: %s. Of the free, %d %s blocked.", all, uses, cards.Blocked, verb)
 }
 
 func (r *Report) headline() string {
@@ -255,6 +228,9 @@ func (r *Report) Failures(statuses []fit.Status) string {
 	}
 	if r.shrunkModels > 0 && slices.Contains(statuses, session.Shrunk) {
 		counts = append(counts, wording.Counted(r.shrunkModels, "card model"))
+	}
+	if r.uncompared > 0 && slices.Contains(statuses, session.Shrunk) {
+		counts = append(counts, wording.Counted(r.uncompared, "unread cluster"))
 	}
 	return wording.Listed(counts)
 }

@@ -57,7 +57,7 @@ func TestTheWorstComesFirst(t *testing.T) {
 	r := someClusters(t, 4, 4)
 	Equal(t, "headline", r.headline(), "16 offers on 4 clusters: 1 no_fit, 4 unverified, 11 fits. On empty nodes, the most wasteful specs would strand 8 cards.")
 	Equal(t, "first row", []string{r.Rows[0].Spec, r.Rows[0].Cluster, *r.Rows[0].Fix}, []string{"spec-3", "cluster-2", "cpu = 60 fits both nodes."})
-	Equal(t, "the packing of the most wasteful", r.Rows[5].Packing, []Packing{{Kind: hostile + ", 60 CPU, 512Gi", Nodes: 2, Pods: 1, Cards: 8, Used: 4, Unit: "card", CPU: 53, CPURunsOut: true}})
+	Equal(t, "the packing of the most wasteful", r.Rows[5].Packing, []Packing{{Kind: hostile + ", 60 CPU, 512Gi", Nodes: 2, Pods: 1, Cards: 8, Used: 4, Stranded: 4, Unit: "card", CPU: 53, CPURunsOut: true}})
 	Equal(t, "offers that fail on no_fit, with those that were not read", len(r.Failing([]fit.Status{fit.NoFit})), 5)
 	Equal(t, "offers that fail on nothing", len(r.Failing(nil)), 0)
 }
@@ -74,7 +74,7 @@ func TestTextStaysText(t *testing.T) {
 
 	var rendered strings.Builder
 	Must(t, goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe())).Convert([]byte(r.Markdown()), &rendered))
-	Equal(t, "cells", strings.Count(strings.Split(rendered.String(), "<h4>")[0], "<td"), 16*8)
+	Equal(t, "cells", strings.Count(strings.Split(strings.Split(rendered.String(), "<th>Status")[1], "</table>")[0], "<td"), 16*8)
 	Lacks(t, regexp.MustCompile(`(?s)<code.*?</code>`).ReplaceAllString(rendered.String(), ""), "img", "@team", "<a ", "<h1")
 }
 

@@ -2,7 +2,9 @@ package report
 
 import (
 	"cmp"
+	"encoding/hex"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -69,6 +71,8 @@ type Row struct {
 	Shrunk  bool      `json:"-" tfsdk:"-"`
 	Caveats []string  `json:"-" tfsdk:"-"`
 	Packing []Packing `json:"-" tfsdk:"-"`
+	// Unit is that of the stranded cards.
+	Unit string `json:"-" tfsdk:"-"`
 }
 
 // Stranded is 0 where it is not known, and for a spec that cannot run, which keeps no card from other specs.
@@ -105,7 +109,11 @@ func newRow(surveyed session.Surveyed, ifUnread string) Row {
 	}
 	reasons := advice.Explain(surveyed.Result)
 	row.Fit = newFit(surveyed.Result, reasons)
-	row.Packing = packingOf(surveyed.Result)
+	row.Packing, row.Unit = packingOf(surveyed.Result), strandedUnit(surveyed.Result)
+	if surveyed.Result.Cluster.UnreadPods != nil {
+		row.AvailableInstances = nil
+	}
+
 	row.Caveats = advice.Caveats(surveyed.Result)
 	if fix := reasons.Fix().Text; fix != "" && advice.NeedsChange(surveyed.Result) {
 		row.Fix = &fix
@@ -159,4 +167,13 @@ func (r Row) strandedFigure() string {
 		return figure(nil)
 	}
 	return figure(r.StrandedAccelerators)
+}
+
+var notInID = regexp.MustCompile(`[^A-Za-z0-9.-]`)
+
+// ID links to the offer's details on the page. It stays the same whatever else is in the catalog.
+func (r Row) ID() string {
+	return r.Spec + "~" + notInID.ReplaceAllStringFunc(r.Cluster, func(text string) string {
+		return "_" + hex.EncodeToString([]byte(text))
+	})
 }

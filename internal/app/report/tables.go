@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -10,30 +9,19 @@ import (
 	"time"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/wording"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 )
 
 // table is a part of the report that the text, the Markdown and the page all show.
 type table struct {
-	Title  string
+	ID, Title string
+
 	Header []string
 	// Texts is the number of columns that hold text. Those after them hold figures.
 	Texts int
 	Rows  [][]string
-}
-
-// changes is empty where there is no baseline.
-func (r *Report) changes() table {
-	t := table{Title: "Since the baseline", Header: []string{"Cluster", "What", "Change"}, Texts: 3}
-	for _, change := range r.Changes {
-		if change.IsWorse {
-			change.Text = "worse: " + change.Text
-		}
-		t.Rows = append(t.Rows, []string{change.Cluster, change.Subject, change.Text})
-	}
-	if r.Changes != nil && t.Rows == nil {
-		t.Rows = [][]string{{"-", "-", "Nothing has changed."}}
-	}
-	return t
+	// Links has, for each row of the lead, the ID of its offer on the page, or nothing.
+	Links []string
 }
 
 // fleetTables leaves out those that have no rows.
@@ -41,35 +29,40 @@ func (r *Report) fleetTables() []table {
 	number := func(count int64) string { return figure(&count) }
 	cards := table{
 		Title:  "Cards by model",
-		Header: []string{"Cluster", "Model", "Total", "Unhealthy", "Used", "Free", "Blocked", "Unoffered"},
+		Header: []string{"Cluster", "Model", "Total", "Unhealthy", "Used", "Free", "Blocked", "Unoffered", "Waiting", "Largest"},
 		Texts:  2,
 	}
 	for _, row := range r.Fleet.Rows {
-		model := cmp.Or(row.Model, row.K8sKey)
-		if row.Unit != "card" {
-			model += fmt.Sprintf(" (%ss of %s)", row.Unit, row.K8sKey)
-		}
 		cards.Rows = append(cards.Rows, []string{
 			row.Cluster,
-			model,
+			row.Title(),
+
 			number(row.Total),
 			number(row.Unhealthy),
-			number(row.Used),
-			number(row.Free),
-			number(row.Blocked),
+			figure(row.Used),
+			figure(row.Free),
+			figure(row.Blocked),
 			figure(row.Unoffered),
+			figure(row.Waiting),
+			figure(row.Largest),
 		})
 	}
 	blockers := table{Title: "What blocks cards", Header: []string{"Cluster", "Cause", "Blocked"}, Texts: 2}
 	for _, blocker := range r.Blockers {
+		if blocker.Unit != fit.WholeCard {
+			blocker.Name += " (" + blocker.Unit + "s)"
+		}
 		blockers.Rows = append(blockers.Rows, []string{blocker.Cluster, blocker.Name, number(blocker.Count)})
 	}
 	namespaces := table{Title: "Cards by namespace", Header: []string{"Cluster", "Namespace", "In use", "Waiting"}, Texts: 2}
 	for _, namespace := range r.Namespaces {
-		namespaces.Rows = append(
-			namespaces.Rows,
-			[]string{namespace.Cluster, namespace.Namespace, number(namespace.InUse), number(namespace.Waiting)},
-		)
+		if namespace.InUse+namespace.Waiting > 0 {
+			namespaces.add("", namespace.Cluster, namespace.Namespace, number(namespace.InUse), number(namespace.Waiting))
+		}
+		if namespace.PartsInUse+namespace.PartsWaiting > 0 {
+			title := namespace.Namespace + " (slices and shares)"
+			namespaces.add("", namespace.Cluster, title, number(namespace.PartsInUse), number(namespace.PartsWaiting))
+		}
 	}
 	others := table{
 		Title:  "Other resources (name a card's with --card-key or card_keys)",
@@ -85,7 +78,7 @@ func (r *Report) fleetTables() []table {
 			demand.Rows = append(demand.Rows, []string{cluster, percent(coverage.Covered), percent(coverage.Padding)})
 		}
 	}
-	return slices.DeleteFunc([]table{cards, blockers, namespaces, others, demand}, func(t table) bool { return t.Rows == nil })
+	return withRows(cards, blockers, namespaces, others, demand)
 }
 
 func percent(part *float64) string {

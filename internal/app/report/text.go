@@ -11,10 +11,13 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 )
 
-// Text has what changed, the fleet, all offers, and then the reasons of those that need attention.
+// Text has the lead, the fleet, all offers, and then the reasons of those that need attention.
 func (r *Report) Text() string {
 	var text strings.Builder
-	text.WriteString(strings.TrimSpace(r.fleetHeadline()+"\n"+r.headline()) + "\n")
+	for _, t := range r.lead() {
+		t.writeText(&text, mostRows)
+	}
+	text.WriteString("\n" + strings.TrimSpace(r.fleetHeadline()+"\n"+r.headline()) + "\n")
 	offers := table{Header: []string{"Spec", "Cluster", "Status", "Max", "Now", "Stranded", "Running", "Limited by"}}
 	for _, row := range r.Rows {
 		offers.Rows = append(offers.Rows, []string{
@@ -22,27 +25,21 @@ func (r *Report) Text() string {
 			row.strandedFigure(), figure(row.RunningPods), string(*cmp.Or(row.LimitedBy, new(fit.Step("-")))),
 		})
 	}
-	for _, t := range append([]table{r.changes()}, r.fleetTables()...) {
+	for _, t := range r.fleetTables() {
 		t.writeText(&text, mostRows)
 	}
 	offers.writeText(&text, len(offers.Rows))
 	for _, row := range r.Rows {
 		if row.NeedsAttention() {
-			fmt.Fprintf(
-				&text,
-				"\n%s on %s: %s\n  %s\n",
-				row.Spec,
-				row.Cluster,
-				row.Status,
-				strings.ReplaceAll(strings.Join(row.Reasons, "\n"), "\n", "\n  "),
-			)
+			reasons := strings.ReplaceAll(strings.Join(row.Reasons, "\n"), "\n", "\n  ")
+			fmt.Fprintf(&text, "\n%s on %s: %s\n  %s\n", row.Spec, row.Cluster, row.Status, reasons)
 		}
 	}
 	if notes := r.notes(); notes != nil {
 		text.WriteString("\nAbout the offers that fit:\n  " + strings.ReplaceAll(strings.Join(notes, "\n"), "\n", "\n  ") + "\n")
 	}
 	r.sources().writeText(&text, len(r.Sources))
-	return wording.Printable(text.String())
+	return wording.Printable(strings.TrimPrefix(text.String(), "\n"))
 }
 
 func (t table) writeText(text *strings.Builder, most int) {

@@ -56,6 +56,8 @@ type Origin struct {
 	// TakenAt is zero where the source has no date, and for one that is read now.
 	TakenAt time.Time
 	Waiting []*fit.RunningPod
+	// Objects is nil for an AIHC pool.
+	Objects *inventory.Inventory
 }
 
 // OriginOf is for a cluster that could be read.
@@ -65,7 +67,7 @@ func (c *Client) OriginOf(ctx context.Context, cluster string) Origin {
 		return Origin{Kind: "aihc"}
 	}
 	objects, err := block.inventory(ctx)
-	origin := Origin{Kind: "live"}
+	origin := Origin{Kind: "live", Objects: objects}
 	switch {
 	case err != nil:
 		return Origin{}
@@ -77,7 +79,7 @@ func (c *Client) OriginOf(ctx context.Context, cluster string) Origin {
 		origin.Kind, origin.TakenAt = "snapshot", objects.TakenAt
 	}
 	for _, pod := range objects.Pods.Waiting.Items {
-		if pod.Status.NominatedNodeName == "" { // That one is counted on its node.
+		if pod.WaitsForNode() {
 			origin.Waiting = append(origin.Waiting, &pod.RunningPod)
 		}
 	}

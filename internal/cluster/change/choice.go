@@ -13,7 +13,7 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
 )
 
-// Choice is some edits of which Count happen, and no one knows which: the nodes of a pool that shrinks, or the pods of a scale-down.
+// Choice is some things of which Count happen, and no one knows which: the nodes that a pool loses, or the pods that stop or are preempted.
 type Choice struct {
 	Candidates []Candidate
 	Count      int
@@ -21,9 +21,9 @@ type Choice struct {
 	Subject string
 }
 
-// Candidate is one of those edits.
+// Candidate is one of those, with the edits that it takes.
 type Candidate struct {
-	Edit inventory.Edit
+	Edits []inventory.Edit
 	// Pods are those that it stops.
 	Pods []*inventory.Pod
 	// Likeness is equal where it makes no difference which is taken, and Shape where that would hold with no pods.
@@ -37,7 +37,7 @@ func ChoiceOfNodes(objects *inventory.Inventory, edits []inventory.Edit, count i
 	for _, edit := range edits {
 		name := edit.Object.Name
 		pods := slices.DeleteFunc(slices.Clone(nodes.pods[name]), func(pod *inventory.Pod) bool { return pod.IsNodeBound() })
-		choice.Candidates = append(choice.Candidates, Candidate{edit, pods, nodes.likenessOf(name), nodes.shapeOf(name)})
+		choice.Candidates = append(choice.Candidates, Candidate{[]inventory.Edit{edit}, pods, nodes.likenessOf(name), nodes.shapeOf(name)})
 	}
 	slices.SortStableFunc(choice.Candidates, func(a, b Candidate) int { return compareLoads(b.Pods, a.Pods) })
 	return choice
@@ -69,10 +69,24 @@ func ChoiceOfPods(objects *inventory.Inventory, pods, beside []*inventory.Pod, c
 		if onNode[pod.Node] > 1 {
 			likeness = pod.Node // Two pods from one node free other room than two from two.
 		}
-		candidate := Candidate{Edit: inventory.Delete(inventory.PodKind, pod, cause), Pods: []*inventory.Pod{pod}}
+		candidate := Candidate{Edits: []inventory.Edit{inventory.Delete(inventory.PodKind, pod, cause)}, Pods: []*inventory.Pod{pod}}
 		candidate.Likeness = fmt.Sprintf("%p %s", pod.Template, likeness)
 		choice.Candidates = append(choice.Candidates, candidate)
 	}
+	return choice
+}
+
+// ChoiceOfVictims takes one of some sets of pods, all on one node.
+func ChoiceOfVictims(ways [][]*inventory.Pod, cause string) Choice {
+	choice := Choice{Count: 1, Subject: "the pods that are preempted"}
+	for i, pods := range ways {
+		candidate := Candidate{Pods: pods, Likeness: fmt.Sprint(i)}
+		for _, pod := range pods {
+			candidate.Edits = append(candidate.Edits, inventory.Interrupt(pod, inventory.Killed, cause))
+		}
+		choice.Candidates = append(choice.Candidates, candidate)
+	}
+	slices.SortStableFunc(choice.Candidates, func(a, b Candidate) int { return compareLoads(b.Pods, a.Pods) })
 	return choice
 }
 
@@ -175,11 +189,11 @@ func (c Choice) Bounds(most int) (bounds [][]inventory.Edit) {
 		var edits []inventory.Edit
 		for _, candidate := range c.Candidates {
 			how := inventory.Killed
-			if candidate.Edit.Evicts {
+			if candidate.Edits[0].Evicts {
 				how = inventory.Evicted
 			}
 			for _, pod := range candidate.Pods {
-				edits = append(edits, inventory.Interrupt(pod, how, candidate.Edit.Cause))
+				edits = append(edits, inventory.Interrupt(pod, how, candidate.Edits[0].Cause))
 			}
 		}
 		bounds = append(bounds, append(edits, EditsOf(way)...))
@@ -188,10 +202,9 @@ func (c Choice) Bounds(most int) (bounds [][]inventory.Edit) {
 }
 
 // EditsOf lists the candidates' edits.
-func EditsOf(way []Candidate) []inventory.Edit {
-	edits := make([]inventory.Edit, len(way))
-	for i, candidate := range way {
-		edits[i] = candidate.Edit
+func EditsOf(way []Candidate) (edits []inventory.Edit) {
+	for _, candidate := range way {
+		edits = append(edits, candidate.Edits...)
 	}
 	return edits
 }

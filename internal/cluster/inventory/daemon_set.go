@@ -5,11 +5,7 @@ import (
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
 )
 
@@ -32,8 +28,8 @@ func DaemonTemplate(template corev1.PodTemplateSpec) corev1.PodTemplateSpec {
 // Daemon is a DaemonSet, ready to be held against nodes.
 type Daemon struct {
 	*Controller
-	spec     corev1.PodSpec
-	required nodeaffinity.RequiredNodeAffinity
+	Reach
+
 	// Pod gives its pod, which is on no node yet.
 	Pod func() *Pod
 }
@@ -42,45 +38,17 @@ type Daemon struct {
 func (i *Inventory) Daemons() (daemons []*Daemon) {
 	for _, set := range i.DaemonSets() {
 		template := DaemonTemplate(set.Spec.Template.Typed())
-		daemon := newDaemon(set, template.Spec)
+		daemon := &Daemon{Controller: set, Reach: ReachOf(template.Spec)}
 		daemon.Pod = sync.OnceValue(func() *Pod { return i.PodOf(set.Ref(DaemonSetKind.Name), template) })
 		daemons = append(daemons, daemon)
 	}
 	return daemons
 }
 
-func newDaemon(set *Controller, pod corev1.PodSpec) *Daemon {
-	return &Daemon{Controller: set, spec: pod, required: nodeaffinity.NewRequiredNodeAffinity(pod.NodeSelector, pod.Affinity)}
-}
-
 // NodesOfDaemon lists the nodes that are Ready, and on which a DaemonSet with that template would have a pod.
 func (i *Inventory) NodesOfDaemon(template corev1.PodTemplateSpec) []*Node {
-	daemon := newDaemon(nil, template.Spec)
-	return slices.DeleteFunc(slices.Clone(i.Nodes.Items), func(node *Node) bool { return !node.IsReady() || !daemon.Reaches(node) })
-}
-
-// Selection is the part of its pod that picks nodes.
-func (d *Daemon) Selection() spec.Selection { return fit.SelectionOf(&d.spec) }
-
-// Selects reports whether a node of that name and those labels is one of its own.
-func (d *Daemon) Selects(name string, nodeLabels map[string]string) bool {
-	matches, _ := d.required.Match(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: nodeLabels}})
-	return matches && (d.spec.NodeName == "" || d.spec.NodeName == name)
-}
-
-// Untolerated is the first of some taints that keeps its pod off, or nil.
-func (d *Daemon) Untolerated(taints []corev1.Taint) *corev1.Taint {
-	for _, taint := range taints {
-		if !fit.Tolerates(d.spec.Tolerations, taint) {
-			return &taint
-		}
-	}
-	return nil
-}
-
-// Reaches reports whether its controller would start a pod on the node.
-func (d *Daemon) Reaches(node *Node) bool {
-	return d.Selects(node.Name, node.Labels) && d.Untolerated(node.Spec.Taints.Typed()) == nil
+	reach := ReachOf(template.Spec)
+	return slices.DeleteFunc(slices.Clone(i.Nodes.Items), func(node *Node) bool { return !node.IsReady() || !reach.Reaches(node) })
 }
 
 // reconcileDaemonSets does what their controller would, for the DaemonSets and the nodes that were edited.

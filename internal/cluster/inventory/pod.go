@@ -211,3 +211,8 @@ func (i *Inventory) PodOf(owner reason.Ref, template corev1.PodTemplateSpec) *Po
 	pod.Lifetime = lifetimeOf(pod, i.Registry)
 	return pod
 }
+
+// WaitsForNode is false for one that is nominated for a node, since it is counted there.
+func (p *Pod) WaitsForNode() bool {
+	return p.Node == "" && p.Status != nil && p.Status.NominatedNodeName == ""
+}

@@ -171,15 +171,16 @@ func (c Connection) overrides() (*clientcmd.ConfigOverrides, error) {
 	return overrides, nil
 }
 
-// Namespace is the context's, or empty. A kubeconfig that cannot be read is reported by the first request.
-func (c Connection) Namespace() string {
+// Context gives its name and its namespace. Either may be empty: a kubeconfig that cannot be read is reported by the first request.
+func (c Connection) Context() (name, namespace string) {
 	rules, err := c.loadingRules()
 	if err != nil {
-		return ""
+		return c.ConfigContext, ""
 	}
 	kubeconfig, err := rules.Load()
 	if err != nil {
-		return ""
+		return c.ConfigContext, ""
 	}
-	return cmp.Or(kubeconfig.Contexts[cmp.Or(c.ConfigContext, kubeconfig.CurrentContext)], &clientcmdapi.Context{}).Namespace
+	name = cmp.Or(c.ConfigContext, kubeconfig.CurrentContext)
+	return name, cmp.Or(kubeconfig.Contexts[name], &clientcmdapi.Context{}).Namespace
 }

@@ -40,10 +40,7 @@ func Describe(cluster *fit.Cluster, objects *inventory.Inventory) pool.Pool {
 		CPU: none, Memory: none, Accelerators: none, CardsByModel: map[string]pool.Statistic{}, PhysicalCards: new(int64(0)),
 	}
 	for index, node := range cluster.Nodes {
-		// Neuron's further keys count the same chips again.
-		cards := slices.CompactFunc(cluster.CardsOn(index), func(a, b fit.Card) bool {
-			return a.Vendor == "AWS" && b.Vendor == "AWS"
-		})
+		cards := fit.Distinct(cluster.CardsOn(index))
 		one := i.describeNode(node, cards, tasks[node.Name])
 		if node.Pool != nil {
 			declared := pool.NodePool{Node: amountOf(node, cards, func(s fit.Supply) int64 { return max(s.Room, 0) })}
@@ -56,11 +53,8 @@ func Describe(cluster *fit.Cluster, objects *inventory.Inventory) pool.Pool {
 		totals.NodeHealth[node.Name] = !node.NotReady
 		totals.CPU = totals.CPU.Plus(i.statistic(node, spec.CPU, node.Resources[spec.CPU]))
 		totals.Memory = totals.Memory.Plus(i.statistic(node, spec.Memory, node.Resources[spec.Memory]))
-		totals.PhysicalCards = pool.Totals{
-			PhysicalCards: totals.PhysicalCards,
-		}.Plus(
-			pool.Totals{PhysicalCards: one.PhysicalCards},
-		).PhysicalCards
+		soFar := pool.Totals{PhysicalCards: totals.PhysicalCards}
+		totals.PhysicalCards = soFar.Plus(pool.Totals{PhysicalCards: one.PhysicalCards}).PhysicalCards
 		for _, card := range cards {
 			statistic := i.statistic(node, card.Key, card.Supply).Per(max(card.Whole, 1))
 			totals.Accelerators = totals.Accelerators.Plus(statistic)

@@ -46,6 +46,8 @@ var families = []family{
 	{"AWS", regexp.MustCompile(`^aws\.amazon\.com/neuron(core|device)?$`), []string{"node.kubernetes.io/instance-type"}},
 	{"Google", regexp.MustCompile(`^google\.com/tpu$`), []string{"cloud.google.com/gke-tpu-accelerator"}},
 	{"NVIDIA", regexp.MustCompile(`^(tencent\.com/vcuda-core|volcano\.sh/vgpu-number)$`), []string{"nvidia.com/gpu.product"}},
+	{"Cambricon", regexp.MustCompile(`^cambricon\.com/mlu$`), nil},
+	{"MetaX", regexp.MustCompile(`^metax-tech\.com/gpu$`), []string{"metax-tech.com/gpu.product"}},
 	{"Baidu", regexp.MustCompile(`^(baidu\.com/(\w+_cgpu|xpu)|kunlunxin\.com/xpu)$`), nil},
 }
 
@@ -72,6 +74,8 @@ type CardCount struct {
 	Supply Supply
 	// Physical is the number of real cards behind them. It is 0 where that is not known, as for MIG slices.
 	Physical int64
+	// Spent is the part of Supply.Free that no pod can get, since the memory or the cores of those cards are all taken.
+	Spent int64
 }
 
 // IsCardKey reports whether a key is that of a known kind of accelerator.
@@ -137,7 +141,25 @@ func (c Card) Unit() string {
 	case IsPartOfCard(c.Key) || c.MaxPerPod > 0 || c.Physical > 0 && c.Physical < c.Supply.Capacity:
 		return "share"
 	}
-	return "card"
+	return WholeCard
+}
+
+// WholeCard is the unit of a key that counts them.
+const WholeCard = "card"
+
+// UnitOn is that of a key on one node.
+func (c *Cluster) UnitOn(node int, key string) string {
+	for _, card := range c.CardsOn(node) {
+		if card.Key == key {
+			return card.Unit()
+		}
+	}
+	return WholeCard
+}
+
+// Distinct leaves out Neuron's further keys, which count the same chips again.
+func Distinct(cards []Card) []Card {
+	return slices.CompactFunc(cards, func(a, b Card) bool { return a.Vendor == "AWS" && b.Vendor == "AWS" })
 }
 
 // ReportedCards lists the accelerators that the node's keys and labels show.
@@ -159,7 +181,7 @@ func (n *Node) ReportedCards() []Card {
 // Card describes one key of the node, and reports whether it is that of a known kind of accelerator.
 func (n *Node) Card(key string) (Card, bool) {
 	supply := n.Resources[key]
-	card := Card{Key: key, Model: n.CardModel, CardCount: CardCount{supply, supply.Capacity}}
+	card := Card{Key: key, Model: n.CardModel, CardCount: CardCount{Supply: supply, Physical: supply.Capacity}}
 	i := familyOf(key)
 	if i < 0 {
 		return card, false

@@ -95,6 +95,18 @@ func (r *Result) setCounts() {
 	}
 }
 
+// StrandedByNode adds up to StrandedCards, or to 0 for a spec that does not run, which keeps no card from others.
+// Where a quota would admit pods for only some of the idle cards, those of the first nodes stand for them.
+func (r *Result) StrandedByNode() []int64 {
+	stranded, left := make([]int64, len(r.Cluster.Nodes)), r.StrandedCards
+	for node := 0; left > 0 && node < len(stranded) && r.Status.Passes(); node++ {
+		counts := r.CountsOn(node)
+		stranded[node] = min(spec.Times(counts[CardsAlone]-counts[EmptyAtMost], r.Cards().Amount), left)
+		left -= stranded[node]
+	}
+	return stranded
+}
+
 // Check counts the pods of a valid demand that the cluster holds, and compares with minInstances.
 func (c *Cluster) Check(demand spec.Demand, minInstances int64) *Result {
 	return c.Count(PodSetOf(demand, minInstances))

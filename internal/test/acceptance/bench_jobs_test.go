@@ -4,6 +4,7 @@ package acceptance
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -15,7 +16,6 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/session"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kube"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/suggest"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/test/expect"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/test/testenv"
@@ -95,9 +95,9 @@ func BenchmarkOnAFleetInUse(b *testing.B) {
 		client := session.New(session.Config{Clusters: []session.ClusterConfig{{Name: "lab", Snapshot: w.Path("lab.json")}}})
 		cluster, err := client.Cluster(b.Context(), "lab")
 		Must(b, err)
-		waiting := []*fit.RunningPod{{Requests: []fit.Amount{{Key: spec.CPU, Amount: 15000}, {Key: fit.NVIDIACard, Amount: 1}}}}
+		pods := slices.Collect(client.OriginOf(b.Context(), "lab").Objects.Pods.All())
 		part := median(generated(0, *rounds, func(int) float64 {
-			return seconds(func() { fleet.Count(cluster, &fleet.Offers{}, nil, waiting) })
+			return seconds(func() { fleet.Count(cluster, &fleet.Offers{}, nil, pods) })
 		}))
 		reportRatio(b, part, whole)
 	})

@@ -4,38 +4,68 @@ import (
 	"slices"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kube"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 )
 
-// smallestSizes has, by extended key, the sizes of the job pods that ask for it.
-// One that takes more of everything else than another with as many cards never fits better, and is left out.
-func smallestSizes(nodes []fit.Node, waiting []*fit.RunningPod) map[string][][]fit.Amount {
-	sizes, seen := map[string][][]fit.Amount{}, map[*fit.Amount]bool{}
-	add := func(pod *fit.RunningPod) {
-		// Pods of one size share their requests.
-		if pod.Lifetime == fit.System || len(pod.Requests) == 0 || seen[&pod.Requests[0]] {
-			return
+// sizes is those of the job pods that may use the same nodes.
+type sizes struct {
+	reach inventory.Reach
+	// byKey has them by the extended key that they ask for.
+	byKey map[string][][]fit.Amount
+}
+
+func smallestSizes(pods []*inventory.Pod) (all []*sizes) {
+	bySelection, seen := map[string]*sizes{}, map[*inventory.Template]bool{}
+	asksForCards := func(request fit.Amount) bool { return spec.IsExtended(request.Key) && request.Amount > 0 }
+	for _, pod := range pods {
+		if pod.Lifetime == fit.System || seen[pod.Template] || !slices.ContainsFunc(pod.Requests, asksForCards) {
+			continue
 		}
-		seen[&pod.Requests[0]] = true
+		seen[pod.Template] = true
+		reach := inventory.ReachOf(pod.Template.Typed().Spec)
+		selection := string(kube.Encode(reach.Selection()))
+		if bySelection[selection] == nil {
+			bySelection[selection] = &sizes{reach, map[string][][]fit.Amount{}}
+			all = append(all, bySelection[selection])
+		}
 		for _, cards := range pod.Requests {
-			isNeedless := func(size []fit.Amount) bool { return isWithin(size, pod.Requests, cards.Key) }
-			if spec.IsExtended(cards.Key) && cards.Amount > 0 && !slices.ContainsFunc(sizes[cards.Key], isNeedless) {
-				others := slices.DeleteFunc(sizes[cards.Key], func(size []fit.Amount) bool {
-					return isWithin(pod.Requests, size, cards.Key)
-				})
-				sizes[cards.Key] = append(others, pod.Requests)
+			if asksForCards(cards) {
+				bySelection[selection].add(pod.Requests, cards.Key)
 			}
 		}
 	}
-	for _, node := range nodes {
-		for _, pod := range node.Pods {
-			add(pod)
+	return all
+}
+
+// add leaves out a size that takes more of everything else than another with as many cards, since that never fits better.
+func (s *sizes) add(requests []fit.Amount, cardKey string) {
+	isNoLarger := func(size []fit.Amount) bool { return isWithin(size, requests, cardKey) }
+	isNoSmaller := func(size []fit.Amount) bool { return isWithin(requests, size, cardKey) }
+	if !slices.ContainsFunc(s.byKey[cardKey], isNoLarger) {
+		s.byKey[cardKey] = append(slices.DeleteFunc(s.byKey[cardKey], isNoSmaller), requests)
+	}
+}
+
+// usableBy is the most of a node's free cards that one size would use. That is all of them where no size could use the node even empty.
+func usableBy(all []*sizes, node *fit.Node, cardKey string, free int64) int64 {
+	most, isWanted := int64(0), false
+	exceedsNode := func(request fit.Amount) bool { return request.Amount > node.Resources[request.Key].Room }
+	for _, some := range all {
+		if most >= free || !some.reach.Selects(node.Name, node.Labels) || some.reach.Untolerated(node.Taints) != nil {
+			continue
+		}
+		for _, size := range some.byKey[cardKey] {
+			pod := fit.RunningPod{Requests: size}
+			most = max(most, spec.Times(node.FreeFor(size), pod.Takes(cardKey)))
+			isWanted = isWanted || !slices.ContainsFunc(size, exceedsNode)
 		}
 	}
-	for _, pod := range waiting {
-		add(pod)
+	if !isWanted {
+		return free
 	}
-	return sizes
+	return most
 }
 
 // isWithin reports whether one size has as many cards as another, and no more of anything.

@@ -342,6 +342,12 @@ func (s *Scheduler) Cards(node *fit.Node, cards []fit.Card) []fit.Card {
 		}
 		found := s.cardsOf(node)
 		cards[i].Physical = int64(len(found.cards))
+		for _, c := range found.cards {
+			if c.now.memory >= c.Memory || c.Cores > 0 && c.now.cores >= c.Cores {
+				cards[i].Spent += max(c.Splits-c.now.pods, 0)
+			}
+		}
+
 		if s.isVolcano {
 			cards[i].Scheduler = spec.VolcanoScheduler
 		}
