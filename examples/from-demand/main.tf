@@ -12,12 +12,9 @@ provider "aiinfra" {
 }
 
 data "aiinfra_suggested_specs" "menu" {
-  cluster   = "prod"
-  max_specs = 4
-  demand = [
-    for row in csvdecode(file("jobs.csv")) :
-    { cpu = row.cpu, memory = row.memory, accelerator_count = row.gpus, count = row.jobs }
-  ]
+  cluster     = "prod"
+  max_specs   = 4
+  demand_file = "jobs.csv"
 }
 
 output "menu" {

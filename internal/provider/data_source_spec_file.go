@@ -2,24 +2,15 @@ package provider
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/session"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/diagnostic"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog/sheet"
 )
-
-type fileQuery struct {
-	path    string
-	options sheet.Options
-}
 
 type fileSpecModel struct {
 	draftModel
@@ -46,24 +37,12 @@ func newSpecFileDataSource() datasource.DataSource {
 	return &dataSource[fileQuery]{
 		name:        "spec_file",
 		description: "Reads specs from a CSV, TSV or xlsx file, ready for `for_each`. It reports all bad cells at once, by row and column.",
-		arguments: dataSourceAttributes{
+		arguments: merged(sheetAttributes(), dataSourceAttributes{
 			"path": schema.StringAttribute{
 				Required:            true,
 				MarkdownDescription: "The file. At most 10 MiB and 10,000 rows; a workbook at most 64 MiB unpacked.",
 			},
-			"sheet": schema.StringAttribute{
-				Optional:            true,
-				MarkdownDescription: "The sheet of a workbook. By default, the one that has specs.",
-			},
-			"encoding": schema.StringAttribute{
-				Optional:            true,
-				MarkdownDescription: "The encoding of a text file, such as `gb18030` or `windows-1252`. UTF-8 by default; a byte order mark overrules it.",
-			},
-			"gb_means": schema.StringAttribute{
-				Optional:            true,
-				MarkdownDescription: "What GB, and likewise MB and TB, means in the file: `Gi` for powers of 1024, or `G` for powers of 1000. Without it, GB is an error.",
-			},
-		},
+		}),
 		results: dataSourceAttributes{
 			"specs": schema.MapNestedAttribute{
 				Computed:            true,
@@ -79,32 +58,18 @@ func newSpecFileDataSource() datasource.DataSource {
 				}},
 			},
 		},
-		parse: func(config input) fileQuery {
-			return fileQuery{config.get("path").checked(notEmpty), sheet.Options{
-				Sheet: config.get("sheet").checked(notEmpty), Encoding: config.get("encoding").checked(sheet.CheckEncoding),
-				GBMeans: strings.TrimSuffix(config.get("gb_means").checked(oneOf("Gi", "G", "GiB")), "B"),
-			}}
-		},
-		read: readSpecFile,
+		parse: func(config input) fileQuery { return readFileQuery(config, "path") },
+		read:  readSpecFile,
 	}
 }
 
 func readSpecFile(ctx context.Context, _ *session.Client, query fileQuery, resp *datasource.ReadResponse) error {
 	file, err := sheet.Read(query.path, query.options)
-	if cells, ok := errors.AsType[sheet.CellErrors](err); ok {
-		addFinding(
-			&resp.Diagnostics,
-			&diagnostic.Finding{Summary: "Bad cells in " + query.path, Detail: "Correct these, then plan again:\n" + cells.Error()},
-			"path",
-		)
-		return nil
-	} else if err != nil {
-		addFinding(&resp.Diagnostics, &diagnostic.Finding{Summary: "Cannot read " + query.path, Detail: diagnostic.Sentence(err)}, "path")
+	if err != nil {
+		query.refuse(resp, err)
 		return nil
 	}
-	if file.Warnings != nil {
-		resp.Diagnostics.AddWarning(fmt.Sprintf("Check the columns of %s", query.path), strings.Join(file.Warnings, "\n"))
-	}
+	query.warn(resp, file.Warnings)
 	specs := map[string]fileSpecModel{}
 	associations := map[string]associationIdentity{}
 	for _, row := range file.Rows {

@@ -17,6 +17,7 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/session"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/wording"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog/sheet"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/suggest"
 )
@@ -26,12 +27,8 @@ type suggestionQuery struct {
 	counts  []int64
 	// maxSpecs is 0 where the specs come from the nodes alone. demand is nil for the cluster's own pods.
 	maxSpecs int64
-	demand   []givenNeed
-}
-
-type givenNeed struct {
-	suggest.Need
-	accelerator string
+	demand   []sheet.Jobs
+	file     fileQuery
 }
 
 // The most specs that can be asked for, and the most entries of a demand.
@@ -56,7 +53,7 @@ func newSuggestedSpecsDataSource() datasource.DataSource {
 		name: "suggested_specs",
 		description: "Derives a catalog from a cluster's nodes, ready for `for_each`. " +
 			"With `max_specs`, it chooses the specs for a demand. Otherwise running jobs, cordons and sick cards do not change it; new nodes and DaemonSets can.",
-		arguments: dataSourceAttributes{
+		arguments: merged(sheetAttributes(), dataSourceAttributes{
 			"cluster": clusterAttribute,
 			"accelerator_counts": schema.SetAttribute{
 				Optional:            true,
@@ -72,7 +69,12 @@ func newSuggestedSpecsDataSource() datasource.DataSource {
 				MarkdownDescription: "A list of objects with `cpu`, `memory`, `accelerator_count`, `count` (1 by default) and " +
 					"`accelerator` (a key of `metrics`; any card by default). The cluster's job pods by default, running or waiting. It needs `max_specs`.",
 			},
-		},
+			"demand_file": schema.StringAttribute{
+				Optional: true,
+				MarkdownDescription: "In place of `demand`, a CSV, TSV or xlsx file that is read as those of `aiinfra_spec_file` are. " +
+					"A row is one job, or as many as its column `jobs` or `count` says. An amount of 0 asks for none.",
+			},
+		}),
 		results: merged(coverageAttributes(), dataSourceAttributes{
 			"reasons": schema.ListAttribute{
 				Computed:            true,
@@ -88,7 +90,7 @@ func newSuggestedSpecsDataSource() datasource.DataSource {
 			},
 		}),
 		parse: func(config input) suggestionQuery {
-			query := suggestionQuery{cluster: readClusterName(config)}
+			query := suggestionQuery{cluster: readClusterName(config), file: readFileQuery(config, "demand_file")}
 			counts := config.get("accelerator_counts")
 			counts.each(func(count input) { query.counts = append(query.counts, count.count()) })
 			if !counts.present() {
@@ -106,7 +108,17 @@ func readSuggestions(ctx context.Context, client *session.Client, query suggesti
 	if err != nil {
 		return err
 	}
+	if query.file.path != "" {
+		demand, err := sheet.ReadDemand(query.file.path, query.file.options)
+		if err != nil {
+			query.file.refuse(resp, err)
+			return nil
+		}
+		query.file.warn(resp, demand.Warnings)
+		query.demand = demand.Rows
+	}
 	var derived suggest.Menu
+
 	if query.maxSpecs == 0 {
 		derived.Catalog = suggest.Derive(nodes, query.counts)
 	} else if derived, err = chooseMenu(ctx, client, nodes, query); err != nil {
@@ -133,7 +145,7 @@ func readSuggestions(ctx context.Context, client *session.Client, query suggesti
 }
 
 func readMenuQuery(config input, query *suggestionQuery) {
-	most, demand := config.get("max_specs"), config.get("demand")
+	most, demand, file := config.get("max_specs"), config.get("demand"), config.get("demand_file")
 	query.maxSpecs = most.count()
 	switch entries := demand.blocks(); {
 	case query.maxSpecs > mostSuggested:
@@ -142,10 +154,14 @@ func readMenuQuery(config input, query *suggestionQuery) {
 		most.reject(errors.New("the demand decides the numbers of cards; remove accelerator_counts"))
 	case demand.present() && most.value.IsNull():
 		demand.reject(errors.New("it needs max_specs, the number of specs to choose"))
+	case file.present() && most.value.IsNull():
+		file.reject(errors.New("it needs max_specs, the number of specs to choose"))
+	case file.present() && demand.present():
+		file.reject(errors.New("it takes the place of demand; remove one of them"))
 	case len(entries) > mostNeeds:
 		demand.reject(fmt.Errorf("it is past the limit of %d entries; add up those of one size with count", mostNeeds))
 	case demand.present():
-		query.demand = []givenNeed{}
+		query.demand = []sheet.Jobs{}
 		for i, entry := range entries {
 			// A spreadsheet's fault is in every row, so the first stands for them all.
 			own := newInput(entry.value)
@@ -159,14 +175,15 @@ func readMenuQuery(config input, query *suggestionQuery) {
 }
 
 // readNeed takes an empty cell for one that is left out, and spaces around a cell for none.
-func readNeed(in input) (need givenNeed) {
+func readNeed(in input) (need sheet.Jobs) {
 	in.onlyKeys([]string{"cpu", "memory", "accelerator_count", "accelerator", "count"})
 	read := func(name string, otherwise int64, parse func(string) (int64, error)) int64 {
 		text := strings.TrimSpace(in.get(name).text())
 		if text == "" {
 			return otherwise
 		}
-		if number, err := strconv.ParseFloat(text, 64); err == nil && number == 0 {
+		digits, _, _ := spec.Quantity(text).Split()
+		if number, err := strconv.ParseFloat(digits, 64); err == nil && number == 0 {
 			return 0
 		}
 		amount, err := parse(text)
@@ -183,13 +200,17 @@ func readNeed(in input) (need givenNeed) {
 	need.CPU = read("cpu", 0, func(text string) (int64, error) { return spec.Quantity(text).Amount(spec.CPU) })
 	need.Memory = read("memory", 0, func(text string) (int64, error) { return spec.Quantity(text).Amount(spec.Memory) })
 	need.Cards, need.Count = read("accelerator_count", 0, whole), read("count", 1, whole)
-	need.accelerator = strings.TrimSpace(in.get("accelerator").text())
+	need.Accelerator = strings.TrimSpace(in.get("accelerator").text())
 	return need
 }
 
 func chooseMenu(ctx context.Context, client *session.Client, nodes *fit.Cluster, query suggestionQuery) (suggest.Menu, error) {
 	var needs []suggest.Need
+	if query.demand == nil && nodes.UnreadPods != nil {
+		return suggest.Menu{}, fmt.Errorf("the demand is the cluster's pods, which were not read. %s", nodes.UnreadPods)
+	}
 	if query.demand == nil {
+
 		needs = suggest.DemandOf(nodes, client.OriginOf(ctx, query.cluster).Waiting, nil)
 	}
 	metrics := map[string]spec.Metric{}
@@ -197,14 +218,15 @@ func chooseMenu(ctx context.Context, client *session.Client, nodes *fit.Cluster,
 		metrics[metric.Name] = metric
 	}
 	for _, given := range query.demand {
-		if metric, known := metrics[given.accelerator]; known && given.Cards > 0 {
-			given.Key, given.Model = metric.K8sKey, metric.Model
-		} else if given.accelerator != "" && given.Cards > 0 {
+		shape := suggest.Shape{Cards: given.Cards, CPU: given.CPU, Memory: given.Memory}
+		if metric, known := metrics[given.Accelerator]; known && given.Cards > 0 {
+			shape.Key, shape.Model = metric.K8sKey, metric.Model
+		} else if given.Accelerator != "" && given.Cards > 0 {
 			return suggest.Menu{}, fmt.Errorf("the demand names the accelerator %q, which is not among the cluster's metrics. %s",
-				given.accelerator, wording.Nearest(given.accelerator, slices.Collect(maps.Keys(metrics))))
+				given.Accelerator, wording.Nearest(given.Accelerator, slices.Collect(maps.Keys(metrics))))
 		}
-		if given.Count > 0 {
-			needs = append(needs, given.Need)
+		if given.Count > 0 && shape != (suggest.Shape{}) {
+			needs = append(needs, suggest.Need{Shape: shape, Count: given.Count})
 		}
 	}
 	return suggest.Choose(nodes, needs, int(query.maxSpecs)), nil

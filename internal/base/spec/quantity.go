@@ -44,7 +44,7 @@ var quantityPattern = regexp.MustCompile(`^([+-]?(?:\d{1,30}\.?\d{0,200}|\.\d{1,
 
 var (
 	coreUnit      = regexp.MustCompile(`^(?i:v?cpus?|v?cores?|c|核|核心)$`)
-	millicoreUnit = regexp.MustCompile(`^(?:m|(?i:millicores?|mcpu))$`)
+	millicoreUnit = regexp.MustCompile(`^(?:m|(?i:milli(?:cores?)?|mcpu))$`)
 	binaryUnit    = regexp.MustCompile(`^(?i:[kmgtpe]ib?)$`)
 	decimalUnit   = regexp.MustCompile(`^[kMGTPE]$`)
 	ambiguousUnit = regexp.MustCompile(`^(?i:[kmgtp]b?)$`)

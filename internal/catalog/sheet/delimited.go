@@ -37,11 +37,11 @@ func decode(content []byte, encodingName string) (string, error) {
 }
 
 // readDelimited takes the separator under which the header has the most known columns.
-func readDelimited(text string) (*grid, error) {
+func readDelimited(text string, l layout) (*grid, error) {
 	best, most := ',', 0
 	for _, separator := range []rune{',', ';', '\t', '|'} {
 		start, _ := splitRows(text, separator, headerWithin)
-		if _, known := start.findHeader(); known > most {
+		if _, known := start.findHeader(l); known > most {
 			best, most = separator, known
 		}
 	}

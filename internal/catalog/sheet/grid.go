@@ -1,4 +1,4 @@
-// Package sheet reads specs from CSV, TSV and xlsx files, and writes them as CSV.
+// Package sheet reads specs and jobs from CSV, TSV and xlsx files, and writes specs as CSV.
 package sheet
 
 import (
@@ -21,7 +21,7 @@ const (
 )
 
 var errTooManyRows = fmt.Errorf(
-	"it has more than the limit of %d rows or %d columns. Split it, or delete what is not specs",
+	"it has more than the limit of %d rows or %d columns. Split it, or delete what is not needed",
 	maxRows,
 	maxColumns,
 )
@@ -55,10 +55,10 @@ func (g *grid) add(number int, cells []string) error {
 	return nil
 }
 
-func readGrid(content []byte, options Options) (*grid, error) {
+func readGrid(content []byte, options Options, l layout) (*grid, error) {
 	switch {
 	case bytes.HasPrefix(content, []byte("PK\x03\x04")):
-		return readWorkbook(content, options.Sheet)
+		return readWorkbook(content, options.Sheet, l)
 	case bytes.HasPrefix(content, []byte("\xd0\xcf\x11\xe0")):
 		return nil, errors.New("it is an old .xls workbook, or has a password. Save it as .xlsx with no password, or as CSV")
 	case options.Sheet != "":
@@ -68,5 +68,5 @@ func readGrid(content []byte, options Options) (*grid, error) {
 	if err != nil {
 		return nil, err
 	}
-	return readDelimited(text)
+	return readDelimited(text, l)
 }

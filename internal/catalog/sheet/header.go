@@ -9,6 +9,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 	"golang.org/x/text/width"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
 )
@@ -63,7 +64,7 @@ var titles = func() map[string]field {
 var (
 	notLetterOrDigit = regexp.MustCompile(`[^\pL\pN]+`)
 	bracketedUnit    = regexp.MustCompile(`^(.+?)\s*[(\[]\s*(.*?)\s*[)\]][\s*:]*$`)
-	trailingUnit     = regexp.MustCompile(`(?i)^(.+?)[\s_/,]+(?:in\s+)?([kmgt]i?b|[kmgt]i|v?cpus?|cores?|millicores?)$`)
+	trailingUnit     = regexp.MustCompile(`(?i)^(.+?)[\s_/,]+(?:in\s+)?([kmgt]i?b|[kmgt]i|v?cpus?|cores?|milli(?:cores?)?)$`)
 	joinedUnit       = regexp.MustCompile(`(?i)^(.+?)(?:in)?([kmgt]i?b|[kmgt]i)$`)
 )
 
@@ -111,7 +112,7 @@ var synonyms = []synonym{
 	{regexp.MustCompile(`^ephemeralstorage$`), fieldEphemeralStorage},
 	{regexp.MustCompile(`^(gpu|card|accelerator)(type|model|name)$`), fieldAccelerator},
 	{
-		regexp.MustCompile(`^(gpus|cards|accelerators|(gpu|card|accelerator)(count|qty|quantity|num|number)|(num|numberof)gpus|卡数)$`),
+		regexp.MustCompile(`^(gpus|cards|accelerators|(gpu|card|accelerator)(count|qty|quantity|num|number)|(num|numberof)gpus?|卡数)$`),
 		fieldAcceleratorCount,
 	},
 	{regexp.MustCompile(`^gpu$`), fieldAccelerator},
@@ -155,16 +156,23 @@ func takesUnit(f field, unit string) bool {
 	return unit == "" || f != fieldName && f != fieldAccelerator && f != fieldAcceleratorCount
 }
 
-// findHeader picks the first row with the most known headings, among those that have one for the name.
-func (g *grid) findHeader() (index, known int) {
+// layout is a kind of sheet.
+type layout struct {
+	columns func(header row) []column
+	// fields are those that it reads. A header has at least one of needs.
+	fields, needs []field
+}
+
+var specLayout = layout{columns: parseColumns, fields: fields, needs: []field{fieldName}}
+
+// findHeader picks the first row with the most known headings, among those that have one that is needed.
+func (g *grid) findHeader(l layout) (index, known int) {
 	for i, r := range g.rows[:min(len(g.rows), headerWithin)] {
-		found := map[field]bool{}
-		for _, c := range parseColumns(r) {
-			if c.field != "" {
-				found[c.field] = true
-			}
+		found := sets.New[field]()
+		for _, c := range l.columns(r) {
+			found.Insert(c.field)
 		}
-		if found[fieldName] && len(found) > known {
+		if found.Delete(""); found.HasAny(l.needs...) && len(found) > known {
 			index, known = i, len(found)
 		}
 	}

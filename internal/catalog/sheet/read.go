@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"maps"
 	"regexp"
 	"slices"
@@ -50,15 +51,19 @@ func (e CellErrors) Error() string {
 
 // Read reads the specs in the file at path.
 func Read(path string, options Options) (*File, error) {
-	var content []byte
-	err := textfile.WithBytes(path, maxFileSize, func(r io.Reader) (err error) {
-		content, err = io.ReadAll(r)
-		return err
-	})
+	content, err := readBytes(path)
 	if err != nil {
 		return nil, err
 	}
 	return parse(content, options)
+}
+
+func readBytes(path string) (content []byte, err error) {
+	err = textfile.WithBytes(path, maxFileSize, func(r io.Reader) (err error) {
+		content, err = io.ReadAll(r)
+		return err
+	})
+	return content, err
 }
 
 type reader struct {
@@ -71,30 +76,56 @@ type reader struct {
 	rowOfName      map[string]int
 }
 
-func parse(content []byte, options Options) (*File, error) {
-	g, err := readGrid(content, options)
+// newReader has read the header, and gives the rows below it. It is nil where there is no header.
+func newReader(content []byte, options Options, l layout) (r *reader, body []row, err error) {
+	g, err := readGrid(content, options, l)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	at, known := g.findHeader()
+	at, known := g.findHeader(l)
 	if known == 0 {
-		return nil, fmt.Errorf(
-			`it has no header in its first %d rows. One column must be headed "name" or "Specification ID", or a word such as "InstanceType"`,
-			headerWithin,
-		)
+		return nil, nil, nil
 	}
 	header, body := g.rows[at], g.rows[at+1:]
 	if len(body) > maxRows {
-		return nil, errTooManyRows
+		return nil, nil, errTooManyRows
 	}
-	r := &reader{options: options, columns: parseColumns(header), rowOfName: map[string]int{}}
+	r = &reader{options: options, columns: l.columns(header), rowOfName: map[string]int{}}
 	r.decimalComma = g.decimalComma || slices.ContainsFunc(body, r.hasDecimalComma)
-	r.checkHeader(header)
-	for _, row := range body {
-		// Printing, or pasting two exports together, repeats the header.
-		if !slices.Equal(row.cells, header.cells) {
-			r.readRow(row)
+	r.checkHeader(header, l)
+	// Printing, or pasting two exports together, repeats the header.
+	return r, slices.DeleteFunc(body, func(row row) bool { return slices.Equal(row.cells, header.cells) }), nil
+}
+
+// cellsOf gives one for each column, and then any that are beyond the last.
+func (r *reader) cellsOf(row row) iter.Seq2[column, string] {
+	return func(yield func(column, string) bool) {
+		for i := range max(len(row.cells), len(r.columns)) {
+			c, text := column{index: i}, ""
+			if i < len(r.columns) {
+				c = r.columns[i]
+			}
+			if i < len(row.cells) {
+				text = row.cells[i]
+			}
+			if !yield(c, text) {
+				return
+			}
 		}
+	}
+}
+
+func parse(content []byte, options Options) (*File, error) {
+	r, body, err := newReader(content, options, specLayout)
+	if err != nil {
+		return nil, err
+	}
+	if r == nil {
+		const needed = `One column must be headed "name" or "Specification ID", or a word such as "InstanceType"`
+		return nil, fmt.Errorf("it has no header in its first %d rows. %s", headerWithin, needed)
+	}
+	for _, row := range body {
+		r.readRow(row)
 	}
 	if r.bad != nil {
 		// A column that went unread is often why a row is bad.
@@ -117,7 +148,7 @@ func (r *reader) reject(row row, c column, err error) {
 	r.bad = append(r.bad, fmt.Sprintf("row %d, %s: %v", row.number, c, err))
 }
 
-func (r *reader) checkHeader(header row) {
+func (r *reader) checkHeader(header row, l layout) {
 	for _, c := range r.columns {
 		first := slices.IndexFunc(r.columns, func(other column) bool {
 			return other.field == c.field && (c.field != "" || other.title == c.title)
@@ -128,11 +159,8 @@ func (r *reader) checkHeader(header row) {
 		if err := checkComputed(column{field: fieldName}, c.title); err != nil {
 			r.reject(header, column{index: c.index}, err)
 		}
-		if meant, near := c.nearMiss(); near && c.field == "" {
-			r.file.Warnings = append(
-				r.file.Warnings,
-				fmt.Sprintf("The %s is not read as part of the spec. If you meant %q, rename it.", c, meant),
-			)
+		if meant, near := c.nearMiss(); near && c.field == "" && slices.Contains(l.fields, meant) {
+			r.file.Warnings = append(r.file.Warnings, fmt.Sprintf("The %s is not read. If you meant %q, rename it.", c, meant))
 		}
 	}
 }
@@ -148,14 +176,7 @@ type draft struct {
 func (r *reader) readRow(row row) {
 	d := draft{Row: Row{Other: map[string]string{}}, count: -1}
 	cellsAreGood := true
-	for i := range max(len(row.cells), len(r.columns)) {
-		c, text := column{index: i}, ""
-		if i < len(r.columns) {
-			c = r.columns[i]
-		}
-		if i < len(row.cells) {
-			text = row.cells[i]
-		}
+	for c, text := range r.cellsOf(row) {
 		err := checkComputed(c, text)
 		if err == nil {
 			err = r.readCell(&d, c, unguard(strings.TrimPrefix(text, unsavedFormula)))

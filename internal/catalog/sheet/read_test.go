@@ -100,8 +100,8 @@ func TestUnknownColumnsPassThrough(t *testing.T) {
 	Must(t, err)
 	Equal(t, "other columns", file.Rows[0].Other, map[string]string{"Memroy (GB)": "64", "Note": "x", "Cores": ""})
 	Equal(t, "warnings", file.Warnings, []string{
-		`The column C (Memroy (GB)) is not read as part of the spec. If you meant "memory", rename it.`,
-		`The column E (Cores) is not read as part of the spec. If you meant "cpu", rename it.`,
+		`The column C (Memroy (GB)) is not read. If you meant "memory", rename it.`,
+		`The column E (Cores) is not read. If you meant "cpu", rename it.`,
 	})
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/xuri/excelize/v2"
 )
 
-func readWorkbook(content []byte, name string) (*grid, error) {
+func readWorkbook(content []byte, name string, l layout) (*grid, error) {
 	// Equal limits keep the library from unpacking into temporary files. Raw values keep a format from rounding 0.5 to 1.
 	book, err := excelize.OpenReader(
 		bytes.NewReader(content),
@@ -27,22 +27,22 @@ func readWorkbook(content []byte, name string) (*grid, error) {
 		return readSheet(book, name)
 	}
 
-	found, withSpecs := &grid{}, []string{}
+	found, withHeader := &grid{}, []string{}
 	for _, name := range names {
 		if visible, _ := book.GetSheetVisible(name); !visible {
 			continue
 		}
 		g, err := readSheet(book, name)
-		if _, known := g.findHeader(); known == 0 && len(names) > 1 {
+		if _, known := g.findHeader(l); known == 0 && len(names) > 1 {
 			continue
 		} else if err != nil {
 			return nil, err
 		}
 		found = g
-		withSpecs = append(withSpecs, name)
+		withHeader = append(withHeader, name)
 	}
-	if len(withSpecs) > 1 {
-		return nil, fmt.Errorf("more than one of its sheets has specs. Set sheet to one of %q", withSpecs)
+	if len(withHeader) > 1 {
+		return nil, fmt.Errorf("more than one of its sheets has such a header. Set sheet to one of %q", withHeader)
 	}
 	return found, nil
 }
