@@ -23,7 +23,7 @@ func (o *Overview) Text(where string) string {
 	var examples []string
 	waiting, unmade := len(o.Others), 0
 	for _, group := range o.Groups {
-		wait, title := "", wording.Counted(len(group.Pods), "pod")+": "+wording.Few(group.Pods)
+		wait, title := "-", wording.Counted(len(group.Pods), "pod")+": "+wording.Few(group.Pods)
 		if group.LongestWait != nil {
 			wait = duration.HumanDuration(time.Duration(*group.LongestWait) * time.Second)
 		}

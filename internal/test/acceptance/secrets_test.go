@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/test/expect"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/test/sample"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/test/testenv"
 )
 
@@ -123,5 +124,18 @@ func TestNoCredentialReachesAMessageOrALog(t *testing.T) {
 				hidden(t, printed)
 			}
 		}
+	})
+}
+
+func TestASecretInAManifestIsCheckedAndNotStored(t *testing.T) {
+	offline(t, func(t *testing.T, w *Workspace) {
+		w.Write("lab.json", w.Read("lab.json")+wholeCluster)
+		w.Write("job.yaml", sample.Document(`{apiVersion: v1, kind: Secret, metadata: {name: a}, stringData: {token: hunter2}}`)+
+			sample.Workload{Kind: "Job", Name: "train", Replicas: 2, Resources: sample.Cards(8)}.String())
+		applied := w.Configure(onLab, `data "aiinfra_workload_fit" "job" {
+		  cluster   = "lab"
+		  workloads = { train = { manifest = file("job.yaml") } }
+		}`, output("status", "data.aiinfra_workload_fit.job.status")).Apply().Output("status", `"fits"`)
+		Lacks(t, applied.Raw+w.Read("terraform.tfstate"), "hunter2")
 	})
 }

@@ -1,0 +1,121 @@
+package command
+
+import (
+	"cmp"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	. "github.com/aiinfra/terraform-provider-aiinfra/internal/test/expect"
+)
+
+// everyPlan has the project's own, or all of a larger set that is kept beside the repository.
+func everyPlan(t *testing.T) []string {
+	plans, err := filepath.Glob(Path("..", "shared", "plans", "*.json"))
+	if plans == nil {
+		plans, err = filepath.Glob(PlanFile("*"))
+	}
+	Must(t, err)
+	return plans
+}
+
+// dumpFor is that of a case about the plan's provider.
+func dumpFor(plan string) string {
+	name := map[string]string{"gke": "gke-shrink", "aks": "aks-shrink", "k8s": "k8s-deployment-update", "hel": "helm-manifest-update"}[filepath.Base(plan)[:3]]
+	return Path("internal", "test", "testdata", "cases", "plan-"+cmp.Or(name, "aws-shrink")+".json")
+}
+
+func TestEveryPlanThatHasNotErroredGivesAnAnswer(t *testing.T) {
+	for _, plan := range everyPlan(t) {
+		got := run(t, "check", "--snapshot", dumpFor(plan), "--plan", plan, "-o", "json")
+		var answer struct{ Status string }
+		if strings.Contains(plan, "errored") {
+			got.is(t, Failed, "plan again")
+		} else if json.Unmarshal([]byte(got.output), &answer) != nil || answer.Status == "" {
+			t.Errorf("%s: %s", plan, got.output)
+		}
+	}
+}
+
+func TestAFileThatIsNoPlanIsRefusedWithTheCommand(t *testing.T) {
+	whole := ReadFile(t, PlanFile("aws-shrink"))
+	for _, text := range []string{
+		"PK\x03\x04\x14\x00tfplan",
+		`{"@level":"info","@message":"Terraform 1.15.5","@module":"terraform.ui","type":"version"}` + "\n" + `{"@level":"info","type":"change_summary"}`,
+		whole[:len(whole)/2],
+		"Terraform will perform the following actions:",
+		"",
+	} {
+		run(t, "check", "--snapshot", dumpFor("aws"), "--plan", TempFile(t, "plan.out", text)).is(t, Failed, "terraform show -json")
+	}
+}
+
+// eachText calls visit with each string in a value, with a function that replaces it, and with the mark that makes it sensitive.
+func eachText(value any, set func(any), wrap func(any) any, visit func(text string, set func(any), mark any)) {
+	switch container := value.(type) {
+	case string:
+		visit(container, set, wrap(true))
+	case map[string]any:
+		for key, field := range container {
+			eachText(field, func(v any) { container[key] = v }, func(mark any) any { return wrap(map[string]any{key: mark}) }, visit)
+		}
+	case []any:
+		for i, item := range container {
+			marked := func(mark any) any {
+				marks := slices.Repeat([]any{false}, len(container))
+				marks[i] = mark
+				return wrap(marks)
+			}
+			eachText(item, func(v any) { container[i] = v }, marked, visit)
+		}
+	}
+}
+
+var everySecret = flag.Bool("every-secret", false, "mark the strings of every plan as secrets, and not only those of a few")
+
+// Each string is made a secret twice: with a value that nothing else has, and with its own where no other part of the input has that.
+func TestNoSecretOfAPlanIsInAnyOutput(t *testing.T) {
+	plans, marked := []string{PlanFile("aws-taints-labels"), PlanFile("k8s-quota-update")}, 0
+	if *everySecret {
+		plans = everyPlan(t)
+	}
+	for _, path := range plans {
+		var plan map[string]any
+		if json.Unmarshal([]byte(ReadFile(t, path)), &plan) != nil {
+			continue
+		}
+		file, others := TempFile(t, "plan.json", ""), ReadFile(t, dumpFor(path))
+		outputs := func() (all string) {
+			text, err := json.Marshal(plan)
+			Must(t, err)
+			for _, arguments := range [][]string{{"check"}, {"check", "-o", "json"}, {"check", "-o", "markdown"}, {"report", "-o", "html"}, {"explain", "-A"}} {
+				all += run(t, append(arguments, "--snapshot", dumpFor(path), "--plan", WriteFile(t, file, string(text)))...).output
+			}
+			return all
+		}
+		changes, _ := plan["resource_changes"].([]any)
+		for _, resource := range changes {
+			change := resource.(map[string]any)["change"].(map[string]any)
+			for _, side := range []string{"before", "after"} {
+				eachText(change[side], nil, func(mark any) any { return mark }, func(text string, set func(any), mark any) {
+					marked++
+					earlier := change[side+"_sensitive"]
+					change[side+"_sensitive"] = mark
+					set("hunter2-secret")
+					Lacks(t, outputs(), "hunter2")
+					set(text)
+					if len(text) > 11 && !strings.Contains(others+fmt.Sprint(resource.(map[string]any)["address"]), text) {
+						Lacks(t, outputs(), text)
+					}
+					change[side+"_sensitive"] = earlier
+				})
+			}
+		}
+	}
+	t.Log(marked, "strings")
+	Equal(t, "some were marked", marked > 20, true)
+}
