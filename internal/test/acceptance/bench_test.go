@@ -99,8 +99,12 @@ func generated[T any](from, to int, generate func(int) T) (items []T) {
 	return items
 }
 
-// writeFleet indents as kubectl does.
 func writeFleet(b *testing.B, path string, nodes, pods int) {
+	writeFleetOf(b, path, nodes, pods, fleetPod)
+}
+
+// writeFleetOf indents as kubectl does.
+func writeFleetOf(b *testing.B, path string, nodes, pods int, podOf func(int) *corev1.Pod) {
 	file, err := os.Create(path)
 	Must(b, err)
 	out := bufio.NewWriter(file)
@@ -113,7 +117,7 @@ func writeFleet(b *testing.B, path string, nodes, pods int) {
 		if i < nodes {
 			Must(b, encoder.Encode(fleetNode(i)))
 		} else {
-			Must(b, encoder.Encode(fleetPod(i-nodes)))
+			Must(b, encoder.Encode(podOf(i-nodes)))
 		}
 	}
 	_, _ = out.WriteString(`], "kind": "List"}`)
