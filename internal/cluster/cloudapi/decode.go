@@ -1,9 +1,7 @@
 package cloudapi
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -11,6 +9,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/textfile"
 )
 
 // lenient takes what the vendors' SDKs do: a number or a boolean in place of text, and the reverse.
@@ -24,20 +24,9 @@ var lenient = json.JoinOptions(
 	)),
 )
 
-// Decode reads a reply, live or saved. Its errors speak of the reply, not of Go's types.
+// Decode reads a reply, live or saved.
 func Decode[T any](body []byte, into *T) error {
-	err := json.Unmarshal(body, into, lenient)
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return fmt.Errorf("it is empty, cut short or not JSON, at byte %d", syntax.ByteOffset)
-	}
-	if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
-		return fmt.Errorf(
-			"the value at %s %w",
-			cmp.Or(semantic.JSONPointer, "the top"),
-			cmp.Or(semantic.Err, errors.New("is not the list or object that belongs there")),
-		)
-	}
-	return err
+	return textfile.DescribeJSON("", json.Unmarshal(body, into, lenient))
 }
 
 // scalar decodes a T from a value's text, which for null is empty.
@@ -73,7 +62,7 @@ func orZero[T any](parse func(string) (T, error)) func(string) (T, error) {
 func parseNumber(text string) (float64, error) {
 	number, err := strconv.ParseFloat(text, 64)
 	if err != nil || math.IsNaN(number) || math.Abs(number) >= math.MaxInt64 {
-		return 0, errors.New("is not a number")
+		return 0, errors.New("it is not a number")
 	}
 	return number, nil
 }
@@ -84,7 +73,7 @@ func parseWhole(text string) (int64, error) {
 	}
 	number, err := parseNumber(text)
 	if err != nil || number != math.Trunc(number) {
-		return 0, errors.New("is not a whole number")
+		return 0, errors.New("it is not a whole number")
 	}
 	return int64(number), nil
 }
@@ -92,7 +81,7 @@ func parseWhole(text string) (int64, error) {
 func parseFlag(text string) (bool, error) {
 	flag, err := strconv.ParseBool(text)
 	if err != nil {
-		return false, errors.New("is neither true nor false")
+		return false, errors.New("it is neither true nor false")
 	}
 	return flag, nil
 }

@@ -7,6 +7,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/lazy"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/textfile"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kinds"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
 )
@@ -93,7 +94,7 @@ func (c *Controller) readSpec(object []byte, withTemplate bool) {
 		err = Unmarshal(object, &whole)
 	}
 	if err != nil {
-		c.Unreadable = describe("", err).Error()
+		c.Unreadable = textfile.DescribeJSON("", err).Error()
 	}
 	c.Spec.Replicas, c.Spec.Parallelism, c.Spec.Suspend = counts.Spec.Replicas, counts.Spec.Parallelism, counts.Spec.Suspend
 	if withTemplate {

@@ -89,9 +89,15 @@ type itemError struct {
 	err   error
 }
 
-func (e *itemError) Error() string { return describe(fmt.Sprint("/items/", e.index), e.err).Error() }
+func (e *itemError) Error() string {
+	pointer := fmt.Sprint("/items/", e.index)
+	if described, ok := errors.AsType[*textfile.JSONError](textfile.DescribeJSON(pointer, e.err)); ok {
+		return described.Error()
+	}
+	return fmt.Sprintf("at %s, %v", textfile.FieldName(pointer), e.err)
+}
 
-// DescribeDecodeError says where in a file or a reply an error is, and speaks of no Go type.
+// DescribeDecodeError is textfile.DescribeJSON for a list of Kubernetes objects, whose items are decoded one by one.
 func DescribeDecodeError(err error) error {
 	if tooLarge, ok := errors.AsType[*textfile.TooLargeError](err); ok {
 		return tooLarge
@@ -99,24 +105,8 @@ func DescribeDecodeError(err error) error {
 	if inItem, ok := errors.AsType[*itemError](err); ok {
 		return inItem
 	}
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return fmt.Errorf("it is not valid JSON at byte %d: %w", syntax.ByteOffset, syntax.Err)
+	if semantic, ok := errors.AsType[*json.SemanticError](err); ok && semantic.JSONPointer == "" {
+		return errors.New("it holds no Kubernetes object; the table that kubectl prints without -o is not a dump")
 	}
-	return describe("", err)
-}
-
-func describe(place string, err error) error {
-	if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
-		place, err = place+string(semantic.JSONPointer), semantic.Err
-		if place == "" {
-			return errors.New("it holds no Kubernetes object; the table that kubectl prints without -o is not a dump")
-		}
-	}
-	switch {
-	case place == "":
-		return err
-	case err != nil:
-		return fmt.Errorf("at %s, %w", place, err)
-	}
-	return fmt.Errorf("the value at %s has the wrong type; in YAML, a label's value needs quotes if it looks like a number or true", place)
+	return textfile.DescribeJSON("", err)
 }

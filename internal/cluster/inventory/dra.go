@@ -5,6 +5,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/textfile"
 )
 
 // DeviceClass leaves out the driver's configuration, which can hold anything.
@@ -45,7 +47,7 @@ func (l *SliceList) Add(object []byte) error {
 	}
 	slice := l.Items[len(l.Items)-1]
 	if err := Unmarshal(object, &older); err != nil {
-		slice.Unreadable = describe("", err).Error()
+		slice.Unreadable = textfile.DescribeJSON("", err).Error()
 	}
 	for i, device := range older.Spec.Devices {
 		if device.Basic != nil && i < len(slice.Spec.Devices) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/textfile"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
 )
 
@@ -107,7 +108,7 @@ func nameOnly(object []byte, cause error) []byte {
 	if Unmarshal(object, &partial) != nil {
 		return nil
 	}
-	partial.Unreadable = describe("", cause).Error()
+	partial.Unreadable = textfile.DescribeJSON("", cause).Error()
 	object, _ = json.Marshal(partial)
 	return object
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/lazy"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/textfile"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
 )
@@ -115,7 +116,7 @@ func (o *Object) unknownFields(whole reflect.Type) []reason.Cause {
 func (o *Object) placed(at string, fields []reason.UnknownField) (causes []reason.Cause) {
 	for _, field := range fields {
 		line := o.origin(at + field.Path).Line
-		field.Path = fieldName(at + field.Path)
+		field.Path = textfile.FieldName(at + field.Path)
 		if line > 0 {
 			field.Path += fmt.Sprintf(", at line %d,", line)
 		}

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/textfile"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kinds"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/rules"
@@ -152,7 +153,7 @@ func (b *builder) newSet(p pods) *fit.PodSet {
 	}
 	if len(template.Spec.Containers) == 0 {
 		if p.count > 0 {
-			b.refuse(fieldName(p.at) + " has no containers")
+			b.refuse(textfile.FieldName(p.at) + " has no containers")
 		}
 		template.Spec.Containers = []corev1.Container{{}}
 	}

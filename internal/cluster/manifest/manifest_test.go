@@ -177,7 +177,7 @@ func TestNoPodIsLeftOutInSilence(t *testing.T) {
 func TestWhatIsWrongIsNamed(t *testing.T) {
 	const containers, required = "      containers:", "requiredDuringSchedulingIgnoredDuringExecution"
 	for _, row := range [][3]string{
-		{"parallelism: 2", `parallelism: "2"`, "job.yaml:6: spec.parallelism has the wrong type; take off its quotes"},
+		{"parallelism: 2", `parallelism: "2"`, "job.yaml:6: spec.parallelism must be a whole number; take off its quotes"},
 		{`cpu: "4"`, "cpu: four", "job.yaml:13: spec.template.spec.containers[0].resources.limits.cpu cannot be used"},
 		{`cpu: "4"`, "cpu: [4", "not valid YAML"},
 		{"name: j", "name: {{ .Release.Name }}", "helm template"},

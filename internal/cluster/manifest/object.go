@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"reflect"
 	"strconv"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/textfile"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kinds"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
@@ -136,34 +136,11 @@ func (o *Object) decode(into any) error { return o.decodeAt("", o.json, into) }
 
 // decodeAt is for a part of the object, which is at a JSON pointer.
 func (o *Object) decodeAt(at string, text []byte, into any) error {
-	err := json.Unmarshal(text, into, inventory.Decoding)
-	semantic, ok := errors.AsType[*json.SemanticError](err)
-	if !ok {
-		return err
+	err := textfile.DescribeJSON(at, json.Unmarshal(text, into, inventory.Decoding))
+	if described, ok := errors.AsType[*textfile.JSONError](err); ok {
+		return o.fault(described.Pointer, described.Error())
 	}
-	pointer := at + string(semantic.JSONPointer)
-	fault := fieldName(pointer) + " has the wrong type"
-	switch {
-	case semantic.Err != nil:
-		fault = fmt.Sprintf("%s cannot be used: %v", fieldName(pointer), semantic.Err)
-	case semantic.GoType != nil && semantic.GoType.Kind() == reflect.String:
-		fault = fieldName(pointer) + " must be text; put it in quotes"
-	case semantic.JSONKind == '"':
-		fault += "; take off its quotes"
-	}
-	return o.fault(pointer, fault)
-}
-
-// fieldName spells a JSON pointer as Kubernetes' own messages do.
-func fieldName(pointer string) (name string) {
-	for token := range jsontext.Pointer(pointer).Tokens() {
-		if _, err := strconv.Atoi(token); err == nil {
-			name += "[" + token + "]"
-		} else {
-			name += "." + token
-		}
-	}
-	return strings.TrimPrefix(name, ".")
+	return err
 }
 
 // CheckNamespace refuses an object that names another namespace than one which was asked for, as kubectl does.

@@ -57,9 +57,8 @@ func (r *reader) placed(err error, text []byte) error {
 		found.Line, _ = strconv.Atoi(parts[1])
 		found.Fault = "it is not valid YAML: " + parts[2]
 	}
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		found.Line = lineAt(text, syntax.ByteOffset)
-		found.Fault = "it is not valid JSON: " + syntax.Err.Error()
+	if described, ok := errors.AsType[*textfile.JSONError](textfile.DescribeJSON("", err)); ok {
+		found.Line, found.Fault = lineAt(text, described.Offset), described.Error()
 	}
 	if bytes.Contains(text, []byte("{{")) {
 		found.Fault += ". If it is a chart's template, render it first with `helm template`"

@@ -167,7 +167,7 @@ func countLines(text []byte) int { return bytes.Count(text, []byte("\n")) }
 
 var (
 	lineInError = regexp.MustCompile(`\bline \d+`)
-	itemInError = regexp.MustCompile(`at /items/\d+`)
+	itemInError = regexp.MustCompile(`\bitems\[\d+`)
 )
 
 // renumber changes the numbers that end each place in an error. The parsers give them only as text.

@@ -85,7 +85,7 @@ func TestAFaultInALongYAMLListCanBeFound(t *testing.T) {
 	items := yamlNodes(0, manyNodes)
 	list := yamlList(items)
 	badQuantity := strings.NewReplacer(`cpu: "591"`, `cpu: "591 cars"`).Replace
-	const atBadQuantity = "at /items/590/status/allocatable/cpu"
+	const atBadQuantity = "items[590].status.allocatable.cpu"
 	for text, message := range map[string]string{
 		strings.TrimSuffix(list, "kind: List\n"):                 "it is cut short",
 		strings.Replace(list, "name: node-590", "name: a: b", 1): fmt.Sprintf("line %d: mapping values", 2+590*11+8),
@@ -94,7 +94,7 @@ func TestAFaultInALongYAMLListCanBeFound(t *testing.T) {
 		badQuantity(list):                                        atBadQuantity,
 		badQuantity("kind: List\nitems:\n" + items):              atBadQuantity,
 		badQuantity(strings.Replace(list, "name: node-300", "name: &name node-300", 1)): atBadQuantity,
-		list + "---\n" + yamlList(badQuantity(yamlNode(590))):                           "at /items/0/status",
+		list + "---\n" + yamlList(badQuantity(yamlNode(590))):                           "items[0].status",
 	} {
 		_, err := decodeDump(strings.NewReader(text), nil)
 		ErrorContains(t, err, message)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -243,4 +244,29 @@ func TestAChangeEndsAsTheCheckSaid(t *testing.T) {
 	t.Log(said)
 	f.RequireLoopback(t)
 
+}
+
+// The server fills in many fields of a template. None of them may read as a change to it, least of all on a cluster with no room to roll.
+func TestWhatIsAppliedAgainChangesNothing(t *testing.T) {
+	f := startFleet(t)
+	f.clear()
+	f.Create(t, sample.Node{Name: "gpu-1", Cards: 4}.String())
+	const defaulted = `serviceAccountName: a, volumes: [{name: a, secret: {secretName: a}}, {name: b, emptyDir: {}}, {name: c, hostPath: {path: /a}},
+		{name: d, projected: {sources: [{serviceAccountToken: {path: a}}, {downwardAPI: {items: [{path: b, fieldRef: {fieldPath: metadata.name}}]}}]}}],
+		initContainers: [{name: a, image: "a:1", ports: [{containerPort: 80}], restartPolicy: Always, readinessProbe: {httpGet: {port: 80}},
+		resources: {limits: {cpu: 0.5, memory: 1024Mi}}, env: [{name: A, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}]}]`
+	var manifests string
+	for _, kind := range []string{"Deployment", "StatefulSet", "DaemonSet", "Job"} {
+		w := sample.Workload{Kind: kind, Name: strings.ToLower(kind), Replicas: 1, Resources: sample.Cards(1), Pod: defaulted}
+		f.apply(w)
+		manifests += w.String()
+	}
+	Equal(t, "they run", f.Reach(untilItRuns, f.allRun), true)
+	saved := TempFile(t, "saved.json", runInProcess(t, "snapshot", "--kubeconfig", f.Kubeconfig).output)
+	for _, text := range []string{manifests, f.Kubectl(t, "get", "all", "-o", "yaml")} {
+		for _, source := range [][]string{{"--kubeconfig", f.Kubeconfig}, {"--snapshot", saved}} {
+			got := runInProcess(t, append(source, "check", "-f", TempFile(t, "all.yaml", text))...)
+			Contains(t, got.output, "fits: this change breaks nothing.")
+		}
+	}
 }

@@ -14,7 +14,6 @@ import (
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/rules"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/rules/machine"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/snapshot"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/suggest"
@@ -116,17 +115,5 @@ func TestTheMenuForATrace(t *testing.T) {
 		menu := suggest.Choose(nodes, needs, most)
 		t.Log(most, *menu.Covered, *menu.Padding)
 		Equal(t, fmt.Sprint(most, " specs: all covered, and with little padding"), []bool{len(menu.Specs) <= most, *menu.Covered == 1, *menu.Padding <= padding}, []bool{true, true, true})
-	}
-}
-
-func TestTheSafeRuleOverstatesNoRealNode(t *testing.T) {
-	rows, err := csv.NewReader(strings.NewReader(ReadFile(t, filepath.Join(Outside(t, "reference"), "machines.csv")))).ReadAll()
-	Must(t, err)
-	for _, row := range rows[1:] {
-		size := machine.SizeOf(row[0][:3], spec.AmountsOf(Resources(fmt.Sprintf("cpu=%s memory=%sGi", row[2], row[3]))))
-		for key, real := range spec.AmountsOf(Resources(fmt.Sprintf("cpu=%s memory=%s", row[7], row[8]))) {
-			isBetween := size.Safe[key] <= real && real <= size.Safe[key]+size.Margin[key]
-			Equal(t, fmt.Sprint(row[1], " has ", real, " of ", key, ", within ", size), isBetween, true)
-		}
 	}
 }

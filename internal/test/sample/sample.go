@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/snapshot"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/test/expect"
 )
 
@@ -124,4 +126,12 @@ func (w Workload) On(nodes ...string) string {
 			spec: {nodeName: %q, %s}, status: %s}`, w.Name, i, owner, node, w.podFields(), status)
 	}
 	return text
+}
+
+// Inventory is what a dump of these objects is read as.
+func Inventory(t testing.TB, objects ...string) *inventory.Inventory {
+	t.Helper()
+	read, err := snapshot.Read(Dump(t, objects...), nil)
+	expect.Must(t, err)
+	return read
 }
