@@ -80,6 +80,13 @@ func Misspelt(text string, candidates []string) (string, bool) {
 	return nearest, swapped || distance <= (len(text)+4)/5
 }
 
+// Mistyped is Misspelt for candidates that are only some of the right words, so that a further one must not pass for a slip.
+func Mistyped(text string, candidates []string) (string, bool) {
+	nearest, isNear := Misspelt(text, candidates)
+	isOtherBound := strings.HasPrefix(text, "max") && strings.HasPrefix(nearest, "min")
+	return nearest, isNear && editDistance(text, nearest) <= 2 && !isOtherBound
+}
+
 func editDistance(a, b string) int {
 	return levenshtein.Distance(strings.ToLower(a), strings.ToLower(b), nil)
 }

@@ -246,7 +246,7 @@ func (d *declared) checkFields(kind *kinds.Kind) {
 	_ = d.decode(&whole) // A spec that is no map has failed an expression.
 	var found []reason.UnknownField
 	for _, name := range slices.Sorted(maps.Keys(whole.Spec)) {
-		meant, isNear := spec.Misspelt(name, read)
+		meant, isNear := spec.Mistyped(name, read)
 		holdsPod := kind.IsShipped && len(kind.Sets) > 0 && bytes.Contains(whole.Spec[name], []byte(`"containers"`))
 
 		switch {

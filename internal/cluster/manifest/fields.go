@@ -94,8 +94,11 @@ func meantBy(name string, t reflect.Type) string {
 		return "parallelism"
 	}
 	isWhole := strings.HasPrefix(t.PkgPath(), "k8s.io/")
-	meant, near := spec.Misspelt(name, slices.Collect(maps.Keys(fields)))
-	if near && (!isWhole || slices.Contains(placementFields, meant)) {
+	known := slices.Collect(maps.Keys(fields))
+	if meant, isNear := spec.Misspelt(name, known); isNear && isWhole && slices.Contains(placementFields, meant) {
+		return meant
+	}
+	if meant, isNear := spec.Mistyped(name, known); isNear && !isWhole {
 		return meant
 	}
 	if isWhole && slices.Contains(placementFields, name) || slices.Contains(fixedFields, name) {

@@ -12,7 +12,7 @@ const servingRuntime = `{apiVersion: serving.kserve.io/v1alpha1, kind: ClusterSe
 
 func TestThePodsOfModelServersAndPipelines(t *testing.T) {
 	const cards = "resources: {limits: {nvidia.com/gpu: 2}}"
-	const model = "predictor: {minReplicas: 3, model: {modelFormat: {name: huggingface}, " + cards + "}}"
+	const model = "predictor: {minReplicas: 3, maxReplicas: 5, model: {modelFormat: {name: huggingface}, " + cards + "}}"
 	for _, row := range [][2]string{
 		{"---\n" + servingRuntime + object("isvc", model), "predictor 3 2"},
 		{object("isvc", model), "ServingRuntime"},
@@ -29,10 +29,11 @@ func TestThePodsOfModelServersAndPipelines(t *testing.T) {
 		{object("workflow", "templates: [{name: all, steps: []}, {name: a, container: {"+cards+"}}, {name: b, script: {}}]"), "a 1 0/2; b 1 0/0; phases [[0] [1]]"},
 		{object("taskrun", "taskRef: {name: a}"), "in the Task that taskRef names"},
 		{object("workspace", ""), "KAITO works out its pods"},
-		{object("prometheus", "replicas: 2, shards: 2"), "main 4 0.01/0"},
+		{object("prometheus", "replicas: 2, shards: 2, ruleSelector: {}"), "main 4 0.01/0"},
 	} {
 		got, err := describe(row[0])
 		Must(t, err)
 		Contains(t, got, row[1])
+		Lacks(t, got, "Did you mean")
 	}
 }

@@ -25,7 +25,9 @@ type sparkApplicationSpec struct {
 	OverheadFactor string            `json:"memoryOverheadFactor"`
 	BatchScheduler string            `json:"batchScheduler"`
 	BatchOptions   struct {
-		Queue string `json:"queue"`
+		Queue     string              `json:"queue"`
+		Priority  string              `json:"priorityClassName"`
+		Resources corev1.ResourceList `json:"resources"`
 	} `json:"batchSchedulerOptions"`
 	Dynamic struct {
 		IsEnabled bool  `json:"enabled"`
@@ -70,8 +72,13 @@ func readSparkApplication(b *builder) error {
 	if app.BatchScheduler == spec.VolcanoScheduler {
 		b.takeVolcanoQueue(app.BatchOptions.Queue, "the operator's --enable-batch-scheduler")
 	}
-	if unread := slices.IndexFunc(slices.Sorted(maps.Keys(app.Conf)), sparkPlacement.MatchString); unread >= 0 {
-		b.job.CannotCheck(reason.Unsupported{Object: b.job.Object, Setting: slices.Sorted(maps.Keys(app.Conf))[unread]})
+	if len(app.BatchOptions.Resources) > 0 {
+		b.job.CannotCheck(reason.Unsupported{Object: b.job.Object, Setting: "batchSchedulerOptions.resources"})
+	}
+	for _, setting := range slices.Sorted(maps.Keys(app.Conf)) {
+		if sparkPlacement.MatchString(setting) {
+			b.job.CannotCheck(reason.Unsupported{Object: b.job.Object, Setting: setting})
+		}
 	}
 	stated, _ := strconv.ParseInt(app.Conf["spark.executor.instances"], 10, 32)
 	executors := countOr(app.Executor.Instances, cmp.Or(stated, 2))
