@@ -140,7 +140,12 @@ func addClusterFlags(flags *pflag.FlagSet) *clusterFlags {
 	c := &clusterFlags{}
 	flags.StringVar(&c.plan.file, "plan", "", "the JSON `file` of a Terraform plan or state, or - for standard input")
 	flags.StringVar(&c.plan.target, "target", "", "the `address` of a resource or a module, to pick one cluster of a plan")
-	flags.StringArrayVar(&c.plan.ignore, "ignore", nil, "pass over a `name`: Kind, Kind.group, or a Terraform address and all under it; repeatable")
+	flags.StringArrayVar(
+		&c.plan.ignore,
+		"ignore",
+		nil,
+		"pass over a `name`: Kind, Kind.group, or a Terraform address and all under it; repeatable",
+	)
 	flags.StringArrayVar(&c.kinds, "kinds", nil, kindsHelp)
 
 	flags.DurationVar(&c.maxAge, "max-snapshot-age", 0, "refuse a snapshot that is older than this, or has no date")

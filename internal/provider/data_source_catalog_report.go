@@ -28,14 +28,18 @@ func readReportQuery(config input) reportQuery {
 
 func fleetAttributes() dataSourceAttributes {
 	return dataSourceAttributes{
-		"cluster":   computedText("The cluster's name."),
-		"k8s_key":   computedText("The resource key that counts the cards."),
-		"model":     computedText("The cards' model. Empty where no label names it."),
-		"unit":      computedText("What one of the key is: `card`, `slice` or `share`."),
-		"total":     computedCount("Those that the nodes have, by capacity. It is the sum of `unhealthy`, `used` and `free`."),
-		"unhealthy": computedCount("Those on a node that is not Ready, and those not in use that are not allocatable or are on a cordoned node."),
-		"used":      computedCount("Those that pods hold. It is null, as are `free`, `blocked`, `waiting` and `largest`, where the pods could not be read."),
-		"free":      computedCount("Those that are left."),
+		"cluster": computedText("The cluster's name."),
+		"k8s_key": computedText("The resource key that counts the cards."),
+		"model":   computedText("The cards' model. Empty where no label names it."),
+		"unit":    computedText("What one of the key is: `card`, `slice` or `share`."),
+		"total":   computedCount("Those that the nodes have, by capacity. It is the sum of `unhealthy`, `used` and `free`."),
+		"unhealthy": computedCount(
+			"Those on a node that is not Ready, and those not in use that are not allocatable or are on a cordoned node.",
+		),
+		"used": computedCount(
+			"Those that pods hold. It is null, as are `free`, `blocked`, `waiting` and `largest`, where the pods could not be read.",
+		),
+		"free": computedCount("Those that are left."),
 		"blocked": computedCount(
 			"Those that are free, and would stay idle now even if their node were filled with the one size that uses most of them.",
 		),

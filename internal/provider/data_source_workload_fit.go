@@ -67,7 +67,9 @@ func workloadFitAttributes() dataSourceAttributes {
 			Computed: true, MarkdownDescription: "What the change makes worse, the worst first.",
 			NestedObject: schema.NestedAttributeObject{Attributes: dataSourceAttributes{
 				"object": computedText("`namespace/Kind/name` of the top owner, or `spec/NAME`."),
-				"effect": computedText("`pending`, `lost`, `blocks`, `cannot_restart`, `leaves`, `breaks`, `shrinks`, `preempted` or `moves`."),
+				"effect": computedText(
+					"`pending`, `lost`, `blocks`, `cannot_restart`, `leaves`, `breaks`, `shrinks`, `preempted` or `moves`.",
+				),
 				"status": computedText("What it counts as, in both statuses."),
 				"pods":   computedCount("How many of its pods."),
 				"cause":  computedText("The workload and line, or the argument."),

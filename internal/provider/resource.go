@@ -214,7 +214,12 @@ func streamCatalog[Identity, Model any](ctx context.Context, r *resourceBase, re
 }
 
 // warnOfDefinitions is called once the plan is final.
-func (r *resourceBase) warnOfDefinitions(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse, offers ...spec.OfferID) {
+func (r *resourceBase) warnOfDefinitions(
+	ctx context.Context,
+	req resource.ModifyPlanRequest,
+	resp *resource.ModifyPlanResponse,
+	offers ...spec.OfferID,
+) {
 	if !resp.Plan.Raw.IsNull() && !resp.Plan.Raw.Equal(req.State.Raw) && !resp.Diagnostics.HasError() {
 		addNotes(&resp.Diagnostics, r.changes.WarnOfDefinitions(ctx, offers))
 	}

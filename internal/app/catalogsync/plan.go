@@ -158,7 +158,8 @@ func (r *Runner) checkNameConflict(ctx context.Context, id spec.OfferID, offer s
 		_, err = copies.IsPublished(ctx, opened.ID, offer)
 	}
 	if isForeign(err) {
-		return diagnostic.Refusal(fmt.Sprintf("Spec %q cannot be published on cluster %q", id.Spec, id.Cluster), "%s", diagnostic.Sentence(err))
+		summary := fmt.Sprintf("Spec %q cannot be published on cluster %q", id.Spec, id.Cluster)
+		return diagnostic.Refusal(summary, "%s", diagnostic.Sentence(err))
 	}
 	return nil
 }
@@ -175,7 +176,8 @@ func (r *Runner) warnOfUnfinished(ctx context.Context, c Change) (notes []Note) 
 		if !left.Unfinished || owner == c.Owner || c.carriesOn(left) {
 			continue
 		}
-		notes = append(notes, Note{Finding: diagnostic.Warning("An apply that was cut off left "+wording.Few(left.Names())+" in the catalog",
+		summary := "An apply that was cut off left " + wording.Few(left.Names()) + " in the catalog"
+		notes = append(notes, Note{Finding: diagnostic.Warning(summary,
 			"Unless it is still running, no state has them. Import them into an aiinfra_catalog with the ID %q, to keep or destroy them.",
 			strings.Join(left.Names(), ","))})
 	}

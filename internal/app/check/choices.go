@@ -1,7 +1,6 @@
 package check
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/change"
@@ -49,7 +48,8 @@ func (c *checker) judgeChoices(whole change.Change) (*verdict, error) {
 		}
 	}
 	if !isSettled {
-		found.findings.CannotCheck(reason.TooManyWays{Choice: choices[0].Subject, Fix: "Make the change in smaller steps, or name the nodes with --drain."})
+		const fix = "Make the change in smaller steps, or name the nodes with --drain."
+		found.findings.CannotCheck(reason.TooManyWays{Choice: choices[0].Subject, Fix: fix})
 	}
 	return found, nil
 }
@@ -118,7 +118,7 @@ func (c *checker) judgeWays(whole change.Change, ways [][]inventory.Edit, isAll 
 }
 
 func worseOf(known, found *verdict) *verdict {
-	if known == nil || cmp.Or(found.status.Compare(known.status), found.statusNow.Compare(known.statusNow), cmp.Compare(len(found.rows), len(known.rows))) > 0 {
+	if known == nil || found.severity().compare(known.severity()) > 0 {
 		return found
 	}
 	return known

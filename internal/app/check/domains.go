@@ -39,7 +39,8 @@ func (c *checker) judgeEachDomain(whole change.Change) (*verdict, error) {
 		return nil, fmt.Errorf("--lose-each: no node has the label %q. %s", key, wording.Nearest(key, sets.List(known)))
 	}
 	if unlabelled != nil {
-		whole.Note(fit.Always, reason.Remark{Finding: fmt.Sprintf("With no label %s, %s never lost.", key, wording.Few(unlabelled)+wording.Agree(len(unlabelled), " was", " were"))})
+		subject := wording.Few(unlabelled) + wording.Agree(len(unlabelled), " was", " were")
+		whole.Note(fit.Always, reason.Remark{Finding: fmt.Sprintf("With no label %s, %s never lost.", key, subject)})
 	}
 	lose := func(value string) change.Change {
 		lost := whole.Plus(change.Lose(nodes[value], "--lose-each "+key+"="+value))
@@ -52,9 +53,7 @@ func (c *checker) judgeEachDomain(whole change.Change) (*verdict, error) {
 	if err != nil {
 		return nil, err
 	}
-	worst := slices.MaxFunc(values, func(a, b string) int {
-		return cmp.Or(statuses[a].status.Compare(statuses[b].status), statuses[a].now.Compare(statuses[b].now), cmp.Compare(statuses[a].rows, statuses[b].rows))
-	})
+	worst := slices.MaxFunc(values, func(a, b string) int { return statuses[a].compare(statuses[b]) })
 	found, err := c.judge(lose(worst))
 	if err != nil {
 		return nil, err
@@ -67,14 +66,20 @@ func (c *checker) judgeEachDomain(whole change.Change) (*verdict, error) {
 	return found, nil
 }
 
-// domainStatus is all that is kept of a verdict, which holds a whole cluster.
-type domainStatus struct {
+// severity is all that is kept of a verdict, which holds a whole cluster.
+type severity struct {
 	status, now fit.Status
 	rows        int
 }
 
-func (c *checker) judgeInParallel(values []string, lose func(string) change.Change) (map[string]domainStatus, error) {
-	statuses := map[string]domainStatus{}
+func (v *verdict) severity() severity { return severity{v.status, v.statusNow, len(v.rows)} }
+
+func (s severity) compare(other severity) int {
+	return cmp.Or(s.status.Compare(other.status), s.now.Compare(other.now), cmp.Compare(s.rows, other.rows))
+}
+
+func (c *checker) judgeInParallel(values []string, lose func(string) change.Change) (map[string]severity, error) {
+	statuses := map[string]severity{}
 	quiet := *c
 	quiet.Progress = nil
 	var lock sync.Mutex
@@ -91,7 +96,7 @@ func (c *checker) judgeInParallel(values []string, lose func(string) change.Chan
 			}
 			lock.Lock()
 			defer lock.Unlock()
-			statuses[value] = domainStatus{found.status, found.statusNow, len(found.rows)}
+			statuses[value] = found.severity()
 			c.report(len(statuses), len(values))
 			return nil
 		})

@@ -146,7 +146,7 @@ func (s *state) place(jobs []*fit.Job, scenario fit.Scenario) placing {
 
 // betterOf prefers the second where they are as good, since it names no pod that could have given way.
 func betterOf(first, second placing) placing {
-	if first.Status.Schedules() != second.Status.Schedules() && first.Status.Schedules() || second.Status.Compare(first.Status) > 0 && !second.Status.Schedules() {
+	if !second.Status.Schedules() && (first.Status.Schedules() || second.Status.Compare(first.Status) > 0) {
 		return first
 	}
 	return second
@@ -170,7 +170,8 @@ func (s *state) placeByTier(lowest placing, grouped map[int][]*fit.Job, tiers []
 			together = own
 		}
 		proofs := s.view(tier).Of(slices.Concat(above, grouped[tier])).MayLeave(scenario)
-		if together.Status.Schedules() && slices.ContainsFunc(grouped[tier], func(job *fit.Job) bool { return proofs[job] != search.None }) {
+		mayWait := func(job *fit.Job) bool { return proofs[job] != search.None }
+		if together.Status.Schedules() && slices.ContainsFunc(grouped[tier], mayWait) {
 			together.Status, together.Causes = fit.Unverified, []reason.Cause{reason.MixedPriorities{}}
 		}
 		for _, job := range grouped[tier] {
@@ -238,7 +239,8 @@ func (v *verdict) addPreemptedRows() {
 		}
 		victims, isFound := v.victimsOf(slices.Concat(grouped[noTier], grouped[tier]), tier, scenario)
 		if !isFound {
-			v.findings.Note(fit.Always, reason.Remark{Finding: "Some pods of lower priority have to give way. There are too many ways to name them."})
+			const unnamed = "Some pods of lower priority have to give way. There are too many ways to name them."
+			v.findings.Note(fit.Always, reason.Remark{Finding: unnamed})
 		}
 		for _, pod := range victims {
 			v.row(pod.Owner(), Preempted, v.causeOf(grouped[tier][0])).Pods++

@@ -131,7 +131,8 @@ func (v *verdict) placeStranded(pods []*inventory.Pod, touched change.Touched) {
 	mayBeLeft := together.MayLeave(fit.Now)
 	for _, first := range stranded.jobs {
 		workload := stranded.byOwner[first.Object]
-		if workload.jobs[0] != first || !slices.ContainsFunc(workload.jobs, func(job *fit.Job) bool { return mayBeLeft[job] != search.None }) {
+		mayWait := func(job *fit.Job) bool { return mayBeLeft[job] != search.None }
+		if workload.jobs[0] != first || !slices.ContainsFunc(workload.jobs, mayWait) {
 			continue
 		}
 		found := v.row(first.Object, CannotRestart, workload.cause)

@@ -261,9 +261,16 @@ func (r *roller) follow(u *rolling, beside neighbours) stall {
 			continue
 		}
 		status, at := r.step(u, beside, updated, needed-updated)
-		if status.Compare(worst.status) > 0 && (worst.status != fit.OrderDependent || status == fit.NoFit) || status == fit.OrderDependent && worst.status != status {
+		// A run that is proven to stall says more than a step that could not be checked.
+		isWorse := status.Compare(worst.status) > 0 || status == fit.OrderDependent
+		if status == fit.NoFit || isWorse && worst.status != fit.OrderDependent {
 			worst.status, worst.at = status, at
-			worst.cause = reason.Stalls{Object: u.Object, Updated: updated, Replicas: u.Rollout.Replicas, MustSurge: u.Rollout.MaxUnavailable == 0}
+			worst.cause = reason.Stalls{
+				Object:    u.Object,
+				Updated:   updated,
+				Replicas:  u.Rollout.Replicas,
+				MustSurge: u.Rollout.MaxUnavailable == 0,
+			}
 		}
 	}
 	switch {
@@ -333,7 +340,9 @@ func (v *verdict) rollsLater() (notes advice.Paragraphs) {
 		if update.IsUnchanged || update.Rollout != nil || len(update.Submitted) == 0 || !v.empty.Status.Schedules() {
 			continue
 		}
-		if rollout := update.Submitted[0].Rollout; rollout != nil && rollout.MaxUnavailable == 0 && !rollout.IsAtWorst && update.Pods() > 0 && !update.Submitted[0].IsDaemonSet() {
+		rollout := update.Submitted[0].Rollout
+		mustSurge := rollout != nil && rollout.MaxUnavailable == 0 && !rollout.IsAtWorst
+		if mustSurge && update.Pods() > 0 && !update.Submitted[0].IsDaemonSet() {
 			surge := &fit.Job{Workload: update.Workload}
 			for _, job := range update.Newest(1, rollout.Replicas) {
 				surge.PodSets = append(surge.PodSets, job.PodSets...)

@@ -76,7 +76,12 @@ func (s *stoppedPods) add(owner reason.Ref, stops []inventory.Stop, isMadeAgain 
 	if pods == nil {
 		return
 	}
-	workload := &stoppedWorkload{cause: stops[0].Cause, pods: int64(len(pods)), ends: pods[0].Lifetime == fit.UntilDone, isBlocked: isBlocked}
+	workload := &stoppedWorkload{
+		cause:     stops[0].Cause,
+		pods:      int64(len(pods)),
+		ends:      pods[0].Lifetime == fit.UntilDone,
+		isBlocked: isBlocked,
+	}
 	alike, _ := inventory.SetsOf(pods)
 	for _, set := range alike {
 		job := fit.JobOf(set)
@@ -126,7 +131,8 @@ func (v *verdict) addStoppedRows() fit.Status {
 		if workload.jobs[0] != first {
 			continue
 		}
-		found := &row{Affected: Affected{Object: first.Workload, Effect: Moves, Status: fit.Fits, Pods: workload.pods, Cause: workload.cause}}
+		affected := Affected{Object: first.Workload, Effect: Moves, Status: fit.Fits, Pods: workload.pods, Cause: workload.cause}
+		found := &row{Affected: affected}
 		found.startsOver = workload.ends
 		v.judgeStopped(found, workload.jobs, mayBeLeft, isOnNewNodes[first.Workload])
 		isAnyLeft = isAnyLeft || found.Status == fit.OrderDependent
@@ -146,7 +152,8 @@ func (v *verdict) mayLeave() map[*fit.Job]search.Proof {
 		return nil
 	}
 	proofs := v.simulation.Of(v.now.Jobs).MayLeave(fit.Now)
-	grouped, tiers := v.byTier(slices.DeleteFunc(slices.Clone(v.stopped.jobs), func(job *fit.Job) bool { return proofs[job] == search.None }))
+	isPlaced := func(job *fit.Job) bool { return proofs[job] == search.None }
+	grouped, tiers := v.byTier(slices.DeleteFunc(slices.Clone(v.stopped.jobs), isPlaced))
 	for _, tier := range tiers {
 		if tier > 0 {
 			inView := v.view(tier).Of(v.now.Jobs).MayLeave(fit.Now)

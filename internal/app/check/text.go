@@ -83,7 +83,8 @@ func (a *Answer) others() (tables []table) {
 		workloads := table{header: []string{"workload", "alone", "pods", "cards"}}
 		for _, name := range worstFirstBy(a.Results, func(result Result) fit.Status { return result.Status }) {
 			result := a.Results[name]
-			workloads.rows = append(workloads.rows, []string{name, string(result.Status), fmt.Sprint(result.Pods), fmt.Sprint(result.Accelerators)})
+			cells := []string{name, string(result.Status), fmt.Sprint(result.Pods), fmt.Sprint(result.Accelerators)}
+			workloads.rows = append(workloads.rows, cells)
 		}
 		tables = append(tables, workloads)
 	}
@@ -94,7 +95,8 @@ func (a *Answer) others() (tables []table) {
 				domains.rows = append(domains.rows, []string{value, string(a.Domains[value])})
 			}
 		}
-		domains.title = fmt.Sprintf("That is the worst of %s, of which %d can be lost.", wording.Counted(len(a.Domains), "domain"), len(a.Domains)-len(domains.rows))
+		safe := len(a.Domains) - len(domains.rows)
+		domains.title = fmt.Sprintf("That is the worst of %s, of which %d can be lost.", wording.Counted(len(a.Domains), "domain"), safe)
 		tables = append(tables, domains)
 	}
 	return tables
@@ -124,7 +126,8 @@ func (a *Answer) Markdown() string {
 	fmt.Fprintf(&text, "### %s\n", strings.TrimSpace(headline+"\n\n"+now))
 	affected := table{header: []string{"effect", "object", "size", "status", "cause"}}
 	for _, found := range a.Affected {
-		affected.rows = append(affected.rows, []string{string(found.Effect), found.Object, found.amount(), string(found.Status), found.Cause})
+		cells := []string{string(found.Effect), found.Object, found.amount(), string(found.Status), found.Cause}
+		affected.rows = append(affected.rows, cells)
 	}
 	causes := table{header: []string{"cause", "what it does"}}
 	for _, cause := range slices.Sorted(maps.Keys(a.Summaries)) {

@@ -44,7 +44,7 @@ func (r *recipe) commands() []string {
 	for _, pod := range r.pods {
 		names[pod.Namespace] = append(names[pod.Namespace], pod.Name)
 		selector := strings.TrimPrefix(string(fit.LabelsOf(pod.Labels.Map())), ",")
-		wait := shellquote.Join("kubectl", "wait", "pods", "-n", pod.Namespace, "-l", selector, "--for=condition=PodScheduled", "--timeout=10m")
+		wait := "kubectl wait pods " + shellquote.Join("-n", pod.Namespace, "-l", selector) + " --for=condition=PodScheduled --timeout=10m"
 		if !slices.Contains(waits, wait) {
 			waits = append(waits, wait)
 		}

@@ -129,7 +129,8 @@ func (s *Explainer) explainPod(ctx context.Context, ref reason.Ref) (*Diagnosis,
 	isIt := func(pod *inventory.Pod) bool { return pod.Ref() == ref }
 	switch pods := membersOf(&local.Pods, isIt); {
 	case pods.running != nil:
-		d.conclude(Running, "is on the node "+pods.running[0].Node+" already. If it is still Pending, the cause is there: see `kubectl describe pod`.")
+		const ifPending = "If it is still Pending, the cause is there: see `kubectl describe pod`."
+		d.conclude(Running, "is on the node "+pods.running[0].Node+" already. "+ifPending)
 		quoteContainers(d, pods.running)
 		return d, nil
 	case pods.waiting != nil:
@@ -160,7 +161,12 @@ func (s *Explainer) findObject(ctx context.Context, ref reason.Ref) (*manifest.O
 	kind, api := s.Kinds.Titled(ref.Kind), s.Client.API(s.Cluster)
 	text := cmp.Or(s.controllers()[ref], &inventory.Controller{}).Whole
 	if kind != nil && api != nil {
-		resource := kube.Resource{GroupVersion: kind.APIVersion, Plural: kind.Plural, Namespace: ref.Namespace, Role: inventory.WorkloadReaderRole}
+		resource := kube.Resource{
+			GroupVersion: kind.APIVersion,
+			Plural:       kind.Plural,
+			Namespace:    ref.Namespace,
+			Role:         inventory.WorkloadReaderRole,
+		}
 		var err error
 		if text, err = api.Get(ctx, resource, ref.Name); err != nil {
 			return nil, err

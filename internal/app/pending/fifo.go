@@ -14,7 +14,8 @@ func aheadInQueue(objects *inventory.Inventory, owners []reason.Ref) reason.Caus
 	queueOf := func(workload *inventory.Workload) string {
 		return cmp.Or(localQueues[workload.Namespace+"/"+workload.Spec.QueueName], &inventory.LocalQueue{}).Spec.ClusterQueue
 	}
-	waiting := slices.DeleteFunc(slices.Clone(objects.Workloads.Items), func(workload *inventory.Workload) bool { return !workload.IsWaiting() })
+	isAdmitted := func(workload *inventory.Workload) bool { return !workload.IsWaiting() }
+	waiting := slices.DeleteFunc(slices.Clone(objects.Workloads.Items), isAdmitted)
 	own := slices.IndexFunc(waiting, func(workload *inventory.Workload) bool { return objects.IsOwnedBy(workload.OwnedMeta, owners) })
 	if own < 0 {
 		return nil

@@ -54,7 +54,8 @@ func (j *judgement) addHolders(ctx context.Context) {
 		neverStarts := slices.ContainsFunc(j.views.neverStart, func(pod *inventory.Pod) bool { return pod.Owner() == owner })
 		switch subject := belong(names[owner]); {
 		case neverStarts:
-			j.add(fmt.Sprintf("%s to the %s, which fits no node. It will never start, and holds its quota all the same. Delete it.", subject, owner))
+			const format = "%s to the %s, which fits no node. It will never start, and holds its quota all the same. Delete it."
+			j.add(fmt.Sprintf(format, subject, owner))
 		case j.views.own[owner]:
 			j.add(fmt.Sprintf("%s to the %s, which itself waits for more room.", subject, owner))
 		case owner.Kind == podKind:

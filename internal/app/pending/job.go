@@ -14,7 +14,13 @@ import (
 )
 
 // explainJob takes a nil object where the source does not have it whole. unread says why, if it could not be read.
-func (s *Explainer) explainJob(ctx context.Context, ref reason.Ref, object *manifest.Object, pods members, unread error) (*Diagnosis, error) {
+func (s *Explainer) explainJob(
+	ctx context.Context,
+	ref reason.Ref,
+	object *manifest.Object,
+	pods members,
+	unread error,
+) (*Diagnosis, error) {
 	d, status := newDiagnosis(ref), inventory.Status{}
 	if object != nil {
 		status = object.Status()
@@ -52,7 +58,10 @@ func explainUnseen(d *Diagnosis, controller *inventory.Controller, running int) 
 		d.conclude(Ended, "has ended.")
 	case controller != nil && (controller.LacksPods(running) || running == 0 && controller.Spec.Replicas == nil && d.Kind != "CronJob"):
 		d.cause = "it has not made all its pods"
-		d.conclude(Unconfirmed, "has not made all its pods. A snapshot has no templates to say why: ask the cluster, or a dump with its kind.")
+		d.conclude(
+			Unconfirmed,
+			"has not made all its pods. A snapshot has no templates to say why: ask the cluster, or a dump with its kind.",
+		)
 	default:
 		d.conclude(Running, "has "+wording.Counted(running, "pod")+" on nodes, and none that waits.")
 		d.add("The object itself was not read, so pods that it has not made were not counted.")

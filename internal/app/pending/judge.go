@@ -71,7 +71,10 @@ func (j *judgement) concludeNotStopped() {
 		j.cause = "it has room now"
 		j.conclude(HasRoom, "has room now. Nothing that was checked stops it.")
 	case j.now.Status == fit.Declared && j.isRefusedByAutoscaler:
-		j.conclude(Unconfirmed, "gets no new node, the autoscaler says. The check finds a pool that would hold it, so it could not confirm that.")
+		j.conclude(
+			Unconfirmed,
+			"gets no new node, the autoscaler says. The check finds a pool that would hold it, so it could not confirm that.",
+		)
 	case j.now.Status == fit.Declared:
 		j.cause = "it needs a new node"
 		j.conclude(Waiting, "is stopped by the nodes. Waiting will help, if the autoscaler adds one.")
@@ -121,7 +124,8 @@ func (j *judgement) concludeImpossible() {
 		ending = "Waiting will help only once that is repaired or opened."
 	// With no workloads, the pods that it must follow would be gone too.
 	case j.simulation.NeedsOthers() && j.now.Stuck != nil && len(j.now.Stuck.Obstacles) > 0:
-		ending, causes = "Waiting will help only if the pods that it must be near get room beside them.", advice.Now(j.simulation, j.now).Texts()
+		ending = "Waiting will help only if the pods that it must be near get room beside them."
+		causes = advice.Now(j.simulation, j.now).Texts()
 	case j.isRefusedByAutoscaler && j.lacksCardsEverywhere():
 		j.cause = "the autoscaler adds no node for it"
 		causes = []string{"No node has its cards now, and the autoscaler has said why it adds none. Change the pod or the pool to suit. " +

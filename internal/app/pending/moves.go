@@ -168,7 +168,8 @@ func (m *mover) prove(r *recipe) bool {
 }
 
 func (m *mover) onlyOn(nodes []string) (jobs []*fit.Job) {
-	others := slices.DeleteFunc(inventory.Names(m.views.objects.Nodes.Items), func(name string) bool { return slices.Contains(nodes, name) })
+	isListed := func(name string) bool { return slices.Contains(nodes, name) }
+	others := slices.DeleteFunc(inventory.Names(m.views.objects.Nodes.Items), isListed)
 	for _, whole := range m.jobs {
 		job := *whole
 		job.PodSets = nil

@@ -3,6 +3,7 @@ package pending
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -55,14 +56,16 @@ const noScaleUp, failedScheduling = "NotTriggerScaleUp", "FailedScheduling"
 
 // quoteEvents takes what an autoscaler has last said of an object, and its latest warning if nothing else has been said.
 func (s *Explainer) quoteEvents(ctx context.Context, d *Diagnosis, object reason.Ref) {
-	objects, _ := s.readSome(ctx, inventory.EventKind, live.Filter{Namespace: object.Namespace, Fields: "involvedObject.name=" + object.Name})
+	about := live.Filter{Namespace: object.Namespace, Fields: "involvedObject.name=" + object.Name}
+	objects, _ := s.readSome(ctx, inventory.EventKind, about)
 	if objects == nil {
 		return
 	}
 	var warning, autoscaler inventory.Event
 	for _, event := range objects.Events.Items {
-		isAbout := event.Namespace == object.Namespace && event.About.Name == object.Name && strings.HasSuffix(object.Kind, event.About.Kind)
-		isAutoscalers := event.Source.Component == "cluster-autoscaler" || event.Source.Component == "karpenter" || event.Reason == noScaleUp
+		isAbout := event.Namespace == object.Namespace && event.About.Name == object.Name &&
+			strings.HasSuffix(object.Kind, event.About.Kind)
+		isAutoscalers := slices.Contains([]string{"cluster-autoscaler", "karpenter"}, event.Source.Component) || event.Reason == noScaleUp
 		switch {
 		case isAbout && isAutoscalers && event.Last >= autoscaler.Last:
 			autoscaler = *event

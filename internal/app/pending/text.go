@@ -40,7 +40,8 @@ func (o *Overview) Text(where string) string {
 	}
 	headline := fmt.Sprintf("In %s, %s %s for a node", where, wording.Counted(waiting, "pod"), wording.Agree(waiting, "waits", "wait"))
 	if unmade > 0 {
-		headline += fmt.Sprintf(", and %s %s not made all %s pods", wording.Counted(unmade, "job"), wording.Agree(unmade, "has", "have"), wording.Agree(unmade, "its", "their"))
+		predicate := wording.Agree(unmade, "has not made all its pods", "have not made all their pods")
+		headline += fmt.Sprintf(", and %s %s", wording.Counted(unmade, "job"), predicate)
 	}
 	paragraphs := []string{wording.Sentences(headline+".", o.Unread)}
 	if len(rows) > 1 {

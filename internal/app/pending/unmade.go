@@ -18,7 +18,8 @@ func (s *Explainer) findUnmade(ctx context.Context, namespace string, overview *
 		objects = live.WithEveryController(ctx, api, objects)
 		s.byRef = objects.Controllers()
 	}
-	if gap := objects.Refused(slices.DeleteFunc(objects.Kinds(), func(kind *inventory.Kind) bool { return !kind.MakesPods() })...); gap != nil {
+	controllers := slices.DeleteFunc(objects.Kinds(), func(kind *inventory.Kind) bool { return !kind.MakesPods() })
+	if gap := objects.Refused(controllers...); gap != nil {
 		overview.Unread = "Jobs that have made no pod may be missing. " + gap.String()
 	}
 	running, waits := map[reason.Ref]int{}, map[reason.Ref]bool{}

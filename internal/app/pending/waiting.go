@@ -124,7 +124,8 @@ func withGang(objects *inventory.Inventory, job *fit.Job, pods []*inventory.Pod,
 	gangOf := inventory.ByTemplate(func(template corev1.PodTemplateSpec) string { return template.Annotations[rules.GangAnnotation] })
 	// An older snapshot has no annotations of running pods, so those of the same job stand for the gang's.
 	own := membersOf(&objects.Pods, func(pod *inventory.Pod) bool {
-		return pod.Namespace == gang.Namespace && (gangOf(pod) == name || pod.IsRunning() && gangOf(pod) == "" && pod.Owner() == pods[0].Owner())
+		isOfSameJob := pod.IsRunning() && gangOf(pod) == "" && pod.Owner() == pods[0].Owner()
+		return pod.Namespace == gang.Namespace && (gangOf(pod) == name || isOfSameJob)
 	})
 	if count := int64(len(own.running) + len(own.waiting)); count < gang.Spec.MinMember {
 		job.Refuse(fit.StepQueue, reason.GangTooSmall{Object: gang.Ref("PodGroup"), MinMember: gang.Spec.MinMember, Pods: count})

@@ -53,7 +53,8 @@ func (r *Report) compareWith(baseline *Report) {
 		row := &r.Rows[i]
 		id := spec.OfferID{Cluster: row.Cluster, Spec: row.Spec}
 		if earlier, existed := before[id]; !existed {
-			r.Changes = append(r.Changes, Change{row.Cluster, row.Spec, "It is new, and its status is " + string(row.Standing()) + ".", row.NeedsAttention()})
+			text := "It is new, and its status is " + string(row.Standing()) + "."
+			r.Changes = append(r.Changes, Change{row.Cluster, row.Spec, text, row.NeedsAttention()})
 		} else if !row.Unread {
 			r.compareOffer(earlier, row)
 		}
@@ -127,7 +128,8 @@ func (r *Report) compareModels(cluster string, was, is spec.Amounts) {
 
 func (r *Report) compareHealthy(cluster, subject string, was, is int64) {
 	if is < was {
-		r.Changes = append(r.Changes, Change{cluster, subject, fmt.Sprintf("%d of the %d that were healthy %s lost or unhealthy.", was-is, was, wording.Agree(was-is, "is", "are")), true})
+		text := fmt.Sprintf("%d of the %d that were healthy %s lost or unhealthy.", was-is, was, wording.Agree(was-is, "is", "are"))
+		r.Changes = append(r.Changes, Change{cluster, subject, text, true})
 	} else if is > was {
 		r.Changes = append(r.Changes, Change{cluster, subject, fmt.Sprintf("The healthy ones have grown from %d to %d.", was, is), false})
 	}

@@ -28,7 +28,8 @@ type Cause struct {
 func causesOn(ctx context.Context, explainer *pending.Explainer, askForCards sets.Set[string]) (causes []Cause) {
 	overview, err := explainer.Groups(ctx, "")
 	if err != nil {
-		return []Cause{{Cluster: explainer.Cluster, Cause: "not known. " + diagnostic.Sentence(err), Pods: len(askForCards), Owners: []string{}}}
+		unknown := "not known. " + diagnostic.Sentence(err)
+		return []Cause{{Cluster: explainer.Cluster, Cause: unknown, Pods: len(askForCards), Owners: []string{}}}
 	}
 	for _, group := range overview.Groups {
 		if askForCards.HasAny(group.Pods...) {
@@ -101,7 +102,8 @@ func (r *Report) broken() table {
 	for _, row := range r.Fleet.Rows {
 		if row.Unhealthy > 0 {
 			verb := wording.Agree(row.Unhealthy, "is", "are")
-			t.add("", row.Cluster, row.Title(), fmt.Sprintf("%d of %s %s unhealthy.", row.Unhealthy, wording.Counted(row.Total, row.Unit), verb))
+			text := fmt.Sprintf("%d of %s %s unhealthy.", row.Unhealthy, wording.Counted(row.Total, row.Unit), verb)
+			t.add("", row.Cluster, row.Title(), text)
 		}
 	}
 	return t

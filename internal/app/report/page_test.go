@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -32,7 +33,7 @@ func (s scene) report(t testing.TB, more ...session.ClusterConfig) *Report {
 		offer := spec.Offer{Accepted: offered, MinInstances: 1, Scope: spec.Scope{Namespaces: []string{"default"}}}
 		contents.Offers[spec.OfferID{Cluster: "lab" + s.name, Spec: offered.Name}] = offer
 	}
-	clusters := append(more, session.ClusterConfig{Name: "lab" + s.name, Snapshot: sample.Dump(t, s.objects)})
+	clusters := slices.Concat(more, []session.ClusterConfig{{Name: "lab" + s.name, Snapshot: sample.Dump(t, s.objects)}})
 	return New(t.Context(), session.New(session.Config{Clusters: clusters}), contents, Options{Baseline: s.baseline})
 }
 

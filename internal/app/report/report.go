@@ -145,7 +145,8 @@ func newPart(ctx context.Context, client *session.Client, contents store.Content
 		part.Demand = map[string]suggest.Coverage{name: suggest.Cover(cluster, served, suggest.DemandOf(cluster, origin.Waiting, cardKeys))}
 	}
 	if part.IsFreeWhilePodsWait() {
-		explainer := &pending.Explainer{Client: client, Cluster: name, Kinds: origin.Objects.Registry, Offered: check.OffersOf(contents, name).Demands}
+		offered := check.OffersOf(contents, name).Demands
+		explainer := &pending.Explainer{Client: client, Cluster: name, Kinds: origin.Objects.Registry, Offered: offered}
 		part.Causes = causesOn(ctx, explainer, askingForDevices(origin.Waiting))
 	}
 	return part

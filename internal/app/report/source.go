@@ -63,7 +63,8 @@ func sourceOf(cluster *fit.Cluster, origin session.Origin) Source {
 		}
 	}
 	if cluster.Unlisted.Nodes > 0 {
-		source.Gaps = append(source.Gaps, Gap{wording.Counted(cluster.Unlisted.Nodes, "node"), "The pool gives only totals for them, so their cards are not in the fleet."})
+		const why = "The pool gives only totals for them, so their cards are not in the fleet."
+		source.Gaps = append(source.Gaps, Gap{wording.Counted(cluster.Unlisted.Nodes, "node"), why})
 	}
 	objects := origin.Objects
 	if objects == nil || objects.Planned {

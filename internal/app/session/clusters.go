@@ -88,21 +88,16 @@ func (c *cluster) inventory(ctx context.Context) (*inventory.Inventory, error) {
 // checkAge refuses a snapshot that is too old, or that has no date to tell by.
 func (c ClusterConfig) checkAge(takenAt time.Time) error {
 	const again = "Save a new one with `terraform-provider-aiinfra snapshot`"
+	taken := fmt.Sprintf("the snapshot %s was taken at %s", c.Snapshot, takenAt.Format(time.RFC3339))
 	switch age := time.Since(takenAt); {
 	case c.MaxSnapshotAge == 0 && c.NeedsRecent && !takenAt.IsZero() && age > 24*time.Hour:
-		return fmt.Errorf("the snapshot %s was taken at %s, more than a day ago, and the question is about what runs now. %s, or allow it with --max-snapshot-age",
-			c.Snapshot, takenAt.Format(time.RFC3339), again)
+		const why = "more than a day ago, and the question is about what runs now"
+		return fmt.Errorf("%s, %s. %s, or allow it with --max-snapshot-age", taken, why, again)
 	case c.MaxSnapshotAge == 0:
 	case takenAt.IsZero():
 		return fmt.Errorf("the dump %s has no date, and one of at most %s is required. %s", c.Snapshot, c.MaxSnapshotAge, again)
 	case age > c.MaxSnapshotAge:
-		return fmt.Errorf(
-			"the snapshot %s was taken at %s, and one of at most %s is required. %s",
-			c.Snapshot,
-			takenAt.Format(time.RFC3339),
-			c.MaxSnapshotAge,
-			again,
-		)
+		return fmt.Errorf("%s, and one of at most %s is required. %s", taken, c.MaxSnapshotAge, again)
 	}
 	return nil
 }

@@ -127,7 +127,8 @@ func (c *converter) entriesOf(mapping *yaml.Node, depth int) ([]entry, error) {
 			}
 			merged = append(merged, more...)
 		case isRepeated && c.repeated == RefuseRepeatedKeys:
-			return nil, fmt.Errorf("line %d: mapping key %q already defined at line %d", own.key.Line, own.key.Value, entries[earlier].key.Line)
+			first := entries[earlier].key.Line
+			return nil, fmt.Errorf("line %d: mapping key %q already defined at line %d", own.key.Line, own.key.Value, first)
 		case isRepeated:
 			entries[earlier] = own
 		default:

@@ -117,7 +117,8 @@ func (l likenesses) shapeOf(name string) string {
 	}
 	node := *l.nodes[name]
 	node.Labels = maps.Clone(node.Labels)
-	isPinned := slices.ContainsFunc(l.pods[name], func(pod *inventory.Pod) bool { return !pod.IsNodeBound() && pod.Template.Mentions(name) })
+	namesNode := func(pod *inventory.Pod) bool { return !pod.IsNodeBound() && pod.Template.Mentions(name) }
+	isPinned := slices.ContainsFunc(l.pods[name], namesNode)
 	if !isPinned && !strings.Contains(l.volumes, name) {
 		node.Name = ""
 		maps.DeleteFunc(node.Labels, func(key, value string) bool { return key == corev1.LabelHostname || value == name })

@@ -90,8 +90,13 @@ func (s *Settled) put(set *fit.PodSet, nodes ...string) (edits []inventory.Edit)
 func (s *Settled) describeMoves(stopped, left int64) {
 	if left > 0 {
 		s.Note(fit.AsWarning, reason.Remark{
-			Finding: fmt.Sprintf("The change stops %s, and %d %s no other node.", wording.Counted(stopped, "pod"), left, wording.Agree(left, "finds", "find")),
-			Fix:     "aiinfra_workload_fit and the command check say which, and why.",
+			Finding: fmt.Sprintf(
+				"The change stops %s, and %d %s no other node.",
+				wording.Counted(stopped, "pod"),
+				left,
+				wording.Agree(left, "finds", "find"),
+			),
+			Fix: "aiinfra_workload_fit and the command check say which, and why.",
 		})
 	} else if stopped > 0 {
 		s.Caveats = append(s.Caveats, "The counts of now have the "+wording.Counted(stopped, "stopped pod")+" on other nodes.")

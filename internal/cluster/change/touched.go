@@ -44,8 +44,15 @@ func (o *Outcome) Touched() Touched {
 
 // beforeScheduling are the kinds that decide which pods are made or stopped, and not whether one that is made runs.
 var beforeScheduling = []*inventory.Kind{
-	inventory.PodKind, inventory.BudgetKind, inventory.AutoscalerKind, inventory.NodePoolKind, inventory.RuntimeKind, inventory.ClusterRuntimeKind,
-	inventory.ServingRuntimeKind, inventory.ClusterServingRuntimeKind, inventory.LLMConfigKind,
+	inventory.PodKind,
+	inventory.BudgetKind,
+	inventory.AutoscalerKind,
+	inventory.NodePoolKind,
+	inventory.RuntimeKind,
+	inventory.ClusterRuntimeKind,
+	inventory.ServingRuntimeKind,
+	inventory.ClusterServingRuntimeKind,
+	inventory.LLMConfigKind,
 }
 
 // IsAny reports whether the change can bear on a pod that runs.

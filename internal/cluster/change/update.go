@@ -160,7 +160,7 @@ func (u *updater) apply(workload string, object *manifest.Object, setting manife
 	} else if applied.Kind != nil && applied.Kind.IsScalable && *applied.Replicas == 0 {
 		err = addFirstReplica(jobs, object, setting)
 	}
-	u.checkReads(update, applied)
+	u.checkReads(applied)
 	return err
 }
 
@@ -213,7 +213,7 @@ func replicasAmong(pods []*inventory.Pod) int64 {
 }
 
 // checkReads names what could have changed the number of pods, and was refused.
-func (u *updater) checkReads(update *Update, applied manifest.Applied) {
+func (u *updater) checkReads(applied manifest.Applied) {
 	if applied.Kind == nil || applied.Kind.Title == inventory.PodKind.Name {
 		return
 	}

@@ -182,7 +182,8 @@ func (a *application) releaseDevices() {
 	a.ResourceClaims.Items = slices.Clone(a.ResourceClaims.Items)
 	for n, claim := range a.ResourceClaims.Items {
 		users := claim.Status.ReservedFor
-		if users != nil && !slices.ContainsFunc(users, func(user ClaimUser) bool { return !isStopped[[2]string{claim.Namespace, user.Name}] }) {
+		stays := func(user ClaimUser) bool { return !isStopped[[2]string{claim.Namespace, user.Name}] }
+		if users != nil && !slices.ContainsFunc(users, stays) {
 			a.ResourceClaims.Items[n] = &ResourceClaim{Meta: claim.Meta, Spec: claim.Spec}
 		}
 	}

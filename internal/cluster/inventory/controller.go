@@ -105,7 +105,14 @@ func (c *Controller) readSpec(object []byte, withTemplate bool) {
 // ControllerKind is a kind of the registry as one that an inventory holds.
 func ControllerKind(of *kinds.Kind) *Kind {
 	return controllerKinds.Get(of, func() *Kind {
-		kind := &Kind{Name: of.Name, Plural: of.Plural, GroupVersions: of.Versions(), Role: WorkloadReaderRole, IsNamespaced: true, controls: of}
+		kind := &Kind{
+			Name:          of.Name,
+			Plural:        of.Plural,
+			GroupVersions: of.Versions(),
+			Role:          WorkloadReaderRole,
+			IsNamespaced:  true,
+			controls:      of,
+		}
 		if of.Title == "DaemonSet" {
 			kind.Role = PathReaderRole
 		}

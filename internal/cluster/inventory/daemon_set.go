@@ -92,7 +92,11 @@ type daemonOnNode struct {
 }
 
 // stopDaemonPods takes out the pods of each DaemonSet that changes, and those that their node no longer suits. It returns the rest.
-func (a *application) stopDaemonPods(daemons map[reason.Ref]*Daemon, causes map[reason.Ref]string, patched map[string]*Node) map[daemonOnNode]bool {
+func (a *application) stopDaemonPods(
+	daemons map[reason.Ref]*Daemon,
+	causes map[reason.Ref]string,
+	patched map[string]*Node,
+) map[daemonOnNode]bool {
 	kept := map[daemonOnNode]bool{}
 	nodes, earlier := a.Nodes.ByID(), a.before.Nodes.ByID()
 	stops := func(pod *Pod) bool {
@@ -122,7 +126,12 @@ func (a *application) stopDaemonPods(daemons map[reason.Ref]*Daemon, causes map[
 }
 
 // startDaemonPods gives a pod to each node that a changed DaemonSet reaches, and to each that another reaches only now.
-func (a *application) startDaemonPods(daemons map[reason.Ref]*Daemon, causes map[reason.Ref]string, patched map[string]*Node, kept map[daemonOnNode]bool) {
+func (a *application) startDaemonPods(
+	daemons map[reason.Ref]*Daemon,
+	causes map[reason.Ref]string,
+	patched map[string]*Node,
+	kept map[daemonOnNode]bool,
+) {
 	earlier := a.before.Nodes.ByID()
 	for _, set := range a.DaemonSets() {
 		ref := set.Ref(DaemonSetKind.Name)

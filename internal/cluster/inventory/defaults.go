@@ -17,7 +17,12 @@ import (
 
 // addedKeys start the labels and annotations that controllers, kubectl and the admission policy put on a stored template.
 var addedKeys = []string{
-	"controller-uid", "job-name", "batch.kubernetes.io/", "kueue.x-k8s.io/", "kubectl.kubernetes.io/restartedAt", "aiinfra.internal/settings",
+	"controller-uid",
+	"job-name",
+	"batch.kubernetes.io/",
+	"kueue.x-k8s.io/",
+	"kubectl.kubernetes.io/restartedAt",
+	"aiinfra.internal/settings",
 }
 
 // dropWhatTheClusterAdds leaves a stored template as a manifest would have it, and the reverse.

@@ -82,7 +82,8 @@ func (a *application) takeCards(stops []Stop) {
 		}
 		node := *nodes[stop.Node]
 		for _, key := range a.cardKeysOf(&node) {
-			wasOwn := slices.ContainsFunc(SuppliersAmong(was, key), func(d *Daemon) bool { return d.Ref(DaemonSetKind.Name) == stop.Controller() })
+			isOwn := func(d *Daemon) bool { return d.Ref(DaemonSetKind.Name) == stop.Controller() }
+			wasOwn := slices.ContainsFunc(SuppliersAmong(was, key), isOwn)
 			if wasOwn && !slices.ContainsFunc(SuppliersAmong(is, key), func(d *Daemon) bool { return d.Reaches(&node) }) {
 				stops[n].Supplied = append(stops[n].Supplied, key)
 				a.takeKey(&node, key)

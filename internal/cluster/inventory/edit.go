@@ -76,7 +76,8 @@ func (p *NodePatch) applyTo(live *Node) *Node {
 	}
 	node.Labels = labels.Merge(node.Labels, p.Labels)
 	taints := slices.DeleteFunc(node.Spec.Taints.Typed(), func(own corev1.Taint) bool {
-		return p.DropsAllTaints || slices.ContainsFunc(slices.Concat(p.DropTaints, p.Taints), func(other corev1.Taint) bool { return own.MatchTaint(&other) })
+		matches := func(other corev1.Taint) bool { return own.MatchTaint(&other) }
+		return p.DropsAllTaints || slices.ContainsFunc(slices.Concat(p.DropTaints, p.Taints), matches)
 	})
 	node.Spec.Taints = TaintsOf(append(taints, p.Taints...))
 	node.Spec.Unschedulable = ptr.Deref(p.Unschedulable, node.Spec.Unschedulable)

@@ -46,7 +46,8 @@ func (i *Inventory) RefOf(namespace string, reference OwnerReference) reason.Ref
 
 // IsOwnedBy reports whether one of some objects is among those that made this one.
 func (i *Inventory) IsOwnedBy(object OwnedMeta, owners []reason.Ref) bool {
-	return slices.ContainsFunc(object.OwnerReferences, func(r OwnerReference) bool { return slices.Contains(owners, i.RefOf(object.Namespace, r)) })
+	isAmong := func(r OwnerReference) bool { return slices.Contains(owners, i.RefOf(object.Namespace, r)) }
+	return slices.ContainsFunc(object.OwnerReferences, isAmong)
 }
 
 // OwnerKinds lists the kinds of the registry that some pod or controller names as its own controller.

@@ -109,7 +109,13 @@ func (p *podJSON) typed() *corev1.Pod {
 		typed.DeletionTimestamp = &metav1.Time{}
 	}
 	for _, o := range p.Metadata.OwnerReferences {
-		reference := metav1.OwnerReference{APIVersion: o.APIVersion, Kind: o.Kind, Name: o.Name, UID: types.UID(o.UID), Controller: &o.Controller}
+		reference := metav1.OwnerReference{
+			APIVersion: o.APIVersion,
+			Kind:       o.Kind,
+			Name:       o.Name,
+			UID:        types.UID(o.UID),
+			Controller: &o.Controller,
+		}
 		typed.OwnerReferences = append(typed.OwnerReferences, reference)
 	}
 	typed.Spec.Containers = typedContainers(p.Spec.Containers)
@@ -141,7 +147,12 @@ func (s *podStatus) typed() corev1.PodStatus {
 	typed.InitContainerStatuses = typedStatuses(s.InitContainerStatuses)
 	typed.Conditions = make([]corev1.PodCondition, len(s.Conditions))
 	for i, c := range s.Conditions {
-		typed.Conditions[i] = corev1.PodCondition{Type: corev1.PodConditionType(c.Type), Status: c.Status, Reason: c.Reason, Message: c.Message}
+		typed.Conditions[i] = corev1.PodCondition{
+			Type:    corev1.PodConditionType(c.Type),
+			Status:  c.Status,
+			Reason:  c.Reason,
+			Message: c.Message,
+		}
 	}
 	return typed
 }
@@ -186,7 +197,13 @@ func (p *Pod) MarshalJSON() ([]byte, error) {
 		saved.Status.Conditions = Conditions{{Type: string(corev1.PodReady), Status: corev1.ConditionFalse}}
 	}
 	if s := p.Status; s != nil {
-		saved.Status = podStatus{Phase: s.Phase, Reason: s.Reason, Message: s.Message, Conditions: s.Conditions, NominatedNodeName: s.NominatedNodeName}
+		saved.Status = podStatus{
+			Phase:             s.Phase,
+			Reason:            s.Reason,
+			Message:           s.Message,
+			Conditions:        s.Conditions,
+			NominatedNodeName: s.NominatedNodeName,
+		}
 		if !s.Created.IsZero() {
 			saved.Metadata.Created = s.Created.Format(time.RFC3339)
 		}

@@ -61,7 +61,11 @@ func isResizing(p *corev1.Pod) bool {
 
 // foldContainers gives the template one container, with all that the pod holds.
 func foldContainers(p *corev1.Pod, into *corev1.PodSpec) {
-	options := podresource.PodResourcesOptions{UseStatusResources: true, InPlacePodLevelResourcesVerticalScalingEnabled: true, ExcludeOverhead: true}
+	options := podresource.PodResourcesOptions{
+		UseStatusResources: true,
+		InPlacePodLevelResourcesVerticalScalingEnabled: true,
+		ExcludeOverhead: true,
+	}
 	all := corev1.Container{Name: "all", Ports: cmp.Or(fit.ExclusionsOf(&p.Spec), &fit.Exclusions{}).Ports}
 	all.Resources.Requests = podresource.PodRequests(p, options)
 	all.Resources.Limits = podresource.PodLimits(p, options)

@@ -67,7 +67,7 @@ func (r Registry) With(file string, text []byte) (Registry, error) {
 var (
 	yamlFault    = regexp.MustCompile(`line (\d+): (.*)`)
 	unknownField = regexp.MustCompile(`field (\S+) not found in type .*`)
-	wrongType    = regexp.MustCompile("cannot unmarshal .* into (\\S+)")
+	wrongType    = regexp.MustCompile(`cannot unmarshal .* into (\S+)`)
 )
 
 func parse(file string, text []byte) (declared []*Kind, err error) {

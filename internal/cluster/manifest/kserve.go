@@ -191,7 +191,8 @@ func addModelStorage(pod *corev1.PodSpec, uri string) {
 	case "", "oci":
 	case "pvc":
 		claim := &corev1.PersistentVolumeClaimVolumeSource{ClaimName: strings.Split(rest, "/")[0]}
-		pod.Volumes = append(slices.Clip(pod.Volumes), corev1.Volume{Name: "kserve-pvc-source", VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: claim}})
+		source := corev1.VolumeSource{PersistentVolumeClaim: claim}
+		pod.Volumes = append(slices.Clip(pod.Volumes), corev1.Volume{Name: "kserve-pvc-source", VolumeSource: source})
 	default:
 		pod.InitContainers = append(slices.Clip(pod.InitContainers), sized("storage-initializer", helperRequests, helperLimits))
 	}
@@ -206,7 +207,8 @@ func (b *builder) findServingRuntime(served *model, isMultiNode bool) *inventory
 		var highest int64
 		for _, runtime := range runtimes {
 			priority := runtime.PriorityFor(served.Format.Name, served.Format.Version, served.Protocol)
-			if served.Runtime == "" && priority > highest && isMultiNode == (runtime.Spec.Workers != nil) || served.Runtime == runtime.Name {
+			isBest := priority > highest && isMultiNode == (runtime.Spec.Workers != nil)
+			if served.Runtime == "" && isBest || served.Runtime == runtime.Name {
 				best, highest = runtime, priority
 			}
 		}

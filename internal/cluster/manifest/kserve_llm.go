@@ -84,7 +84,8 @@ func (b *builder) presetsOf(service inventory.LLMSpec[corev1.PodSpec]) (layers [
 	}
 	for _, name := range names {
 		// An installation may start them with its version.
-		layers = append(layers, b.findLLMConfig(func(own string) bool { return strings.HasSuffix(own, "config-llm-"+name) }, "kserve-config-llm-"+name))
+		isPreset := func(own string) bool { return strings.HasSuffix(own, "config-llm-"+name) }
+		layers = append(layers, b.findLLMConfig(isPreset, "kserve-config-llm-"+name))
 	}
 	return layers
 }

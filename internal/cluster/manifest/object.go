@@ -146,7 +146,8 @@ func (o *Object) decodeAt(at string, text []byte, into any) error {
 // CheckNamespace refuses an object that names another namespace than one which was asked for, as kubectl does.
 func (o *Object) CheckNamespace(asked string) error {
 	if own := o.Metadata.Namespace; own != "" && own != asked && !o.IsPassedOver() {
-		return o.fault("/metadata/namespace", fmt.Sprintf("it is in the namespace %s, and -n says %s, so kubectl would refuse it; drop one of the two", own, asked))
+		fault := fmt.Sprintf("it is in the namespace %s, and -n says %s, so kubectl would refuse it; drop one of the two", own, asked)
+		return o.fault("/metadata/namespace", fault)
 	}
 	return nil
 }

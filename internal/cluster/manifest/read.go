@@ -126,7 +126,8 @@ func (r *reader) add(o *Object) error {
 		return r.addItems(o)
 	}
 	if o.APIVersion == "" || o.Kind == "" {
-		return o.fault("", "it lacks its apiVersion or its kind, so kubectl would refuse it. If it belongs to a chart, check what that renders: "+
+		const fault = "it lacks its apiVersion or its kind, so kubectl would refuse it. If it belongs to a chart, check what that renders: "
+		return o.fault("", fault+
 			"helm template CHART | kubectl aiinfra check -f -")
 	}
 	if kinds.GroupOf(o.APIVersion) == "kustomize.config.k8s.io" {
@@ -179,6 +180,7 @@ var (
 
 // NotRendered refuses a folder whose files are not what would be applied.
 func NotRendered(folder string, by Renderer) error {
-	return &Error{Fault: fmt.Sprintf("%s holds %s, so its files are not what would be applied. Check what it renders: %s %[1]s | kubectl aiinfra check -f -",
+	const format = "%s holds %s, so its files are not what would be applied. Check what it renders: %s %[1]s | kubectl aiinfra check -f -"
+	return &Error{Fault: fmt.Sprintf(format,
 		folder, by.holds, by.command)}
 }

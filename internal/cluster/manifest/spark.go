@@ -149,16 +149,19 @@ func (app *sparkApplicationSpec) containerOf(role string, stated sparkPod) (core
 		return amount
 	}
 	byType := map[bool]string{true: "0.4", false: "0.1"}[app.Type == "Python" || app.Type == "R"]
-	factor, _ := strconv.ParseFloat(cmp.Or(conf("memoryOverheadFactor"), app.OverheadFactor, app.Conf["spark.kubernetes.memoryOverheadFactor"], byType), 64)
+	factorText := cmp.Or(conf("memoryOverheadFactor"), app.OverheadFactor, app.Conf["spark.kubernetes.memoryOverheadFactor"], byType)
+	factor, _ := strconv.ParseFloat(factorText, 64)
 	memory := bytesOf(cmp.Or(stated.Memory, conf("memory"), "1g"))
-	memory += cmp.Or(bytesOf(cmp.Or(stated.Overhead, conf("memoryOverhead"))), max(int64(float64(memory/spec.Mi)*factor)*spec.Mi, leastOverhead))
+	byFactor := max(int64(float64(memory/spec.Mi)*factor)*spec.Mi, leastOverhead)
+	memory += cmp.Or(bytesOf(cmp.Or(stated.Overhead, conf("memoryOverhead"))), byFactor)
 	if role == "executor" && app.Type == "Python" {
 		memory += bytesOf(conf("pyspark.memory"))
 	}
 	if role == "executor" && app.Conf["spark.memory.offHeap.enabled"] == "true" {
 		memory += bytesOf(app.Conf["spark.memory.offHeap.size"])
 	}
-	cores := cmp.Or(stated.CoreRequest, app.Conf["spark.kubernetes."+role+".request.cores"], strings.TrimPrefix(fmt.Sprint(stated.Cores), "0"), conf("cores"), "1")
+	statedCores := strings.TrimPrefix(fmt.Sprint(stated.Cores), "0")
+	cores := cmp.Or(stated.CoreRequest, app.Conf["spark.kubernetes."+role+".request.cores"], statedCores, conf("cores"), "1")
 	requests := spec.Amounts{spec.CPU: cpuOf(cores), spec.Memory: memory}
 	limits := spec.Amounts{spec.Memory: memory, stated.GPU.Name: stated.GPU.Quantity}
 	if limit := cmp.Or(stated.CoreLimit, app.Conf["spark.kubernetes."+role+".limit.cores"]); limit != "" {

@@ -88,7 +88,8 @@ func (b *builder) findRuntime(job *trainJobSpec) *inventory.TrainingRuntime {
 		object.Namespace, kind, list = b.job.Object.Namespace, inventory.RuntimeKind, &b.Objects.Runtimes
 	}
 	object.Kind = kind.Name
-	return inventory.IndexOf(b.Objects, kind, list).Require(&b.job.Findings, inventory.Need{Step: fit.StepNamespace, Object: object, NamedBy: b.job.Object})
+	need := inventory.Need{Step: fit.StepNamespace, Object: object, NamedBy: b.job.Object}
+	return inventory.IndexOf(b.Objects, kind, list).Require(&b.job.Findings, need)
 }
 
 // patch merges each entry's pod template, by its name, as a strategic merge patch does.

@@ -79,7 +79,11 @@ func faultOfClaims(pod *corev1.PodSpec) string {
 	for container := range fit.Containers(pod) {
 		for _, used := range container.Resources.Claims {
 			if !slices.ContainsFunc(pod.ResourceClaims, func(claim corev1.PodResourceClaim) bool { return claim.Name == used.Name }) {
-				return fmt.Sprintf("the container %s uses the claim %s, which is not in the pod's resourceClaims", container.Name, used.Name)
+				return fmt.Sprintf(
+					"the container %s uses the claim %s, which is not in the pod's resourceClaims",
+					container.Name,
+					used.Name,
+				)
 			}
 		}
 	}

@@ -84,6 +84,7 @@ func (u Update) IsNoOp() bool {
 
 // IsOfAnotherCluster reports whether the group should have nodes, and has none.
 func (u Update) IsOfAnotherCluster(objects *inventory.Inventory) bool {
-	mayBeAtZero := u.Before == nil || u.Before.Size == 0 || u.IsNoOp() && u.Before.Autoscales && u.Before.Min == 0 && u.Before.Platform != inventory.EKS
+	isEmpty := u.Before == nil || u.Before.Size == 0
+	mayBeAtZero := isEmpty || u.IsNoOp() && u.Before.Autoscales && u.Before.Min == 0 && u.Before.Platform != inventory.EKS
 	return !mayBeAtZero && u.Before.NodesIn(objects) == nil
 }

@@ -167,7 +167,8 @@ func (u *update) likeOf(g *Group, t machine.Type) *inventory.Node {
 		isAlike := len(cards) == 0 && t.CardKey == "" || len(cards) == 1 && cards[0].Supply.Capacity == t.Cards() &&
 			(g.Cards.Model == "" || cmp.Or(node.Labels["cloud.google.com/gke-accelerator"], t.CardModel) == t.CardModel)
 		isOwn := i < len(u.nodes) && u.Before.Cards == g.Cards && u.Before.Stated[spec.Pods] == g.Stated[spec.Pods]
-		if isOwn && (cards != nil || t.CardKey == "") || g.Cards.Sharing == "" && g.Stated[spec.Pods] == 0 && (isAlike || t.Capacity == nil) {
+		isPlain := g.Cards.Sharing == "" && g.Stated[spec.Pods] == 0
+		if isOwn && (cards != nil || t.CardKey == "") || isPlain && (isAlike || t.Capacity == nil) {
 			return node
 		}
 	}
@@ -211,7 +212,8 @@ func (u *update) addedTaints(g *Group, node *fit.Node) (taints []corev1.Taint) {
 		_, hasCards := other.Status.Capacity[fit.NVIDIACard]
 		return !hasCards || slices.Contains(other.Spec.Taints.Typed(), gkeCardTaint)
 	}
-	if g.Platform == inventory.GKE && node.Resources[fit.NVIDIACard].Capacity > 0 && slices.ContainsFunc(u.objects.Nodes.Items, callsForIt) {
+	hasCards := node.Resources[fit.NVIDIACard].Capacity > 0
+	if g.Platform == inventory.GKE && hasCards && slices.ContainsFunc(u.objects.Nodes.Items, callsForIt) {
 		taints = append(taints, gkeCardTaint)
 	}
 	return taints

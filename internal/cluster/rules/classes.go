@@ -26,7 +26,8 @@ func priorityClass(objects *inventory.Inventory) fit.Rule {
 			pod.Spec.Priority = new(objects.PriorityOf(&pod.Spec))
 			return
 		case name != "":
-			class = classes.Require(&pod.Findings, inventory.Need{Step: fit.StepPriorityClass, Object: reason.Ref{Kind: "PriorityClass", Name: name}})
+			need := inventory.Need{Step: fit.StepPriorityClass, Object: reason.Ref{Kind: "PriorityClass", Name: name}}
+			class = classes.Require(&pod.Findings, need)
 		}
 		if class != nil {
 			pod.Spec.PriorityClassName = class.Name
@@ -45,7 +46,8 @@ func runtimeClass(objects *inventory.Inventory) fit.Rule {
 			return
 		}
 		class := classes.Require(&pod.Findings, inventory.Need{Step: fit.StepRuntimeClass, Object: object})
-		if class == nil || !addSelector(pod, fit.StepRuntimeClass, reason.AddsSelector{Object: object, Selector: class.Scheduling.NodeSelector}) {
+		if class == nil ||
+			!addSelector(pod, fit.StepRuntimeClass, reason.AddsSelector{Object: object, Selector: class.Scheduling.NodeSelector}) {
 			return
 		}
 		pod.Spec.Tolerations = append(pod.Spec.Tolerations, class.Scheduling.Tolerations...)

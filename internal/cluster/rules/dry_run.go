@@ -75,7 +75,8 @@ func takePlacementFields(pod *fit.Pod, run fit.DryRun) (fields []string) {
 		pod.Spec.TopologySpreadConstraints = admitted.TopologySpreadConstraints
 		fields = append(fields, "topology spread")
 	}
-	if held := fit.ExclusionsOf(admitted); held != nil && len(held.Ports) > len(cmp.Or(fit.ExclusionsOf(&pod.Spec), &fit.Exclusions{}).Ports) {
+	sent := cmp.Or(fit.ExclusionsOf(&pod.Spec), &fit.Exclusions{})
+	if held := fit.ExclusionsOf(admitted); held != nil && len(held.Ports) > len(sent.Ports) {
 		pod.Main().Ports = held.Ports
 		fields = append(fields, "host ports")
 	}

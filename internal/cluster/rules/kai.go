@@ -65,7 +65,8 @@ func (k *kai) charge(pod *fit.Pod) {
 		k.chargePath(pod, queue)
 	}
 	if isKAIs && pod.Annotations["gpu-fraction"]+pod.Annotations["gpu-memory"] != "" {
-		pod.CannotCheck(reason.Unsupported{Object: reason.Ref{Kind: "pod", Name: "template"}, Setting: "an annotation for a share of a card"})
+		const setting = "an annotation for a share of a card"
+		pod.CannotCheck(reason.Unsupported{Object: reason.Ref{Kind: "pod", Name: "template"}, Setting: setting})
 	}
 	for _, key := range pod.Requests.Positive().Keys() {
 		if isKAIs && queue != nil && (strings.HasPrefix(key, fit.MIGPrefix) || strings.HasPrefix(key, fit.ClassKeyPrefix)) {
@@ -96,12 +97,13 @@ func (k *kai) chargePath(pod *fit.Pod, leaf *inventory.KAIQueue) {
 func (k *kai) addUpUses() map[kaiLine]inventory.Use {
 	controllers := k.objects.Controllers()
 	specOf := inventory.ByTemplate(func(template corev1.PodTemplateSpec) *corev1.PodSpec { return &template.Spec })
-	return inventory.UseBy(k.objects.Horizon, k.objects.Pods.All(), k.objects.Removed, func(pod *inventory.Pod, charge func(kaiLine, int64)) {
+	chargesOf := func(pod *inventory.Pod, charge func(kaiLine, int64)) {
 		if pod.Node == "" || specOf(pod).SchedulerName != spec.KAIScheduler {
 			return
 		}
 		owner := cmp.Or(controllers[pod.Owner()], &inventory.Controller{})
-		queue := k.queues.Get(cmp.Or(owner.Labels.KAIQueue, pod.Labels.Get(spec.KAIQueueLabel), pod.Labels.Get("project"), "default-queue"))
+		named := cmp.Or(owner.Labels.KAIQueue, pod.Labels.Get(spec.KAIQueueLabel), pod.Labels.Get("project"), "default-queue")
+		queue := k.queues.Get(named)
 		isPreemptible := k.isPreemptible(pod.Labels, specOf(pod).PriorityClassName, pod.Owner().Kind)
 		for depth := 0; queue != nil && depth < k.queues.Len(); depth++ {
 			for _, request := range pod.Requests {
@@ -112,7 +114,8 @@ func (k *kai) addUpUses() map[kaiLine]inventory.Use {
 			}
 			queue = k.queues.Get(queue.Spec.ParentQueue)
 		}
-	})
+	}
+	return inventory.UseBy(k.objects.Horizon, k.objects.Pods.All(), k.objects.Removed, chargesOf)
 }
 
 func (k *kai) isPreemptible(own labels.Labels, className, ownerKind string) bool {
@@ -153,7 +156,11 @@ func (k *kai) charges(pod *fit.Pod, queue *inventory.KAIQueue, isPreemptible boo
 			left := min(room-reported-float64(use.Unreported), room-float64(use.Running))
 			setting := "spec.resources." + resource.name + "." + bound
 			charges = append(charges, pod.ChargeOf(&fit.Budget{
-				ID: "kai " + queue.Name + " " + setting, Name: key, Key: key, Setting: setting, Room: fit.RoomOf(int64(room)-use.Kept, int64(left)),
+				ID:      "kai " + queue.Name + " " + setting,
+				Name:    key,
+				Key:     key,
+				Setting: setting,
+				Room:    fit.RoomOf(int64(room)-use.Kept, int64(left)),
 			}))
 		}
 		for _, key := range resource.keys {

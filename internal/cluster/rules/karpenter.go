@@ -28,7 +28,12 @@ type karpenter struct {
 const nodesKey = "nodes"
 
 func newKarpenter(objects *inventory.Inventory) *karpenter {
-	return &karpenter{objects: objects, byName: objects.NodePools.ByID(), budgets: map[string]*fit.PoolBudget{}, isListedInPart: map[string]bool{}}
+	return &karpenter{
+		objects:        objects,
+		byName:         objects.NodePools.ByID(),
+		budgets:        map[string]*fit.PoolBudget{},
+		isListedInPart: map[string]bool{},
+	}
 }
 
 func (k *karpenter) apply(pool *fit.Pool) {

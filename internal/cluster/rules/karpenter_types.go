@@ -36,7 +36,8 @@ func (k *karpenter) poolsOf(from *inventory.NodePool, machines *Machines) (pools
 	class := nodeClasses[from.Spec.Template.Spec.NodeClassRef.Group]
 	live := map[string]*inventory.Node{}
 	for _, node := range slices.Concat(k.objects.Nodes.Items, k.objects.RemovedNodes) {
-		if name := node.Labels[corev1.LabelInstanceTypeStable]; name != "" && node.Labels[inventory.NodePoolLabel] == from.Name && node.IsReady() {
+		isOwn := node.Labels[inventory.NodePoolLabel] == from.Name && node.IsReady()
+		if name := node.Labels[corev1.LabelInstanceTypeStable]; name != "" && isOwn {
 			live[name] = node
 		}
 	}

@@ -33,11 +33,15 @@ type Machines struct {
 
 var (
 	// cloudLabel matches those that a cloud or an agent gives a node, and not its owner.
-	cloudLabel = regexp.MustCompile(`^([\w.-]*\.)?(nvidia\.com|amd\.com|habana\.ai|kubernetes\.io|k8s\.io|gke\.io|google\.com|amazonaws\.com|aws\.com|azure\.com|k8s\.aws)/`)
+	cloudLabel = regexp.MustCompile(
+		`^([\w.-]*\.)?(nvidia\.com|amd\.com|habana\.ai|kubernetes\.io|k8s\.io|gke\.io|google\.com|amazonaws\.com|aws\.com|azure\.com|k8s\.aws)/`,
+	)
 	// machineLabel matches those of them that follow from the machine, and poolLabel those that name what the node belongs to.
-	machineLabel = regexp.MustCompile(`(?i)nvidia|amd\.com|habana|gpu|accelerator|feature\.node|instance-|machine-family|sku-|/arch$|cpu-scaling`)
-	poolLabel    = regexp.MustCompile(`^(node-role|karpenter)|nodegroup|nodepool|agentpool|/(gke-spot|gke-preemptible|scalesetpriority)$`)
-	cardLabel    = regexp.MustCompile(`nvidia|amd\.com|habana|gpu|accelerator|pci-10de`)
+	machineLabel = regexp.MustCompile(
+		`(?i)nvidia|amd\.com|habana|gpu|accelerator|feature\.node|instance-|machine-family|sku-|/arch$|cpu-scaling`,
+	)
+	poolLabel = regexp.MustCompile(`^(node-role|karpenter)|nodegroup|nodepool|agentpool|/(gke-spot|gke-preemptible|scalesetpriority)$`)
+	cardLabel = regexp.MustCompile(`nvidia|amd\.com|habana|gpu|accelerator|pci-10de`)
 )
 
 // plenty is more of a resource than any machine has.
@@ -45,7 +49,11 @@ const plenty = spec.MaxAmount >> 20
 
 // NewMachines learns from the nodes that the cluster has.
 func NewMachines(objects *inventory.Inventory) *Machines {
-	m := &Machines{objects: objects, varying: sets.New[string](), addedKeys: sets.New("vpc.amazonaws.com/efa", "hugepages-2Mi", "hugepages-1Gi")}
+	m := &Machines{
+		objects:   objects,
+		varying:   sets.New[string](),
+		addedKeys: sets.New("vpc.amazonaws.com/efa", "hugepages-2Mi", "hugepages-1Gi"),
+	}
 	for i, node := range objects.Nodes.Items {
 		if i == 0 {
 			m.shared = maps.Clone(node.Labels)
@@ -118,7 +126,8 @@ func (m *Machines) OfType(t machine.Type, stated spec.Amounts) fit.Pool {
 		pool.Sizing = sized
 	}
 
-	pool.Node.Labels = labels.Merge(m.shared, labels.Set{corev1.LabelInstanceTypeStable: t.Name, corev1.LabelInstanceType: t.Name, corev1.LabelArchStable: t.Arch})
+	ofType := labels.Set{corev1.LabelInstanceTypeStable: t.Name, corev1.LabelInstanceType: t.Name, corev1.LabelArchStable: t.Arch}
+	pool.Node.Labels = labels.Merge(m.shared, ofType)
 	mayHave := func(key string, margin int64) {
 		supply := pool.Node.Resources[key]
 		supply.Margin = max(supply.Margin, margin)

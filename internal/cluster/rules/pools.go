@@ -46,7 +46,8 @@ func newPools(objects *inventory.Inventory, settings Settings, autoscaler *karpe
 	pools = append(pools, settings.Pools...)
 	machines := sync.OnceValue(func() *Machines { return NewMachines(objects) })
 	for _, launcher := range objects.NodePools.Items {
-		isDeclared := slices.ContainsFunc(pools, func(pool fit.Pool) bool { return pool.Node.Labels[inventory.NodePoolLabel] == launcher.Name })
+		isOfLauncher := func(pool fit.Pool) bool { return pool.Node.Labels[inventory.NodePoolLabel] == launcher.Name }
+		isDeclared := slices.ContainsFunc(pools, isOfLauncher)
 		if !isDeclared && launcher.Spec.Replicas == nil {
 			pools = append(pools, autoscaler.poolsOf(launcher, machines())...)
 		}

@@ -90,11 +90,12 @@ func (q *quotas) claimUse(quota *inventory.ResourceQuota, name string) inventory
 }
 
 func (q *quotas) sharedBudget(quota *inventory.ResourceQuota, name, key string) *fit.Budget {
-	uses := inventory.UseBy(q.objects.Horizon, slices.Values(q.pods()[quota.Namespace]), nil, func(pod *inventory.Pod, charge func(string, int64)) {
+	chargesOf := func(pod *inventory.Pod, charge func(string, int64)) {
 		if pod.SharedCards != "" {
 			charge(key, vgpu.QuotaUse(&pod.RunningPod)[key])
 		}
-	})
+	}
+	uses := inventory.UseBy(q.objects.Horizon, slices.Values(q.pods()[quota.Namespace]), nil, chargesOf)
 	budget := budgetOf(quota, name, key, inventory.Use{})
 	budget.Room = uses[key].RoomIn(budget.Room.Empty, 0)
 	return budget

@@ -21,13 +21,14 @@ type volcanoLine struct {
 // addUpUses charges each of Volcano's pods to its queue and, in a tree, to that one's ancestors.
 func (v *volcano) addUpUses() map[volcanoLine]inventory.Use {
 	templateOf := inventory.ByTemplate(func(template corev1.PodTemplateSpec) *corev1.PodTemplateSpec { return &template })
-	return inventory.UseBy(v.objects.Horizon, v.objects.Pods.All(), v.objects.Removed, func(pod *inventory.Pod, charge func(volcanoLine, int64)) {
+	chargesOf := func(pod *inventory.Pod, charge func(volcanoLine, int64)) {
 		template := templateOf(pod)
 		if template.Spec.SchedulerName != spec.VolcanoScheduler {
 			return
 		}
 		gang := cmp.Or(v.gangs.Get(pod.Namespace+"/"+template.Annotations[GangAnnotation]), &inventory.PodGroup{})
-		named := cmp.Or(template.Annotations[volcanoJobQueue], pod.Labels.Get(volcanoJobQueue), template.Annotations[spec.VolcanoQueueAnnotation])
+		ofJob := cmp.Or(template.Annotations[volcanoJobQueue], pod.Labels.Get(volcanoJobQueue))
+		named := cmp.Or(ofJob, template.Annotations[spec.VolcanoQueueAnnotation])
 		queue := v.queues.Get(cmp.Or(gang.Spec.Queue, named, "default"))
 		for depth := 0; queue != nil && depth < v.queues.Len(); depth++ {
 			for _, request := range pod.Requests {
@@ -38,7 +39,8 @@ func (v *volcano) addUpUses() map[volcanoLine]inventory.Use {
 			}
 			queue = v.queues.Get(queue.Spec.Parent)
 		}
-	})
+	}
+	return inventory.UseBy(v.objects.Horizon, v.objects.Pods.All(), v.objects.Removed, chargesOf)
 }
 
 // chargeShare follows the plugin proportion, which gives a queue no more than its share by weight while others ask for the rest.

@@ -98,7 +98,8 @@ func (s *storage) freeVolumesFor(claim *inventory.VolumeClaim) (free []*inventor
 		selector = selectorOf(claim.Spec.Selector, labels.Set{}, nil, nil)
 	}
 	for _, volume := range s.objects.Volumes.Items {
-		isAvailable := volume.Deleted == "" && volume.Spec.Capacity != nil && cmp.Or(volume.Status.Phase, corev1.VolumeAvailable) == corev1.VolumeAvailable
+		phase := cmp.Or(volume.Status.Phase, corev1.VolumeAvailable)
+		isAvailable := volume.Deleted == "" && volume.Spec.Capacity != nil && phase == corev1.VolumeAvailable
 		switch holder := volume.Spec.ClaimRef; {
 		case !isAvailable:
 		case holder != nil && holder.ID() == claim.ID() && holds(volume, claim):
@@ -113,12 +114,19 @@ func (s *storage) freeVolumesFor(claim *inventory.VolumeClaim) (free []*inventor
 // isContested reports whether another claim may get one of these volumes first. That is so for a claim which each pod gets anew.
 func (s *storage) isContested(claim *inventory.VolumeClaim, free []*inventory.Volume) bool {
 	return claim.Name == "" || slices.ContainsFunc(s.objects.VolumeClaims.Items, func(other *inventory.VolumeClaim) bool {
-		return other != claim && other.Spec.VolumeName == "" && slices.ContainsFunc(free, func(v *inventory.Volume) bool { return s.suits(v, other) })
+		suits := func(v *inventory.Volume) bool { return s.suits(v, other) }
+		return other != claim && other.Spec.VolumeName == "" && slices.ContainsFunc(free, suits)
 	})
 }
 
 // bindLater is for a claim that waits for its pod. A node will do if it reaches a free volume, or if the class can make one there.
-func (s *storage) bindLater(pod *fit.Pod, object reason.Ref, claim *inventory.VolumeClaim, class *inventory.StorageClass, free []*inventory.Volume) {
+func (s *storage) bindLater(
+	pod *fit.Pod,
+	object reason.Ref,
+	claim *inventory.VolumeClaim,
+	class *inventory.StorageClass,
+	free []*inventory.Volume,
+) {
 	if name := claim.Annotations.SelectedNode; name != "" && s.objects.Nodes.ByID()[name] != nil {
 		chosen := corev1.NodeSelectorRequirement{Key: metav1.ObjectNameField, Operator: corev1.NodeSelectorOpIn, Values: []string{name}}
 		only := &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchFields: []corev1.NodeSelectorRequirement{chosen}}}}

@@ -26,7 +26,8 @@ func (p *Plan) CatalogResources(ignore []string) (all []CatalogResource) {
 		before, after, _ := states[json.RawMessage](r) // Any JSON is of that type.
 		found := CatalogResource{Address: r.Address, Type: r.Type, Before: ptr.Deref(before, nil), After: ptr.Deref(after, nil)}
 		for _, path := range r.unknownAttributes() {
-			if len(path) == 0 || !slices.Contains([]string{"id", "owner_id", "pending", "published", "pod_settings_json", "requests"}, path[len(path)-1]) {
+			results := []string{"id", "owner_id", "pending", "published", "pod_settings_json", "requests"}
+			if len(path) == 0 || !slices.Contains(results, path[len(path)-1]) {
 				found.Unknown = append(found.Unknown, path.String())
 			}
 		}

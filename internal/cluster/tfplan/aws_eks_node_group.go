@@ -41,7 +41,8 @@ func (all cloudTaints) typed() (taints []corev1.Taint) {
 		"PREFER_NO_SCHEDULE": corev1.TaintEffectPreferNoSchedule,
 	}
 	for _, taint := range all {
-		taints = append(taints, corev1.Taint{Key: taint.Key, Value: taint.Value, Effect: cmp.Or(effects[taint.Effect], corev1.TaintEffect(taint.Effect))})
+		effect := cmp.Or(effects[taint.Effect], corev1.TaintEffect(taint.Effect))
+		taints = append(taints, corev1.Taint{Key: taint.Key, Value: taint.Value, Effect: effect})
 	}
 	return taints
 }
@@ -92,5 +93,11 @@ func readEKSNodeGroup(r *resource) (effects, error) {
 // updateOf has what follows from the resource's actions alone.
 func (r *resource) updateOf(before, after *nodegroup.Group) nodegroup.Update {
 	actions := r.Change.Actions
-	return nodegroup.Update{Before: before, After: after, ReplacesNodes: actions.Replace(), IsRecreated: actions.Replace(), IsOutage: actions.DestroyBeforeCreate()}
+	return nodegroup.Update{
+		Before:        before,
+		After:         after,
+		ReplacesNodes: actions.Replace(),
+		IsRecreated:   actions.Replace(),
+		IsOutage:      actions.DestroyBeforeCreate(),
+	}
 }

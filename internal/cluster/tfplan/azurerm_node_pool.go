@@ -49,7 +49,8 @@ func (p *aksNodePool) group() *nodegroup.Group {
 	group.Size, group.Min, group.Max, group.Autoscales = p.Count, p.Min, p.Max, p.Autoscales || p.AutoscalesBefore4
 	group.MachineTypes, group.Zones = []string{p.VMSize}, slices.Sorted(slices.Values(p.Zones))
 	group.Stated = spec.Amounts{spec.Pods: p.MaxPods, spec.EphemeralStorage: p.DiskSize * spec.Gi}
-	group.Labels = labels.Merge(p.Labels, labels.Set{"agentpool": p.Name, "kubernetes.azure.com/mode": strings.ToLower(cmp.Or(p.Mode, "system"))})
+	mode := strings.ToLower(cmp.Or(p.Mode, "system"))
+	group.Labels = labels.Merge(p.Labels, labels.Set{"agentpool": p.Name, "kubernetes.azure.com/mode": mode})
 	taints := slices.Clone(p.Taints)
 	if p.Priority == "Spot" {
 		const spot = "kubernetes.azure.com/scalesetpriority"
@@ -71,9 +72,23 @@ func (p *aksNodePool) group() *nodegroup.Group {
 
 // aksRotatesOn are the settings for which the provider deletes the pool and makes it again, by way of a temporary one.
 var aksRotatesOn = []string{
-	"vm_size", "zones", "max_pods", "os_disk_size_gb", "os_disk_type", "kubelet_config", "kubelet_disk_type", "linux_os_config", "vnet_subnet_id",
-	"pod_subnet_id", "fips_enabled", "host_encryption_enabled", "node_public_ip_enabled", "ultra_ssd_enabled", "snapshot_id",
-	"only_critical_addons_enabled", "name",
+	"vm_size",
+	"zones",
+	"max_pods",
+	"os_disk_size_gb",
+	"os_disk_type",
+	"kubelet_config",
+	"kubelet_disk_type",
+	"linux_os_config",
+	"vnet_subnet_id",
+	"pod_subnet_id",
+	"fips_enabled",
+	"host_encryption_enabled",
+	"node_public_ip_enabled",
+	"ultra_ssd_enabled",
+	"snapshot_id",
+	"only_critical_addons_enabled",
+	"name",
 }
 
 func readAKSNodePool(r *resource) (effects, error) {

@@ -105,7 +105,8 @@ func (p *Plan) Input(selection Selection) change.Input {
 		whole = whole.Plus(changeOfGroups(own, objects)).Plus(changeOfObjects(own, objects, selection.Ignore))
 		if p.others > 0 {
 			verb := wording.Agree(p.others, " bears", " bear")
-			whole.Note(fit.Always, reason.Remark{Finding: wording.Counted(p.others, "other changed resource") + verb + " on no node or pod."})
+			subject := wording.Counted(p.others, "other changed resource")
+			whole.Note(fit.Always, reason.Remark{Finding: subject + verb + " on no node or pod."})
 		}
 		return whole, nil
 	}
@@ -157,7 +158,8 @@ func changeOfGroups(all []read, objects *inventory.Inventory) (sum change.Change
 func pairRenames(updates []nodegroup.Update) []nodegroup.Update {
 	for i, created := range updates {
 		deleted := slices.IndexFunc(updates, func(other nodegroup.Update) bool {
-			return created.Before == nil && created.After != nil && other.After == nil && other.Before != nil && other.Before.Name == created.After.Name
+			isDeleted := other.After == nil && other.Before != nil
+			return created.Before == nil && created.After != nil && isDeleted && other.Before.Name == created.After.Name
 		})
 		if deleted >= 0 {
 			updates[i].Before = updates[deleted].Before
@@ -188,9 +190,16 @@ func changeOfObjects(all []read, objects *inventory.Inventory, ignore []string) 
 			}
 		}
 		for _, patch := range r.patches {
-			sum.Edits = append(sum.Edits, inventory.Edit{Kind: inventory.NodeKind, Object: inventory.Meta{Name: patch.node}, Patch: &patch.NodePatch, Cause: r.Address})
+			edit := inventory.Edit{
+				Kind:   inventory.NodeKind,
+				Object: inventory.Meta{Name: patch.node},
+				Patch:  &patch.NodePatch,
+				Cause:  r.Address,
+			}
+			sum.Edits = append(sum.Edits, edit)
 			if nodes[patch.node] == nil && !r.Change.Actions.Delete() {
-				r.unchecked = append(r.unchecked, reason.Remark{Finding: "The cluster has no node " + patch.node + ", so the plan may be another cluster's."})
+				absent := "The cluster has no node " + patch.node + ", so the plan may be another cluster's."
+				r.unchecked = append(r.unchecked, reason.Remark{Finding: absent})
 			}
 		}
 		for _, patch := range r.namespacePatches {

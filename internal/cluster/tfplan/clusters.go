@@ -53,7 +53,8 @@ func ofOneCluster(all []read, target string, objects *inventory.Inventory) (own 
 		}
 		if len(found) > 1 {
 			addresses := slices.Sorted(maps.Values(found))
-			return nil, nil, fmt.Errorf("the plan changes several clusters, as in %s. Pick one with --target ADDRESS", wording.Few(addresses))
+			some := wording.Few(addresses)
+			return nil, nil, fmt.Errorf("the plan changes several clusters, as in %s. Pick one with --target ADDRESS", some)
 		}
 		if len(found) == 0 && family == ofPools {
 			found = clustersThatMatch(all, objects)

@@ -25,7 +25,8 @@ func readGKECluster(r *resource) (found effects, err error) {
 		return found, err
 	}
 	cluster := cmp.Or(after, before, &gkeCluster{})
-	if r.isChanged() && (cluster.IsAutopilot && !r.has(tfjson.ActionUpdate) || r.has(tfjson.ActionUpdate) && r.differs(nil, "cluster_autoscaling")) {
+	isUpdate := r.has(tfjson.ActionUpdate)
+	if r.isChanged() && (cluster.IsAutopilot && !isUpdate || isUpdate && r.differs(nil, "cluster_autoscaling")) {
 		return found, errors.New("it changes the nodes that GKE provisions by itself, which this release does not read")
 	}
 	was, is := r.ownPools(before), r.ownPools(after)
@@ -36,7 +37,9 @@ func readGKECluster(r *resource) (found effects, err error) {
 	}
 	// The default pool's settings are also the cluster's own, and an update to those shows only there.
 	if r.has(tfjson.ActionUpdate) && is[defaultGKEPool].gkeNodePool != nil && r.differs(nil, "node_config", "node_version") {
-		return found, errors.New("it changes the default pool through the cluster's node_config or node_version, which this release does not read")
+		return found, errors.New(
+			"it changes the default pool through the cluster's node_config or node_version, which this release does not read",
+		)
 	}
 	if slices.ContainsFunc(r.unknownAttributes(), func(path attribute) bool { return path.String() == "node_pool" && !r.leavesOut(path) }) {
 		found = effects{}

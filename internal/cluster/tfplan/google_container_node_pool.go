@@ -112,9 +112,21 @@ func readGKENodePool(r *resource) (effects, error) {
 
 // gkeRollsOn are the settings whose update replaces every node. A disruption budget holds one for an hour at most, so it blocks nothing.
 var gkeRollsOn = []string{
-	"version", "node_config.machine_type", "node_config.disk_size_gb", "node_config.disk_type", "node_config.boot_disk", "node_config.image_type",
-	"node_config.kubelet_config", "node_config.linux_node_config", "node_config.gvnic", "node_config.gcfs_config", "node_config.guest_accelerator",
-	"node_config.workload_metadata_config", "node_config.containerd_config", "node_config.fast_socket", "node_config.confidential_nodes",
+	"version",
+	"node_config.machine_type",
+	"node_config.disk_size_gb",
+	"node_config.disk_type",
+	"node_config.boot_disk",
+	"node_config.image_type",
+	"node_config.kubelet_config",
+	"node_config.linux_node_config",
+	"node_config.gvnic",
+	"node_config.gcfs_config",
+	"node_config.guest_accelerator",
+	"node_config.workload_metadata_config",
+	"node_config.containerd_config",
+	"node_config.fast_socket",
+	"node_config.confidential_nodes",
 }
 
 // addGKEDetails takes where the pool is in the resource, before and afterwards.
@@ -122,9 +134,17 @@ func (r *resource) addGKEDetails(update *nodegroup.Update, was, is attribute) {
 	if update.After == nil || !r.isChanged() {
 		return
 	}
-	optional := []string{"node_count", "initial_node_count", "node_locations", "node_config.machine_type", "node_config.labels", "node_config.spot"}
+	optional := []string{
+		"node_count",
+		"initial_node_count",
+		"node_locations",
+		"node_config.machine_type",
+		"node_config.labels",
+		"node_config.spot",
+	}
 	optional = append(optional, "node_config.guest_accelerator.count", "node_config.guest_accelerator.type")
-	update.Unknown = r.unknownAmong(is, []string{"autoscaling.min_node_count", "autoscaling.max_node_count", "autoscaling.total_max_node_count"}, optional)
+	bounds := []string{"autoscaling.min_node_count", "autoscaling.max_node_count", "autoscaling.total_max_node_count"}
+	update.Unknown = r.unknownAmong(is, bounds, optional)
 	update.Unknown = append(update.Unknown, r.unknownAmong(is, nil, []string{"node_config.taint"})...)
 	if r.has(tfjson.ActionUpdate) && update.Before != nil {
 		update.ReplacesNodes = r.differsBetween(was, is, gkeRollsOn...)

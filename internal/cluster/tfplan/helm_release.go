@@ -27,7 +27,8 @@ func readHelmRelease(r *resource) (found effects, err error) {
 	if err != nil || !r.isChanged() {
 		return found, err
 	}
-	if unknown := r.unknownAmong(nil, []string{"manifest"}, nil); unknown != nil && after.Manifest == "" && before != nil && before.Manifest != "" {
+	hadManifest := before != nil && before.Manifest != ""
+	if unknown := r.unknownAmong(nil, []string{"manifest"}, nil); unknown != nil && after.Manifest == "" && hadManifest {
 		found.addUnknown(unknown)
 		return found, nil
 	}
@@ -41,10 +42,12 @@ func readHelmRelease(r *resource) (found effects, err error) {
 	}
 	found = r.between(was, is)
 	if err != nil {
-		found.unchecked = append(found.unchecked, reason.Remark{Finding: "Its state has no manifest yet, so the objects that it deletes are not known."})
+		const unknownDeletions = "Its state has no manifest yet, so the objects that it deletes are not known."
+		found.unchecked = append(found.unchecked, reason.Remark{Finding: unknownDeletions})
 	}
 	if before == nil && after.CreatesNamespace {
-		namespace, _ := json.Marshal(corev1.Namespace{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"}, ObjectMeta: metav1.ObjectMeta{Name: after.Namespace}})
+		kind := metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"}
+		namespace, _ := json.Marshal(corev1.Namespace{TypeMeta: kind, ObjectMeta: metav1.ObjectMeta{Name: after.Namespace}})
 		created, _ := r.readObjects(namespace, "")
 		found.applied = append(found.applied, created...)
 	}

@@ -44,7 +44,8 @@ func (r *resource) between(before, after []*manifest.Object) (found effects) {
 			found.applied = append(found.applied, object.After(prior))
 		}
 	}
-	found.deleted = slices.DeleteFunc(slices.Clone(before), func(object *manifest.Object) bool { return earlier[object.Ref(metav1.NamespaceDefault)] == nil })
+	stays := func(object *manifest.Object) bool { return earlier[object.Ref(metav1.NamespaceDefault)] == nil }
+	found.deleted = slices.DeleteFunc(slices.Clone(before), stays)
 	return found
 }
 

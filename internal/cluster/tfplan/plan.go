@@ -95,7 +95,7 @@ func parse(r io.Reader) (*Plan, error) {
 	case !strings.HasPrefix(d.FormatVersion, "1.") && !strings.HasPrefix(d.FormatVersion, "0."):
 		return nil, errors.New("its format_version is newer than 1, which this release reads")
 	case d.Errored:
-		return nil, errors.New("Terraform failed to finish it, so it lacks some changes. Mend that error, and plan again") //nolint:staticcheck // It is a name.
+		return nil, errors.New("it has errored, so it lacks some changes. Mend that error, and plan again")
 	}
 	return d.plan(), nil
 }
@@ -177,7 +177,14 @@ func unchanged(stored *tfjson.StateResource) *tfjson.ResourceChange {
 	same := &tfjson.Change{Actions: tfjson.Actions{tfjson.ActionNoop}, Before: stored.AttributeValues, After: stored.AttributeValues}
 	_ = json.Unmarshal(stored.SensitiveValues, &same.BeforeSensitive) // Old formats have none.
 	module := strings.TrimSuffix(stored.Address[:max(strings.LastIndex(stored.Address, stored.Type+"."+stored.Name), 0)], ".")
-	return &tfjson.ResourceChange{Address: stored.Address, ModuleAddress: module, Mode: stored.Mode, Type: stored.Type, Name: stored.Name, Change: same}
+	return &tfjson.ResourceChange{
+		Address:       stored.Address,
+		ModuleAddress: module,
+		Mode:          stored.Mode,
+		Type:          stored.Type,
+		Name:          stored.Name,
+		Change:        same,
+	}
 }
 
 // Secrets is the values that no output may have. It is nil for a nil plan.

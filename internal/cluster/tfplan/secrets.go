@@ -106,7 +106,8 @@ func (s *Secrets) Hide(text string) string {
 	if s == nil || len(s.values) == 0 {
 		return text
 	}
-	longestFirst := slices.SortedFunc(maps.Keys(s.values), func(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(a, b)) })
+	byLength := func(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(a, b)) }
+	longestFirst := slices.SortedFunc(maps.Keys(s.values), byLength)
 	const mark = "\x00" // It keeps one secret from being found in what has replaced another.
 	for _, secret := range longestFirst {
 		quoted := strconv.Quote(secret)

@@ -214,7 +214,8 @@ func servicesInTheWay(on *fit.OnEachNode) (services []*fit.RunningPod) {
 			continue
 		}
 		for _, pod := range node.Pods {
-			isInTheWay := slices.ContainsFunc(on.Resources, func(r fit.ResourceRequest) bool { return pod.Takes(r.Key) > 0 && on.RunsOut(&r, index) })
+			takesWhatRunsOut := func(r fit.ResourceRequest) bool { return pod.Takes(r.Key) > 0 && on.RunsOut(&r, index) }
+			isInTheWay := slices.ContainsFunc(on.Resources, takesWhatRunsOut)
 			if pod.Lifetime == fit.Service && node.Horizon.Keeps(pod) && isInTheWay {
 				services = append(services, pod)
 			}

@@ -14,7 +14,8 @@ import (
 // holders names the pods that take some resources on a node, the largest by the first resource first. It is empty where there are none.
 func (r explainer) holders(node int, areKept bool, keys ...string) string {
 	pods := slices.DeleteFunc(slices.Clone(r.Cluster.Nodes[node].Pods), func(pod *fit.RunningPod) bool {
-		return r.Cluster.Nodes[node].Horizon.Keeps(pod) != areKept || !slices.ContainsFunc(keys, func(key string) bool { return pod.Takes(key) > 0 })
+		isTaken := func(key string) bool { return pod.Takes(key) > 0 }
+		return r.Cluster.Nodes[node].Horizon.Keeps(pod) != areKept || !slices.ContainsFunc(keys, isTaken)
 	})
 	slices.SortFunc(pods, func(a, b *fit.RunningPod) int {
 		return cmp.Or(cmp.Compare(b.Takes(keys[0]), a.Takes(keys[0])), cmp.Compare(a.Name, b.Name))

@@ -117,9 +117,12 @@ func (m counterMaker) repel(constraint Constraint, holder int, counted []int, co
 		return
 	}
 	back := Constraint{
-		Rule: search.Avoid, TopologyKey: constraint.TopologyKey, ID: "holders of " + constraint.ID, Lookup: Lookup{Index: "none", KeysOf: func(*PodInfo) []string { return nil }},
-		Counts: func(*PodInfo) bool { return false },
-		About:  reason.Constraint{Kind: reason.OthersAntiAffinity, TopologyKey: constraint.TopologyKey},
+		Rule:        search.Avoid,
+		TopologyKey: constraint.TopologyKey,
+		ID:          "holders of " + constraint.ID,
+		Lookup:      Lookup{Index: "none", KeysOf: func(*PodInfo) []string { return nil }},
+		Counts:      func(*PodInfo) bool { return false },
+		About:       reason.Constraint{Kind: reason.OthersAntiAffinity, TopologyKey: constraint.TopologyKey},
 	}
 	counter, _ := m.counterOf(back, share{})
 	constrained[holder].raise(counter)

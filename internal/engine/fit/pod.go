@@ -178,7 +178,8 @@ func (p *Pod) keyOnNodes(c *Cluster) string {
 	pod.Affinity, pod.TopologySpreadConstraints, pod.Tolerations = nil, nil, nil
 	encoded, _ := (&corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Annotations: p.Annotations}, Spec: pod}).Marshal()
 	demand := &p.Set.Demand
-	encoded = fmt.Append(encoded, c.keyOf(p.Selection()), p.Requests, p.Uncounted, p.Set.Main, demand.CardKey, " ", demand.CardModels, demand.TopologyKey)
+	encoded = fmt.Append(encoded, c.keyOf(p.Selection()), p.Requests, p.Uncounted, p.Set.Main)
+	encoded = fmt.Append(encoded, " ", demand.CardKey, " ", demand.CardModels, demand.TopologyKey)
 	for _, restriction := range p.Restrictions {
 		encoded = append(append(encoded, 0), restriction.ID...)
 	}

@@ -48,7 +48,13 @@ const (
 )
 
 func (m *Simulation) attempt(scenario Scenario, newNodes Nodes, seeksDeadEnd bool) *attempt {
-	a := &attempt{Simulation: m, scenario: scenario, newNodes: slices.Concat(m.coming, newNodes), complete: search.None, deadEnd: search.None}
+	a := &attempt{
+		Simulation: m,
+		scenario:   scenario,
+		newNodes:   slices.Concat(m.coming, newNodes),
+		complete:   search.None,
+		deadEnd:    search.None,
+	}
 	phases, hasAllPhases := m.phases()
 	admissions, hasAllWays := m.inEachOrder(m.admissions(scenario))
 	a.stepsEach = m.Steps / int64(max(len(admissions)*len(phases), 1))

@@ -17,7 +17,11 @@ type Unbinding struct {
 // Unbind looks for the fewest running pods that have to go, of those that mayGo picks. Then come pods that do not end before jobs
 // that would start over, and then the fewest cards. accept has the last word, and it says how many steps it took.
 // The result is nil where none was found. It serves preemption and moves alike.
-func (m *Simulation) Unbind(scenario Scenario, mayGo func(pod *RunningPod, node int) bool, accept func(*Unbinding) (bool, int64)) *Unbinding {
+func (m *Simulation) Unbind(
+	scenario Scenario,
+	mayGo func(pod *RunningPod, node int) bool,
+	accept func(*Unbinding) (bool, int64),
+) *Unbinding {
 	admissions, _ := m.admissions(scenario)
 	phases, _ := m.phases()
 	if len(admissions) == 0 || admissions[0].refusal != nil {

@@ -77,7 +77,10 @@ func (c SchedulerUnseen) Words(v Voice) Words {
 	if c.Meant != "" {
 		return v.found("No object shows whether the scheduler %s runs.", c.Name).fix("Did you mean " + c.Meant + "?")
 	}
-	return v.found("No object shows whether the scheduler %s runs, or by which rules it places pods. Those of kube-scheduler were checked.", c.Name)
+	return v.found(
+		"No object shows whether the scheduler %s runs, or by which rules it places pods. Those of kube-scheduler were checked.",
+		c.Name,
+	)
 }
 
 // AddsDefault is a LimitRange that fills in a request or a limit.

@@ -41,7 +41,10 @@ func (c NoController) Words(v Voice) Words {
 type StartsOver struct{ Jobs []string }
 
 func (c StartsOver) Words(v Voice) Words {
-	return v.found("The stopped pods of %s start over, and lose the work since their last checkpoint. Each may count as a failure of its job.", wording.Few(c.Jobs))
+	return v.found(
+		"The stopped pods of %s start over, and lose the work since their last checkpoint. Each may count as a failure of its job.",
+		wording.Few(c.Jobs),
+	)
 }
 
 // DaemonLeaves is a DaemonSet that no longer runs on some of its nodes.
@@ -114,7 +117,8 @@ func (c Stalls) Words(v Voice) Words {
 	case c.IsPossible:
 		subject = "Depending on the order, its update stalls"
 	}
-	words := v.found("%s with %d of %s new: the old pods hold the room or the quota that the next needs.", subject, c.Updated, wording.Counted(c.Replicas, "replica"))
+	replicas := wording.Counted(c.Replicas, "replica")
+	words := v.found("%s with %d of %s new: the old pods hold the room or the quota that the next needs.", subject, c.Updated, replicas)
 	if c.MustSurge {
 		return words.fix(HowToRollInPlace(c.Object))
 	}

@@ -176,5 +176,6 @@ func (c NeedsRepair) Words(v Voice) Words {
 type HeldByServices struct{ Owners []string }
 
 func (c HeldByServices) Words(v Voice) Words {
-	return v.found("The room is held by pods that do not end: those of the %s.", wording.Few(c.Owners)).fix("Scale those down, or add nodes.")
+	owners := wording.Few(c.Owners)
+	return v.found("The room is held by pods that do not end: those of the %s.", owners).fix("Scale those down, or add nodes.")
 }

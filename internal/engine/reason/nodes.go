@@ -220,7 +220,13 @@ func (c Sized) Words(v Voice) Words {
 	words := v.found("For the node_pool %s, %s were taken off for %s, by a rule that errs low. A real node may have a little more.",
 		c.Pool, wording.Listed(parts), strings.ToUpper(c.Platform))
 	if c.IsOfTable {
-		return v.found("No node of %s runs yet, so %s were taken off, by a rule for %s that errs low.", c.Pool, wording.Listed(parts), strings.ToUpper(c.Platform))
+		platform := strings.ToUpper(c.Platform)
+		return v.found(
+			"No node of %s runs yet, so %s were taken off, by a rule for %s that errs low.",
+			c.Pool,
+			wording.Listed(parts),
+			platform,
+		)
 	}
 	if c.Assumed != nil {
 		words.Finding += " Its capacity does not give " + wording.Listed(c.Assumed) + ", so the least was assumed."

@@ -16,7 +16,8 @@ func (c UnknownUntilApply) Words(v Voice) Words {
 type ResourceUnread struct{ Why, Address string }
 
 func (c ResourceUnread) Words(v Voice) Words {
-	return v.found("It was not checked: %s.", c.Why).fix("Once you have checked it in another way, pass it over with --ignore '" + c.Address + "'.")
+	fix := "Once you have checked it in another way, pass it over with --ignore '" + c.Address + "'."
+	return v.found("It was not checked: %s.", c.Why).fix(fix)
 }
 
 // PoolHasNoNodes is a pool that should have some.

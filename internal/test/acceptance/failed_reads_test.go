@@ -73,7 +73,7 @@ func refusedCluster(t *testing.T) *ControlPlane {
 			spec: {minReplicas: 9, maxReplicas: 9, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: scaled}}}`)
 	Eventually(t, "the CRDs to be served", func() bool { _, err := c.TryKubectl(t, objects, "apply", "-f", "-"); return err == nil })
 	c.StartScheduler(t)
-		c.StartControllers(t, "deployment", "replicaset", "job", "resourcequota")
+	c.StartControllers(t, "deployment", "replicaset", "job", "resourcequota")
 	c.Kubectl(t, "wait", "-n", "quota", "resourcequota/team", "--for=jsonpath={.status.used}")
 
 	c.Apply(t, sample.Workload{Name: "llm", Replicas: 1, Resources: sample.Cards(2), Pod: "tolerations: [{key: numa}]"}.String())
@@ -83,21 +83,21 @@ func refusedCluster(t *testing.T) *ControlPlane {
 }
 
 func refusedQuestions(t *testing.T, c *ControlPlane) (questions [][]string) {
-	job := func(namespace string, cards int, pod string) string {
-		return strings.Replace(sample.Workload{Kind: "Job", Name: "a", Replicas: 1, Resources: sample.Cards(cards), Pod: pod}.String(), "default", namespace, 1)
+	job := func(namespace, pod string) string {
+		return strings.Replace(sample.Workload{Kind: "Job", Name: "a", Replicas: 1, Resources: sample.Cards(4), Pod: pod}.String(), "default", namespace, 1)
 	}
 	for _, manifest := range []string{
-		job("quota", 4, ""), job("range", 4, ""), job("queue", 4, ""), job("absent", 4, ""),
-		job("default", 4, "tolerations: [{key: numa}], nodeSelector: {kubernetes.io/hostname: numa}"),
-		job("default", 4, "runtimeClassName: elsewhere"), job("default", 4, "priorityClassName: absent"),
-		job("default", 4, "volumes: [{name: a, persistentVolumeClaim: {claimName: data}}]"),
+		job("quota", ""), job("range", ""), job("queue", ""), job("absent", ""),
+		job("default", "tolerations: [{key: numa}], nodeSelector: {kubernetes.io/hostname: numa}"),
+		job("default", "runtimeClassName: elsewhere"), job("default", "priorityClassName: absent"),
+		job("default", "volumes: [{name: a, persistentVolumeClaim: {claimName: data}}]"),
 		sample.Workload{Name: "scaled", Replicas: 1, Resources: sample.Cards(1)}.String(),
 		sample.Quota("requests.nvidia.com/gpu: 1"),
 	} {
 		questions = append(questions, []string{"check", "-f", TempFile(t, "a.yaml", manifest)})
 	}
 	whole := sample.Workload{Kind: "Job", Name: "a", Replicas: 6, Resources: sample.Cards(2), Pod: "tolerations: [{key: numa}]"}
-	c.Apply(t, strings.ReplaceAll(job("quota", 4, ""), "name: a,", "name: refused,"))
+	c.Apply(t, strings.ReplaceAll(job("quota", ""), "name: a,", "name: refused,"))
 	return append(questions,
 		[]string{"check", "--now", "-f", TempFile(t, "a.yaml", whole.String())},
 		[]string{"check", "--drain", strings.TrimSpace(c.Kubectl(t, "get", "pods", "-o", "jsonpath={..nodeName}"))},

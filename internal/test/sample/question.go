@@ -77,9 +77,19 @@ func newPod(random *rand.Rand, size string) *corev1.Pod {
 		pod.Spec.Affinity.PodAffinity = &corev1.PodAffinity{RequiredDuringSchedulingIgnoredDuringExecution: term()}
 	}
 	if spread := term()[0]; sometimes(6) {
-		pod.Spec.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{{
-			MaxSkew: Pick[int32](random, 1, 1, 2), TopologyKey: spread.TopologyKey, LabelSelector: spread.LabelSelector, WhenUnsatisfiable: corev1.DoNotSchedule,
-		}}
+		pod.Spec.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{
+			{
+				MaxSkew: Pick[int32](
+					random,
+					1,
+					1,
+					2,
+				),
+				TopologyKey:       spread.TopologyKey,
+				LabelSelector:     spread.LabelSelector,
+				WhenUnsatisfiable: corev1.DoNotSchedule,
+			},
+		}
 	}
 	return pod
 }
@@ -167,9 +177,10 @@ func (s *PlainSearch) allows(pod *corev1.Pod, node *corev1.Node) bool {
 	}
 	repels := func(holder, target, placed *corev1.Pod) bool {
 		apart := holder.Spec.Affinity.PodAntiAffinity
-		return apart != nil && slices.ContainsFunc(apart.RequiredDuringSchedulingIgnoredDuringExecution, func(term corev1.PodAffinityTerm) bool {
-			return selectsPod(term.LabelSelector, target) && isNear(placed, term.TopologyKey)
-		})
+		return apart != nil &&
+			slices.ContainsFunc(apart.RequiredDuringSchedulingIgnoredDuringExecution, func(term corev1.PodAffinityTerm) bool {
+				return selectsPod(term.LabelSelector, target) && isNear(placed, term.TopologyKey)
+			})
 	}
 	for key, asked := range pod.Spec.Containers[0].Resources.Requests {
 		left := node.Status.Allocatable[key].DeepCopy()

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -132,7 +133,7 @@ func (c *ControlPlane) startWith(t testing.TB, name string, env []string, args .
 	expect.Must(t, err)
 	defer func() { _ = log.Close() }()
 	command := exec.Command(Tool(t, name), args...)
-	command.Env = append(env, "HOME="+c.dir, "KUBECONFIG="+c.Kubeconfig)
+	command.Env = slices.Concat(env, []string{"HOME=" + c.dir, "KUBECONFIG=" + c.Kubeconfig})
 	command.Stdout = log
 	command.Stderr = log
 	command.SysProcAttr = endsWithTest()

@@ -38,7 +38,8 @@ func (c *ControlPlane) StartKubelets(t testing.TB) *Kubelets {
 func (c *ControlPlane) runPod(ctx context.Context, pod *corev1.Pod) {
 	pods := c.Admin.CoreV1().Pods(pod.Namespace)
 	if pod.DeletionTimestamp != nil {
-		_ = pods.Delete(ctx, pod.Name, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0)), Preconditions: metav1.NewUIDPreconditions(string(pod.UID))})
+		now := metav1.DeleteOptions{GracePeriodSeconds: new(int64(0)), Preconditions: metav1.NewUIDPreconditions(string(pod.UID))}
+		_ = pods.Delete(ctx, pod.Name, now)
 	} else if pod.Status.Phase == corev1.PodPending {
 		ready := corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionTrue, LastTransitionTime: metav1.Now()}
 		pod.Status.Phase, pod.Status.Conditions = corev1.PodRunning, append(pod.Status.Conditions, ready)

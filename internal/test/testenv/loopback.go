@@ -31,7 +31,8 @@ func (c *ControlPlane) RequireLoopback(t testing.TB) {
 		expect.Must(t, err)
 		for _, file := range files {
 			socket, _ := os.Readlink(file) // It may have been closed since.
-			if address := addresses[socket]; address != "" && !strings.HasPrefix(address, loopback) && !strings.HasPrefix(address, loopback6) {
+			address := addresses[socket]
+			if address != "" && !strings.HasPrefix(address, loopback) && !strings.HasPrefix(address, loopback6) {
 				t.Errorf("%s listens on %s", name, address)
 			}
 		}

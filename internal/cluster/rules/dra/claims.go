@@ -36,7 +36,11 @@ func keyOf(request *resourcev1.ExactDeviceRequest) string {
 
 // indexRequests gives each request that has selectors a class of its own.
 func (d *Devices) indexRequests(objects *inventory.Inventory, nodes []fit.Node) {
-	d.claims = claims{objects, inventory.IndexOf(objects, inventory.ResourceClaimKind, &objects.ResourceClaims), inventory.IndexOf(objects, inventory.ClaimTemplateKind, &objects.ClaimTemplates)}
+	d.claims = claims{
+		objects,
+		inventory.IndexOf(objects, inventory.ResourceClaimKind, &objects.ResourceClaims),
+		inventory.IndexOf(objects, inventory.ClaimTemplateKind, &objects.ClaimTemplates),
+	}
 	var requests []resourcev1.DeviceRequest
 	for _, claim := range objects.ResourceClaims.Items {
 		requests = append(requests, claim.Spec.Devices.Requests...)

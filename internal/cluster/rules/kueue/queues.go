@@ -126,7 +126,11 @@ func (q *Queues) knowsQuota(pod *fit.Pod, queue *inventory.ClusterQueue) bool {
 func (q *Queues) hasItsFlavors(pod *fit.Pod, queue *inventory.ClusterQueue) bool {
 	for _, group := range queue.Spec.ResourceGroups {
 		for _, listed := range group.Flavors {
-			need := inventory.Need{Step: fit.StepQueue, Object: reason.Ref{Kind: flavorKind, Name: listed.Name}, NamedBy: queue.Ref(clusterKind)}
+			need := inventory.Need{
+				Step:    fit.StepQueue,
+				Object:  reason.Ref{Kind: flavorKind, Name: listed.Name},
+				NamedBy: queue.Ref(clusterKind),
+			}
 			if q.flavors.Require(&pod.Findings, need) == nil {
 				return false
 			}

@@ -45,7 +45,8 @@ func (q *Queues) uses() map[queueLine]inventory.Use {
 // flavorOn is the first of a group whose labels the node has, or empty.
 func (q *Queues) flavorOn(group inventory.ResourceGroup, node *inventory.Node) string {
 	for _, listed := range group.Flavors {
-		if flavor := q.flavors.Get(listed.Name); flavor != nil && labels.SelectorFromValidatedSet(flavor.Spec.NodeLabels).Matches(labels.Set(node.Labels)) {
+		flavor := q.flavors.Get(listed.Name)
+		if flavor != nil && labels.SelectorFromValidatedSet(flavor.Spec.NodeLabels).Matches(labels.Set(node.Labels)) {
 			return flavor.Name
 		}
 	}

@@ -42,7 +42,8 @@ var byPlatform = sync.OnceValue(func() map[string][]Type {
 	types := map[string][]Type{}
 	for _, row := range rows[1:] {
 		t := Type{Platform: row[0], Name: row[1], Arch: row[4], Pods: number(row[5]), CardKey: row[7], CardModel: row[8]}
-		t.Capacity = spec.Amounts{spec.CPU: number(row[2]) * 1000, spec.Memory: number(row[3]) * spec.Mi, t.CardKey: number(row[6])}.Positive()
+		capacity := spec.Amounts{spec.CPU: number(row[2]) * 1000, spec.Memory: number(row[3]) * spec.Mi, t.CardKey: number(row[6])}
+		t.Capacity = capacity.Positive()
 		types[t.Platform] = append(types[t.Platform], t)
 	}
 	for _, own := range types {
@@ -68,7 +69,8 @@ func Find(platform, name string) (Type, bool) {
 	if size := customType.FindStringSubmatch(name); size != nil && platform == "gke" {
 		cpus, _ := strconv.ParseInt(size[1], 10, 64)
 		memory, _ := strconv.ParseInt(size[2], 10, 64)
-		return Type{Platform: platform, Name: name, Arch: "amd64", Capacity: spec.Amounts{spec.CPU: cpus * 1000, spec.Memory: memory * spec.Mi}}, true
+		capacity := spec.Amounts{spec.CPU: cpus * 1000, spec.Memory: memory * spec.Mi}
+		return Type{Platform: platform, Name: name, Arch: "amd64", Capacity: capacity}, true
 	}
 	for _, t := range Types(platform) {
 		if strings.EqualFold(t.Name, name) {
