@@ -203,11 +203,8 @@ func (c *catalogInput) warnOfSheetClusters(diagnostics *diag.Diagnostics) {
 	}
 	var differing []string
 	for _, name := range slices.Sorted(maps.Keys(c.Specs)) {
-		if listed := newInput(
-			c.specs[name],
-		).get("clusters").
-			set(); len(listed) > 0 && !slices.Equal(listed, offeredOn[name]) &&
-			c.unknown == nil {
+		listed := newInput(c.specs[name]).get("clusters").set()
+		if len(listed) > 0 && !slices.Equal(listed, offeredOn[name]) && c.unknown == nil {
 			differing = append(differing, name+" (its row names "+wording.Listed(listed)+")")
 		}
 	}

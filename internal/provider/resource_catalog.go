@@ -263,13 +263,8 @@ func (r *catalogResource) ImportState(ctx context.Context, req resource.ImportSt
 		maps.DeleteFunc(contents.Metrics, func(name string, _ spec.Metric) bool { return !slices.Contains(names, name) })
 	}
 	arguments := catalogArgumentsOf(ctx, contents)
-	arguments["id"], arguments["pending"] = tftypes.NewValue(
-		tftypes.String,
-		catalog.ID,
-	), tftypes.NewValue(
-		tftypes.Map{ElementType: tftypes.String},
-		nil,
-	)
+	arguments["id"] = tftypes.NewValue(tftypes.String, catalog.ID)
+	arguments["pending"] = tftypes.NewValue(tftypes.Map{ElementType: tftypes.String}, nil)
 	arguments["owner_id"] = tftypes.NewValue(tftypes.String, owner)
 	resp.State.Raw = tftypes.NewValue(resp.State.Schema.Type().TerraformType(ctx), arguments)
 	resp.Diagnostics.Append(resp.Private.SetKey(ctx, importedKey, []byte(how))...)

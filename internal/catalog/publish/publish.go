@@ -164,13 +164,9 @@ func (p *Publisher) IsPublished(ctx context.Context, catalogID string, offer spe
 	if err != nil {
 		return false, err
 	}
-	return equality.Semantic.DeepEqual(
-			all[offer.Accepted.Name].Spec,
-			newPublishedSpec(catalogID, offer).Spec,
-		), p.checkOwner(
-			all[offer.Accepted.Name],
-			catalogID,
-		)
+	published := all[offer.Accepted.Name]
+	isSame := equality.Semantic.DeepEqual(published.Spec, newPublishedSpec(catalogID, offer).Spec)
+	return isSame, p.checkOwner(published, catalogID)
 }
 
 func (p *Publisher) list(ctx context.Context) (map[string]publishedSpec, error) {

@@ -43,11 +43,8 @@ func (neuron) Count(node *fit.Node, key string, pod *fit.Pod) fit.Allocation {
 			inOwnUnits := func(held int64) int64 {
 				return (spec.Times(held, own.Capacity) + supply.Capacity - 1) / supply.Capacity
 			}
-			left.Room, left.Free = left.Room-inOwnUnits(
-				supply.Allocatable-supply.Room,
-			), left.Free-inOwnUnits(
-				supply.Allocatable-supply.Free,
-			)
+			left.Room -= inOwnUnits(supply.Allocatable - supply.Room)
+			left.Free -= inOwnUnits(supply.Allocatable - supply.Free)
 			view.Resources[key] = left
 		}
 	}

@@ -58,16 +58,13 @@ func (r explainer) explainBlocking() Paragraphs {
 			break
 		}
 	}
-	return Paragraphs{
-		plain(
-			fmt.Sprintf(
-				"It asks for no card, and can land on %s with %s, such as %s. The CPU and memory that it takes there can leave cards idle.",
-				wording.Counted(len(blocking.Nodes), "node"),
-				wording.Counted(blocking.Cards, "card"),
-				r.nodeName(blocking.Nodes[0]),
-			),
-		).and(fix),
-	}
+	finding := fmt.Sprintf(
+		"It asks for no card, and can land on %s with %s, such as %s. The CPU and memory that it takes there can leave cards idle.",
+		wording.Counted(len(blocking.Nodes), "node"),
+		wording.Counted(blocking.Cards, "card"),
+		r.nodeName(blocking.Nodes[0]),
+	)
+	return Paragraphs{plain(finding).and(fix)}
 }
 
 type label struct{ key, value string }

@@ -201,9 +201,8 @@ func (r explainer) explainStranded() Paragraphs {
 		r.nodeName(node), r.Pods(cards.PodsThatFit(node, fit.Empty)), r.Resources.PodsThatFit(node, fit.Empty), r.table(node, short)))
 	size, _ := suggest.EvenShare(r.Result)
 	resized := r.retry(func(d *spec.Demand) { suggest.Shrink(d, size) })
-	fix := plain(
-		"Less CPU or memory would not help.",
-	).and(advice("Ask for more cards in each pod, or give the nodes more " + keysOf(short) + "."))
+	otherwise := advice("Ask for more cards in each pod, or give the nodes more " + keysOf(short) + ".")
+	fix := plain("Less CPU or memory would not help.").and(otherwise)
 	switch {
 	case resized.edits() == nil || !resized.Status.Passes():
 	case resized.StrandedCards == 0:

@@ -43,9 +43,8 @@ func (r explainer) explainAbsentKey(key string) Paragraph {
 	finding := plain("No node has " + key + ".")
 	switch {
 	case key == spec.Pods:
-		return plain(
-			"No node has room for any pod.",
-		).and(advice("In a dump written by hand, add pods, usually 110, to each node's allocatable."))
+		fix := advice("In a dump written by hand, add pods, usually 110, to each node's allocatable.")
+		return plain("No node has room for any pod.").and(fix)
 	case r.Demand.Requests[key] == 0 && r.Origin == nil:
 		return finding.and(advice("The spec does not ask for it, so correct the setting that adds it."))
 	case !spec.IsExtended(key):
@@ -169,16 +168,8 @@ func (r explainer) explainSelectors(nodes fit.Nodes) (reasons Paragraphs) {
 	case len(reasons) > 0:
 		return reasons
 	case affinity != nil && !equality.Semantic.DeepEqual(r.Pod.Spec.Affinity, spec.Selection{CardLabel: demand.CardLabel, CardModels: demand.CardModels}.Affinity()):
-		return Paragraphs{
-			plain(
-				fmt.Sprintf(
-					"%s matches the pod's node affinity (%s) together with its selector.",
-					subject,
-					reason.DescribeSelector(affinity),
-				),
-			).
-				and(advice("Correct them, or label a node.")),
-		}
+		finding := fmt.Sprintf("%s matches the pod's node affinity (%s) together with its selector.", subject, reason.DescribeSelector(affinity))
+		return Paragraphs{plain(finding).and(advice("Correct them, or label a node."))}
 	case r.Pod.HasChoiceOfFlavors():
 		return Paragraphs{plain(subject + " has both the selected labels and those of one of the queue's flavors.").
 			and(advice("Correct the flavors' nodeLabels, or label the nodes."))}
@@ -197,9 +188,8 @@ func (r explainer) explainValues(finding, wanted string, values map[string]int, 
 			fix = r.retry(func(d *spec.Demand) { choose(d, value) }).promise("")
 		}
 	}
-	return plain(
-		finding+". Those nodes have:\n"+nearestFirst(wanted, values),
-	).and(fix.or(advice("Select one of those.")), r.scaledToZeroHint())
+	finding += ". Those nodes have:\n" + nearestFirst(wanted, values)
+	return plain(finding).and(fix.or(advice("Select one of those.")), r.scaledToZeroHint())
 }
 
 func (r explainer) explainAbsentLabel(subject, key string, nodes fit.Nodes) Paragraph {

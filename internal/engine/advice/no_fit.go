@@ -133,13 +133,11 @@ func (r explainer) explainTotals() Paragraph {
 			rows = append(rows, append([]string{resource.Key}, wording.Apart(resource.Key, resource.Amount, total)...))
 		}
 	}
-	return plain(fmt.Sprintf(
+	finding := fmt.Sprintf(
 		"The pool gives only totals for its %s, and they are too small for %s:\n%s",
-		wording.Counted(
-			r.Cluster.Unlisted.Nodes,
-			"node",
-		),
+		wording.Counted(r.Cluster.Unlisted.Nodes, "node"),
 		r.Pods(r.Wanted),
 		wording.Aligned(rows),
-	)).and(advice("Ask for less, or choose another pool."))
+	)
+	return plain(finding).and(advice("Ask for less, or choose another pool."))
 }

@@ -13,13 +13,8 @@ func (s *Scheduler) QuotaCharge(pod *fit.Pod, on *fit.OnEachNode) spec.Amounts {
 		for node := range on.Cluster.Nodes {
 			if resource.Owner(node) == s && resource.PodsThatFit(node, fit.IfHealthy) > 0 && !resource.Unverified(node) {
 				memory := a.memoryOn(s.cardsOf(&on.Cluster.Nodes[node]).largest())
-				charge[s.memoryKey], charge[s.coresKey] = max(
-					charge[s.memoryKey],
-					spec.Times(memory, a.cards),
-				), spec.Times(
-					a.cores,
-					a.cards,
-				)
+				charge[s.memoryKey] = max(charge[s.memoryKey], spec.Times(memory, a.cards))
+				charge[s.coresKey] = spec.Times(a.cores, a.cards)
 			}
 		}
 	}
