@@ -1,4 +1,4 @@
-VERSION ?= 0.3.0
+VERSION ?= 0.4.0
 ADDRESS := terraform.local/aiinfra/aiinfra
 BIN     := $(CURDIR)/.tools/bin
 export CGO_ENABLED := 0
@@ -16,8 +16,12 @@ PLUGINS  ?= $(if $(EXE),$(APPDATA)/terraform.d,$(HOME)/.terraform.d)/plugins
 CLIS          := terraform tofu
 CONTROL_PLANE := etcd kube-apiserver kube-scheduler kube-controller-manager kubectl
 GO_TEST       := go test -count=1
+# The live tests mostly wait, so more of them run at once than a small machine has cores.
+PARALLEL      ?= 4
 
-.PHONY: demo test test-kueue test-all test-newest test-downgrade build install tools browser picture lint cross docs docs-check oracle oracle-nodes oracle-namespaces oracle-kueue oracle-dra oracle-jobs oracle-operators oracle-karpenter oracle-kai faults fuzz bench release release-check
+.PHONY: demo test test-kueue test-all test-newest test-race build install tools browser picture lint cross docs docs-check
+.PHONY: oracle oracle-nodes oracle-namespaces oracle-jobs oracle-changes oracle-moves oracle-volumes oracle-plans oracle-gauges
+.PHONY: oracle-operators oracle-kueue oracle-karpenter oracle-kai oracle-dra faults faults-reads faults-writes fuzz bench release release-check
 
 demo: ## Show the main job. Needs no account or cluster.
 	@$(MAKE) --no-print-directory install PLUGINS=$(CURDIR)/.tools/mirror >/dev/null
@@ -25,21 +29,20 @@ demo: ## Show the main job. Needs no account or cluster.
 	@scripts/demo.sh "$$(ls $(BIN)/terraform $(BIN)/tofu 2>/dev/null | head -n 1)" $(CURDIR)/.tools/mirror
 
 test: tools ## Run the quick tests, on both CLIs and a real control plane.
-	$(GO_TEST) -timeout 30m ./...
+	$(GO_TEST) -timeout 30m -parallel $(PARALLEL) ./...
 
 test-kueue: tools ## Compare a few cases with the real Kueue, which it builds from source.
 	@scripts/component.sh kueue
 	$(GO_TEST) ./internal/test/acceptance -run '^Test(CountsMatchKueue|WholeJobsOnRacksMatchKueue)$$' -kueue-cases 6 -topology-cases 10
 
-test-all: test test-newest test-downgrade oracle faults fuzz release-check ## Run every test. It takes hours.
+test-all: test test-newest test-race oracle faults fuzz release-check ## Run every test. It takes hours.
 
 test-newest: tools ## Run the live tests on the newest Kubernetes that is supported.
 	@scripts/newest-kubernetes.sh
-	KUBERNETES=newest $(GO_TEST) -timeout 30m ./internal/catalog/specpolicy ./internal/catalog/store ./internal/test/acceptance
+	KUBERNETES=newest $(GO_TEST) -timeout 30m -parallel $(PARALLEL) ./internal/catalog/specpolicy ./internal/catalog/store ./internal/test/acceptance
 
-test-downgrade: tools ## Run release 0.1.0, built from this repository's history, on what this release writes.
-	mkdir -p .tools/release-0.1.0 && git archive 73ef4ac | tar -x -C .tools/release-0.1.0 && go build -C .tools/release-0.1.0 .
-	$(GO_TEST) ./internal/test/acceptance -run '^TestOlderRelease' -older-release $(CURDIR)/.tools/release-0.1.0
+test-race: ## Run the live reader's tests under the race detector, which needs a C compiler.
+	CGO_ENABLED=1 $(GO_TEST) -race ./internal/cluster/live
 
 build:
 	go build -ldflags '-s -w -X main.version=$(VERSION)' -o $(BINARY) .
@@ -50,7 +53,7 @@ install: build ## Put the provider where Terraform and OpenTofu find it, and lin
 	ln -f $(BINARY) bin/kubectl-aiinfra$(EXE)
 
 tools:
-	@scripts/tools.sh $(CLIS) $(CONTROL_PLANE)
+	@scripts/tools.sh $(CLIS) $(CONTROL_PLANE) terraform-provider-kubernetes
 
 browser: ## Provide Chromium. Without it, the tests skip the report's page.
 	@scripts/browser.sh
@@ -79,7 +82,8 @@ docs-check:
 	@scripts/docs.sh check
 
 ORACLE := $(GO_TEST) -timeout 2h ./internal/test/acceptance -v -run
-oracle: oracle-nodes oracle-namespaces oracle-jobs oracle-operators oracle-kueue oracle-karpenter oracle-kai oracle-dra ## Compare generated cases with the real components.
+oracle: oracle-nodes oracle-namespaces oracle-jobs oracle-changes oracle-moves oracle-volumes oracle-plans oracle-gauges
+oracle: oracle-operators oracle-kueue oracle-karpenter oracle-kai oracle-dra ## Compare generated cases with the real components.
 
 oracle-nodes: tools
 	$(ORACLE) '^TestCountsMatchTheScheduler$$' -oracle-cases 1000
@@ -92,10 +96,31 @@ oracle-kueue: tools
 	$(ORACLE) '^Test(CountsMatchKueue|WholeJobsOnRacksMatchKueue)$$' -kueue-cases 200 -topology-cases 200
 
 oracle-jobs: tools
-	$(ORACLE) 'PlainSearch|ExplainAgrees|Mixes|Trace' -questions 2000 -replays 300 -explain-cases 40 -mixes 200
+	$(GO_TEST) ./internal/engine/fit -v -questions 2000
+	$(ORACLE) 'PlainSearch|ExplainAgrees|Mixes|Trace' -replays 300 -explain-cases 40 -mixes 200
+
+oracle-changes: tools
+	$(GO_TEST) ./internal/app/check -v -run Exhaustive -changes 5000
+	$(ORACLE) '^TestAChangeEndsAsTheCheckSaid$$' -real-changes 200
+
+oracle-moves: tools
+	$(GO_TEST) ./internal/app/pending -v -run BruteForce -fleets 500
+	$(ORACLE) '^TestThePrintedCommandsStartTheJob$$' -recipes 100
+
+oracle-volumes: tools
+	$(ORACLE) '^TestVolumesMatchTheScheduler$$' -volume-cases 200
+
+oracle-plans: tools
+	@scripts/tools.sh terraform-provider-azurerm terraform-provider-google
+	$(ORACLE) '^Test(TheDefaultPoolOfAKS|TheOwnPoolsOfAGKECluster)$$' -cloud-providers
+	$(GO_TEST) ./internal/command -v -run Secret -every-secret
+
+oracle-gauges:
+	@scripts/component.sh promtool
+	$(GO_TEST) ./internal/app/report -v -run Promtool -promtool
 
 oracle-operators: tools
-	@scripts/component.sh jobset lws kuberay
+	@scripts/component.sh jobset lws kuberay rollouts tekton knative
 	$(ORACLE) '^TestThePodsOfAManifestAreThoseOfItsOperator$$' -operators
 
 oracle-karpenter: tools
@@ -110,7 +135,12 @@ oracle-dra: tools
 	@scripts/newest-kubernetes.sh
 	KUBERNETES=newest $(ORACLE) '^TestCountsMatchDRA$$' -dra-cases 300
 
-faults: tools ## Fail and kill an apply at every write, and kill it at 200 random moments, on each catalog store.
+faults: faults-reads faults-writes
+
+faults-reads: tools ## Fail each list of a cluster in each way, in every command and in a plan.
+	$(ORACLE) '^TestNoFailedListMakesAPass$$' -every-fault
+
+faults-writes: tools ## Fail and kill an apply at every write, and kill it at 200 random moments, on each catalog store.
 	$(GO_TEST) -timeout 2h ./internal/test/acceptance -run '^TestAFaultAtEachWrite' -every-write
 	$(GO_TEST) -timeout 2h ./internal/test/acceptance -run '^TestKilled' -v -kills 200
 
@@ -121,7 +151,6 @@ fuzz: ## Fuzz each parser for FUZZTIME.
 
 BENCH ?= .
 bench: tools ## Measure against hashicorp/kubernetes and terraform_data, side by side.
-	@scripts/tools.sh terraform-provider-kubernetes
 	$(GO_TEST) -timeout 2h ./internal/test/acceptance -run '^$$' -bench '$(BENCH)' -benchtime 1x
 
 release: ## Build and publish the tagged release. GPG_FINGERPRINT names the key that signs it.
@@ -129,6 +158,6 @@ release: ## Build and publish the tagged release. GPG_FINGERPRINT names the key 
 	@scripts/tools.sh goreleaser
 	$(BIN)/goreleaser release --clean $(if $(GPG_FINGERPRINT),,--skip=sign)
 
-release-check: ## Build this platform's release as a snapshot, and run the demo from it.
-	@scripts/tools.sh goreleaser terraform
+release-check: ## Build this platform's release as a snapshot, and install and run it in each way.
+	@scripts/tools.sh goreleaser terraform kubectl
 	@scripts/release-check.sh $(PLATFORM)

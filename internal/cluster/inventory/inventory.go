@@ -99,7 +99,7 @@ func (i *Inventory) caveats() []string {
 	case i.Pods.coverage == NotGiven:
 		caveats = append(caveats, "The dump has no pods, so DaemonSet overhead and running jobs were not counted. "+
 			"`terraform-provider-aiinfra snapshot` saves them.")
-	case i.Saved && i.TakenAt.IsZero() && !slices.ContainsFunc(i.Pods.Items, func(p *Pod) bool { return p.Lifetime == fit.System }):
+	case i.Saved && i.TakenAt.IsZero() && !i.hadSystemPods():
 		caveats = append(caveats, "The dump has no DaemonSet pods. If it was saved without -A, their overhead was not counted.")
 	}
 	if i.DeviceClasses.coverage == Denied {
@@ -230,4 +230,10 @@ func (i *Inventory) WithoutNominations(waiting []*Pod) *Inventory {
 	other := i.Copy()
 	other.Pods.Items = slices.DeleteFunc(slices.Clone(i.Pods.Items), func(pod *Pod) bool { return pod.nominated && own[pod.Ref()] })
 	return other
+}
+
+// hadSystemPods is about the source, so it counts those that a change has stopped.
+func (i *Inventory) hadSystemPods() bool {
+	isSystem := func(p *Pod) bool { return p.Lifetime == fit.System }
+	return slices.ContainsFunc(i.Pods.Items, isSystem) || slices.ContainsFunc(i.Removed, func(s Stop) bool { return isSystem(s.Pod) })
 }

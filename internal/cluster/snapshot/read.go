@@ -24,7 +24,7 @@ import (
 
 const maxDump = 4 << 30
 
-const howToSave = "Save it with `terraform-provider-aiinfra snapshot`, or `kubectl get nodes,pods -A -o json`."
+const howToSave = "Save it with `kubectl aiinfra snapshot > FILE`."
 
 // notKubernetes stands for the kind of a document that has none.
 const notKubernetes = "-"

@@ -111,7 +111,7 @@ func TestABadDumpNamesItsFault(t *testing.T) {
 	} {
 		path := TempFile(t, "dump", text)
 		_, err := Read(path, nil)
-		ErrorContains(t, err, path, message, "kubectl get nodes,pods -A -o json")
+		ErrorContains(t, err, path, message, "kubectl aiinfra snapshot")
 	}
 
 	path := TempFile(t, "huge", "{")

@@ -25,7 +25,7 @@ func (r explainer) describeFix() Paragraph {
 	switch {
 	case r.Wanted > 1:
 		where = " " + r.Pods(r.Wanted)
-	case len(candidates) == 1:
+	case len(candidates) == 1 || len(candidates.Where(r.exists)) < len(candidates):
 		where = ""
 	case holding == 2 && len(candidates) == 2:
 		where = " both nodes"

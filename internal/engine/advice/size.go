@@ -122,22 +122,26 @@ func (r explainer) describeCandidates(nodes fit.Nodes) string {
 	if len(allowed) < len(selected) {
 		traits = append(traits, "nothing else that rules the pod out")
 	}
-	total := len(r.Cluster.Nodes)
+	total := len(r.Cluster.Where(r.exists))
 	if len(traits) == 0 {
 		return fmt.Sprintf("The cluster has %s.", wording.Counted(total, "node"))
 	}
-	text := fmt.Sprintf(
-		"%d of %s %s %s.",
-		len(nodes),
-		wording.Counted(total, "node"),
-		wording.Agree(len(nodes), "has", "have"),
-		wording.Listed(traits),
-	)
+	subject := fmt.Sprintf("%d of %s", len(nodes), wording.Counted(total, "node"))
+	switch existing := len(nodes.Where(r.exists)); {
+	case existing == 0:
+		return "Only nodes that are not there yet have " + wording.Listed(traits) + "."
+	case existing < len(nodes):
+		subject = fmt.Sprintf("%d of %s, and some that are not there yet,", existing, wording.Counted(total, "node"))
+	}
+	text := fmt.Sprintf("%s %s %s.", subject, wording.Agree(len(nodes), "has", "have"), wording.Listed(traits))
 	if r.Cluster.CardsOnly {
 		return strings.Replace(text, "the selected labels", "the selected model", 1)
 	}
 	return text
 }
+
+// exists is false of a pool's node, which stands for any number and so cannot be counted.
+func (r explainer) exists(node int) bool { return r.Cluster.Nodes[node].Pool == nil }
 
 func (r explainer) selectorNarrows() bool {
 	return len(r.Cluster.Where(func(node int) bool { return r.Resources.Exist(node) && r.Filters[node].Unselected })) > 0

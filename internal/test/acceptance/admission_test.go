@@ -161,6 +161,7 @@ func (e exported) podSpec() corev1.PodSpec {
 }
 
 func TestAdmissionPolicy(t *testing.T) {
+	t.Parallel()
 	c := cluster(t, gpuNodes()...)
 	c.Apply(t, pytorchJobs)
 	clear := func() {
@@ -344,6 +345,7 @@ func TestAdmissionPolicy(t *testing.T) {
 
 // The two A100 nodes have the room that examples/demo/pool.json reports.
 func TestPodsThatNameASpecAreBoundAsTheCheckSays(t *testing.T) {
+	t.Parallel()
 	labels := gpuNodes()[0].Labels
 	c := cluster(t, Node("a100-1", "cpu=125600m memory=1051917819904 nvidia.com/gpu=8", labels), Node("a100-2", "cpu=125600m memory=1051102031872 nvidia.com/gpu=8", labels))
 	c.AddPods(t, Pod("system-1", "a100-1", "DaemonSet", "cpu=2195m memory=2573205504"), Pod("system-2", "a100-2", "DaemonSet", "cpu=3085m memory=3636461568"))

@@ -31,7 +31,7 @@ func installed(b *testing.B, configuration string) *Workspace {
 	b.Helper()
 	w := terraform(b)
 	w.Install(Mirror(b, map[string]string{
-		"terraform.local/aiinfra/aiinfra/0.3.0":            providerBinary(b),
+		"terraform.local/aiinfra/aiinfra/0.4.0":            providerBinary(b),
 		"registry.terraform.io/hashicorp/kubernetes/3.1.0": Tool(b, "terraform-provider-kubernetes"),
 	}))
 	w.Write("main.tf", configuration)

@@ -15,6 +15,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -101,6 +102,7 @@ func converge(t *testing.T, w *Workspace) (imported int) {
 }
 
 func TestKilledApplyConverges(t *testing.T) {
+	t.Parallel()
 	onBothStores(t, func(t *testing.T, s catalogHome) {
 		const specs = 8
 		random := rand.New(rand.NewPCG(1, 3))
@@ -153,6 +155,7 @@ func TestKilledApplyConverges(t *testing.T) {
 
 // Six runs associate the same specs with a cluster each, while one run edits some of the specs and one deletes others.
 func TestEightRunsAtOnce(t *testing.T) {
+	t.Parallel()
 	onBothStores(t, func(t *testing.T, s catalogHome) {
 		const specs, associators = 6, 6
 		owned := func(prefix string) string {
@@ -256,6 +259,7 @@ func TestAClusterThatRefusesWritesKeepsTheOldObject(t *testing.T) {
 
 // Each wait here would end by itself with an error of its own, so "interrupted" shows that the signal ended it.
 func TestAnInterruptEndsAnyWait(t *testing.T) {
+	t.Parallel()
 	interrupt := func(t *testing.T, running *Running, waiting func() bool) {
 		Eventually(t, "the provider to wait", waiting)
 		Must(t, running.Process.Signal(os.Interrupt))
@@ -275,13 +279,20 @@ func TestAnInterruptEndsAnyWait(t *testing.T) {
 	})
 	t.Run("for a cluster", func(t *testing.T) {
 		var log requestLog
+		var hangs atomic.Bool
 		host := cluster(t).Proxy(t, func(w http.ResponseWriter, r *http.Request) bool {
+			if !hangs.Load() {
+				return false
+			}
 			log.record(w, r)
 			<-r.Context().Done()
 			return true
 		})
 		w := terraform(t).Configure(provider(catalogInLab, fmt.Sprintf("host = %q\nrequest_timeout = \"60s\"", host)), metric)
-		interrupt(t, w.Start("apply", "-auto-approve"), func() bool { return log.take() != nil })
+		// Terraform passes on no interrupt while an apply makes its own plan.
+		w.Plan("-out=plan.out").OK()
+		hangs.Store(true)
+		interrupt(t, w.Start("apply", "plan.out"), func() bool { return log.take() != nil })
 	})
 }
 
@@ -297,6 +308,7 @@ func manyInACatalog(from, to, memory int, clusters string) string {
 
 // The whole change is one call, so each kill comes at a random part of the time that the last whole apply took.
 func TestKilledCatalogConverges(t *testing.T) {
+	t.Parallel()
 	onBothStores(t, func(t *testing.T, s catalogHome) {
 		const specs = 20
 		random := rand.New(rand.NewPCG(1, 4))
@@ -336,7 +348,7 @@ func TestKilledCatalogConverges(t *testing.T) {
 			w.Plan().Plans()
 			Equal(t, "specs in the catalog, and those of the new size", []int{len(s.entries(t)), current()}, []int{specs, specs})
 			if s.settings == catalogInLab {
-				Equal(t, "published specs", strings.Count(plane.Kubectl(t, "get", "publishedspecs", "-o", "name"), "\n"), specs)
+				Equal(t, "published specs", strings.Count(planes.lentTo(t.Name()).Kubectl(t, "get", "publishedspecs", "-o", "name"), "\n"), specs)
 			}
 		}
 		t.Logf("%d kills, %d of them with only some specs written, after which %d import blocks were needed", killed, partial, imported)

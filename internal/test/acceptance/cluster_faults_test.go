@@ -15,6 +15,7 @@ import (
 )
 
 func TestAFaultNamesTheClusterAndKeepsState(t *testing.T) {
+	t.Parallel()
 	c := cluster(t, gpuNodes()...)
 	const specs = 30
 	w := terraform(t).Configure(provider("", reaching(c, AdminToken)), manySpecs(specs, "lab"))
@@ -37,7 +38,7 @@ func TestAFaultNamesTheClusterAndKeepsState(t *testing.T) {
 		"does not let the credentials list nodes (403":   reaching(c, c.Token(t)),
 		"has a certificate that is not trusted":          fmt.Sprintf("host = %q\ncluster_ca_certificate = %q", c.Host, otherCA),
 		"did not answer within 500ms":                    fmt.Sprintf("host = %q\nrequest_timeout = \"500ms\"", stalling),
-		"sent nodes that cannot be used: it is not vali": fmt.Sprintf("host = %q", loginPage),
+		"sent nodes that cannot be used: it is empty, c": fmt.Sprintf("host = %q", loginPage),
 		"did not answer within 400ms": reaching(c, "") + "request_timeout = \"400ms\"\n" +
 			"exec {\napi_version = \"client.authentication.k8s.io/v1\"\ncommand = \"sleep\"\nargs = [\"2\"]\n}",
 	} {
@@ -76,6 +77,7 @@ func TestAnExpiredPagingTokenRestartsTheList(t *testing.T) {
 
 // These need a control plane of their own: one with no CRDs, no mutating policies, and an API server to kill.
 func TestOnABareCluster(t *testing.T) {
+	t.Parallel()
 	c := StartControlPlane(t, false)
 	t.Cleanup(c.Stop)
 	c.AddNodes(t, gpuNodes()...)
@@ -132,6 +134,7 @@ func TestOnABareCluster(t *testing.T) {
 }
 
 func TestAHostThatIsNoAPIServerLosesNothing(t *testing.T) {
+	t.Parallel()
 	c := cluster(t, gpuNodes()...)
 	w := terraform(t).Configure(provider("", reaching(c, AdminToken)), allThree, admissionPolicy(""))
 	w.Apply().OK()

@@ -53,6 +53,7 @@ func TestTheReportCommand(t *testing.T) {
 }
 
 func TestExplain(t *testing.T) {
+	t.Parallel()
 	c, w := withQuota(t), terraform(t)
 	c.Kill("kube-scheduler")
 	w.Configure(provider("", reaching(c, AdminToken)), wholeCatalog).Apply().OK()

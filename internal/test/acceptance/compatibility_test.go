@@ -16,6 +16,7 @@ import (
 
 	aiinfra "github.com/aiinfra/terraform-provider-aiinfra/internal/provider"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/test/expect"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/test/sample"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/test/testenv"
 )
 
@@ -135,6 +136,7 @@ func releaseWorkspace(t *testing.T, cli, folder string, c *ControlPlane) *Worksp
 }
 
 func TestWhatReleasesWrotePlansEmpty(t *testing.T) {
+	t.Parallel()
 	for _, folder := range releases(t) {
 		c := cluster(t, gpuNodes()...)
 		c.Kubectl(t, "create", "-f", filepath.Join(folder, "published.json"))
@@ -146,12 +148,34 @@ func TestWhatReleasesWrotePlansEmpty(t *testing.T) {
 	}
 }
 
+// Before 0.4.0 a snapshot had no disruption budgets, so it cannot show that a drain ends.
+func TestTheCommandsReadEachReleasesSnapshotAndCatalog(t *testing.T) {
+	for _, folder := range releases(t) {
+		snapshot := filepath.Join(folder, "snapshot.json")
+		report := runInProcess(t, "report", "--snapshot", "live="+snapshot, "--catalog", filepath.Join(folder, "aiinfra-catalog"))
+		Contains(t, report.output, "16 cards", "least")
+		want := "fits:"
+		if filepath.Base(folder) < "0.4.0" {
+			want = "unverified:"
+		}
+		drain := runInProcess(t, "check", "--snapshot", snapshot, "--drain", "gpu-1", "--max-snapshot-age", "876000h")
+		Equal(t, drain.output, strings.HasPrefix(drain.output, want), true)
+	}
+}
+
 func TestRecordRelease(t *testing.T) {
 	if *recordRelease == "" {
 		t.Skip("runs only with -record-release")
 	}
 	folder := filepath.Join("testdata", "releases", *recordRelease)
-	c := cluster(t, gpuNodes()...)
+	// A snapshot keeps the most of a workload that runs.
+	f := startFleet(t)
+	c := f.ControlPlane
+	c.AddNodes(t, gpuNodes()...)
+	f.apply(sample.Workload{Name: "llm", Replicas: 2, Resources: sample.Cards(1)})
+	c.Apply(t, sample.Budget("llm", "minAvailable: 1"))
+	c.Kubectl(t, "autoscale", "deployment", "llm", "--min=2", "--max=4")
+	Eventually(t, "the pods to run", f.allRun)
 	snapshot, err := exec.Command(providerBinary(t), "snapshot", "--kubeconfig", c.Kubeconfig).Output()
 	Must(t, err)
 	WriteFile(t, filepath.Join(folder, "snapshot.json"), string(snapshot))

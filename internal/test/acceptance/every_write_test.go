@@ -257,6 +257,7 @@ func (f faultTrial) dropsWhatItCreates() bool {
 }
 
 func TestAFaultAtEachWriteLeavesNothingBehind(t *testing.T) {
+	t.Parallel()
 	providerBinary(t) // Without the tools, the whole test is skipped, and not each trial.
 	first := sizes{"resized": 1, "dropped": 2}
 	second := sizes{"resized": 3, "added": 4}

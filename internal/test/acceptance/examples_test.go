@@ -1,19 +1,16 @@
 package acceptance
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kube"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/test/expect"
@@ -63,6 +60,7 @@ func addExamples(t *testing.T, w *Workspace, pattern string) (added []string) {
 }
 
 func TestReferenceExamples(t *testing.T) {
+	t.Parallel()
 	c := exampleCluster(t)
 	c.StartScheduler(t)
 	w := example(t, "terraform", "provider", c)
@@ -118,6 +116,7 @@ func TestTheMoveToACatalog(t *testing.T) {
 }
 
 func TestWholeExamples(t *testing.T) {
+	t.Parallel()
 	for name, published := range map[string]string{
 		"from-nodes":       "a100-sxm4-80gb-4x 61 487Gi NVIDIA-A100-SXM4-80GB 4 true",
 		"from-spreadsheet": "a100-8x 120 960Gi a100 8 true",
@@ -133,6 +132,7 @@ func TestWholeExamples(t *testing.T) {
 }
 
 func TestJupyterHubsProfilesGetTheirSpecs(t *testing.T) {
+	t.Parallel()
 	c := exampleCluster(t)
 	w := example(t, "terraform", "jupyterhub", c)
 	w.Apply().Silent()
@@ -155,44 +155,4 @@ func TestJupyterHubsProfilesGetTheirSpecs(t *testing.T) {
 		sizes = append(sizes, string(kube.Encode(admitted.Spec.Containers[0].Resources.Requests)))
 	}
 	Equal(t, "requests", sizes, []string{`{"cpu":"2","memory":"8Gi"}`, `{"cpu":"15","memory":"120Gi","nvidia.com/gpu":"1"}`})
-}
-
-func TestTheCIRepository(t *testing.T) {
-	c := exampleCluster(t)
-	w := example(t, "terraform", "ci-repository", nil)
-	w.Install(Mirror(t, map[string]string{"terraform.local/aiinfra/aiinfra/0.3.0": providerBinary(t)}))
-	Must(t, os.CopyFS(w.Path(".base"), os.DirFS(Path("examples", "ci-repository"))))
-	gh := TempFile(t, "gh", "#!/bin/sh\ncat >comment.md\n")
-	Must(t, os.Chmod(gh, 0o755))
-	w.Env = append(w.Env, "KUBE_CONFIG_PATH="+w.Path("kubeconfig"), "TF_VAR_kubeconfig="+w.Path("kubeconfig"), "CONTENT="+ReadFile(t, c.Kubeconfig),
-		"PATH="+strings.Join([]string{filepath.Dir(gh), filepath.Dir(Tool(t, "terraform")), os.Getenv("PATH")}, ":"))
-	workflow := FromYAML[struct {
-		Jobs map[string]struct {
-			Steps []struct{ Name, If, Run string }
-		}
-	}](t, w.Read(".github/workflows/catalog.yml"))
-	// failingStep runs a job's commands for an event, and gives the name of the first that fails.
-	failingStep := func(job, event string) string {
-		for _, step := range workflow.Jobs[job].Steps {
-			shell := exec.Command("bash", "-eo", "pipefail", "-c", step.Run)
-			shell.Dir, shell.Env = w.Dir, w.Env
-			if step.If == "" || strings.Contains(step.If, event) {
-				if printed, err := shell.CombinedOutput(); err != nil {
-					t.Log(string(printed))
-					return cmp.Or(step.Name, step.Run)
-				}
-			}
-		}
-		return ""
-	}
-	Equal(t, "a pull request, its merge and a night", failingStep("check", "pull_request")+failingStep("cluster", "push")+failingStep("cluster", "schedule"), "")
-	Equal(t, "specs in the cluster", strings.Count(c.Kubectl(t, "get", "resourcespecs,publishedspecs", "-o", "name"), "\n"), 4)
-	c.DeleteAll(t, "/api/v1/nodes")
-	Equal(t, "a night with no nodes", failingStep("cluster", "schedule"), "Nightly plan")
-	w.Edit("catalog/main.tf", "cpu = 122", "cpu = 128")
-	Equal(t, "a pull request that does not fit", failingStep("check", "pull_request"), "Fail unless every offer and job passes")
-	Golden(t, Path("examples", "output", "pull-request.md"), w.Read("comment.md"))
-	w.Edit("catalog/main.tf", "cpu = 128", "cpu = 122").Edit("jobs/train.yaml", "cpu: 60", "cpu: 200")
-	Equal(t, "a job that does not fit", failingStep("check", "pull_request"), "Fail unless every offer and job passes")
-	Contains(t, w.Read("comment.md"), "train.yaml", "no_fit")
 }

@@ -116,6 +116,7 @@ data "aiinfra_spec_fit" "all" {
 output "statuses" { value = join(" ", values(data.aiinfra_spec_fit.all)[*].status) }`
 
 func TestNoFailedListMakesAPass(t *testing.T) {
+	t.Parallel()
 	c := refusedCluster(t)
 	var failing atomic.Pointer[[2]string]
 	var lock sync.Mutex

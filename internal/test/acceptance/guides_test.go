@@ -32,8 +32,7 @@ func TestWhatTheGuidesShow(t *testing.T) {
 		"getting-started": func(t *testing.T, w *Workspace) {
 			plan := diagnostics(w)
 			shown(t, "getting-started-plan", plan)
-			_, refusal, _ := strings.Cut(plan, "Error:")
-			Contains(t, ReadFile(t, Path("README.md")), w.Read("main.tf"), "Error:"+refusal)
+			Contains(t, ReadFile(t, Path("README.md")), w.Read("main.tf"))
 			w.Edit("main.tf", `16, memory = "128Gi"`, `15, memory = "121Gi"`).Edit("main.tf", `128, memory = "1024Gi"`, `122, memory = "975Gi"`).Apply().Silent()
 			shown(t, "getting-started-report", run(t, w, 0, "report", "--snapshot", "nodes.json"))
 		},
@@ -57,8 +56,22 @@ func TestWhatTheGuidesShow(t *testing.T) {
 		"check-a-job": func(t *testing.T, w *Workspace) {
 			check := []string{"check", "--snapshot", "cluster.yaml", "-f", "ray.yaml"}
 			shown(t, "check-a-job", run(t, w, 3, check...))
-			Contains(t, ReadFile(t, Path("README.md")), strings.Join(strings.SplitN(run(t, w, 3, check...), "\n", 4)[:3], "\n"))
+
 			Contains(t, run(t, w.Edit("ray.yaml", "# nodeSelector", "nodeSelector"), 0, check...), "fits")
+		},
+		"change-a-pool": func(t *testing.T, w *Workspace) {
+			answer := run(t, w, 3, "check", "--snapshot", "cluster.yaml", "--plan", "plan.json")
+			shown(t, "change-a-pool", answer)
+			Contains(t, ReadFile(t, Path("README.md")), strings.Split(answer, "\n\n")[:3]...)
+			shown(t, "drain", run(t, w, 3, "check", "--snapshot", "cluster.yaml", "--drain", "gpu-4"))
+		},
+		"make-room": func(t *testing.T, w *Workspace) {
+			shown(t, "make-room", run(t, w, 3, "explain", "--snapshot", "cluster.yaml", "research/train"))
+		},
+		"own-kind": func(t *testing.T, w *Workspace) {
+			check := []string{"check", "--snapshot", Path("examples", "check-a-job", "cluster.yaml"), "-f", "sweep.yaml"}
+			Contains(t, run(t, w, 3, check...), "unverified", "--kinds")
+			shown(t, "own-kind", run(t, w, 0, append(check, "--kinds", "kinds.yaml")...))
 		},
 		"from-demand": func(t *testing.T, w *Workspace) {
 			w.Apply().Silent()

@@ -221,6 +221,7 @@ func filesIn(t *testing.T, dir string) (files []string) {
 }
 
 func TestAnImportedAssociationGoesWithItsSpec(t *testing.T) {
+	t.Parallel()
 	onBothCLIs(t, func(t *testing.T, w *Workspace) {
 		slow := cluster(t, gpuNodes()...).Proxy(t, func(_ http.ResponseWriter, r *http.Request) bool {
 			if r.Method == http.MethodDelete {

@@ -19,6 +19,7 @@ import (
 )
 
 func TestPublishingUnderTheLeastRoles(t *testing.T) {
+	t.Parallel()
 	onBothCLIs(t, func(t *testing.T, w *Workspace) {
 		c := cluster(t, gpuNodes()...)
 		token := c.Token(t, "aiinfra-reader", "aiinfra-publisher")
@@ -61,6 +62,7 @@ func TestAnotherCatalogsCopyIsNeverOverwritten(t *testing.T) {
 }
 
 func TestAnUnreachableClusterIsPublishedToLater(t *testing.T) {
+	t.Parallel()
 	onBothCLIs(t, func(t *testing.T, w *Workspace) {
 		c := cluster(t, gpuNodes()...)
 		w.Configure(provider("", reaching(c, AdminToken)), allThree).Apply().OK()
@@ -95,6 +97,7 @@ func TestReadOnlyCredentials(t *testing.T) {
 }
 
 func TestADirectoryCatalogMovesIntoACluster(t *testing.T) {
+	t.Parallel()
 	onBothCLIs(t, func(t *testing.T, w *Workspace) {
 		c := cluster(t, gpuNodes()...)
 		w.Configure(provider("", reaching(c, AdminToken)), everyArgument).Apply().OK()
@@ -187,6 +190,7 @@ func requestsOfAPlan(t testing.TB, c *ControlPlane, count int) map[string]int {
 }
 
 func TestAPlanReadsEachSourceOnceInPages(t *testing.T) {
+	t.Parallel()
 	nodes := gpuNodes()
 	for i := range 500 {
 		nodes = append(nodes, Node(fmt.Sprintf("cpu-%d", i), "cpu=4 memory=8Gi", nil))
@@ -296,6 +300,6 @@ func TestWhatKubectlSavesIsReadWholeOrRefused(t *testing.T) {
 	w.Write("info.yaml", c.Kubectl(t, "cluster-info", "dump", "-o", "yaml"))
 	c.Kubectl(t, "cluster-info", "dump", "--output-directory", w.Path("info"))
 	for file, cause := range map[string]string{"described": "kubectl describe", "info.json": "cluster-info dump", "info.yaml": "cluster-info dump", "info": "cluster-info dump"} {
-		w.Configure(provider("", fmt.Sprintf("snapshot = %q", file)), allThree).Plan().Fails(cause, "kubectl get nodes,pods -A -o json")
+		w.Configure(provider("", fmt.Sprintf("snapshot = %q", file)), allThree).Plan().Fails(cause, "kubectl aiinfra snapshot")
 	}
 }

@@ -16,10 +16,7 @@ import (
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/test/testenv"
 )
 
-var (
-	providerDir string
-	plane       *ControlPlane
-)
+var providerDir string
 
 func TestMain(m *testing.M) {
 	var err error
@@ -28,8 +25,8 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	defer func() {
-		if plane != nil {
-			plane.Stop()
+		for _, idle := range planes.idle {
+			idle.Stop()
 		}
 		_ = os.RemoveAll(providerDir)
 	}()
@@ -71,18 +68,6 @@ func onBothCLIs(t *testing.T, test func(t *testing.T, w *Workspace)) {
 	for _, cli := range clis {
 		t.Run(cli, func(t *testing.T) { test(t, workspace(t, cli)) })
 	}
-}
-
-// cluster is the shared control plane, emptied and given nodes. Its tests do not run in parallel.
-func cluster(t testing.TB, nodes ...*corev1.Node) *ControlPlane {
-	t.Helper()
-	if plane == nil {
-		plane = StartControlPlane(t, true)
-		plane.Kubectl(t, "apply", "-f", Path("deploy", "crds"))
-	}
-	plane.Reset(t)
-	plane.AddNodes(t, nodes...)
-	return plane
 }
 
 // gpuNodes each hold eight of smallSpec exactly.

@@ -51,7 +51,7 @@ func startFleet(t *testing.T) *liveFleet {
 	c.StartScheduler(t)
 	c.StartControllers(t, "deployment", "replicaset", "statefulset", "daemonset", "job", "disruption", "resourcequota", "taint-eviction-controller")
 	c.Apply(t, sample.PriorityClass("high", 10))
-	f := &liveFleet{ControlPlane: c, Kubelets: c.StartKubelets(t), t: t}
+	f := &liveFleet{ControlPlane: c, Kubelets: c.StartKubelets(t), t: t, wanted: map[string]sample.Workload{}}
 	t.Cleanup(f.clear)
 	return f
 }
@@ -222,6 +222,7 @@ func (f *liveFleet) prepare(random *rand.Rand, kind string) (realChange, bool) {
 }
 
 func TestAChangeEndsAsTheCheckSaid(t *testing.T) {
+	t.Parallel()
 	f, said := startFleet(t), map[string]int{}
 	for seed, made := uint64(0), 0; made < *realChanges; seed++ {
 		f.clear()

@@ -103,6 +103,7 @@ var filterByPhrase = map[string]string{
 }
 
 func TestExplainAgreesWithTheScheduler(t *testing.T) {
+	t.Parallel()
 	c := cluster(t)
 	c.StartScheduler(t)
 	pods := c.Admin.CoreV1().Pods(metav1.NamespaceDefault)

@@ -20,6 +20,7 @@ var recipes = flag.Int("recipes", 1, "how many recipes of explain to carry out o
 var printedCommand = regexp.MustCompile(`(?m)^ +kubectl (.*)$`)
 
 func TestThePrintedCommandsStartTheJob(t *testing.T) {
+	t.Parallel()
 	f, byCommands := startFleet(t), map[string]int{}
 	for seed, done := uint64(0), 0; done < *recipes; seed++ {
 		f.clear()

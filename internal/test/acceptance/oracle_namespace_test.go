@@ -158,6 +158,7 @@ func awaitQuotaController(t *testing.T, c *ControlPlane, namespace string) {
 
 // Pods are submitted until admission or the scheduler refuses one: beside the jobs, and again once the jobs are gone.
 func TestCountsMatchAdmission(t *testing.T) {
+	t.Parallel()
 	c := StartControlPlane(t, false)
 	t.Cleanup(c.Stop)
 	c.StartScheduler(t)

@@ -20,6 +20,7 @@ var oracleCases = flag.Int("oracle-cases", 20, "how many generated cases to comp
 // The provider reads each generated cluster through Terraform, live and from a dump. Pods made from its pod_settings_json
 // are then submitted until the scheduler refuses one: beside the jobs, and again once the jobs are gone.
 func TestCountsMatchTheScheduler(t *testing.T) {
+	t.Parallel()
 	w := terraform(t)
 	statuses, bound, busy, disagreements := map[string]int{}, 0, 0, 0
 	for seed := range *oracleCases {

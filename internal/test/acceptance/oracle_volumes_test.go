@@ -70,6 +70,7 @@ func provision(t *testing.T, c *ControlPlane, name string) {
 }
 
 func TestVolumesMatchTheScheduler(t *testing.T) {
+	t.Parallel()
 	c := cluster(t)
 	c.StartScheduler(t)
 	c.StartControllers(t, "persistentvolume-binder", "pv-protection", "pvc-protection")

@@ -70,6 +70,7 @@ resource "kubernetes_node_taint" "reserved" {
 }`
 
 func TestAPlanOfKubernetesResourcesEndsAsTheCheckSaid(t *testing.T) {
+	t.Parallel()
 	f := startFleet(t)
 	onBothCLIs(t, func(t *testing.T, w *Workspace) {
 		f.clear()
@@ -116,6 +117,7 @@ resource "aiinfra_catalog" "gpu" {
 }`
 
 func TestOnePlanRaisesAQuotaAndOffersTheSpecThatNeedsIt(t *testing.T) {
+	t.Parallel()
 	onBothCLIs(t, func(t *testing.T, w *Workspace) {
 		c := cluster(t, gpuNodes()...)
 		t.Cleanup(func() { c.DeleteAll(t, "/api/v1/namespaces/default/resourcequotas") })

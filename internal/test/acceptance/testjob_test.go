@@ -14,6 +14,7 @@ import (
 )
 
 func TestTestJob(t *testing.T) {
+	t.Parallel()
 	c := cluster(t, gpuNodes()[0])
 	c.StartScheduler(t)
 	c.Apply(t, `{apiVersion: v1, kind: Namespace, metadata: {name: restricted, labels: {pod-security.kubernetes.io/enforce: restricted}}}`)

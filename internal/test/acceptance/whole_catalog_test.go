@@ -111,6 +111,7 @@ func TestAnUnknownPartOfACatalogIsCheckedAtApply(t *testing.T) {
 }
 
 func TestDriftInACatalogIsNamedAndRepaired(t *testing.T) {
+	t.Parallel()
 	onBothCLIs(t, func(t *testing.T, w *Workspace) {
 		c := cluster(t, gpuNodes()...)
 		w.Configure(provider("", reaching(c, AdminToken)), wholeCatalog).Apply().OK()
@@ -168,6 +169,7 @@ func TestImportingACatalog(t *testing.T) {
 }
 
 func TestMovingBetweenTheTwoFormsUnpublishesNothing(t *testing.T) {
+	t.Parallel()
 	onBothCLIs(t, func(t *testing.T, w *Workspace) {
 		c := cluster(t, gpuNodes()...)
 		var log requestLog
@@ -188,6 +190,7 @@ func TestMovingBetweenTheTwoFormsUnpublishesNothing(t *testing.T) {
 }
 
 func TestAClusterThatIsDownHoldsUpNoOther(t *testing.T) {
+	t.Parallel()
 	onBothCLIs(t, func(t *testing.T, w *Workspace) {
 		c := cluster(t, gpuNodes()...)
 		var down atomic.Bool

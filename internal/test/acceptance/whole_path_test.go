@@ -33,6 +33,7 @@ func withQuota(t *testing.T) *ControlPlane {
 }
 
 func TestAQuotaAtPlanUnderEachRole(t *testing.T) {
+	t.Parallel()
 	onBothCLIs(t, func(t *testing.T, w *Workspace) {
 		c := withQuota(t)
 		oldRoles := reaching(c, c.Token(t, "aiinfra-reader", "aiinfra-publisher"))

@@ -28,5 +28,5 @@ runs:
         go-version: "1.26"
         check-latest: true
         cache-dependency-path: .provider/go.sum
-    - run: make -C .provider install
+    - run: make -C .provider install && echo "$PWD/.provider/bin" >> "$GITHUB_PATH"
       shell: bash
