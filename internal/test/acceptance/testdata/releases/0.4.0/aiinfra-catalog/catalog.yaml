@@ -1,0 +1,6 @@
+apiVersion: aiinfra.internal/v1
+kind: Catalog
+metadata:
+  name: catalog
+spec:
+  id: pfzzzvbavbstdkticzeavbac53

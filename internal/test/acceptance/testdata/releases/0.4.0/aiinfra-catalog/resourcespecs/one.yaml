@@ -1,0 +1,47 @@
+apiVersion: aiinfra.internal/v1
+kind: ResourceSpec
+metadata:
+  annotations:
+    aiinfra.internal/updated-at: "2026-12-31T09:39:38Z"
+  name: one
+spec:
+  accelerator:
+    k8sKey: nvidia.com/gpu
+    name: gpu
+  acceleratorCount: 1
+  associations:
+    live:
+      accepted:
+        accelerator:
+          k8sKey: nvidia.com/gpu
+          name: gpu
+        acceleratorCount: 1
+        cpu: "8"
+        enabled: true
+        memory: 64Gi
+        name: one
+      createdBy: aazo2wyvnxnlixjr7gxabz5qlt
+      minInstances: 1
+      namespaces:
+      - default
+      onMismatch: error
+    planned:
+      accepted:
+        accelerator:
+          k8sKey: nvidia.com/gpu
+          name: gpu
+        acceleratorCount: 1
+        cpu: "8"
+        enabled: true
+        memory: 64Gi
+        name: one
+      createdBy: aazo2wyvnxnlixjr7gxabz5qlt
+      minInstances: 1
+      onMismatch: error
+      overrides:
+        tolerations:
+        - sku=gpu
+  cpu: "8"
+  createdBy: aazo2wyvnxnlixjr7gxabz5qlt
+  enabled: true
+  memory: 64Gi
