@@ -79,7 +79,7 @@ func clusterAttributes() map[string]schema.Attribute {
 		"name": schema.StringAttribute{Required: true, MarkdownDescription: "What associations and data sources call the cluster."},
 		"snapshot": schema.StringAttribute{
 			Optional: true,
-			MarkdownDescription: "A file to read in place of a live cluster: the output of `terraform-provider-aiinfra snapshot`, " +
+			MarkdownDescription: "A file to read in place of a live cluster: the output of `kubectl aiinfra snapshot`, " +
 				"or of `kubectl get` as JSON or YAML.",
 		},
 		"config_path": schema.StringAttribute{

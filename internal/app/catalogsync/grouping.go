@@ -19,7 +19,7 @@ const (
 	mostErrors   = 50
 )
 
-const seeTheReport = "The data source aiinfra_catalog_report, or the command `terraform-provider-aiinfra report`, shows every offer."
+const seeTheReport = "The data source aiinfra_catalog_report, or the command `kubectl aiinfra report`, shows every offer."
 
 // word gives each error and each group of like warnings a finding, up to a cap, and counts the rest.
 func (r *Runner) word(ctx context.Context, c Change, outcomes []outcome) (notes []Note) {

@@ -18,7 +18,7 @@ const moveLabel = "aiinfra.internal/move"
 func (r *recipe) describe(isFewest bool) string {
 	rows := make([][]string, len(r.moves))
 	for i, move := range r.moves {
-		rows[i] = []string{move.Pod, "from " + move.From, "to " + move.To + ", for one"}
+		rows[i] = []string{move.Pod, "from " + move.From, "to " + move.To + ", for example"}
 	}
 	text := "These moves make room, and no fewer do:\n"
 	if !isFewest {

@@ -87,7 +87,7 @@ func (c *cluster) inventory(ctx context.Context) (*inventory.Inventory, error) {
 
 // checkAge refuses a snapshot that is too old, or that has no date to tell by.
 func (c ClusterConfig) checkAge(takenAt time.Time) error {
-	const again = "Save a new one with `terraform-provider-aiinfra snapshot`"
+	const again = "Save a new one with `kubectl aiinfra snapshot`"
 	taken := fmt.Sprintf("the snapshot %s was taken at %s", c.Snapshot, takenAt.Format(time.RFC3339))
 	switch age := time.Since(takenAt); {
 	case c.MaxSnapshotAge == 0 && c.NeedsRecent && !takenAt.IsZero() && age > 24*time.Hour:

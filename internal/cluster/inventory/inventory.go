@@ -98,7 +98,7 @@ func (i *Inventory) caveats() []string {
 
 	case i.Pods.coverage == NotGiven:
 		caveats = append(caveats, "The dump has no pods, so DaemonSet overhead and running jobs were not counted. "+
-			"`terraform-provider-aiinfra snapshot` saves them.")
+			"`kubectl aiinfra snapshot` saves them.")
 	case i.Saved && i.TakenAt.IsZero() && !i.hadSystemPods():
 		caveats = append(caveats, "The dump has no DaemonSet pods. If it was saved without -A, their overhead was not counted.")
 	}

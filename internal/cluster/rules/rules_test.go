@@ -104,7 +104,7 @@ func TestNamespaces(t *testing.T) {
 		"a size within the quota and the nodes": {objects: list(eightCards, quota("limits.cpu: 21", "", "")), offer: inTeam + ", minInstances: 2, accepted: {cpu: 100}",
 			want: "no_fit 0 0 nodes", mentions: list("cpu = 10 fits", `raise spec.hard["limits.cpu"] by 179`)},
 		"a DaemonSet stays charged": {objects: list(eightCards, quota("cpu: 5", "cpu: 2", ""), pod("agent", "cpu: 2", ofDaemon)), offer: inTeam, want: "fits 3 3 quota"},
-		"a nodes-only dump":         {objects: list(eightCards), bare: true, offer: inTeam, want: "unverified 8 8 nodes", mentions: list("terraform-provider-aiinfra snapshot")},
+		"a nodes-only dump":         {objects: list(eightCards), bare: true, offer: inTeam, want: "unverified 8 8 nodes", mentions: list("kubectl aiinfra snapshot")},
 		"a snapshot of 0.1.0": {objects: list(`{kind: List, aiinfra: {takenAt: "2026-01-01T00:00:00Z"}, items: [` + eightCards + `]}`), bare: true,
 			offer: "accepted: {runtimeClass: kata}", want: "unverified 8 8 nodes", mentions: list("RuntimeClass kata was not checked")},
 		"no permission": {objects: list(`{kind: List, aiinfra: {takenAt: "2026-01-01T00:00:00Z", denied: [priorityclasses]}, items: [` + eightCards + `]}`), bare: true,

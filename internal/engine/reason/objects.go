@@ -40,7 +40,7 @@ func (g *Gap) String() string {
 	case OnlyPlanned:
 		return "The cluster is only planned, so it has no " + kinds + " to read."
 	default:
-		return "The saved file has no " + kinds + ". Save a new one with `terraform-provider-aiinfra snapshot`."
+		return "The saved file has no " + kinds + ". Save a new one with `kubectl aiinfra snapshot`."
 	}
 }
 
