@@ -1,4 +1,4 @@
-// Package provider is the Terraform side: schemas, conversions and diagnostics. The rules are in packages backend and change.
+// Package provider is the Terraform side: schemas, conversions and diagnostics. The rules are in the packages of internal/app.
 package provider
 
 import (

@@ -154,7 +154,8 @@ func clusterAttributes() map[string]schema.Attribute {
 		},
 		"tolerate_extended_resources": schema.BoolAttribute{
 			Optional:            true,
-			MarkdownDescription: "Whether the cluster runs the ExtendedResourceToleration admission plugin, as EKS, GKE and AKS do. False by default.",
+			MarkdownDescription: "Whether the cluster runs the ExtendedResourceToleration admission plugin, as EKS, GKE and AKS do. " +
+				"By default, it does if its nodes are of one of those.",
 		},
 		"unreported_keys": schema.SetAttribute{
 			Optional:            true,

@@ -1,5 +1,5 @@
 // Package fit is the one engine that answers for specs, jobs and simulations of jobs. It does no I/O and counts in integers.
-// Package rules has what a cluster applies to a pod, and package explain puts a result into words.
+// Package rules has what a cluster applies to a pod, and package advice puts a result into words.
 package fit
 
 import (

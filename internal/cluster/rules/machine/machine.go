@@ -1,5 +1,5 @@
 // Package machine works out what EKS, GKE and AKS leave for pods of a machine of some advertised size.
-// docs/guides/fit-check.md gives the rules and their sources.
+// The rules are from their documentation, and err low.
 package machine
 
 import (
