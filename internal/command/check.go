@@ -95,7 +95,11 @@ func (e Environment) check(ctx context.Context, c *checkFlags) error {
 	if c.now {
 		status = answer.StatusNow
 	}
-	if slices.Contains(statuses, status) || slices.Contains(statuses, session.Shrunk) && answer.HasShrunk() {
+	// A row counts too, since a worse status that is not listed would hide it.
+	isListed := func(row check.Affected) bool {
+		return slices.Contains(statuses, row.Status) || row.Effect == check.Shrinks && slices.Contains(statuses, session.Shrunk)
+	}
+	if slices.Contains(statuses, status) || slices.ContainsFunc(answer.Affected, isListed) {
 		return errFindings
 	}
 	return nil

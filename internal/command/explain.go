@@ -124,6 +124,8 @@ func describeOffered(ctx context.Context, cluster *opened, asked *pending.Explai
 		return "The offered specs were not tried. " + diagnostic.Sentence(err)
 	case offered == nil && cluster.client.API(cluster.name) == nil:
 		return "The offered specs were not tried. Give --catalog to try them."
+	case offered == nil:
+		return "The cluster offers no specs."
 	}
 	return "Offered specs that would run now: " + cmp.Or(strings.Join(runnable, ", "), "none") + "."
 }

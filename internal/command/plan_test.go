@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/test/expect"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/test/sample"
 )
 
 // everyPlan has the project's own, or all of a larger set that is kept beside the repository.
@@ -118,4 +119,38 @@ func TestNoSecretOfAPlanIsInAnyOutput(t *testing.T) {
 	}
 	t.Log(marked, "strings")
 	Equal(t, "some were marked", marked > 20, true)
+}
+
+// The example's four nodes of 8 cards run three pods of 8 cards and two of 1.
+func TestEditsOfAPool(t *testing.T) {
+	check := func(machines, image string, size, most int) result {
+		const group = `{"cluster_name": "prod", "node_group_name": "gpu", "instance_types": [%s], "ami_type": "AL2023_%s",
+			"scaling_config": [{"desired_size": %d, "min_size": 0, "max_size": %d}]}`
+		before, after := fmt.Sprintf(group, `"p4d.24xlarge"`, "x86_64_NVIDIA", 4, 4), fmt.Sprintf(group, machines, image, size, most)
+		plan := TempFile(t, "plan.json", fmt.Sprintf(`{"format_version": "1.2", "resource_changes": [{"address": "aws_eks_node_group.gpu",
+			"mode": "managed", "type": "aws_eks_node_group", "change": {"actions": ["create", "delete"], "before": %s, "after": %s}}]}`, before, after))
+		return run(t, "check", "--snapshot", Path("examples", "change-a-pool", "cluster.yaml"), "--plan", plan)
+	}
+	const same = `"p4d.24xlarge"`
+	check(same, "x86_64_NVIDIA", 5, 5).is(t, Passed, "declared:")
+	check(same, "x86_64_NVIDIA", 4, 4).is(t, Findings, "order_dependent:", "on the pool gpu (p4d.24xlarge), it needs 8")
+	check(same, "x86_64_STANDARD", 5, 5).is(t, Findings, "unverified:", "ami_type", "no driver")
+	check(same, "ARM_64_NVIDIA", 5, 5).is(t, Findings, "no_fit:", "another architecture")
+	check(same+`, "g5.12xlarge"`, "x86_64_NVIDIA", 5, 5).is(t, Findings, "unverified:", "may be p4d.24xlarge or g5.12xlarge")
+	check(`"m5.24xlarge"`, "x86_64_STANDARD", 5, 5).is(t, Findings, "no_fit:", "After this change, no node has nvidia.com/gpu")
+}
+
+func TestAPoolAtItsLimitCannotEndADeadEnd(t *testing.T) {
+	pods := sample.Workload{Name: "large", Replicas: 1, Resources: sample.Cards(8)}.String() +
+		sample.Workload{Name: "small", Replicas: 2, Resources: sample.Cards(1)}.String()
+	check := func(most int) result {
+		group := fmt.Sprintf(`{"name": "gpu", "cluster": "prod", "location": "us-central1-a", "node_count": 0,
+			"autoscaling": [{"max_node_count": %d}], "node_config": [{"machine_type": "a2-highgpu-8g"}]}`, most)
+		plan := TempFile(t, "plan.json", fmt.Sprintf(`{"format_version": "1.2", "resource_changes": [{"address": "google_container_node_pool.gpu",
+			"mode": "managed", "type": "google_container_node_pool", "change": {"actions": ["no-op"], "before": %s, "after": %[1]s}}]}`, group))
+		cluster := sample.Dump(t, sample.Nodes(0))
+		return run(t, "check", "--snapshot", cluster, "--plan", plan, "--tolerate-extended-resources", "-f", TempFile(t, "pods.yaml", pods))
+	}
+	check(3).is(t, Passed, "declared:")
+	check(2).is(t, Findings, "order_dependent:")
 }

@@ -13,7 +13,7 @@ func providerSchema() schema.Schema {
 		Attributes: map[string]schema.Attribute{
 			"kinds": schema.DynamicAttribute{
 				Optional:            true,
-				MarkdownDescription: "Kinds of your own, as the [guide to kinds](guides/kinds) declares them: the path of a file or its text, or a list of those.",
+				MarkdownDescription: "Kinds of your own, as the [guide to kinds](guides/kinds.md) declares them: the path of a file or its text, or a list of those.",
 			},
 			"catalog_path": schema.StringAttribute{
 				Optional:            true,
@@ -153,7 +153,7 @@ func clusterAttributes() map[string]schema.Attribute {
 			MarkdownDescription: "Whether associations write a `PublishedSpec` to the cluster. True by default; set it to false for read-only credentials.",
 		},
 		"tolerate_extended_resources": schema.BoolAttribute{
-			Optional:            true,
+			Optional: true,
 			MarkdownDescription: "Whether the cluster runs the ExtendedResourceToleration admission plugin, as EKS, GKE and AKS do. " +
 				"By default, it does if its nodes are of one of those.",
 		},

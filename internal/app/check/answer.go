@@ -42,11 +42,6 @@ type Placed struct {
 	Count    int64  `json:"count"    tfsdk:"count"`
 }
 
-// HasShrunk reports whether an offer has lost more than a tenth of its instances.
-func (a *Answer) HasShrunk() bool {
-	return slices.ContainsFunc(a.Affected, func(row Affected) bool { return row.Effect == Shrinks })
-}
-
 func (v *verdict) answer() *Answer {
 	slices.SortStableFunc(v.rows, func(a, b *row) int { return compareAffected(a.Affected, b.Affected) })
 	answer := &Answer{

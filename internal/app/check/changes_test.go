@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -65,6 +66,26 @@ func TestDrainsAndLosses(t *testing.T) {
 			losing("gpu-1"), "order_dependent; pending Deployment/llm; moves Deployment/embed", "",
 		},
 		"a pod that waited before": {Nodes(4, 0) + server.On("gpu-1", "") + unrelated, draining("gpu-2"), "fits", ""},
+	})
+}
+
+func TestAJobWithTooFewRetriesIsLost(t *testing.T) {
+	const ignores = "podFailurePolicy: {rules: [{action: Ignore, onPodConditions: [{type: DisruptionTarget}]}]}"
+	const failsOnAnyCode = "podFailurePolicy: {rules: [{action: FailJob, onExitCodes: {operator: NotIn, values: [42]}}]}"
+	drained := func(spec string, pods int, want, mentions string) scenario {
+		job := Workload{Kind: "Job", Name: "train", Resources: Cards(1), Spec: spec}
+		return scenario{Nodes(8, 8) + job.On(slices.Repeat([]string{"gpu-1"}, pods)...) + unrelated, draining("gpu-1"), want, mentions}
+	}
+	const lost, moves = "no_fit; lost Job/train", "fits; moves Job/train"
+	verify(t, map[string]scenario{
+		"none":                     drained("backoffLimit: 0", 1, lost, "backoffLimit"),
+		"just enough":              drained("backoffLimit: 2", 2, moves, ""),
+		"past the default":         drained("", 7, lost, ""),
+		"used up before":           drained("backoffLimit: 2}, status: {failed: 2", 1, lost, ""),
+		"a disruption is ignored":  drained("backoffLimit: 0, "+ignores, 1, moves, ""),
+		"any exit code fails it":   drained(failsOnAnyCode, 1, lost, ""),
+		"none for an index":        drained("backoffLimitPerIndex: 0", 1, lost, ""),
+		"one for each of 8 shards": drained("backoffLimitPerIndex: 1", 8, moves, ""),
 	})
 }
 

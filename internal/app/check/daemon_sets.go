@@ -81,6 +81,9 @@ func (v *verdict) addLeavingRow(object reason.Ref, stops []inventory.Stop) {
 	for _, daemon := range v.objects.Daemons() {
 		if daemon.Ref(object.Kind) == object {
 			leaves.Needs = reason.DescribeSelection(daemon.Selection())
+			if node := v.objects.Nodes.ByID()[stops[0].Node]; node != nil {
+				leaves.Taint = daemon.Untolerated(node.Spec.Taints.Typed())
+			}
 			leaves.RunsNowhere = !slices.ContainsFunc(v.objects.Nodes.Items, daemon.Reaches)
 		}
 	}

@@ -132,7 +132,7 @@ func (v *verdict) headline(answer *Answer) string {
 		rows = rows[count:]
 	}
 	if v.findings.Limits != nil {
-		bad = append(bad, "has an object that cannot work")
+		bad = append(bad, "has a part that will be refused or can never run")
 	}
 	if answer.Status == fit.Unverified {
 		bad = append(bad, "could not be fully checked")

@@ -104,21 +104,19 @@ func (v *verdict) placeStranded(pods []*inventory.Pod, touched change.Touched) {
 		return
 	}
 	var edits []inventory.Edit
-	var stops []inventory.Stop
 	for _, pod := range pods {
 		edits = append(edits, inventory.Interrupt(pod, inventory.Killed, ""))
-		stops = append(stops, inventory.Stop{Pod: pod, Cause: touched.Likeliest(pod, "")})
 	}
 	without, _ := v.after(edits)
 	stranded := &stoppedPods{byOwner: map[reason.Ref]*stoppedWorkload{}}
-	for len(stops) > 0 {
-		owner := stops[0].Owner()
-		end := slices.IndexFunc(stops, func(stop inventory.Stop) bool { return stop.Owner() != owner })
+	for rest := pods; len(rest) > 0; {
+		owner := rest[0].Owner()
+		end := slices.IndexFunc(rest, func(pod *inventory.Pod) bool { return pod.Owner() != owner })
 		if end < 0 {
-			end = len(stops)
+			end = len(rest)
 		}
-		stranded.add(owner, stops[:end], func(inventory.Stop) bool { return true }, false)
-		stops = stops[end:]
+		stranded.add(owner, touched.Likeliest(rest[0], ""), rest[:end], false)
+		rest = rest[end:]
 	}
 	jobs := stranded.jobs
 	if v.now.Placement != nil {

@@ -45,7 +45,7 @@ func (v *verdict) sortStops(stops []inventory.Stop) *stoppedPods {
 		}
 		byOwner[stop.Owner()] = append(byOwner[stop.Owner()], stop)
 	}
-	evictions := sync.OnceValue(v.readBudgets)
+	evictions, retries := sync.OnceValue(v.readBudgets), v.Objects.Retries()
 	for _, owner := range owners {
 		switch own := byOwner[owner]; {
 		case own[0].How == inventory.Left:
@@ -57,7 +57,12 @@ func (v *verdict) sortStops(stops []inventory.Stop) *stoppedPods {
 			lost.Pods = int64(len(own))
 			lost.fail(fit.NoFit, reason.NoController{IsInDeletedNamespace: own[0].How == inventory.Orphaned})
 		default:
-			stopped.add(owner, own, v.outcome.IsMadeAgain, v.addBlockingRow(owner, own, evictions))
+			isBlocked, pods := v.addBlockingRow(owner, own, evictions), v.madeAgain(own)
+			if retries.UsedUpBy(pods...) {
+				v.addFailingRow(owner, own[0].Cause, pods)
+			} else if pods != nil {
+				stopped.add(owner, own[0].Cause, pods, isBlocked)
+			}
 		}
 	}
 	if gap := v.Objects.MissingDetail(inventory.PodTemplates); gap != nil && stopped.jobs != nil {
@@ -66,18 +71,29 @@ func (v *verdict) sortStops(stops []inventory.Stop) *stoppedPods {
 	return stopped
 }
 
-func (s *stoppedPods) add(owner reason.Ref, stops []inventory.Stop, isMadeAgain func(inventory.Stop) bool, isBlocked bool) {
-	var pods []*inventory.Pod
+func (v *verdict) madeAgain(stops []inventory.Stop) (pods []*inventory.Pod) {
 	for _, stop := range stops {
-		if isMadeAgain(stop) {
+		if v.outcome.IsMadeAgain(stop) {
 			pods = append(pods, stop.Pod)
 		}
 	}
-	if pods == nil {
-		return
+	return pods
+}
+
+// addFailingRow is for a Job that has too few retries left. An operator that owns it may start it again.
+func (v *verdict) addFailingRow(owner reason.Ref, cause string, pods []*inventory.Pod) {
+	status := fit.Unverified
+	if owner.Kind == "Job" || owner.Kind == "CronJob" {
+		status = fit.NoFit
 	}
+	lost := v.row(owner, Lost, cause)
+	lost.Pods = int64(len(pods))
+	lost.fail(status, reason.OutOfRetries{})
+}
+
+func (s *stoppedPods) add(owner reason.Ref, cause string, pods []*inventory.Pod, isBlocked bool) {
 	workload := &stoppedWorkload{
-		cause:     stops[0].Cause,
+		cause:     cause,
 		pods:      int64(len(pods)),
 		ends:      pods[0].Lifetime == fit.UntilDone,
 		isBlocked: isBlocked,

@@ -25,6 +25,7 @@ type mover struct {
 	pods map[*fit.RunningPod]*inventory.Pod
 	// canRestart is by template and namespace.
 	canRestart map[restartOf]bool
+	retries    inventory.Retries
 	// accepted is the latest recipe that was proven.
 	accepted *recipe
 }
@@ -46,6 +47,7 @@ func (j *judgement) addMoves() {
 		return
 	}
 	m := &mover{judgement: j, pods: map[*fit.RunningPod]*inventory.Pod{}, canRestart: map[restartOf]bool{}}
+	m.retries = j.views.objects.Retries()
 	for _, pod := range j.views.objects.Pods.Items {
 		m.pods[&pod.RunningPod] = pod
 	}
@@ -55,7 +57,7 @@ func (j *judgement) addMoves() {
 	}
 	j.Moves, j.MovesAreFewest = m.accepted.moves, found.IsFewest
 	j.Summary += " Moving " + wording.Counted(len(j.Moves), "pod") + " would let it start now."
-	j.add(m.accepted.describe(found.IsFewest), m.describeRivals())
+	j.add(m.accepted.describe(found.IsFewest, j.views.objects), m.describeRivals())
 }
 
 // stayAnnotations are those by which a pod asks not to be evicted, each with its value.
@@ -75,7 +77,7 @@ func (m *mover) mayMove(running *fit.RunningPod, _ int) bool {
 	if _, isKnown := m.canRestart[key]; !isKnown {
 		m.canRestart[key] = m.mayRestart(pod)
 	}
-	return m.canRestart[key] && m.views.budgets().Refusal(pod) == nil
+	return m.canRestart[key] && !m.retries.UsedUpBy(pod) && m.views.budgets().Refusal(pod) == nil
 }
 
 // mayRestart is false for a pod that asks to stay, that a cordon would not keep off, or that no node or namespace would take again.
@@ -106,7 +108,7 @@ func (m *mover) accept(found *fit.Unbinding) (passes bool, steps int64) {
 	}
 	slices.SortFunc(r.pods, inventory.ComparePods)
 	steps = int64(len(m.views.objects.Nodes.Items))
-	if !m.mayHaveRoom(r) {
+	if m.retries.UsedUpBy(r.pods...) || !m.mayHaveRoom(r) {
 		return false, steps
 	}
 	passes = m.prove(r)

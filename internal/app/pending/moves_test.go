@@ -102,13 +102,16 @@ func TestWhichPodsMove(t *testing.T) {
 	named := func(kind, name string, cards int) sample.Workload {
 		return sample.Workload{Kind: kind, Name: name, Resources: sample.Cards(cards)}
 	}
+	lastTry := named("Job", "tune", 1)
+	lastTry.Spec = "backoffLimit: 0"
 	for name, row := range map[string][2]string{
-		"a server before a job":  {named("Job", "tune", 1).On("gpu-1") + server.On("gpu-2"), "default/web-0"},
-		"the fewest cards":       {server.On("gpu-1") + named("", "small", 1).On("gpu-2"), "default/small-0"},
-		"the fewest pods":        {named("Job", "tune", 4).On("gpu-1") + server.On("gpu-2", "gpu-2"), "default/tune-0"},
-		"none of a DaemonSet":    {named("DaemonSet", "agent", 1).On("gpu-1") + named("", "big", 8).On("gpu-2"), ""},
-		"none that asks to stay": {annotated(`karpenter.sh/do-not-disrupt: "true"`), ""},
-		"none under a budget":    {server.On("gpu-1", "gpu-2") + sample.Budget("web", "minAvailable: 2"), ""},
+		"a server before a job":   {named("Job", "tune", 1).On("gpu-1") + server.On("gpu-2"), "default/web-0"},
+		"the fewest cards":        {server.On("gpu-1") + named("", "small", 1).On("gpu-2"), "default/small-0"},
+		"the fewest pods":         {named("Job", "tune", 4).On("gpu-1") + server.On("gpu-2", "gpu-2"), "default/tune-0"},
+		"none of a DaemonSet":     {named("DaemonSet", "agent", 1).On("gpu-1") + named("", "big", 8).On("gpu-2"), ""},
+		"none that asks to stay":  {annotated(`karpenter.sh/do-not-disrupt: "true"`), ""},
+		"none that fails its job": {lastTry.On("gpu-1", "gpu-2"), ""},
+		"none under a budget":     {server.On("gpu-1", "gpu-2") + sample.Budget("web", "minAvailable: 2"), ""},
 	} {
 		var moved []string
 		for _, move := range explain(t, waiting+row[0], "job/train").Moves {

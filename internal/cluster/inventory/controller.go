@@ -19,6 +19,8 @@ type Controller struct {
 		Replicas    *int64 `json:"replicas,omitzero"`
 		Parallelism *int64 `json:"parallelism,omitzero"`
 		Suspend     bool   `json:"suspend,omitzero"`
+		// Retries is set only for a Job.
+		Retries *int64 `json:"backoffLimit,omitzero"`
 		// Template is kept only for a DaemonSet.
 		Template *PodTemplate `json:"template,omitzero"`
 	} `json:"spec,omitzero"`
@@ -59,11 +61,10 @@ func (l *ControllerList) Add(object []byte) error {
 	controller := &Controller{ControllerMeta: head.ControllerMeta}
 	isMade := controllerAmong(head.OwnerReferences) != nil
 	if !isMade || l.kind.Title != "ReplicaSet" {
-		controller.readSpec(object, l.kind.Title == "DaemonSet")
+		controller.readSpec(object, l.kind.Title)
 		status := StatusOf(object)
 		controller.HasEnded = controller.HasEnded || l.kind.Ends && status.HasEnded()
 		controller.IsStuck = controller.IsStuck || !controller.HasEnded && status.Failure() != nil
-
 	}
 	// A snapshot has the digest already, and the metadata alone has nothing to take one of.
 	isReduced := controller.Digest != Digest{} || !bytes.Contains(object, []byte(`"spec"`))
@@ -80,7 +81,8 @@ func hasPodSpec(object []byte, kind *kinds.Kind) bool {
 	return kind.Title != "ReplicaSet" && bytes.Contains(object, []byte(`"containers"`))
 }
 
-func (c *Controller) readSpec(object []byte, withTemplate bool) {
+func (c *Controller) readSpec(object []byte, title string) {
+	withTemplate := title == "DaemonSet"
 	var counts struct {
 		Spec struct {
 			Replicas    *int64 `json:"replicas"`
@@ -92,6 +94,9 @@ func (c *Controller) readSpec(object []byte, withTemplate bool) {
 	err := Unmarshal(object, &counts)
 	if err == nil && withTemplate {
 		err = Unmarshal(object, &whole)
+	}
+	if err == nil && title == jobTitle {
+		c.Spec.Retries, err = retriesOf(object)
 	}
 	if err != nil {
 		c.Unreadable = textfile.DescribeJSON("", err).Error()

@@ -84,12 +84,13 @@ func (e *Expression) compile() (cel.Program, error) {
 	}
 	ast, issues := env.Compile(e.Text)
 	if issues.Err() != nil {
-		return nil, e.fault(issues.Errors()[0].Message)
+		return nil, e.Fault(strings.Replace(issues.Errors()[0].Message, " (in container '')", "; a path starts with self or item", 1))
 	}
 	return env.Program(ast, cel.CostLimit(MaxCost))
 }
 
-func (e *Expression) fault(cause string) error { return fmt.Errorf("%s:%d: %s", e.File, e.Line, cause) }
+// Fault is an error at the expression's file and line.
+func (e *Expression) Fault(cause string) error { return fmt.Errorf("%s:%d: %s", e.File, e.Line, cause) }
 
 // Scope is what an expression can see.
 type Scope struct{ variables map[string]any }
@@ -127,11 +128,11 @@ func (s Scope) Evaluate(e *Expression) ([]byte, error) {
 	if _, isCancelled := errors.AsType[interpreter.EvalCancelledError](err); isCancelled {
 		return nil, fmt.Errorf("%s:%d: %w", e.File, e.Line, ErrTooCostly)
 	} else if err != nil {
-		return nil, e.fault(err.Error())
+		return nil, e.Fault(err.Error())
 	}
 	plain, err := value.ConvertToNative(reflect.TypeFor[*structpb.Value]())
 	if err != nil {
-		return nil, e.fault("its value cannot be written as JSON; give an optional one a default with orValue")
+		return nil, e.Fault("its value cannot be written as JSON; give an optional one a default with orValue")
 	}
 	return kjson.Marshal(plain.(*structpb.Value).AsInterface())
 }
@@ -143,7 +144,7 @@ func ValueOf[T any](s Scope, e *Expression, fallback T) (value T, err error) {
 	}
 	text, err := s.Evaluate(e)
 	if err == nil && kjson.Unmarshal(text, &value) != nil {
-		err = e.fault("its value has the wrong type")
+		err = e.Fault("its value has the wrong type")
 	}
 	return value, err
 }
@@ -178,7 +179,7 @@ func (s Scope) Entries(each *Expression) (entries []Entry, err error) {
 			add(key, key, container[key])
 		}
 	default:
-		err = cmp.Or(err, each.fault("its value is neither a list nor a map"))
+		err = cmp.Or(err, each.Fault("its value is neither a list nor a map"))
 	}
 	return entries, err
 }

@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/wording"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kinds"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
@@ -27,7 +28,9 @@ import (
 type declared struct {
 	*builder
 	*kinds.Pods
-	scope kinds.Scope
+	// isUsers is set for a declaration that may itself be at fault.
+	isUsers bool
+	scope   kinds.Scope
 	// err is the first expression that has failed. Each later one then gives its fallback.
 	err error
 }
@@ -66,7 +69,7 @@ func readDeclared(b *builder, kind *kinds.Kind) error {
 	if err != nil {
 		return err
 	}
-	d := &declared{builder: b, Pods: &kind.Pods, scope: scope}
+	d := &declared{builder: b, Pods: &kind.Pods, isUsers: !kind.IsShipped, scope: scope}
 	b.isPodByPod = b.isPodByPod || d.IsQueuedByPod
 	if d.VolcanoQueue != nil {
 		b.takeVolcanoQueue(valueOf(d, scope, d.VolcanoQueue, ""), d.VolcanoNeeds)
@@ -83,6 +86,7 @@ func readDeclared(b *builder, kind *kinds.Kind) error {
 		}
 	}
 	d.addRollout()
+	d.noteCounts()
 	if b.file != "" {
 		d.checkFields(kind)
 	}
@@ -93,6 +97,19 @@ func readDeclared(b *builder, kind *kinds.Kind) error {
 		b.job.CannotCheck(reason.NotAsDeclared{Object: b.job.Object, Fault: d.err.Error()})
 	}
 	return nil
+}
+
+// noteCounts shows what a user's declaration has found, since a misspelt optional field only gives its fallback.
+func (d *declared) noteCounts() {
+	if !d.isUsers || len(d.Sets) == 0 || d.err != nil {
+		return
+	}
+	var counts []string
+	for _, set := range d.job.PodSets {
+		counts = append(counts, wording.Counted(set.Count, "pod")+" for "+set.Name)
+	}
+	found := fmt.Sprintf("By your declaration, the %s makes %s.", d.job.Object, cmp.Or(wording.Few(counts), "no pods"))
+	d.job.Note(fit.Always, reason.Remark{Finding: found})
 }
 
 func (d *declared) applyConditions() {
@@ -138,7 +155,7 @@ func (d *declared) addSets(set kinds.PodSet) error {
 		if set.As != "" {
 			err = d.addAs(set.As, p, text, entry.Name)
 		} else {
-			err = d.addTemplate(p, text)
+			err = d.addTemplate(p, source, text)
 		}
 		if err != nil {
 			return err
@@ -161,9 +178,13 @@ func pointerOf(e, each *kinds.Expression, entry kinds.Entry) string {
 	return strings.TrimPrefix(strings.Replace(paths[i], "item", item, 1), "self")
 }
 
-func (d *declared) addTemplate(p pods, text []byte) error {
+func (d *declared) addTemplate(p pods, source *kinds.Expression, text []byte) error {
 	if err := d.decodeAt(p.at, text, &p.template); err != nil {
 		return err
+	}
+	if d.isUsers && len(p.template.Spec.Containers) == 0 {
+		d.err = cmp.Or(d.err, source.Fault("template must give a whole pod template, and this one has no spec.containers"))
+		return nil
 	}
 	if d.file != "" {
 		misspelt := unknownFields(inventory.NewDecoder(bytes.NewBuffer(text)), reflect.TypeFor[corev1.PodTemplateSpec]())

@@ -51,7 +51,7 @@ func (c *Cluster) Change(asked Update) change.Change {
 		u.PoolsBefore = u.pools(u.Before, 0, int64(len(u.nodes)))
 	}
 	if u.Refusal != "" {
-		u.Refuse(fit.StepNodes, reason.At{Where: u.Cause, Cause: reason.Remark{Finding: "The apply will fail: " + u.Refusal + "."}})
+		u.refuse(u.Refusal)
 	}
 	switch {
 	case u.IsNoOp():
@@ -68,6 +68,10 @@ func (c *Cluster) Change(asked Update) change.Change {
 		u.resize()
 	}
 	return u.Change
+}
+
+func (u *update) refuse(because string) {
+	u.Refuse(fit.StepNodes, reason.At{Where: u.Cause, Cause: reason.Remark{Finding: "The apply will fail: " + because + "."}})
 }
 
 func (u *update) cannotCheck(cause reason.Cause) {

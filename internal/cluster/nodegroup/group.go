@@ -21,6 +21,7 @@ type Group struct {
 	// MachineTypes is empty where only its nodes show which it is. Of several, the cloud may give any.
 	MachineTypes []string
 	Cards        Cards
+	Image        Image
 	// Stated has the disk and the slots for pods, where the settings give those.
 	Stated spec.Amounts
 	// Labels and Taints have those that follow from the settings too.
@@ -42,6 +43,16 @@ type Cards struct {
 	Count int64
 	// Sharing names how they are divided. It is empty for whole cards.
 	Sharing string
+}
+
+// Image is what the settings say of the software on a node.
+type Image struct {
+	// Setting is the name of the attribute that says so.
+	Setting string
+	// Arch is empty where the cloud matches it to the machine.
+	Arch string
+	// NoDriverFor has the keys of the cards that the cloud installs no driver for.
+	NoDriverFor []string
 }
 
 // nameLabels has the label by which each cloud marks a pool's nodes.

@@ -179,6 +179,7 @@ func (u *update) likeOf(g *Group, t machine.Type) *inventory.Node {
 func eitherOf(a, b fit.Pool) fit.Pool {
 	either := a
 	either.Machine = a.Machine + " or " + b.Machine
+	either.Sizing = reason.AnyOfTypes{Types: either.Machine}
 	either.Node.Unverified = cmp.Or(a.Node.Unverified, b.Node.Unverified)
 	either.Node.Resources, either.Node.Labels = map[string]fit.Supply{}, maps.Clone(a.Node.Labels)
 	for _, key := range slices.Concat(slices.Collect(maps.Keys(a.Node.Resources)), slices.Collect(maps.Keys(b.Node.Resources))) {
@@ -219,13 +220,37 @@ func (u *update) addedTaints(g *Group, node *fit.Node) (taints []corev1.Taint) {
 	return taints
 }
 
-// checkTypes names those of the new nodes that are not known.
+// checkTypes names those of the new nodes that are not known, or that their image does not suit.
 func (u *update) checkTypes() {
 	for _, name := range u.typesOf(u.After) {
 		if pool, isKnown := u.poolOfType(u.After, name); !isKnown {
 			u.cannotCheck(pool.Node.Unverified)
+		} else {
+			u.checkImage(name, &pool.Node)
 		}
 	}
+}
+
+func (u *update) checkImage(machineType string, node *fit.Node) {
+	image := u.After.Image
+	if t, isInTable := machine.Find(u.After.Platform, machineType); isInTable && image.Arch != "" && image.Arch != t.Arch {
+		u.refuse("its " + image.Setting + " is for another architecture than " + machineType)
+		return
+	}
+	for _, key := range image.NoDriverFor {
+		// Nodes that have their cards with such an image today get the driver in some way of their own.
+		hasCards := func(own *inventory.Node) bool { return own.Empty().Resources[key].Allocatable > 0 }
+		worksToday := u.Before != nil && slices.Contains(u.Before.Image.NoDriverFor, key) && slices.ContainsFunc(u.nodes, hasCards)
+		if node.Resources[key].Exists() && !worksToday && !u.installsDriver(key) {
+			u.cannotCheck(reason.NoDriver{Setting: image.Setting, Key: key})
+		}
+	}
+}
+
+// installsDriver goes by the names that NVIDIA's operator and GKE's installer give their DaemonSets.
+func (c *Cluster) installsDriver(key string) bool {
+	isInstaller := func(daemon *inventory.Controller) bool { return strings.Contains(daemon.Name, "nvidia-driver") }
+	return key == fit.NVIDIACard && slices.ContainsFunc(c.objects.DaemonSets(), isInstaller)
 }
 
 // unknownPool stands for a group that may become anything.

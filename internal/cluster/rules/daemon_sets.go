@@ -86,7 +86,7 @@ func cardPlugins(objects *inventory.Inventory) func(*fit.Pod, *fit.OnEachNode) {
 }
 
 // firstPluginFault looks at the nodes that are meant for cards: those that the pod picks, or that have a taint for it.
-// If no node has the cards, any node may be.
+// If no node has the cards, any node may be, unless the pod has just had them on another.
 func firstPluginFault(pod *fit.Pod, on *fit.OnEachNode, plugins []*inventory.Daemon) reason.Cause {
 	cluster, cards := on.Cluster, on.Cards()
 	bare := cluster.Where(func(node int) bool { return on.Filters[node].Eligible() && !cards.Exists(node) })
@@ -95,7 +95,10 @@ func firstPluginFault(pod *fit.Pod, on *fit.OnEachNode, plugins []*inventory.Dae
 		return picks || cluster.Nodes[node].Taints != nil || cluster.Nodes[node].LacksCards != nil
 	})
 	if len(meant) == 0 && len(cluster.Where(cards.Exists)) == 0 {
-		meant = bare
+		meant = cluster.Where(func(node int) bool { return cluster.Nodes[node].LacksCards != nil })
+		if !pod.Set.IsMadeAgain {
+			meant = append(meant, bare...)
+		}
 	}
 	for _, index := range meant {
 		node := &cluster.Nodes[index]

@@ -2,6 +2,7 @@ package tfplan
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	tfjson "github.com/hashicorp/terraform-json"
@@ -11,6 +12,7 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/nodegroup"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 )
 
 type eksNodeGroup struct {
@@ -59,12 +61,37 @@ func (g *eksNodeGroup) group(typeOfTemplate string) *nodegroup.Group {
 	if strings.HasPrefix(g.AMIType, "WINDOWS") {
 		group.Labels[corev1.LabelOSStable] = string(corev1.Windows)
 	}
+	group.Image = imageOf(g.AMIType)
 	if len(g.InstanceTypes) > 0 {
 		group.MachineTypes = g.InstanceTypes
 	} else if typeOfTemplate != "" {
 		group.MachineTypes = []string{typeOfTemplate}
 	}
 	return group
+}
+
+// imageOf goes by the words of an ami_type, such as AL2023_x86_64_NVIDIA. A custom image is taken to suit its machines.
+func imageOf(amiType string) nodegroup.Image {
+	words := strings.Split(amiType, "_")
+	has := func(wanted ...string) bool {
+		return slices.ContainsFunc(wanted, func(word string) bool { return slices.Contains(words, word) })
+	}
+	image := nodegroup.Image{Setting: "ami_type"}
+	switch {
+	case has("ARM"):
+		image.Arch = "arm64"
+	case has("x86"):
+		image.Arch = "amd64"
+	default:
+		return nodegroup.Image{}
+	}
+	if !has("NVIDIA", "GPU") {
+		image.NoDriverFor = append(image.NoDriverFor, fit.NVIDIACard)
+	}
+	if !has("NEURON", "GPU", "BOTTLEROCKET") {
+		image.NoDriverFor = append(image.NoDriverFor, "aws.amazon.com/neuron")
+	}
+	return image
 }
 
 func readEKSNodeGroup(r *resource) (effects, error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/nodegroup"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 )
 
 type aksNodePool struct {
@@ -29,6 +30,7 @@ type aksNodePool struct {
 	MaxPods    int64             `json:"max_pods"`
 	DiskSize   int64             `json:"os_disk_size_gb"`
 	MIG        string            `json:"gpu_instance"`
+	Driver     string            `json:"gpu_driver"`
 	Priority   string            `json:"priority"`
 	OS         string            `json:"os_type"`
 	Mode       string            `json:"mode"`
@@ -58,6 +60,9 @@ func (p *aksNodePool) group() *nodegroup.Group {
 	}
 	if p.IsForAddOns {
 		taints = append(taints, "CriticalAddonsOnly=true:NoSchedule")
+	}
+	if p.Driver == "None" {
+		group.Image = nodegroup.Image{Setting: "gpu_driver", NoDriverFor: []string{fit.NVIDIACard}}
 	}
 	if p.OS == "Windows" {
 		group.Labels[corev1.LabelOSStable] = string(corev1.Windows)

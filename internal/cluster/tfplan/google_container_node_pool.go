@@ -15,6 +15,7 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/nodegroup"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 )
 
 type gkeNodePool struct {
@@ -52,6 +53,9 @@ type gkeNodeConfig struct {
 			Strategy string `json:"gpu_sharing_strategy"`
 			Clients  int64  `json:"max_shared_clients_per_gpu"`
 		}] `json:"gpu_sharing_config"`
+		Driver block[struct {
+			Version string `json:"gpu_driver_version"`
+		}] `json:"gpu_driver_installation_config"`
 	}] `json:"guest_accelerator"`
 }
 
@@ -87,6 +91,9 @@ func (p *gkeNodePool) group() *nodegroup.Group {
 	group.Cards = nodegroup.Cards{Model: cards.Type, Count: cards.Count, Sharing: cards.Partition}
 	if sharing := cards.Sharing.get(); sharing.Clients > 1 {
 		group.Cards.Sharing = strings.TrimSpace(fmt.Sprint(cards.Partition, " ", sharing.Strategy, " by ", sharing.Clients))
+	}
+	if cards.Driver.get().Version == "INSTALLATION_DISABLED" {
+		group.Image = nodegroup.Image{Setting: "gpu_driver_version", NoDriverFor: []string{fit.NVIDIACard}}
 	}
 	group.Labels = labels.Merge(config.Labels, nil)
 	for label, isSet := range map[string]bool{"cloud.google.com/gke-spot": config.Spot, "cloud.google.com/gke-preemptible": config.Preemptible} {

@@ -108,6 +108,9 @@ func (m jobsExplainer) eachAlone() (reasons Paragraphs) {
 		if result.Status == m.answer.Status && explained < mostExplained && (isShort || !followsOthers(pod, m.Simulation)) {
 			explained++
 			for _, cause := range newExplainer(result).causes().Distinct() {
+				if cause.Edits != nil && m.Size().Pods > set.Count {
+					cause = cause.and(plain("That was checked for these pods alone, so check again with the others."))
+				}
 				reasons = append(reasons, at(set.Title(), set.Origin, cause))
 			}
 		}

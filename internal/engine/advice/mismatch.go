@@ -47,6 +47,8 @@ func (r explainer) explainAbsentKey(key string) Paragraph {
 		return plain("No node has room for any pod.").and(fix)
 	case r.Demand.Requests[key] == 0 && r.Origin == nil:
 		return finding.and(advice("The spec does not ask for it, so correct the setting that adds it."))
+	case r.Pod.Set.IsMadeAgain:
+		return plain("After this change, no node has " + key + ".").and(advice("Move the workload first, or keep such nodes."))
 	case !spec.IsExtended(key):
 		return finding.and(advice(r.Say("Give the nodes some, or drop it from the {spec}.")))
 	}
@@ -168,7 +170,11 @@ func (r explainer) explainSelectors(nodes fit.Nodes) (reasons Paragraphs) {
 	case len(reasons) > 0:
 		return reasons
 	case affinity != nil && !equality.Semantic.DeepEqual(r.Pod.Spec.Affinity, spec.Selection{CardLabel: demand.CardLabel, CardModels: demand.CardModels}.Affinity()):
-		finding := fmt.Sprintf("%s matches the pod's node affinity (%s) together with its selector.", subject, reason.DescribeSelector(affinity))
+		finding := fmt.Sprintf(
+			"%s matches the pod's node affinity (%s) together with its selector.",
+			subject,
+			reason.DescribeSelector(affinity),
+		)
 		return Paragraphs{plain(finding).and(advice("Correct them, or label a node."))}
 	case r.Pod.HasChoiceOfFlavors():
 		return Paragraphs{plain(subject + " has both the selected labels and those of one of the queue's flavors.").

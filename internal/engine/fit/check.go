@@ -22,9 +22,9 @@ const (
 	NoFit          Status = "no_fit"
 )
 
-// Compare orders outcomes best first.
+// Compare orders outcomes best first. Those that pass come before the rest, so that the worst of several never hides a failure.
 func (s Status) Compare(other Status) int {
-	order := []Status{Fits, OrderDependent, Declared, Unverified, Degraded, NoFit}
+	order := []Status{Fits, Declared, OrderDependent, Unverified, Degraded, NoFit}
 	return cmp.Compare(slices.Index(order, s), slices.Index(order, other))
 }
 

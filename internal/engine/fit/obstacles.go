@@ -113,7 +113,10 @@ func (d stuckDescriber) obstacle(id string, i int, first reason.Obstacle) *reaso
 		d.Obstacles = append(d.Obstacles, first)
 	}
 	found := &d.Obstacles[d.index[id]]
-	found.Nodes = append(found.Nodes, d.cluster.Nodes[d.nodes[i]].Title())
+	// The new nodes of a pool share a title.
+	if node := &d.cluster.Nodes[d.nodes[i]]; node.Pool == nil || !slices.Contains(found.Nodes, node.Title()) {
+		found.Nodes = append(found.Nodes, node.Title())
+	}
 	return found
 }
 

@@ -43,7 +43,7 @@ func (m *Simulation) Answer(scenario Scenario) Answer {
 	scaled, atMost := scenario.withNewNodes()
 	most := m.mostNewNodes()
 	if grown, added := m.grow(scaled, most); grown != nil {
-		return grown.declared(added)
+		return m.answerGrown(grown, added, most)
 	}
 	if most != nil || m.coming != nil || m.HasUnverifiedNodes() || found.failedUnchecked {
 		if most == nil && scenario == Empty {
@@ -78,6 +78,16 @@ func (m *Simulation) answerPlaced(found *attempt) Answer {
 	answer.Causes, answer.Stuck = append(causes, answer.Causes...), stuck
 	answer.DeadEnd = found.failed.placement(m)
 	return answer
+}
+
+// answerGrown is for a run that is complete with new nodes. A pod that is stuck gets one more, unless the pools are at their limits.
+func (m *Simulation) answerGrown(grown *attempt, added map[string]int64, most Nodes) Answer {
+	if nodes := grown.newNodes[len(m.coming):]; !m.canGrowPast(nodes, most) {
+		if found := m.attempt(grown.scenario, nodes, alsoDeadEnd); found.complete == search.Exists && found.deadEnd != search.None {
+			return m.answerPlaced(found)
+		}
+	}
+	return grown.declared(added)
 }
 
 // needsComingNodes reports whether every run is complete only with the nodes that a change adds.

@@ -61,6 +61,15 @@ func (m *Simulation) withinBudgets(nodes Nodes, first int) Nodes {
 	})
 }
 
+// canGrowPast reports whether one of some pools can add a node to these.
+func (m *Simulation) canGrowPast(nodes, pools Nodes) bool {
+	return slices.ContainsFunc(slices.Compact(slices.Clone(pools)), func(next int) bool {
+		pool, more := m.Cluster.Nodes[next].Pool, append(slices.Clip(nodes), next)
+		count := len(more.Where(func(node int) bool { return node == next }))
+		return int64(count) <= pool.MostNew()-pool.Coming && len(m.withinBudgets(more, next)) == len(more)
+	})
+}
+
 // grow looks for the fewest new nodes with which a run is complete. It is nil where it finds none that do.
 func (m *Simulation) grow(scenario Scenario, most Nodes) (best *attempt, added map[string]int64) {
 	quick := *m

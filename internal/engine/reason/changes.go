@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/wording"
 )
 
@@ -37,6 +39,30 @@ func (c NoController) Words(v Voice) Words {
 	return v.found("It has no controller, so nothing makes it again.").fix("Let it end first, or run it in a Job or a Deployment.")
 }
 
+// OutOfRetries is a Job that fails if its pods are stopped.
+type OutOfRetries struct{}
+
+func (OutOfRetries) Words(v Voice) Words {
+	return v.found("A stopped pod counts as a failure, and its Job has too few retries left, so that Job fails and makes no more pods.").
+		fix("Let it end first. For later Jobs, raise backoffLimit, or ignore DisruptionTarget in podFailurePolicy.")
+}
+
+// AnyOfTypes is a pool whose new nodes may be of several machine types.
+type AnyOfTypes struct{ Types string }
+
+func (c AnyOfTypes) Words(v Voice) Words {
+	return v.found("A new node may be %s, and only what each of those has is sure.", c.Types).
+		fix("List only machine types that hold the pod.")
+}
+
+// NoDriver is a pool whose new nodes have cards, and no driver for them that the source shows.
+type NoDriver struct{ Setting, Key string }
+
+func (c NoDriver) Words(v Voice) Words {
+	return v.found("With its %s, a new node gets no driver for %s, and no DaemonSet was seen that installs one.", c.Setting, c.Key).
+		fix("Choose a setting that brings the driver. If something else installs it, pass the resource over with --ignore.")
+}
+
 // StartsOver is jobs whose pods are stopped.
 type StartsOver struct{ Jobs []string }
 
@@ -54,6 +80,8 @@ type DaemonLeaves struct {
 	Supplied    []string
 	Needs       string
 	RunsNowhere bool
+	// Taint is set where that keeps it off, and not the labels.
+	Taint *corev1.Taint
 }
 
 func (c DaemonLeaves) Words(v Voice) Words {
@@ -61,7 +89,9 @@ func (c DaemonLeaves) Words(v Voice) Words {
 	if c.RunsNowhere {
 		words = v.found("It then runs on no node.")
 	}
-	if c.Needs != "" {
+	if c.Taint != nil {
+		words.Finding += " It does not tolerate the taint " + c.Taint.ToString() + "."
+	} else if c.Needs != "" {
 		words.Finding += " It needs " + c.Needs + "."
 	}
 	if c.Supplied != nil {
@@ -181,7 +211,7 @@ func (c Drained) Words(v Voice) Words {
 	if c.Needs != "" {
 		words.Finding = "It needs " + c.Needs + ". " + words.Finding
 	}
-	return words.fix("Add room first, or drain fewer nodes at once.")
+	return words.fix(wording.Agree(len(c.Nodes), "Add room first.", "Add room first, or drain fewer nodes at once."))
 }
 
 // At is a cause with the file, the flag or the Terraform address that it is about.

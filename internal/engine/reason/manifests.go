@@ -28,7 +28,12 @@ type UnknownVersion struct {
 }
 
 func (c UnknownVersion) Words(v Voice) Words {
-	return v.found("The %s was not checked: it is in %s, and this release reads only %s.", c.Object, c.APIVersion, wording.Listed(c.Known))
+	return v.found(
+		"The %s was not checked: it is in %s, and its kind is declared only for %s.",
+		c.Object,
+		c.APIVersion,
+		wording.Listed(c.Known),
+	)
 }
 
 // UnknownField is one that Kubernetes would refuse or ignore, where it bears on placement.

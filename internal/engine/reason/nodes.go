@@ -217,12 +217,12 @@ func (c Sized) Words(v Voice) Words {
 			fmt.Sprintf("%s of its %s of %s", wording.Roughly(key, c.Taken[key]), wording.Exactly(key, c.Advertised[key]), key),
 		)
 	}
-	words := v.found("For the node_pool %s, %s were taken off for %s, by a rule that errs low. A real node may have a little more.",
+	words := v.found("For the node_pool %s, %s were taken off for %s, with a margin. A real node may have a little more.",
 		c.Pool, wording.Listed(parts), strings.ToUpper(c.Platform))
 	if c.IsOfTable {
 		platform := strings.ToUpper(c.Platform)
 		return v.found(
-			"No node of %s runs yet, so %s were taken off, by a rule for %s that errs low.",
+			"No node of %s runs yet, so %s were taken off for what %s keeps, with a margin.",
 			c.Pool,
 			wording.Listed(parts),
 			platform,

@@ -257,13 +257,12 @@ func TestAClusterThatRefusesWritesKeepsTheOldObject(t *testing.T) {
 	Contains(t, c.Kubectl(t, "get", "resourcespecs"), "small 8 64Gi")
 }
 
-// Each wait here would end by itself with an error of its own, so "interrupted" shows that the signal ended it.
 func TestAnInterruptEndsAnyWait(t *testing.T) {
 	t.Parallel()
-	interrupt := func(t *testing.T, running *Running, waiting func() bool) {
+	interrupt := func(t *testing.T, running *Running, waiting func() bool, says ...string) {
 		Eventually(t, "the provider to wait", waiting)
 		Must(t, running.Process.Signal(os.Interrupt))
-		running.Wait().Fails("interrupted")
+		running.Wait().Fails(says...)
 	}
 	t.Run("for the lock", func(t *testing.T) {
 		w := terraform(t).Configure(onLab, metric)
@@ -275,8 +274,9 @@ func TestAnInterruptEndsAnyWait(t *testing.T) {
 		interrupt(t, running, func() bool {
 			time.Sleep(300 * time.Millisecond)
 			return strings.Contains(ReadFile(t, running.OutputPath), "apply_start")
-		})
+		}, "interrupted")
 	})
+	// Terraform may drop the provider's error here, so the wait is one that only the signal can end.
 	t.Run("for a cluster", func(t *testing.T) {
 		var log requestLog
 		var hangs atomic.Bool
@@ -288,7 +288,7 @@ func TestAnInterruptEndsAnyWait(t *testing.T) {
 			<-r.Context().Done()
 			return true
 		})
-		w := terraform(t).Configure(provider(catalogInLab, fmt.Sprintf("host = %q\nrequest_timeout = \"60s\"", host)), metric)
+		w := terraform(t).Configure(provider(catalogInLab, fmt.Sprintf("host = %q\nrequest_timeout = \"1h\"", host)), metric)
 		// Terraform passes on no interrupt while an apply makes its own plan.
 		w.Plan("-out=plan.out").OK()
 		hangs.Store(true)

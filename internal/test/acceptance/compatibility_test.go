@@ -148,15 +148,15 @@ func TestWhatReleasesWrotePlansEmpty(t *testing.T) {
 	}
 }
 
-// Before 0.4.0 a snapshot had no disruption budgets, so it cannot show that a drain ends.
+// Before 0.4.0 the saved cluster has no pods.
 func TestTheCommandsReadEachReleasesSnapshotAndCatalog(t *testing.T) {
 	for _, folder := range releases(t) {
 		snapshot := filepath.Join(folder, "snapshot.json")
 		report := runInProcess(t, "report", "--snapshot", "live="+snapshot, "--catalog", filepath.Join(folder, "aiinfra-catalog"))
 		Contains(t, report.output, "16 cards", "least")
-		want := "fits:"
+		want := "fits: this change moves 1 workload"
 		if filepath.Base(folder) < "0.4.0" {
-			want = "unverified:"
+			want = "fits: this change breaks nothing"
 		}
 		drain := runInProcess(t, "check", "--snapshot", snapshot, "--drain", "gpu-1", "--max-snapshot-age", "876000h")
 		Equal(t, drain.output, strings.HasPrefix(drain.output, want), true)

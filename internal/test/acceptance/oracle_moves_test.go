@@ -31,7 +31,7 @@ func TestThePrintedCommandsStartTheJob(t *testing.T) {
 		}
 		for i := range 2 + random.IntN(2) {
 			server := sample.NewServer(random, fmt.Sprint("s", i)).Workload()
-			server.Replicas, server.Kind = 2+random.IntN(2), sample.Pick(random, "", "", "StatefulSet")
+			server.Replicas, server.Kind = 2+random.IntN(2), sample.Pick(random, "", "", "StatefulSet", "Job")
 			f.apply(server)
 		}
 		f.Apply(t, sample.Budget("s0", sample.Pick(random, "maxUnavailable: 0", "maxUnavailable: 1", "minAvailable: 1")))
@@ -60,4 +60,18 @@ func TestThePrintedCommandsStartTheJob(t *testing.T) {
 		}
 	}
 	t.Log(byCommands)
+}
+
+func TestAJobWithNoRetriesFailsInADrain(t *testing.T) {
+	t.Parallel()
+	f := startFleet(t)
+	f.Create(t, sample.Nodes(8, 8))
+	f.apply(sample.Workload{Kind: "Job", Name: "once", Replicas: 1, Spec: "backoffLimit: 0"})
+	Eventually(t, "the job to run", f.allRun)
+	node := f.pods()[0].Spec.NodeName
+	snapshot := TempFile(t, "snapshot.json", runInProcess(t, "snapshot", "--kubeconfig", f.Kubeconfig).output)
+	Contains(t, runInProcess(t, "check", "--snapshot", snapshot, "--drain", node).output, "no_fit", "lost default/Job/once")
+
+	f.Kubectl(t, "drain", node)
+	f.Kubectl(t, "wait", "job/once", "--for=condition=Failed")
 }
