@@ -5,7 +5,7 @@ metadata:
   name: aiinfra-workload-reader
 rules:
   - apiGroups: [""]
-    resources: [persistentvolumeclaims, persistentvolumes, events]
+    resources: [persistentvolumeclaims, persistentvolumes, serviceaccounts, events]
     verbs: [list]
   - apiGroups: [storage.k8s.io]
     resources: [storageclasses, csidrivers]

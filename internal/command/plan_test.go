@@ -121,14 +121,19 @@ func TestNoSecretOfAPlanIsInAnyOutput(t *testing.T) {
 	Equal(t, "some were marked", marked > 20, true)
 }
 
+// planOf saves a plan of one resource. actions is the items of a JSON list.
+func planOf(t *testing.T, resourceType, actions, before, after string) string {
+	return TempFile(t, "plan.json", fmt.Sprintf(`{"format_version": "1.2", "resource_changes": [{"address": "%s.a", "mode": "managed",
+		"type": %[1]q, "change": {"actions": [%s], "before": %s, "after": %s}}]}`, resourceType, actions, before, after))
+}
+
 // The example's four nodes of 8 cards run three pods of 8 cards and two of 1.
 func TestEditsOfAPool(t *testing.T) {
 	check := func(machines, image string, size, most int) result {
 		const group = `{"cluster_name": "prod", "node_group_name": "gpu", "instance_types": [%s], "ami_type": "AL2023_%s",
 			"scaling_config": [{"desired_size": %d, "min_size": 0, "max_size": %d}]}`
 		before, after := fmt.Sprintf(group, `"p4d.24xlarge"`, "x86_64_NVIDIA", 4, 4), fmt.Sprintf(group, machines, image, size, most)
-		plan := TempFile(t, "plan.json", fmt.Sprintf(`{"format_version": "1.2", "resource_changes": [{"address": "aws_eks_node_group.gpu",
-			"mode": "managed", "type": "aws_eks_node_group", "change": {"actions": ["create", "delete"], "before": %s, "after": %s}}]}`, before, after))
+		plan := planOf(t, "aws_eks_node_group", `"create", "delete"`, before, after)
 		return run(t, "check", "--snapshot", Path("examples", "change-a-pool", "cluster.yaml"), "--plan", plan)
 	}
 	const same = `"p4d.24xlarge"`
@@ -146,11 +151,49 @@ func TestAPoolAtItsLimitCannotEndADeadEnd(t *testing.T) {
 	check := func(most int) result {
 		group := fmt.Sprintf(`{"name": "gpu", "cluster": "prod", "location": "us-central1-a", "node_count": 0,
 			"autoscaling": [{"max_node_count": %d}], "node_config": [{"machine_type": "a2-highgpu-8g"}]}`, most)
-		plan := TempFile(t, "plan.json", fmt.Sprintf(`{"format_version": "1.2", "resource_changes": [{"address": "google_container_node_pool.gpu",
-			"mode": "managed", "type": "google_container_node_pool", "change": {"actions": ["no-op"], "before": %s, "after": %[1]s}}]}`, group))
+		plan := planOf(t, "google_container_node_pool", `"no-op"`, group, group)
 		cluster := sample.Dump(t, sample.Nodes(0))
 		return run(t, "check", "--snapshot", cluster, "--plan", plan, "--tolerate-extended-resources", "-f", TempFile(t, "pods.yaml", pods))
 	}
 	check(3).is(t, Passed, "declared:")
 	check(2).is(t, Findings, "order_dependent:")
+}
+
+func TestObjectsThatAreDeletedOrMadeAgain(t *testing.T) {
+	server := sample.Workload{Name: "llm", Pod: "serviceAccountName: llm, volumes: [{name: a, persistentVolumeClaim: {claimName: models}}]"}
+	cluster := lab(t, server.On("gpu-1"), sample.PriorityClass("high", 10),
+		sample.Document(`{apiVersion: v1, kind: ServiceAccount, metadata: {name: default, namespace: default}}`),
+		sample.Document(`{apiVersion: v1, kind: ServiceAccount, metadata: {name: llm, namespace: default}}`),
+		sample.Document(`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: models, namespace: default}, spec: {volumeName: a}}`),
+		sample.Document(`{apiVersion: v1, kind: PersistentVolume, metadata: {name: a}}`))
+	check := func(resourceType, name, actions string) result {
+		state := fmt.Sprintf(`{"metadata": [{"name": %q}], "value": 20}`, name)
+		after := map[bool]string{true: "null", false: state}[actions == `"delete"`]
+		return run(t, "check", "--snapshot", cluster, "--plan", planOf(t, resourceType, actions, state, after))
+	}
+	const replace = `"delete", "create"`
+	check("kubernetes_namespace", "default", replace).is(t, Findings, "lost default/Deployment/llm")
+	check("kubernetes_persistent_volume_claim", "models", replace).is(t, Findings, "hangs while default/llm-0 mounts it")
+	check("kubernetes_priority_class", "high", replace).is(t, Passed, "fits")
+	check("kubernetes_service_account", "llm", replace).is(t, Passed, "fits")
+	check("kubernetes_service_account", "llm", `"delete"`).is(t, Findings, "cannot_restart default/Deployment/llm")
+}
+
+func TestWhatNewNodesTakeFromTheirSettings(t *testing.T) {
+	const labels = `cloud.google.com/gke-nodepool: gpu, node.kubernetes.io/instance-type: a2-highgpu-8g,
+		cloud.google.com/gke-provisioning: standard, cloud.google.com/gke-os-distribution: cos`
+	node := strings.ReplaceAll(sample.Node{Name: "gpu-1", Cards: 8, Labels: labels}.String(), "pods: 110", "pods: 110, ephemeral-storage: 90Gi")
+	server := sample.Workload{Name: "llm", Resources: "ephemeral-storage: 60Gi"}
+	server.Pod = "nodeSelector: {cloud.google.com/gke-provisioning: standard, cloud.google.com/gke-os-distribution: cos}"
+	const pool = `{"name": "gpu", "cluster": "prod", "location": "us-central1-a", "node_count": 1,
+		"node_config": [{"machine_type": "a2-highgpu-8g", "disk_size_gb": 200, "image_type": "COS_CONTAINERD", "spot": false}]}`
+	check := func(old, replacement string) result {
+		plan := planOf(t, "google_container_node_pool", `"delete", "create"`, pool, strings.Replace(pool, old, replacement, 1))
+		return run(t, "check", "--snapshot", sample.Dump(t, node, server.On("gpu-1")), "--plan", plan)
+	}
+	check("200", "400").is(t, Passed, "declared")
+	check("200", "50").is(t, Findings, "ephemeral-storage")
+	check("false", "true").is(t, Findings, "gke-provisioning")
+	check("COS", "UBUNTU").is(t, Findings, "gke-os-distribution")
+	check("false", `false, "sandbox_config": [{"sandbox_type": "gvisor"}]`).is(t, Findings, "sandbox.gke.io/runtime")
 }

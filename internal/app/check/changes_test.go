@@ -145,6 +145,38 @@ func TestPodsThatKeepRunning(t *testing.T) {
 	})
 }
 
+func TestWhatPodsDependOn(t *testing.T) {
+	account := func(name string) string {
+		return Document(`{apiVersion: v1, kind: ServiceAccount, metadata: {name: %s, namespace: default}}`, name)
+	}
+	named := with(server, func(w *Workload) { w.Pod = "serviceAccountName: llm" })
+	nightly := func(spec string) string {
+		return Document(`{apiVersion: batch/v1, kind: CronJob, metadata: {name: nightly, namespace: default}, spec: {%s jobTemplate:
+			{spec: {template: {spec: {containers: [{name: a, resources: {limits: {nvidia.com/gpu: 8}}}]}}}}}}`, spec)
+	}
+	claim := func(size string) string {
+		return Document(`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: models, namespace: default},
+			spec: {storageClassName: disk, resources: {requests: {storage: %s}}}}`, size)
+	}
+	class := func(expands bool) string {
+		return Document(`{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: disk}, provisioner: a, allowVolumeExpansion: %t}`, expands)
+	}
+	restricted := Document(`{apiVersion: v1, kind: Namespace, metadata: {name: default, labels: {pod-security.kubernetes.io/enforce: restricted}}}`)
+	verify(t, map[string]scenario{
+		"an account that is missing": {Nodes(8) + account("default"), applying(t, named), "no_fit", "ServiceAccount"},
+		"one that comes with it":     {Nodes(8) + account("default"), applying(t, named, account("llm")), "fits", ""},
+		"a CronJob's last node":      {Nodes(8, 4) + nightly(""), losing("gpu-1"), "no_fit; cannot_restart CronJob/nightly", "next run"},
+		"one that has another":       {Nodes(8, 8) + nightly(""), losing("gpu-1"), "fits", ""},
+		"one that is suspended":      {Nodes(8, 4) + nightly("suspend: true,"), losing("gpu-1"), "fits", ""},
+		"one that never fitted":      {Nodes(4, 4) + nightly(""), losing("gpu-1"), "fits", ""},
+		"a CronJob's quota":          {Nodes(8) + nightly(""), applying(t, Quota("requests.nvidia.com/gpu: 4")), "no_fit; cannot_restart CronJob/nightly", ""},
+		"a claim that may grow":      {Nodes(8) + class(true) + claim("1Gi"), applying(t, claim("2Gi")), "fits", ""},
+		"one that may not":           {Nodes(8) + class(false) + claim("1Gi"), applying(t, claim("2Gi")), "no_fit", "allowVolumeExpansion"},
+		"a stricter namespace":       {Nodes(8) + server.On("gpu-1"), applying(t, restricted), "unverified", "Pod Security"},
+		"one that has no pods":       {Nodes(8), applying(t, restricted), "fits", ""},
+	})
+}
+
 func TestAPodIsCreditedOnlyWithWhatItHolds(t *testing.T) {
 	limited := func(cpu int) Workload {
 		return Workload{Name: "web", Replicas: 1, Resources: fmt.Sprint("cpu: ", cpu), Spec: "strategy: {type: Recreate}"}

@@ -81,9 +81,9 @@ func (v *verdict) placeAll() {
 	floor := v.addStoppedRows()
 	v.addPreemptedRows()
 	v.addRestartRows()
+	v.addCronJobRows()
 	v.addOfferRows()
 	v.checkGroupsAtZero()
-
 	v.checkPodsAreKnown()
 
 	for _, row := range v.rows {
@@ -96,7 +96,6 @@ func (v *verdict) placeAll() {
 		floor = fit.NoFit
 	}
 	v.status, v.statusNow = fit.Worst(v.empty.worst(), floor), fit.Worst(v.now.worst(), floor)
-
 }
 
 // mostDryRuns bounds the pod sets of one question that the API server is asked about.
@@ -130,22 +129,6 @@ func (v *verdict) submit() error {
 		return manifest.ErrTooManyPods
 	}
 	return nil
-}
-
-// resumeCronJobs checks each CronJob that stays as it is, if the rest of the change makes its next run worse.
-func (v *verdict) resumeCronJobs() {
-	if v.outcome.Edits == nil {
-		return
-	}
-	for _, update := range v.outcome.Updates {
-		if !update.IsUnchanged || update.Schedule == "" {
-			continue
-		}
-		after := v.simulation.Of(update.Submitted).Verdict().Status
-		if after.Compare(v.before().Simulate(update.Submitted).Verdict().Status) > 0 {
-			update.Jobs, update.IsUnchanged = update.Submitted, false
-		}
-	}
 }
 
 // placeEachTurn gives the worst. If all the jobs fit at once, that is all that it tries.

@@ -19,6 +19,8 @@ import (
 type Change struct {
 	Edits     []inventory.Edit
 	Workloads []Workload
+	// Recreated has the deletions of objects that Workloads make again. They come first.
+	Recreated []inventory.Edit
 	// Choices are edits of which only some will happen.
 	Choices []Choice
 	// PoolsBefore and PoolsAfter are the pools that a plan shows.
@@ -40,6 +42,7 @@ func (c Change) Plus(next Change) Change {
 	sum := Change{
 		Edits:       slices.Concat(c.Edits, next.Edits),
 		Workloads:   slices.Concat(c.Workloads, next.Workloads),
+		Recreated:   slices.Concat(c.Recreated, next.Recreated),
 		Choices:     slices.Concat(c.Choices, next.Choices),
 		PoolsBefore: slices.Concat(c.PoolsBefore, next.PoolsBefore),
 		PoolsAfter:  slices.Concat(c.PoolsAfter, next.PoolsAfter),

@@ -24,6 +24,13 @@ func (u *updater) compare(update *Update, object *manifest.Object, applied manif
 	isOther := isSeen && earlier.Pods != is.Pods || !isSame && asksForMore(update.Submitted, live.pods)
 	isResumed := was.Spec.Suspend && !object.Status().IsSuspended && was.Labels.KueueQueue == ""
 	isImmutable := update.Object.Kind == "Job" || update.Object.Kind == inventory.PodKind.Name
+	if earlier.Immutable != 0 && is.Immutable != 0 && earlier.Immutable != is.Immutable && !update.IsHook && !object.IsRecreated() {
+		field := "selector"
+		if update.Object.Kind == "StatefulSet" {
+			field = "selector, serviceName, podManagementPolicy or volumeClaimTemplates"
+		}
+		update.Jobs[0].Refuse(fit.StepNamespace, reason.Immutable{Object: update.Object, Field: field})
+	}
 
 	switch {
 	case update.IsHook: // Helm deletes the old one first.

@@ -1,6 +1,8 @@
 package change
 
 import (
+	"slices"
+
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/manifest"
@@ -30,6 +32,7 @@ type Outcome struct {
 func (c Change) Apply(before *inventory.Inventory, offered map[string]spec.Demand) (*Outcome, error) {
 	o := &Outcome{Before: before, deleted: map[*inventory.Pod]bool{}}
 	o.Include(c.Findings)
+	o.Edits = slices.Clone(c.Recreated)
 	for _, workload := range c.Workloads {
 		for _, object := range workload.Objects {
 			edits, err := object.Edits(before, workload.Namespace)
@@ -37,6 +40,9 @@ func (c Change) Apply(before *inventory.Inventory, offered map[string]spec.Deman
 				return nil, err
 			}
 			o.Edits = append(o.Edits, edits...)
+			if fault := object.FaultOfVersion(); fault != nil {
+				o.Refuse(fit.StepNamespace, reason.At{Where: object.Where(), Cause: fault})
+			}
 			for _, cause := range object.Misspelt() {
 				o.CannotCheck(reason.At{Where: object.Where(), Cause: cause})
 			}
@@ -45,6 +51,7 @@ func (c Change) Apply(before *inventory.Inventory, offered map[string]spec.Deman
 	o.Edits = append(o.Edits, c.Edits...)
 	o.After, o.Stopped = before.Apply(o.Edits)
 	o.Reconciled = o.After
+	o.checkEdits(c.Recreated)
 
 	u := newUpdater(o, c.Workloads, offered)
 	if err := u.applyWorkloads(c.Workloads); err != nil {

@@ -47,7 +47,9 @@ func (a *application) editObjects(kind *Kind, edits []Edit) {
 	a.open(kind).edit(edits)
 	for _, edit := range edits {
 		ref := edit.Object.Ref(kind.Title())
-		delete(a.deleted, ref)
+		if kind != NamespaceKind { // One that is made again is empty.
+			delete(a.deleted, ref)
+		}
 		if edit.isDelete() && (kind.controls != nil && kind != DaemonSetKind || kind == NamespaceKind) {
 			a.deleted[ref] = edit
 		}

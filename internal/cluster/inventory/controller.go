@@ -23,6 +23,8 @@ type Controller struct {
 		Retries *int64 `json:"backoffLimit,omitzero"`
 		// Template is kept only for a DaemonSet.
 		Template *PodTemplate `json:"template,omitzero"`
+		// JobTemplate is a CronJob's.
+		JobTemplate *JobTemplate `json:"jobTemplate,omitzero"`
 	} `json:"spec,omitzero"`
 	// Whole is the object as a dump has it, for explain. No snapshot keeps it.
 	Whole []byte `json:"-"`
@@ -92,7 +94,7 @@ func (c *Controller) readSpec(object []byte, title string) {
 	}
 	var whole Controller
 	err := Unmarshal(object, &counts)
-	if err == nil && withTemplate {
+	if err == nil && (withTemplate || title == cronJobTitle) {
 		err = Unmarshal(object, &whole)
 	}
 	if err == nil && title == jobTitle {
@@ -102,6 +104,7 @@ func (c *Controller) readSpec(object []byte, title string) {
 		c.Unreadable = textfile.DescribeJSON("", err).Error()
 	}
 	c.Spec.Replicas, c.Spec.Parallelism, c.Spec.Suspend = counts.Spec.Replicas, counts.Spec.Parallelism, counts.Spec.Suspend
+	c.Spec.JobTemplate = whole.Spec.JobTemplate
 	if withTemplate {
 		c.Spec.Template = cmp.Or(whole.Spec.Template, &PodTemplate{})
 	}

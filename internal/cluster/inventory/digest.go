@@ -8,7 +8,10 @@ import (
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kinds"
 )
@@ -21,6 +24,8 @@ type Digest struct {
 	// Spec is of all that makes the pods but their number. Where it is equal, they are.
 	// An operator's own defaults can make it differ for the same pods.
 	Spec uint32 `json:"spec"`
+	// Immutable is of the fields that cannot be edited. It is 0 for a kind that has none, or an object with no selector.
+	Immutable uint32 `json:"immutable,omitzero"`
 }
 
 // DigestOf is the same for a manifest as for what the server has made of it. It is zero for an object with no spec.
@@ -42,7 +47,33 @@ func DigestOf(kind *kinds.Kind, object []byte) Digest {
 		}
 	}
 	_, _ = fmt.Fprint(d.rest, d.pods.Sum32())
-	return Digest{Pods: d.pods.Sum32(), Spec: d.rest.Sum32()}
+	digest := Digest{Pods: d.pods.Sum32(), Spec: d.rest.Sum32()}
+	if kind.Group() == appsv1.GroupName {
+		digest.Immutable = digestOfImmutable(object)
+	}
+	return digest
+}
+
+// digestOfImmutable leaves out what the server gives a claim's template.
+func digestOfImmutable(object []byte) uint32 {
+	var whole struct {
+		Spec struct {
+			Selector *metav1.LabelSelector `json:"selector"`
+			Service  string                `json:"serviceName"`
+			Policy   string                `json:"podManagementPolicy"`
+			Claims   []VolumeClaim         `json:"volumeClaimTemplates"`
+		} `json:"spec"`
+	}
+	if Unmarshal(object, &whole) != nil || whole.Spec.Selector == nil {
+		return 0
+	}
+	sum := fnv.New32a()
+	_, _ = fmt.Fprint(sum, metav1.FormatLabelSelector(whole.Spec.Selector), whole.Spec.Service, whole.Spec.Policy == "Parallel")
+	for _, claim := range whole.Spec.Claims {
+		size := claim.Spec.Resources.Requests.Storage().Value()
+		_, _ = fmt.Fprint(sum, claim.Name, claim.Spec.AccessModes, ptr.Deref(claim.Spec.StorageClassName, ""), size)
+	}
+	return sum.Sum32()
 }
 
 type digester struct {

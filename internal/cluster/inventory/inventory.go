@@ -51,6 +51,7 @@ type Inventory struct {
 	Events                 List[*Event]
 	Budgets                List[*DisruptionBudget]
 	Autoscalers            List[*Autoscaler]
+	ServiceAccounts        List[*ServiceAccount]
 	Drivers                List[*CSIDriver]
 	// controllers is by the title of their kind.
 	controllers map[string]*ControllerList

@@ -122,6 +122,8 @@ var (
 		func(i *Inventory) Collection { return &i.Autoscalers })
 	DriverKind = clusterWide("CSIDriver", "csidrivers", []string{"storage.k8s.io/v1"}, WorkloadReaderRole,
 		func(i *Inventory) Collection { return &i.Drivers })
+	ServiceAccountKind = namespaced("ServiceAccount", "serviceaccounts", core, WorkloadReaderRole,
+		func(i *Inventory) Collection { return &i.ServiceAccounts })
 	EventKind = namespaced("Event", "events", core, WorkloadReaderRole,
 		func(i *Inventory) Collection { return &i.Events })
 )
@@ -137,7 +139,7 @@ var (
 	JobKinds = []*Kind{
 		VolumeClaimKind, VolumeKind, StorageClassKind, ClaimTemplateKind,
 		RuntimeKind, ClusterRuntimeKind, PodGroupKind, WorkloadKind,
-		BudgetKind, AutoscalerKind, DriverKind,
+		BudgetKind, AutoscalerKind, DriverKind, ServiceAccountKind,
 		ServingRuntimeKind, ClusterServingRuntimeKind, LLMConfigKind,
 	}
 )

@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
+	"k8s.io/pod-security-admission/api"
 	"k8s.io/utils/ptr"
 )
 
@@ -29,6 +30,18 @@ type NamespaceMeta struct {
 		AllowedTolerations string `json:"scheduler.alpha.kubernetes.io/tolerationsWhitelist,omitzero"`
 		VolcanoQueue       string `json:"scheduling.volcano.sh/queue-name,omitzero"`
 	} `json:"annotations,omitzero"`
+}
+
+// Enforces is its level of Pod Security. Labels that are not valid give the strictest, as they do in the server.
+func (n *Namespace) Enforces() api.LevelVersion {
+	open := api.LevelVersion{Level: api.LevelPrivileged, Version: api.LatestVersion()}
+	levels, _ := api.PolicyToEvaluate(n.Labels, api.Policy{Enforce: open, Audit: open, Warn: open})
+	return levels.Enforce
+}
+
+// ServiceAccount is only its name.
+type ServiceAccount struct {
+	Meta `json:"metadata"`
 }
 
 // ResourceQuota is what the check reads of one.

@@ -112,6 +112,7 @@ func placementOf(whole *corev1.PodSpec) corev1.PodSpec {
 		PriorityClassName:         whole.PriorityClassName,
 		PreemptionPolicy:          whole.PreemptionPolicy,
 		RuntimeClassName:          whole.RuntimeClassName,
+		ServiceAccountName:        whole.ServiceAccountName,
 		SchedulerName:             whole.SchedulerName,
 		SchedulingGates:           whole.SchedulingGates,
 		SchedulingGroup:           whole.SchedulingGroup,

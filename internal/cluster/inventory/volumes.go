@@ -64,6 +64,7 @@ type StorageClass struct {
 	StorageClassMeta  `json:"metadata"`
 	Provisioner       string                        `json:"provisioner"`
 	VolumeBindingMode string                        `json:"volumeBindingMode,omitzero"`
+	AllowsExpansion   bool                          `json:"allowVolumeExpansion,omitzero"`
 	AllowedTopologies []corev1.TopologySelectorTerm `json:"allowedTopologies,omitempty"`
 }
 

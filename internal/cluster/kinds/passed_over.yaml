@@ -1,7 +1,7 @@
 # The kinds that make no pods and bear on none, by API group. "*" is every kind of its group.
 # An object of any other kind that the check does not read is unverified.
 
-"": [ConfigMap, Endpoints, Event, PodTemplate, Secret, Service, ServiceAccount]
+"": [ConfigMap, Endpoints, Event, PodTemplate, Secret, Service]
 admissionregistration.k8s.io: ["*"] # Unless one of its rules names pods.
 apiextensions.k8s.io: [CustomResourceDefinition]
 apiregistration.k8s.io: [APIService]

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -57,6 +58,9 @@ func (o *Object) Jobs(setting Setting) ([]*fit.Job, error) {
 	}
 	if o.replaced != nil {
 		b.job.Note(fit.Always, reason.DefinedTwice{Object: b.job.Object, Earlier: *o.replaced})
+	}
+	if kind.Group() == appsv1.GroupName {
+		b.checkSelector()
 	}
 	b.checkSpecLabel()
 	return b.finish(), nil

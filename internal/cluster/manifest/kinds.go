@@ -98,11 +98,34 @@ func (b *builder) checkVersion(kind *kinds.Kind) bool {
 	case b.APIVersion == "" || slices.Contains(kind.Versions(), b.APIVersion):
 		return true
 	case kind.IsBuiltIn():
-		b.refuse(fmt.Sprintf("Kubernetes serves no %s in %s; write apiVersion: %s", b.Kind, b.APIVersion, kind.APIVersion))
+		b.refuse(b.notServed(kind.APIVersion))
 		return true
 	}
 	b.job.CannotCheck(reason.UnknownVersion{Object: b.job.Object, APIVersion: b.APIVersion, Known: kind.Versions()})
 	return false
+}
+
+// removedVersions are those that Kubernetes served for kinds which make no pods, and no longer does.
+var removedVersions = []string{
+	"autoscaling/v2beta1",
+	"autoscaling/v2beta2",
+	"node.k8s.io/v1beta1",
+	"policy/v1beta1",
+	"scheduling.k8s.io/v1beta1",
+	"storage.k8s.io/v1beta1",
+}
+
+// FaultOfVersion is nil unless the object is of such a kind, in such a version.
+func (o *Object) FaultOfVersion() reason.Cause {
+	kind := inventory.FindKind(o.APIVersion, o.Kind)
+	if kind == nil || !slices.Contains(removedVersions, o.APIVersion) {
+		return nil
+	}
+	return reason.Invalid{Object: o.Ref(""), Fault: o.notServed(kind.GroupVersions[0])}
+}
+
+func (o *Object) notServed(served string) string {
+	return fmt.Sprintf("Kubernetes serves no %s in %s; write apiVersion: %s", o.Kind, o.APIVersion, served)
 }
 
 func (b *builder) read(kind *kinds.Kind) error {

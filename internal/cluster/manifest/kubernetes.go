@@ -26,6 +26,25 @@ func readPod(b *builder) error {
 	return err
 }
 
+// checkSelector is for a kind that finds its pods by one.
+func (b *builder) checkSelector() {
+	var stated struct {
+		Spec struct {
+			Selector *metav1.LabelSelector `json:"selector"`
+			Template struct {
+				Metadata metadata `json:"metadata"`
+			} `json:"template"`
+		} `json:"spec"`
+	}
+	if b.decode(&stated) != nil || stated.Spec.Selector == nil {
+		return
+	}
+	selector, err := metav1.LabelSelectorAsSelector(stated.Spec.Selector)
+	if err != nil || !selector.Matches(labels.Set(stated.Spec.Template.Metadata.Labels)) {
+		b.refuse("its selector does not match the labels of its template")
+	}
+}
+
 // rollingUpdate is the settings of one.
 type rollingUpdate struct {
 	MaxSurge       *intstr.IntOrString `json:"maxSurge"`

@@ -42,6 +42,8 @@ type Object struct {
 	replaced *reason.Origin
 	// prior is what Terraform has last applied under this name, or nil.
 	prior *Object
+	// isRecreated is set where Terraform first deletes the object of this name.
+	isRecreated bool
 }
 
 // InPlaceOf is a copy that knows of the earlier object of its name.
@@ -169,3 +171,13 @@ func (o *Object) After(prior *Object) *Object {
 	later.prior = prior
 	return &later
 }
+
+// Recreated is a copy that is made anew, so that any of its fields may differ from the cluster's.
+func (o *Object) Recreated() *Object {
+	later := *o
+	later.isRecreated = true
+	return &later
+}
+
+// IsRecreated reports whether the object came from Recreated.
+func (o *Object) IsRecreated() bool { return o.isRecreated }

@@ -139,7 +139,11 @@ func (u *update) poolOfType(g *Group, name string) (pool fit.Pool, isKnown bool)
 		t.CardKey, t.CardModel = fit.NVIDIACard, g.Cards.Model
 	}
 	if live := u.likeOf(g, t); live != nil {
-		return u.machines.Like(live), true
+		pool = u.machines.Like(live)
+		if isInTable && u.hasOtherDisk(g, live) {
+			pool.Node.Resources[spec.EphemeralStorage] = u.machines.OfType(t, g.Stated).Node.Resources[spec.EphemeralStorage]
+		}
+		return pool, true
 	}
 	if !isInTable || g.Cards.Sharing != "" {
 		why := reason.MachinesUnknown{Of: reason.Ref{Kind: "pool", Name: g.Name}, Types: []string{name}, Sharing: g.Cards.Sharing}
@@ -155,6 +159,16 @@ func (u *update) poolOfType(g *Group, name string) (pool fit.Pool, isKnown bool)
 		pool.Node.Labels["kubernetes.azure.com/accelerator"], pool.Node.Labels["accelerator"] = "nvidia", "nvidia"
 	}
 	return pool, true
+}
+
+// hasOtherDisk reports whether a new node's storage for pods will differ from a live one's. Local SSDs show as more than the disk.
+func (u *update) hasOtherDisk(g *Group, live *inventory.Node) bool {
+	disk := g.Stated[spec.EphemeralStorage]
+	if disk == 0 || !slices.Contains(u.nodes, live) {
+		return disk > 0
+	}
+	earlier := u.Before.Stated[spec.EphemeralStorage]
+	return disk != earlier && (earlier == 0 || live.Empty().Resources[spec.EphemeralStorage].Allocatable <= earlier)
 }
 
 // likeOf prefers one of the group's own. It is nil where no node is of the type, with the cards that a new one will have.

@@ -53,6 +53,8 @@ func Kubernetes(objects *inventory.Inventory, nodes []fit.Node, settings Setting
 		Admission: []fit.Rule{
 			namespace(objects),
 			limitRanges(objects),
+			serviceAccount(objects),
+			podSecurity(objects),
 			priorityClass(objects),
 			runtimeClass(objects),
 			extendedResourceToleration(ptr.Deref(settings.TolerateExtendedResources, isManaged(objects, settings))),

@@ -33,6 +33,7 @@ type aksNodePool struct {
 	Driver     string            `json:"gpu_driver"`
 	Priority   string            `json:"priority"`
 	OS         string            `json:"os_type"`
+	OSSKU      string            `json:"os_sku"`
 	Mode       string            `json:"mode"`
 	// AutoscalesBefore4 is the name that the provider had before its version 4.
 	AutoscalesBefore4 bool   `json:"enable_auto_scaling"`
@@ -60,6 +61,9 @@ func (p *aksNodePool) group() *nodegroup.Group {
 	}
 	if p.IsForAddOns {
 		taints = append(taints, "CriticalAddonsOnly=true:NoSchedule")
+	}
+	if system := strings.TrimRight(p.OSSKU, "0123456789"); system == "Ubuntu" || system == "AzureLinux" {
+		group.Labels["kubernetes.azure.com/os-sku"] = system
 	}
 	if p.Driver == "None" {
 		group.Image = nodegroup.Image{Setting: "gpu_driver", NoDriverFor: []string{fit.NVIDIACard}}
@@ -109,6 +113,7 @@ func (r *resource) aksUpdate(before, after *aksNodePool, at attribute) nodegroup
 	}
 	bearing := []string{"min_count", "max_count", "auto_scaling_enabled", "node_taints", "zones", "gpu_instance", "priority"}
 	update.Unknown = r.unknownAmong(at, bearing, []string{"vm_size", "node_count", "node_labels"})
+	update.MovesZones = r.differs(at, "zones")
 	drains := after.Priority != "Spot"
 	update.ShrinkWaits = drains
 	switch {

@@ -172,21 +172,34 @@ func pairRenames(updates []nodegroup.Update) []nodegroup.Update {
 
 func changeOfObjects(all []read, objects *inventory.Inventory, ignore []string) (sum change.Change) {
 	var applied []*manifest.Object
-	isApplied := map[reason.Ref]bool{}
+	isApplied, isDeleted := map[reason.Ref]bool{}, map[reason.Ref]bool{}
 	for _, r := range all {
-		applied = append(applied, r.applied...)
+		for _, object := range r.deleted {
+			isDeleted[object.Ref(metav1.NamespaceDefault)] = true
+		}
+	}
+	for _, r := range all {
 		for _, object := range r.applied {
-			isApplied[object.Ref(metav1.NamespaceDefault)] = true
+			ref := object.Ref(metav1.NamespaceDefault)
+			isApplied[ref] = true
+			if isDeleted[ref] {
+				object = object.Recreated()
+			}
+			applied = append(applied, object)
 		}
 	}
 	sum.Workloads = change.WorkloadsOf(applied, metav1.NamespaceDefault)
 	nodes := objects.Nodes.ByID()
 	for _, r := range all {
 		for _, object := range r.deleted {
-			// Of an object that is made again, only a workload's old pods go.
-			isMadeAgain := isApplied[object.Ref(metav1.NamespaceDefault)] && inventory.FindKind(object.APIVersion, object.Kind) != nil
-			if !isMadeAgain && !slices.ContainsFunc(ignore, object.Is) {
-				sum.Edits = append(sum.Edits, object.Deletion(objects, metav1.NamespaceDefault)...)
+			deletion := object.Deletion(objects, metav1.NamespaceDefault)
+			kind := inventory.FindKind(object.APIVersion, object.Kind)
+			switch {
+			case slices.ContainsFunc(ignore, object.Is):
+			case kind == nil || !isApplied[object.Ref(metav1.NamespaceDefault)]:
+				sum.Edits = append(sum.Edits, deletion...)
+			case !kind.MakesPods() && kind != inventory.PodKind && kind != inventory.NodePoolKind:
+				sum.Recreated = append(sum.Recreated, deletion...)
 			}
 		}
 		for _, patch := range r.patches {

@@ -1,6 +1,7 @@
 package tfplan
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"regexp"
@@ -38,13 +39,17 @@ type gkeNodePool struct {
 }
 
 type gkeNodeConfig struct {
-	MachineType  string            `json:"machine_type"`
-	DiskSize     int64             `json:"disk_size_gb"`
-	ImageType    string            `json:"image_type"`
-	Labels       map[string]string `json:"labels"`
-	Taints       cloudTaints       `json:"taint"`
-	Spot         bool              `json:"spot"`
-	Preemptible  bool              `json:"preemptible"`
+	MachineType string            `json:"machine_type"`
+	DiskSize    int64             `json:"disk_size_gb"`
+	ImageType   string            `json:"image_type"`
+	Labels      map[string]string `json:"labels"`
+	Taints      cloudTaints       `json:"taint"`
+	Spot        bool              `json:"spot"`
+	Preemptible bool              `json:"preemptible"`
+	Sandbox     block[struct {
+		Type    string `json:"type"`
+		OldType string `json:"sandbox_type"`
+	}] `json:"sandbox_config"`
 	Accelerators block[struct {
 		Type      string `json:"type"`
 		Count     int64  `json:"count"`
@@ -95,16 +100,35 @@ func (p *gkeNodePool) group() *nodegroup.Group {
 	if cards.Driver.get().Version == "INSTALLATION_DISABLED" {
 		group.Image = nodegroup.Image{Setting: "gpu_driver_version", NoDriverFor: []string{fit.NVIDIACard}}
 	}
-	group.Labels = labels.Merge(config.Labels, nil)
-	for label, isSet := range map[string]bool{"cloud.google.com/gke-spot": config.Spot, "cloud.google.com/gke-preemptible": config.Preemptible} {
-		if isSet {
-			group.Labels[label] = "true"
-		}
-	}
-	if strings.HasPrefix(strings.ToUpper(config.ImageType), "WINDOWS") {
-		group.Labels[corev1.LabelOSStable] = string(corev1.Windows)
+	group.Labels = labels.Merge(config.Labels, config.addedLabels())
+	if runtime := group.Labels[gkeSandbox]; runtime != "" {
+		group.Taints = append(group.Taints, corev1.Taint{Key: gkeSandbox, Value: runtime, Effect: corev1.TaintEffectNoSchedule})
 	}
 	return group
+}
+
+const gkeSandbox = "sandbox.gke.io/runtime"
+
+// addedLabels are those that GKE derives from the settings.
+func (c gkeNodeConfig) addedLabels() labels.Set {
+	const provisioning = "cloud.google.com/gke-provisioning"
+	added := labels.Set{provisioning: "standard"}
+	if c.Spot {
+		added["cloud.google.com/gke-spot"], added[provisioning] = "true", "spot"
+	}
+	if c.Preemptible {
+		added["cloud.google.com/gke-preemptible"], added[provisioning] = "true", "preemptible"
+	}
+	switch system, _, _ := strings.Cut(strings.ToLower(c.ImageType), "_"); system {
+	case "cos", "ubuntu":
+		added["cloud.google.com/gke-os-distribution"] = system
+	case "windows":
+		added[corev1.LabelOSStable] = system
+	}
+	if sandbox := c.Sandbox.get(); strings.EqualFold(cmp.Or(sandbox.Type, sandbox.OldType), "gvisor") {
+		added[gkeSandbox] = "gvisor"
+	}
+	return added
 }
 
 func readGKENodePool(r *resource) (effects, error) {

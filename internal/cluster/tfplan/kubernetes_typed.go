@@ -41,6 +41,7 @@ var typedKinds = map[string]typedKind{
 	"kubernetes_cron_job":                         typed[batchv1.CronJob]("batch/v1"),
 	"kubernetes_pod":                              typed[corev1.Pod]("v1"),
 	"kubernetes_namespace":                        typed[corev1.Namespace]("v1"),
+	"kubernetes_service_account":                  typed[corev1.ServiceAccount]("v1"),
 	"kubernetes_resource_quota":                   typed[corev1.ResourceQuota]("v1"),
 	"kubernetes_limit_range":                      typed[corev1.LimitRange]("v1"),
 	"kubernetes_persistent_volume_claim":          typed[corev1.PersistentVolumeClaim]("v1"),

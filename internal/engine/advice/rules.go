@@ -37,7 +37,7 @@ func (r explainer) uncheckedNodes(nodes fit.Nodes) (reasons Paragraphs) {
 		}
 	}
 	for _, cause := range slices.Sorted(maps.Keys(byCause)) {
-		names := byCause[cause]
+		names := slices.Compact(byCause[cause]) // A pool is there once for each of its zones.
 		reasons = append(
 			reasons,
 			plain(fmt.Sprintf("What %s %s is unverified. %s", wording.Few(names), wording.Agree(len(names), "holds", "hold"), cause)),

@@ -47,6 +47,44 @@ func (OutOfRetries) Words(v Voice) Words {
 		fix("Let it end first. For later Jobs, raise backoffLimit, or ignore DisruptionTarget in podFailurePolicy.")
 }
 
+// Immutable is an edit to a field that cannot be edited.
+type Immutable struct {
+	Object Ref
+	Field  string
+}
+
+func (c Immutable) Words(v Voice) Words {
+	return v.found("The %s would be refused: its %s cannot be edited.", c.Object, c.Field).
+		fix("Leave that as it is, or make the object again under another name.")
+}
+
+// ClaimInUse is a claim that is to be made again while a pod mounts it.
+type ClaimInUse struct {
+	Claim Ref
+	Pod   string
+}
+
+func (c ClaimInUse) Words(v Voice) Words {
+	return v.found("The %s is deleted first, and that hangs while %s mounts it.", c.Claim, c.Pod).
+		fix("Stop its pods first, or give the new claim another name.")
+}
+
+// BreaksPodSecurity is a pod that its namespace's level forbids.
+type BreaksPodSecurity struct{ Namespace, Level, Fault string }
+
+func (c BreaksPodSecurity) Words(v Voice) Words {
+	return v.found("The namespace %s enforces the Pod Security level %s, which the pod as written breaks: %s.", c.Namespace, c.Level, c.Fault).
+		fix("Change that in the pod, or run it in another namespace.")
+}
+
+// PodSecurityRaised is a namespace with pods that gets a stricter level.
+type PodSecurityRaised struct{ Namespace, Level string }
+
+func (c PodSecurityRaised) Words(v Voice) Words {
+	return v.found("The namespace %s gets the Pod Security level %s, and its running pods were not held against that.", c.Namespace, c.Level).
+		fix("Set the label with `kubectl label --dry-run=server`, which names those that break it. If none does, use --ignore.")
+}
+
 // AnyOfTypes is a pool whose new nodes may be of several machine types.
 type AnyOfTypes struct{ Types string }
 

@@ -17,6 +17,9 @@
     replicas: self.spec.?replicas.orValue(1)
     maxSurge: self.spec.?strategy.rollingUpdate.maxSurge.orValue('25%')
     maxUnavailable: self.spec.?strategy.rollingUpdate.maxUnavailable.orValue('25%')
+  refused:
+    - when: self.spec.?strategy.rollingUpdate.maxSurge.orValue(1) in [0, '0%'] && self.spec.?strategy.rollingUpdate.maxUnavailable.orValue(1) in [0, '0%']
+      because: its maxSurge and maxUnavailable are both 0
   admission: {templates: [spec.template], predatesStamps: true}
 
 - apiVersion: apps/v1

@@ -3,4 +3,4 @@ kind: Catalog
 metadata:
   name: catalog
 spec:
-  id: pfzzzvbavbstdkticzeavbac53
+  id: mlxqu3ei4i4sd46qq5hbe5irre

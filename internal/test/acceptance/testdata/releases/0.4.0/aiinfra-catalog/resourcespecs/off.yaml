@@ -2,7 +2,7 @@ apiVersion: aiinfra.internal/v1
 kind: ResourceSpec
 metadata:
   annotations:
-    aiinfra.internal/updated-at: "2026-12-31T09:39:38Z"
+    aiinfra.internal/updated-at: "2026-12-31T10:12:57Z"
   name: "off"
 spec:
   associations:
@@ -11,12 +11,12 @@ spec:
         cpu: "1"
         enabled: false
         name: "off"
-      createdBy: aazo2wyvnxnlixjr7gxabz5qlt
+      createdBy: f7yyfrn7msyrnherktri5zk3lh
       kueueQueue: gpu
       minInstances: 1
       namespaces:
       - default
       onMismatch: warn
   cpu: "1"
-  createdBy: aazo2wyvnxnlixjr7gxabz5qlt
+  createdBy: f7yyfrn7msyrnherktri5zk3lh
   enabled: false

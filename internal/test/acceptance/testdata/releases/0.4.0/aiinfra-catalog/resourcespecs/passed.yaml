@@ -2,7 +2,7 @@ apiVersion: aiinfra.internal/v1
 kind: ResourceSpec
 metadata:
   annotations:
-    aiinfra.internal/updated-at: "2026-12-31T09:39:38Z"
+    aiinfra.internal/updated-at: "2026-12-31T10:12:57Z"
   name: passed
 spec:
   accelerator:
@@ -38,12 +38,12 @@ spec:
         enabled: true
         memory: 128Gi
         name: passed
-      createdBy: aazo2wyvnxnlixjr7gxabz5qlt
+      createdBy: f7yyfrn7msyrnherktri5zk3lh
       minInstances: 1
       namespaces:
       - default
       onMismatch: error
   cpu: "16"
-  createdBy: aazo2wyvnxnlixjr7gxabz5qlt
+  createdBy: f7yyfrn7msyrnherktri5zk3lh
   enabled: true
   memory: 128Gi

@@ -3,5 +3,5 @@ kind: SpecMetric
 metadata:
   name: gpu
 spec:
-  createdBy: aazo2wyvnxnlixjr7gxabz5qlt
+  createdBy: f7yyfrn7msyrnherktri5zk3lh
   k8sKey: nvidia.com/gpu

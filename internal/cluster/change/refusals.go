@@ -1,0 +1,58 @@
+package change
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/pod-security-admission/api"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
+)
+
+// checkEdits is for those that the server would refuse or never finish, and for those whose effect no source shows.
+func (o *Outcome) checkEdits(recreated []inventory.Edit) {
+	isRecreated := map[reason.Ref]bool{}
+	for _, edit := range recreated {
+		object := edit.Object.Ref(edit.Kind.Name)
+		isRecreated[object] = true
+		if edit.Kind == inventory.VolumeClaimKind {
+			o.checkClaimIsFree(object, edit.Cause)
+		}
+	}
+	for _, edit := range o.Edits {
+		object := edit.Object.Ref(edit.Kind.Name)
+		if field := o.Before.ImmutableField(edit); field != "" && !isRecreated[object] {
+			o.Refuse(fit.StepNamespace, reason.At{Where: edit.Cause, Cause: reason.Immutable{Object: object, Field: field}})
+		}
+		if edit.Kind == inventory.NamespaceKind {
+			o.checkSecurityLevel(edit)
+		}
+	}
+}
+
+// checkClaimIsFree is for one that is deleted, and then made again. The server keeps it while a pod mounts it.
+func (o *Outcome) checkClaimIsFree(claim reason.Ref, cause string) {
+	isClaim := func(volume corev1.Volume) bool {
+		return volume.PersistentVolumeClaim != nil && volume.PersistentVolumeClaim.ClaimName == claim.Name
+	}
+	for _, pod := range o.After.Pods.Items {
+		if pod.Namespace == claim.Namespace && pod.Template.Mentions(claim.Name) && slices.ContainsFunc(pod.Typed().Spec.Volumes, isClaim) {
+			o.Refuse(fit.StepNamespace, reason.At{Where: cause, Cause: reason.ClaimInUse{Claim: claim, Pod: pod.Title()}})
+			return
+		}
+	}
+}
+
+// checkSecurityLevel is for a namespace that has pods. Their security contexts are not read, so a stricter level cannot be held against them.
+func (o *Outcome) checkSecurityLevel(edit inventory.Edit) {
+	name := edit.Object.Name
+	was, is := o.Before.Namespaces.ByID()[name], o.After.Namespaces.ByID()[name]
+	if was == nil || is == nil || api.CompareLevels(is.Enforces().Level, was.Enforces().Level) <= 0 {
+		return
+	}
+	if slices.ContainsFunc(o.Before.Pods.Items, func(pod *inventory.Pod) bool { return pod.Namespace == name }) {
+		o.CannotCheck(reason.At{Where: edit.Cause, Cause: reason.PodSecurityRaised{Namespace: name, Level: string(is.Enforces().Level)}})
+	}
+}
