@@ -106,7 +106,7 @@ func (e Environment) check(ctx context.Context, c *checkFlags) error {
 }
 
 func (e Environment) questionOf(c *checkFlags, cluster *opened) (check.Question, error) {
-	question := check.Question{Cluster: cluster.name, LoseEach: c.loseEach, Ignore: c.source.settings.plan.ignore}
+	question := check.Question{Cluster: cluster.name, IsOfNow: c.now, LoseEach: c.loseEach, Ignore: c.source.settings.plan.ignore}
 	files, err := manifest.ReadFiles(c.files, c.isRecursive, e.Stdin)
 	if err != nil {
 		return question, err

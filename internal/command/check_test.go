@@ -56,6 +56,8 @@ func TestWhatFails(t *testing.T) {
 	check(unknown, "--ignore=Thing.example.com").is(t, Passed, "Thing/a")
 	check(job.String(), "--fail-on=shrunk").is(t, BadUsage, "--catalog")
 	check(job.String(), "-n=other").is(t, Failed, "other", "default")
+	busy := lab(t, sample.Workload{Kind: "Job", Name: "earlier", Resources: sample.Cards(8)}.On("gpu-1"))
+	run(t, "check", "--now", "--snapshot", busy, "-f", TempFile(t, "job.yaml", job.String())).is(t, Findings, "no_fit now, and fits once")
 	t.Setenv("AIINFRA_FAIL_ON", "no_fit")
 	check(unknown).is(t, Passed, "unverified")
 }

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/util/yaml"
+
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/test/expect"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/test/sample"
 )
@@ -196,4 +198,20 @@ func TestWhatNewNodesTakeFromTheirSettings(t *testing.T) {
 	check("false", "true").is(t, Findings, "gke-provisioning")
 	check("COS", "UBUNTU").is(t, Findings, "gke-os-distribution")
 	check("false", `false, "sandbox_config": [{"sandbox_type": "gvisor"}]`).is(t, Findings, "sandbox.gke.io/runtime")
+}
+
+func TestAnObjectThatHelmKeepsHoldsItsRoom(t *testing.T) {
+	old, renamed := sample.Workload{Name: "old", Replicas: 1, Resources: sample.Cards(8)}, sample.Workload{Name: "new", Replicas: 1, Resources: sample.Cards(8)}
+	release := func(w sample.Workload, policy string) string {
+		annotated := strings.Replace(w.String(), "namespace: default", "annotations: {helm.sh/resource-policy: "+policy+"}", 1)
+		object, err := yaml.ToJSON([]byte(annotated))
+		Must(t, err)
+		return fmt.Sprintf(`{"namespace": "default", "manifest": %q}`, `{"a": `+string(object)+`}`)
+	}
+	check := func(policy string) result {
+		plan := planOf(t, "helm_release", `"update"`, release(old, policy), release(renamed, policy))
+		return run(t, "check", "--snapshot", lab(t, old.On("gpu-1")), "--plan", plan)
+	}
+	check("delete").is(t, Passed, "fits")
+	check("keep").is(t, Findings, "no_fit")
 }

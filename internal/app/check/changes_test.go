@@ -145,6 +145,45 @@ func TestPodsThatKeepRunning(t *testing.T) {
 	})
 }
 
+func TestNodesThatAreDown(t *testing.T) {
+	nodes := strings.Replace(Nodes(8, 8, 8), `status: "True"`, `status: "Unknown"`, 1)
+	updated := func(w Workload, spec, want string) scenario {
+		w.Spec = spec
+		return scenario{nodes + w.On("gpu-1", "gpu-2"), applying(t, with(w, func(w *Workload) { w.Image = "second" })), want, ""}
+	}
+	verify(t, map[string]scenario{
+		"a budget holds its pod":    {nodes + server.On("gpu-1") + Budget("llm", "minAvailable: 1"), draining("gpu-1"), "no_fit; blocks Deployment/llm", ""},
+		"none does":                 {nodes + server.On("gpu-1") + unrelated, draining("gpu-1"), "fits", ""},
+		"a DaemonSet":               updated(agent, "", "no_fit"),
+		"one that spares two nodes": updated(agent, "updateStrategy: {rollingUpdate: {maxUnavailable: 2}}", "fits"),
+		"a Deployment that rolls":   updated(server, "", "fits"),
+		"one that is recreated":     updated(server, "strategy: {type: Recreate}", "no_fit"),
+		"a StatefulSet":             updated(with(server, func(w *Workload) { w.Kind = "StatefulSet" }), "", "no_fit"),
+	})
+}
+
+func TestEditsToQueuesAndAutoscalers(t *testing.T) {
+	queue := func(policy string) string {
+		return Document(`{apiVersion: kueue.x-k8s.io/v1beta2, kind: ClusterQueue, metadata: {name: all}, spec: {stopPolicy: %s}}`, policy)
+	}
+	queued := Nodes(8) + queue("None") + strings.ReplaceAll(trainer.On("gpu-1"), "labels: {app:", "labels: {kueue.x-k8s.io/queue-name: team, app:") +
+		Document(`{apiVersion: kueue.x-k8s.io/v1beta2, kind: LocalQueue, metadata: {name: team, namespace: default}, spec: {clusterQueue: all}}`)
+	scaled := func(least int) string {
+		return Document(`{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, metadata: {name: a}, spec: {scaleTargetRef: {name: llm}, minReplicaCount: %d}}`, least)
+	}
+	pool := func(class string) string {
+		return Document(`{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: gpu}, spec: {template: {spec: {nodeClassRef: {name: %s}}}}}`, class)
+	}
+	verify(t, map[string]scenario{
+		"a queue is held":      {queued, applying(t, queue("Hold")), "fits", ""},
+		"a queue is drained":   {queued, applying(t, queue("HoldAndDrain")), "no_fit; pending Job/train", "HoldAndDrain"},
+		"KEDA's minimum fits":  {Nodes(8) + server.On("gpu-1"), applying(t, scaled(2)), "fits", "starts 1 pod"},
+		"it does not":          {Nodes(8) + server.On("gpu-1"), applying(t, scaled(3)), "no_fit", ""},
+		"a pool's class stays": {Nodes(8) + pool("a"), applying(t, pool("a")), "fits", ""},
+		"a pool has another":   {Nodes(8) + pool("a"), applying(t, pool("b")), "unverified", "nodeClassRef"},
+	})
+}
+
 func TestWhatPodsDependOn(t *testing.T) {
 	account := func(name string) string {
 		return Document(`{apiVersion: v1, kind: ServiceAccount, metadata: {name: %s, namespace: default}}`, name)

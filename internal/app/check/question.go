@@ -23,6 +23,8 @@ type Question struct {
 	Specs   []Spec
 	// IsOfOffers is set where Specs are the catalog's own, which are judged on nodes with no workloads.
 	IsOfOffers bool
+	// IsOfNow is set where the caller goes by status_now.
+	IsOfNow bool
 	// LoseEach is a node label, or empty. The change is then judged once for each of its values, with those nodes lost.
 	LoseEach string
 	// Offers has the enabled ones of the cluster.

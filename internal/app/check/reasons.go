@@ -144,6 +144,14 @@ func (v *verdict) headline(answer *Answer) string {
 	if answer.Status == fit.Declared {
 		clauses += ", with nodes that are not there yet"
 	}
+	if v.IsOfNow && answer.StatusNow != answer.Status {
+		return fmt.Sprintf(
+			"%s now, and %s once the jobs that run have ended: this change then %s.",
+			answer.StatusNow,
+			answer.Status,
+			clauses,
+		)
+	}
 	return fmt.Sprintf("%s: this change %s.", answer.Status, clauses)
 }
 

@@ -35,9 +35,14 @@ func (v *verdict) sortStops(stops []inventory.Stop) *stoppedPods {
 	nodes := v.Objects.Nodes.ByID()
 	byOwner := map[reason.Ref][]inventory.Stop{}
 	var owners []reason.Ref
+	evictions, retries := sync.OnceValue(v.readBudgets), v.Objects.Retries()
 	for _, stop := range stops {
-		// A pod that waits, or whose node is down, is no worse for being stopped.
-		if node := nodes[stop.Node]; node == nil || !node.IsReady() || stop.Terminating || stop.How == inventory.Deleted {
+		node := nodes[stop.Node]
+		if node == nil || stop.Terminating || stop.How == inventory.Deleted {
+			continue // A pod that waits is no worse for being stopped.
+		}
+		if !node.IsReady() { // Nor is one whose node is down, but its budget can still hold it.
+			v.addBlockingRow(stop.Owner(), []inventory.Stop{stop}, evictions)
 			continue
 		}
 		if byOwner[stop.Owner()] == nil {
@@ -45,7 +50,6 @@ func (v *verdict) sortStops(stops []inventory.Stop) *stoppedPods {
 		}
 		byOwner[stop.Owner()] = append(byOwner[stop.Owner()], stop)
 	}
-	evictions, retries := sync.OnceValue(v.readBudgets), v.Objects.Retries()
 	for _, owner := range owners {
 		switch own := byOwner[owner]; {
 		case own[0].How == inventory.Left:

@@ -82,6 +82,7 @@ func (v *verdict) placeAll() {
 	v.addPreemptedRows()
 	v.addRestartRows()
 	v.addCronJobRows()
+	v.addDrainedQueueRows()
 	v.addOfferRows()
 	v.checkGroupsAtZero()
 	v.checkPodsAreKnown()

@@ -25,11 +25,10 @@ func (u *updater) compare(update *Update, object *manifest.Object, applied manif
 	isResumed := was.Spec.Suspend && !object.Status().IsSuspended && was.Labels.KueueQueue == ""
 	isImmutable := update.Object.Kind == "Job" || update.Object.Kind == inventory.PodKind.Name
 	if earlier.Immutable != 0 && is.Immutable != 0 && earlier.Immutable != is.Immutable && !update.IsHook && !object.IsRecreated() {
-		field := "selector"
-		if update.Object.Kind == "StatefulSet" {
-			field = "selector, serviceName, podManagementPolicy or volumeClaimTemplates"
-		}
-		update.Jobs[0].Refuse(fit.StepNamespace, reason.Immutable{Object: update.Object, Field: field})
+		update.refuseEdit()
+	}
+	if isOther {
+		u.checkNodesAreUp(update, applied)
 	}
 
 	switch {

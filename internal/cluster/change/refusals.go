@@ -7,6 +7,7 @@ import (
 	"k8s.io/pod-security-admission/api"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/manifest"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
 )
@@ -28,6 +29,9 @@ func (o *Outcome) checkEdits(recreated []inventory.Edit) {
 		}
 		if edit.Kind == inventory.NamespaceKind {
 			o.checkSecurityLevel(edit)
+		}
+		if pool, isPool := edit.After.(*inventory.NodePool); isPool && pool.HasOtherClass(o.Before.NodePools.ByID()[pool.Name]) {
+			o.CannotCheck(reason.At{Where: edit.Cause, Cause: reason.Unsupported{Object: object, Setting: "another nodeClassRef"}})
 		}
 	}
 }
@@ -55,4 +59,38 @@ func (o *Outcome) checkSecurityLevel(edit inventory.Edit) {
 	if slices.ContainsFunc(o.Before.Pods.Items, func(pod *inventory.Pod) bool { return pod.Namespace == name }) {
 		o.CannotCheck(reason.At{Where: edit.Cause, Cause: reason.PodSecurityRaised{Namespace: name, Level: string(is.Enforces().Level)}})
 	}
+}
+
+func (u *Update) refuseEdit() {
+	field := "selector"
+	if u.Object.Kind == "StatefulSet" {
+		field = "selector, serviceName, podManagementPolicy or volumeClaimTemplates"
+	}
+	u.Jobs[0].Refuse(fit.StepNamespace, reason.Immutable{Object: u.Object, Field: field})
+}
+
+// checkNodesAreUp is for an update that waits for old pods to stop. One whose node is down never does.
+func (u *updater) checkNodesAreUp(update *Update, applied manifest.Applied) {
+	down := u.downNodes()[update.Object]
+	var atOnce int64
+	switch kind, rollout := update.Object.Kind, update.Submitted[0].Rollout; {
+	case kind == inventory.DaemonSetKind.Name:
+		atOnce = applied.UpdatesAtOnce(int(update.Pods()) + len(down))
+	case kind == "StatefulSet" && rollout != nil, kind == "Deployment" && rollout == nil:
+		atOnce = 1
+	}
+	if atOnce > 0 && int64(len(down)) >= atOnce {
+		update.Jobs[0].Refuse(fit.StepNodes, reason.StallsOnNodes{Object: update.Object, Nodes: down})
+	}
+}
+
+// downNodesByOwner has the node of each pod whose node is not Ready, and stays.
+func (u *updater) downNodesByOwner() map[reason.Ref][]string {
+	down, nodes := map[reason.Ref][]string{}, u.After.Nodes.ByID()
+	for _, pod := range u.Before.Pods.Items {
+		if node := nodes[pod.Node]; node != nil && !node.IsReady() {
+			down[pod.Owner()] = append(down[pod.Owner()], pod.Node)
+		}
+	}
+	return down
 }

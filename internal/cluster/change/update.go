@@ -46,7 +46,8 @@ type updater struct {
 	offered     map[string]spec.Demand
 	controllers func() map[reason.Ref]*inventory.Controller
 	// pods has each under itself, and under each of its owners.
-	pods func() map[reason.Ref][]*inventory.Pod
+	pods      func() map[reason.Ref][]*inventory.Pod
+	downNodes func() map[reason.Ref][]string
 	// floors has the autoscalers by their target.
 	floors map[reason.Ref]*inventory.Autoscaler
 	// given has the objects of the change.
@@ -66,8 +67,7 @@ func newUpdater(o *Outcome, workloads []Workload, offered map[string]spec.Demand
 		}
 		return controllers
 	})
-
-	u.pods = sync.OnceValue(u.podsByOwner)
+	u.pods, u.downNodes = sync.OnceValue(u.podsByOwner), sync.OnceValue(u.downNodesByOwner)
 	for _, autoscaler := range o.After.Autoscalers.Items {
 		u.floors[o.After.RefOf(autoscaler.Namespace, autoscaler.Spec.Target)] = autoscaler
 	}

@@ -24,6 +24,7 @@ type NodePool struct {
 			Spec struct {
 				NodeClassRef struct {
 					Group string `json:"group,omitzero"`
+					Name  string `json:"name,omitzero"`
 				} `json:"nodeClassRef,omitzero"`
 				Requirements  []corev1.NodeSelectorRequirement `json:"requirements,omitempty"`
 				Taints        Taints                           `json:"taints,omitempty"`
@@ -39,6 +40,15 @@ type NodePool struct {
 	} `json:"status,omitzero"`
 }
 
+// HasOtherClass is false where there is no earlier pool, or its source does not name the class.
+func (p *NodePool) HasOtherClass(earlier *NodePool) bool {
+	if earlier == nil {
+		return false
+	}
+	was := earlier.Spec.Template.Spec.NodeClassRef.Name
+	return was != "" && was != p.Spec.Template.Spec.NodeClassRef.Name
+}
+
 // Drifted drains and removes the nodes that Karpenter would replace, were a NodePool to become another. after is nil for a delete.
 func (i *Inventory) Drifted(name string, after *NodePool, cause string) (edits []Edit) {
 	live := i.NodePools.ByID()[name]
@@ -51,7 +61,8 @@ func (i *Inventory) Drifted(name string, after *NodePool, cause string) (edits [
 		was, is := live.Spec.Template, after.Spec.Template
 		allowed = is.Spec.Requirements
 		was.Spec.Requirements, is.Spec.Requirements = nil, nil
-		isAll = !equality.Semantic.DeepEqual(was, is)
+		was.Spec.NodeClassRef.Name = is.Spec.NodeClassRef.Name
+		isAll = after.HasOtherClass(live) || !equality.Semantic.DeepEqual(was, is)
 	}
 	for _, node := range i.NodesMatching(labels.SelectorFromValidatedSet(labels.Set{NodePoolLabel: name})) {
 		isDisallowed := slices.ContainsFunc(allowed, func(requirement corev1.NodeSelectorRequirement) bool {

@@ -8,6 +8,7 @@ import (
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kinds"
@@ -20,6 +21,9 @@ func (o *Object) Edits(objects *inventory.Inventory, namespace string) ([]invent
 	kind := inventory.FindKind(o.APIVersion, o.Kind)
 	if kind == nil && o.kind() != nil {
 		return o.madeClaims(objects, namespace), nil
+	}
+	if o.isScaledObject() {
+		return o.madeAutoscaler(namespace)
 	}
 	if kind == nil || kind == inventory.PodKind || kind == inventory.EventKind {
 		return nil, nil
@@ -116,6 +120,19 @@ type Applied struct {
 	// Replicas is nil where it is left out.
 	Replicas, Parallelism *int64
 	Schedule, TimeZone    string
+	// strategy is a DaemonSet's.
+	strategy updateStrategy
+}
+
+// UpdatesAtOnce is on how many of its nodes a DaemonSet replaces its pod at a time. It is 0 where it leaves that to others.
+func (a Applied) UpdatesAtOnce(nodes int) int64 {
+	if a.strategy.Type == "OnDelete" {
+		return 0
+	}
+	settings := a.strategy.RollingUpdate
+	surge, _ := intstr.GetScaledValueFromIntOrPercent(settings.MaxSurge, nodes, true)
+	unavailable, _ := intstr.GetScaledValueFromIntOrPercent(settings.MaxUnavailable, nodes, true)
+	return int64(max(surge, unavailable, 1))
 }
 
 // Applied reads what it can. Jobs reports a field of the wrong type.
@@ -126,10 +143,11 @@ func (o *Object) Applied(namespace string) Applied {
 			Annotations map[string]string `json:"annotations"`
 		} `json:"metadata"`
 		Spec struct {
-			Replicas    *int64 `json:"replicas"`
-			Parallelism *int64 `json:"parallelism"`
-			Schedule    string `json:"schedule"`
-			TimeZone    string `json:"timeZone"`
+			Replicas    *int64         `json:"replicas"`
+			Parallelism *int64         `json:"parallelism"`
+			Schedule    string         `json:"schedule"`
+			TimeZone    string         `json:"timeZone"`
+			Strategy    updateStrategy `json:"updateStrategy"`
 		} `json:"spec"`
 	}
 	_ = o.decode(&stated)
@@ -142,6 +160,7 @@ func (o *Object) Applied(namespace string) Applied {
 		Parallelism: stated.Spec.Parallelism,
 		Schedule:    stated.Spec.Schedule,
 		TimeZone:    stated.Spec.TimeZone,
+		strategy:    stated.Spec.Strategy,
 	}
 }
 

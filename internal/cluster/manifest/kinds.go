@@ -52,7 +52,7 @@ func (o *Object) kind() *kinds.Kind { return o.registry.Find(o.APIVersion, o.Kin
 
 // MayMakePods is false only for an object that is known to make none.
 func (o *Object) MayMakePods() bool {
-	return o.kind() != nil || inventory.FindKind(o.APIVersion, o.Kind) == nil && !o.IsPassedOver()
+	return o.kind() != nil || inventory.FindKind(o.APIVersion, o.Kind) == nil && !o.IsPassedOver() && !o.isScaledObject()
 }
 
 // IsPassedOver reports whether the object is known to make no pods and to bear on none.

@@ -41,6 +41,7 @@ func readHelmRelease(r *resource) (found effects, err error) {
 		return found, err
 	}
 	found = r.between(was, is)
+	found.deleted = slices.DeleteFunc(found.deleted, isKept)
 	if err != nil {
 		const unknownDeletions = "Its state has no manifest yet, so the objects that it deletes are not known."
 		found.unchecked = append(found.unchecked, reason.Remark{Finding: unknownDeletions})
@@ -52,6 +53,11 @@ func readHelmRelease(r *resource) (found effects, err error) {
 		found.applied = append(found.applied, created...)
 	}
 	return found, nil
+}
+
+// isKept is for an object that Helm leaves in the cluster when the release no longer has it.
+func isKept(object *manifest.Object) bool {
+	return object.Applied("").Annotations["helm.sh/resource-policy"] == "keep"
 }
 
 func (r *resource) objectsOf(release *helmRelease) (all []*manifest.Object, err error) {

@@ -58,6 +58,17 @@ func (c Immutable) Words(v Voice) Words {
 		fix("Leave that as it is, or make the object again under another name.")
 }
 
+// StallsOnNodes is an update that waits for pods whose nodes are down.
+type StallsOnNodes struct {
+	Object Ref
+	Nodes  []string
+}
+
+func (c StallsOnNodes) Words(v Voice) Words {
+	return v.found("The update of the %s stalls: it waits for its pods to stop on nodes that are not Ready: %s.", c.Object, wording.Few(c.Nodes)).
+		fix("Repair or delete those nodes first.")
+}
+
 // ClaimInUse is a claim that is to be made again while a pod mounts it.
 type ClaimInUse struct {
 	Claim Ref
