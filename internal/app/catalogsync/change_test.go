@@ -152,7 +152,7 @@ func TestReadsWritesAndVerdictsAreLoggedWithNoCredential(t *testing.T) {
 	NewRunner(client).Plan(ctx, Change{Next: offerOn("down", offer)})
 	_, err := client.CreateCatalog(ctx)
 	Must(t, err)
-	Contains(t, log.text.String(), "Snapshot read", "Verdict", `"status":"fits"`, "Kubernetes request", "Kubernetes request", "Catalog write")
+	Contains(t, log.text.String(), "Snapshot read", "Verdict", `"status":"fits"`, "Kubernetes request", "/api/v1/", "Catalog write")
 	Lacks(t, log.text.String(), "marker-secret")
 }
 

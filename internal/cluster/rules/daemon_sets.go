@@ -92,7 +92,7 @@ func firstPluginFault(pod *fit.Pod, on *fit.OnEachNode, plugins []*inventory.Dae
 	bare := cluster.Where(func(node int) bool { return on.Filters[node].Eligible() && !cards.Exists(node) })
 	picks := fit.RequirementsOf(pod.Selection()) != nil
 	meant := bare.Where(func(node int) bool {
-		return picks || cluster.Nodes[node].Taints != nil || cluster.Nodes[node].LacksCards != nil
+		return picks || cluster.Nodes[node].Taints != nil && on.Filters[node].Usable() || cluster.Nodes[node].LacksCards != nil
 	})
 	if len(meant) == 0 && len(cluster.Where(cards.Exists)) == 0 {
 		meant = cluster.Where(func(node int) bool { return cluster.Nodes[node].LacksCards != nil })
