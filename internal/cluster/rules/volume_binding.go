@@ -37,6 +37,9 @@ func (s *storage) bind(pod *fit.Pod, object reason.Ref, claim *inventory.VolumeC
 	free := s.freeVolumesFor(claim)
 	waits := class != nil && class.VolumeBindingMode == "WaitForFirstConsumer"
 	switch {
+	case len(free) == 1 && !sets.New(free[0].Spec.AccessModes...).HasAll(claim.Spec.AccessModes...):
+		// It is reserved for the claim. The scheduler may pick it, and the controller will not bind it.
+		pod.CannotCheck(reason.VolumeUnsuited{Claim: object, Volume: free[0].Ref(volumeKind)})
 	case len(free) == 1 && free[0].Spec.ClaimRef != nil, len(free) == 1 && !waits && !s.isContested(claim, free):
 		use(pod, object, free[0])
 		return free[0]

@@ -19,6 +19,6 @@ func (c VolumeTaken) Words(v Voice) Words {
 type VolumeUnsuited struct{ Claim, Volume Ref }
 
 func (c VolumeUnsuited) Words(v Voice) Words {
-	return v.found("The %s names the %s, which is smaller, or has another class, mode or access.", c.Claim, c.Volume).
+	return v.found("The %s is tied to the %s, which is smaller, or has another class, mode or access.", c.Claim, c.Volume).
 		fix("Give the claim the volume's storageClassName, even if that is empty, and its size and modes.")
 }

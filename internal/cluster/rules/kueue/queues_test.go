@@ -38,3 +38,20 @@ func TestWhatAQueueAdmits(t *testing.T) {
 		Equal(t, row[0], fmt.Sprint(result.Status, " ", result.MaxInstances, " ", result.AvailableInstances), row[2])
 	}
 }
+
+func TestARunningPodCountsInOneOfTheFlavorsOfItsNode(t *testing.T) {
+	const version = "apiVersion: kueue.x-k8s.io/v1beta2"
+	const quota = "resources: [{name: nvidia.com/gpu, nominalQuota: 4}]"
+	queues := sample.Document(`{%s, kind: ResourceFlavor, metadata: {name: a}}`, version) +
+		sample.Document(`{%s, kind: ResourceFlavor, metadata: {name: b}}`, version) +
+		sample.Document(`{%s, kind: LocalQueue, metadata: {name: team, namespace: default}, spec: {clusterQueue: team}}`, version) +
+		sample.Document(`{%s, kind: ClusterQueue, metadata: {name: team}, spec: {namespaceSelector: {},
+			resourceGroups: [{coveredResources: [nvidia.com/gpu], flavors: [{name: a, %s}, {name: b, %[2]s}]}]},
+			status: {flavorsReservation: [{name: b, resources: [{name: nvidia.com/gpu, total: 3}]}]}}`, version, quota)
+	job := sample.Workload{Kind: "Job", Name: "train", Resources: sample.Cards(3)}.On("gpu-1")
+	queued := strings.ReplaceAll(job, "labels: {app:", "labels: {kueue.x-k8s.io/queue-name: team, app:")
+	demand := spec.Demand{Requests: spec.Amounts{fit.NVIDIACard: 1}, CardKey: fit.NVIDIACard}
+	demand.Namespaces, demand.KueueQueue = []string{"default"}, "team"
+	result := rules.NewCluster("lab", sample.Inventory(t, sample.Nodes(16), queues, queued), rules.Settings{}).Check(demand, 1)
+	Equal(t, "available", result.AvailableInstances, 5)
+}

@@ -72,12 +72,7 @@ func newTree(objects *inventory.Inventory, uses func() map[queueLine]inventory.U
 		join(cohorts[cohort.Name], cohort.Spec.ParentName)
 	}
 	for _, queue := range objects.ClusterQueues.Items {
-		m := &member{name: queue.Name, quotas: quotasOf(queue.Spec.ResourceGroups), reported: map[flavorResource]int64{}, uses: uses}
-		for _, flavor := range queue.Status.FlavorsReservation {
-			for _, r := range flavor.Resources {
-				m.reported[flavorResource{flavor.Name, r.Name}] = spec.AmountOf(r.Name, r.Total)
-			}
-		}
+		m := &member{name: queue.Name, quotas: quotasOf(queue.Spec.ResourceGroups), reported: reservedBy(queue), uses: uses}
 		queues[queue.Name] = m
 		join(m, cmp.Or(queue.Spec.CohortName, queue.Spec.Cohort))
 	}
