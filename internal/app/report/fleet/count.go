@@ -99,7 +99,8 @@ func (c *counter) countNode(i int, cardKeys []string) {
 			counts.Blocked = counts.Free - usable
 			c.blocked[Amount{Cluster: c.Name, Name: blockerOn(node, card), Unit: id.Unit}] += counts.Blocked
 		}
-		if node.FreeFor(nil) > 0 {
+		// AIHC reports no slots for pods.
+		if _, hasSlots := node.Resources[spec.Pods]; !hasSlots || node.FreeFor(nil) > 0 {
 			counted.largest = max(counted.largest, min(counts.Free, cmp.Or(card.MaxPerPod, card.Physical, counts.Free)))
 		}
 		counted.add(counts)

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/rules"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/test/expect"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/test/sample"
 )
@@ -33,4 +34,11 @@ func TestTheCardsOfCambriconAndMetaX(t *testing.T) {
 		counted := Count(rules.NewCluster("lab", objects, rules.Settings{}), &Offers{}, nil, nil)
 		Equal(t, key, counted.Cards(), Counts{Total: 8, Free: 8})
 	}
+}
+
+func TestANodeThatReportsNoSlotsForPodsTakesOne(t *testing.T) {
+	cards := fit.Supply{Capacity: 8, Allocatable: 8, Room: 8, Free: 8}
+	node := fit.Node{Name: "a", Resources: map[string]fit.Supply{fit.NVIDIACard: cards}}
+	counted := Count(fit.NewCluster("pool", fit.Snapshot{Nodes: []fit.Node{node}}, fit.Rules{}), &Offers{}, nil, nil)
+	Equal(t, "largest", *counted.Rows[0].Largest, 8)
 }
