@@ -48,6 +48,7 @@ func teamObjects(namespaces, queues int) (objects []string) {
 	}
 	if queues > 0 {
 		add(kueue, "ResourceFlavor", `"name": "a100"`, `"nodeLabels": {"nvidia.com/gpu.product": "NVIDIA-A100"}`)
+		add("scheduling.k8s.io/v1", "PriorityClass", `"name": "any"`, "") // It shows that a dump has no Cohort to save.
 	}
 	return objects
 }
