@@ -63,7 +63,10 @@ func (o *Outcome) checkSecurityLevel(edit inventory.Edit) {
 
 func (u *Update) refuseEdit() {
 	field := "selector"
-	if u.Object.Kind == "StatefulSet" {
+	switch u.Object.Kind {
+	case "Job":
+		field = "completions"
+	case "StatefulSet":
 		field = "selector, serviceName, podManagementPolicy or volumeClaimTemplates"
 	}
 	u.Jobs[0].Refuse(fit.StepNamespace, reason.Immutable{Object: u.Object, Field: field})

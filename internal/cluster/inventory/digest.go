@@ -3,6 +3,7 @@ package inventory
 import (
 	"fmt"
 	"hash"
+	"hash/crc32"
 	"hash/fnv"
 	"maps"
 	"slices"
@@ -24,7 +25,7 @@ type Digest struct {
 	// Spec is of all that makes the pods but their number. Where it is equal, they are.
 	// An operator's own defaults can make it differ for the same pods.
 	Spec uint32 `json:"spec"`
-	// Immutable is of the fields that cannot be edited. It is 0 for a kind that has none, or an object with no selector.
+	// Immutable is of the fields that cannot be edited. It is 0 where the object states none.
 	Immutable uint32 `json:"immutable,omitzero"`
 }
 
@@ -50,6 +51,10 @@ func DigestOf(kind *kinds.Kind, object []byte) Digest {
 	digest := Digest{Pods: d.pods.Sum32(), Spec: d.rest.Sum32()}
 	if kind.Group() == appsv1.GroupName {
 		digest.Immutable = digestOfImmutable(object)
+	}
+	// Only an Indexed Job's completions can be edited.
+	if kind.Title == jobTitle && string(whole.Spec["completionMode"]) != `"Indexed"` {
+		digest.Immutable = crc32.ChecksumIEEE(whole.Spec["completions"])
 	}
 	return digest
 }

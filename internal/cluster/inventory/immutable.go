@@ -16,6 +16,10 @@ func (i *Inventory) ImmutableField(edit Edit) string {
 		if was := i.PriorityClasses.ByID()[id]; was != nil && was.Value != is.Value {
 			return "value"
 		}
+	case *RuntimeClass:
+		if was := i.RuntimeClasses.ByID()[id]; was != nil && was.Handler != "" && was.Handler != is.Handler {
+			return "handler"
+		}
 	case *ResourceQuota:
 		if was := i.Quotas.ByID()[id]; was != nil && !sets.New(was.Spec.Scopes...).Equal(sets.New(is.Spec.Scopes...)) {
 			return "scopes"

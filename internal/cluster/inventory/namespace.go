@@ -60,6 +60,7 @@ type LimitRange struct {
 // RuntimeClass is what the check reads of one.
 type RuntimeClass struct {
 	Meta       `json:"metadata"`
+	Handler    string            `json:"handler,omitzero"`
 	Overhead   nodev1.Overhead   `json:"overhead,omitzero"`
 	Scheduling nodev1.Scheduling `json:"scheduling,omitzero"`
 }

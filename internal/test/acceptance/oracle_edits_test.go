@@ -19,7 +19,9 @@ func TestAnEditPassesOnlyIfTheServerTakesIt(t *testing.T) {
 	quota := sample.Document(`{apiVersion: v1, kind: ResourceQuota, metadata: {name: edited}, spec: {hard: {pods: 9}, scopes: [Terminating]}}`)
 	storage := sample.Document(`{apiVersion: storage.k8s.io/v1, kind: StorageClass, provisioner: example.com/disk, volumeBindingMode: Immediate,
 		metadata: {name: edited, annotations: {storageclass.kubernetes.io/is-default-class: "true"}}}`)
-	all := server + stateful + class + quota + storage
+	job := sample.Workload{Kind: "Job", Name: "edited", Replicas: 1, Spec: "completions: 2"}.String()
+	runtime := sample.Document(`{apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: edited}, handler: runc}`)
+	all := server + stateful + class + quota + storage + job + runtime
 	c.Apply(t, all)
 	t.Cleanup(func() { c.Kubectl(t, "delete", "-f", TempFile(t, "all.yaml", all), "--wait=false") })
 
@@ -40,6 +42,8 @@ func TestAnEditPassesOnlyIfTheServerTakesIt(t *testing.T) {
 		strings.ReplaceAll(stateful, "10Gi", "10240Mi"),
 		strings.ReplaceAll(stateful, "10Gi", "20Gi"),
 		strings.ReplaceAll(stateful, "serviceName: db", "serviceName: db, podManagementPolicy: Parallel"),
+		strings.ReplaceAll(job, "completions: 2", "completions: 3"),
+		strings.ReplaceAll(runtime, "runc", "nvidia"),
 		strings.ReplaceAll(class, "10", "20"),
 		strings.ReplaceAll(quota, "pods: 9", "pods: 8"),
 		strings.ReplaceAll(quota, "Terminating", "NotTerminating"),
@@ -58,5 +62,5 @@ func TestAnEditPassesOnlyIfTheServerTakesIt(t *testing.T) {
 		}
 		Equal(t, manifest+said, strings.HasPrefix(said, want), true)
 	}
-	Equal(t, "the edits that the server refuses", refused, 11)
+	Equal(t, "the edits that the server refuses", refused, 13)
 }
