@@ -27,15 +27,13 @@ func (v *verdict) resumeCronJobs() {
 
 // addCronJobRows is for the cluster's other CronJobs, whose next run would start today and does not after the change.
 func (v *verdict) addCronJobRows() {
-	runs := v.objects.NextRuns()
-	if runs == nil {
+	if !v.touched().IsAny() {
 		return
 	}
-	touched := v.outcome.Touched()
-	for _, run := range runs {
+	for _, run := range v.objects.NextRuns() {
 		owner := run.Pod.Owner()
 		isApplied := slices.ContainsFunc(v.outcome.Updates, func(update *change.Update) bool { return update.Object == owner })
-		if isApplied || !touched.IsAny() {
+		if isApplied {
 			continue
 		}
 		jobs := []*fit.Job{fit.JobOf(run.PodSet())}
@@ -43,7 +41,7 @@ func (v *verdict) addCronJobRows() {
 		if after.Status.Schedules() || !v.before().Simulate(jobs).Verdict().Status.Schedules() {
 			continue
 		}
-		found := v.row(owner, CannotRestart, v.causeOfRun(run, touched))
+		found := v.row(owner, CannotRestart, v.causeOfRun(run))
 		found.Pods, found.Status = run.Count, after.Status
 		found.explain = func() advice.Paragraphs {
 			causes := advice.Causes(after.Simulation, after.Answer)
@@ -53,8 +51,8 @@ func (v *verdict) addCronJobRows() {
 }
 
 // causeOfRun takes an edit to a node, where none to another object bears on the run.
-func (v *verdict) causeOfRun(run inventory.NextRun, touched change.Touched) string {
-	if touched.Causes(run.Pod) != nil {
+func (v *verdict) causeOfRun(run inventory.NextRun) string {
+	if touched := v.touched(); touched.Causes(run.Pod) != nil {
 		return touched.Likeliest(run.Pod, "")
 	}
 	isOfNode := func(edit inventory.Edit) bool { return edit.Kind == inventory.NodeKind }

@@ -33,7 +33,7 @@ func (v *verdict) addOfferRows() {
 	if v.outcome.Edits == nil && v.change.PoolsBefore == nil && v.OffersBefore == nil {
 		return
 	}
-	if v.OffersUnread != nil && offers == nil && v.outcome.Touched().IsAny() {
+	if v.OffersUnread != nil && offers == nil && v.touched().IsAny() {
 		why := "The offers that the cluster publishes were not checked. " + diagnostic.Sentence(v.OffersUnread)
 		v.findings.CannotCheck(reason.Remark{Finding: why, Fix: "Grant that, or give --catalog."})
 	}

@@ -17,7 +17,7 @@ import (
 
 // addRestartRows is for the pods that keep running and do not end, and that their node, namespace or queue would no longer take.
 func (v *verdict) addRestartRows() {
-	touched := v.outcome.Touched()
+	touched := v.touched()
 	if !touched.IsAny() {
 		return
 	}

@@ -17,6 +17,7 @@ type verdict struct {
 	*checker
 	change  change.Change
 	outcome *change.Outcome
+	touched func() change.Touched
 	*state
 	// submitted has the jobs of the specs and of the manifests, and stopped those of the pods that are made again.
 	submitted []*fit.Job
@@ -61,7 +62,7 @@ func (c *checker) apply(whole change.Change) (*verdict, error) {
 	if err != nil {
 		return nil, err
 	}
-	v := &verdict{checker: c, change: whole, outcome: outcome, findings: outcome.Findings}
+	v := &verdict{checker: c, change: whole, outcome: outcome, touched: sync.OnceValue(outcome.Touched), findings: outcome.Findings}
 	v.state = newState(outcome.After, whole.PoolsAfter, c.Build)
 	return v, v.submit()
 }
@@ -157,7 +158,7 @@ func (v *verdict) placeAndRoll(jobs []*fit.Job, scenario fit.Scenario) placing {
 // checkPodsAreKnown is for a change that could stop or strand pods which the source does not show.
 func (v *verdict) checkPodsAreKnown() {
 	gap := v.Objects.Missing(inventory.PodKind)
-	if gap != nil && !v.Objects.Planned && !v.IsOfOffers && v.outcome.Touched().IsAny() {
+	if gap != nil && !v.Objects.Planned && !v.IsOfOffers && v.touched().IsAny() {
 		v.findings.CannotRead(reason.Ref{Kind: "pods that the change may stop"}, gap)
 	}
 }

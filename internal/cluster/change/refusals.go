@@ -2,6 +2,7 @@ package change
 
 import (
 	"slices"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/pod-security-admission/api"
@@ -22,13 +23,14 @@ func (o *Outcome) checkEdits(recreated []inventory.Edit) {
 			o.checkClaimIsFree(object, edit.Cause)
 		}
 	}
+	before, after := sync.OnceValue(o.Before.Namespaces.ByID), sync.OnceValue(o.After.Namespaces.ByID)
 	for _, edit := range o.Edits {
 		object := edit.Object.Ref(edit.Kind.Name)
 		if field := o.Before.ImmutableField(edit); field != "" && !isRecreated[object] {
 			o.Refuse(fit.StepNamespace, reason.At{Where: edit.Cause, Cause: reason.Immutable{Object: object, Field: field}})
 		}
 		if edit.Kind == inventory.NamespaceKind {
-			o.checkSecurityLevel(edit)
+			o.checkSecurityLevel(edit, before()[object.Name], after()[object.Name])
 		}
 		if pool, isPool := edit.After.(*inventory.NodePool); isPool && pool.HasOtherClass(o.Before.NodePools.ByID()[pool.Name]) {
 			o.CannotCheck(reason.At{Where: edit.Cause, Cause: reason.Unsupported{Object: object, Setting: "another nodeClassRef"}})
@@ -50,9 +52,8 @@ func (o *Outcome) checkClaimIsFree(claim reason.Ref, cause string) {
 }
 
 // checkSecurityLevel is for a namespace that has pods. Their security contexts are not read, so a stricter level cannot be held against them.
-func (o *Outcome) checkSecurityLevel(edit inventory.Edit) {
+func (o *Outcome) checkSecurityLevel(edit inventory.Edit, was, is *inventory.Namespace) {
 	name := edit.Object.Name
-	was, is := o.Before.Namespaces.ByID()[name], o.After.Namespaces.ByID()[name]
 	if was == nil || is == nil || api.CompareLevels(is.Enforces().Level, was.Enforces().Level) <= 0 {
 		return
 	}
