@@ -200,6 +200,20 @@ func TestWhatNewNodesTakeFromTheirSettings(t *testing.T) {
 	check("false", `false, "sandbox_config": [{"sandbox_type": "gvisor"}]`).is(t, Findings, "sandbox.gke.io/runtime")
 }
 
+func TestAValueThatHelmRedactsIsNotTakenAsWritten(t *testing.T) {
+	const redacted = `"(sensitive value 669b15b0f1f20b1c)"`
+	check := func(w sample.Workload) result {
+		w.Name, w.Replicas, w.Resources = "llm", 1, sample.Cards(1)
+		object, err := yaml.ToJSON([]byte(w.String()))
+		Must(t, err)
+		release := fmt.Sprintf(`{"namespace": "default", "manifest": %q}`, `{"a": `+string(object)+`}`)
+		return run(t, "check", "--snapshot", lab(t), "--plan", planOf(t, "helm_release", `"create"`, "null", release))
+	}
+	check(sample.Workload{Image: redacted}).is(t, Passed, "fits")
+	check(sample.Workload{Pod: "nodeSelector: {pool: " + redacted + "}"}).is(t, Findings, "unverified: ", "nodeSelector.pool", "set_sensitive")
+	check(sample.Workload{Pod: "nodeSelector: {" + redacted + ": gpu}"}).is(t, Findings, "unverified: ", "nodeSelector")
+}
+
 func TestAnObjectThatHelmKeepsHoldsItsRoom(t *testing.T) {
 	old, renamed := sample.Workload{Name: "old", Replicas: 1, Resources: sample.Cards(8)}, sample.Workload{Name: "new", Replicas: 1, Resources: sample.Cards(8)}
 	release := func(w sample.Workload, policy string) string {

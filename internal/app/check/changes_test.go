@@ -209,10 +209,34 @@ func TestWhatPodsDependOn(t *testing.T) {
 		"one that is suspended":      {Nodes(8, 4) + nightly("suspend: true,"), losing("gpu-1"), "fits", ""},
 		"one that never fitted":      {Nodes(4, 4) + nightly(""), losing("gpu-1"), "fits", ""},
 		"a CronJob's quota":          {Nodes(8) + nightly(""), applying(t, Quota("requests.nvidia.com/gpu: 4")), "no_fit; cannot_restart CronJob/nightly", ""},
+		"one that is applied with it": {Nodes(8) + nightly(`schedule: "@daily",`), applying(t, nightly(`schedule: "@daily",`), Quota("requests.nvidia.com/gpu: 4")), "no_fit; cannot_restart CronJob/nightly", ""},
 		"a claim that may grow":      {Nodes(8) + class(true) + claim("1Gi"), applying(t, claim("2Gi")), "fits", ""},
 		"one that may not":           {Nodes(8) + class(false) + claim("1Gi"), applying(t, claim("2Gi")), "no_fit", "allowVolumeExpansion"},
 		"a stricter namespace":       {Nodes(8) + server.On("gpu-1"), applying(t, restricted), "unverified", "Pod Security"},
 		"one that has no pods":       {Nodes(8), applying(t, restricted), "fits", ""},
+	})
+}
+
+func TestAWorkloadThatIsScaledToZero(t *testing.T) {
+	idle := Workload{Name: "llm", Resources: Cards(8)}
+	autoscaler := Document(`{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: keda-hpa-a, namespace: default},
+		spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: llm}, minReplicas: 1}}`)
+	scaled := func(fields string) string {
+		return Document(`{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, metadata: {name: a}, spec: {scaleTargetRef: {name: llm}, %s}}`, fields)
+	}
+	autoscaled := Nodes(8, 4) + idle.String() + autoscaler
+	larger := with(idle, func(w *Workload) { w.Resources = Cards(16) })
+	const stranded = "no_fit; cannot_restart Deployment/llm"
+	verify(t, map[string]scenario{
+		"its last node is lost":       {autoscaled, losing("gpu-1"), stranded, "next run"},
+		"another is":                  {autoscaled, losing("gpu-2"), "fits", ""},
+		"it has no autoscaler":        {Nodes(8, 4) + idle.String(), losing("gpu-1"), "fits", ""},
+		"it is applied with a quota":  {autoscaled, applying(t, idle, Quota("requests.nvidia.com/gpu: 4")), stranded, ""},
+		"it outgrows the nodes":       {autoscaled, applying(t, larger), "no_fit", "scaled up"},
+		"it does with no autoscaler":  {Nodes(8, 4) + idle.String(), applying(t, larger), "fits", ""},
+		"KEDA's minimum starts it":    {autoscaled, applying(t, scaled("minReplicaCount: 1")), "fits", "starts 1 pod"},
+		"that minimum has no room":    {autoscaled, applying(t, scaled("minReplicaCount: 2")), "no_fit", ""},
+		"the minimum is for when busy": {autoscaled, applying(t, scaled("minReplicaCount: 2, idleReplicaCount: 0")), "fits", ""},
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/change"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kinds"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/advice"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
@@ -87,7 +88,7 @@ func (v *verdict) madeAgain(stops []inventory.Stop) (pods []*inventory.Pod) {
 // addFailingRow is for a Job that has too few retries left. An operator that owns it may start it again.
 func (v *verdict) addFailingRow(owner reason.Ref, cause string, pods []*inventory.Pod) {
 	status := fit.Unverified
-	if owner.Kind == "Job" || owner.Kind == "CronJob" {
+	if owner.Kind == kinds.Job || owner.Kind == kinds.CronJob {
 		status = fit.NoFit
 	}
 	lost := v.row(owner, Lost, cause)

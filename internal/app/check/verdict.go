@@ -82,7 +82,7 @@ func (v *verdict) placeAll() {
 	floor := v.addStoppedRows()
 	v.addPreemptedRows()
 	v.addRestartRows()
-	v.addCronJobRows()
+	v.addNextRunRows()
 	v.addDrainedQueueRows()
 	v.addOfferRows()
 	v.checkGroupsAtZero()
@@ -105,7 +105,6 @@ const mostDryRuns = 100
 
 // submit gathers the jobs that the question itself brings.
 func (v *verdict) submit() error {
-	v.resumeCronJobs()
 	for _, asked := range v.Specs {
 		set := fit.PodSetOf(asked.Demand, asked.Count)
 		if len(asked.Demand.Namespaces) > 1 {

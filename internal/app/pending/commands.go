@@ -10,6 +10,7 @@ import (
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/wording"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kinds"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
 )
@@ -69,11 +70,11 @@ func waitsFor(pod *inventory.Pod, objects *inventory.Inventory) []string {
 	selector := strings.TrimPrefix(string(fit.LabelsOf(pod.Labels.Map())), ",")
 	scheduled := wait("pods", "-l", selector, "--for=condition=PodScheduled")
 	switch controller := pod.Controller(); controller.Kind {
-	case "ReplicaSet":
+	case kinds.ReplicaSet:
 		return []string{scheduled}
-	case "StatefulSet":
+	case kinds.StatefulSet:
 		return []string{wait("pod/"+pod.Name, "--for=create"), scheduled}
-	case "Job":
+	case kinds.Job:
 		active := 0
 		for other := range objects.Pods.All() {
 			if other.Controller() == controller && !other.Terminating {

@@ -10,6 +10,7 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/wording"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kinds"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/manifest"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
@@ -91,7 +92,7 @@ func (j *judgement) describeOwnPods(ctx context.Context, names []string) string 
 		return subject
 	case rollout.MaxUnavailable == 0 && j.startsWithout(old[:max(len(old)/int(rollout.Replicas), 1)], rollout.IsAllAtOnce):
 		return subject + " " + reason.HowToRollInPlace(j.owner)
-	case j.owner.Kind == "Deployment" && j.startsWithout(old, false):
+	case j.owner.Kind == kinds.Deployment && j.startsWithout(old, false):
 		return subject + " Set the strategy's type to Recreate, which stops them all first."
 	}
 	return subject + " Stopping them would not make enough room."

@@ -8,6 +8,7 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/wording"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/change"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kinds"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/manifest"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
@@ -56,7 +57,7 @@ func explainUnseen(d *Diagnosis, controller *inventory.Controller, running int) 
 	switch {
 	case controller != nil && controller.HasEnded:
 		d.conclude(Ended, "has ended.")
-	case controller != nil && (controller.LacksPods(running) || running == 0 && controller.Spec.Replicas == nil && d.Kind != "CronJob"):
+	case controller != nil && (controller.LacksPods(running) || running == 0 && controller.Spec.Replicas == nil && d.Kind != kinds.CronJob):
 		d.cause = "it has not made all its pods"
 		d.conclude(
 			Unconfirmed,

@@ -7,6 +7,7 @@ import (
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/change"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kinds"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/live"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
 )
@@ -31,9 +32,9 @@ func (s *Explainer) findUnmade(ctx context.Context, namespace string, overview *
 	}
 	for ref, controller := range s.controllers() {
 		kind := s.Kinds.Titled(ref.Kind)
-		isOwn := len(controller.OwnerReferences) == 0 || controller.OwnerReferences[0].Kind == "CronJob"
+		isOwn := len(controller.OwnerReferences) == 0 || controller.OwnerReferences[0].Kind == kinds.CronJob
 		isParked := controller.Spec.Suspend && controller.Labels.KueueQueue == "" && !objects.HasDefaultQueue(ref.Namespace)
-		lacksPods := controller.LacksPods(running[ref]) || kind.Ends && ref.Kind != "CronJob" && running[ref] == 0
+		lacksPods := controller.LacksPods(running[ref]) || kind.Ends && ref.Kind != kinds.CronJob && running[ref] == 0
 		if (namespace == "" || ref.Namespace == namespace) && isOwn && !isParked && !controller.HasEnded && !waits[ref] && lacksPods {
 			jobs = append(jobs, ref)
 		}

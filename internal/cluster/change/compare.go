@@ -10,6 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kinds"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/manifest"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
@@ -23,7 +24,7 @@ func (u *updater) compare(update *Update, object *manifest.Object, applied manif
 	isSame := isSeen && earlier.Spec == is.Spec
 	isOther := isSeen && earlier.Pods != is.Pods || !isSame && asksForMore(update.Submitted, live.pods)
 	isResumed := was.Spec.Suspend && !object.Status().IsSuspended && was.Labels.KueueQueue == ""
-	isImmutable := update.Object.Kind == "Job" || update.Object.Kind == inventory.PodKind.Name
+	isImmutable := update.Object.Kind == kinds.Job || update.Object.Kind == inventory.PodKind.Name
 	if earlier.Immutable != 0 && is.Immutable != 0 && earlier.Immutable != is.Immutable && !update.IsHook && !object.IsRecreated() {
 		update.refuseEdit()
 	}
@@ -34,11 +35,11 @@ func (u *updater) compare(update *Update, object *manifest.Object, applied manif
 	switch {
 	case update.IsHook: // Helm deletes the old one first.
 		u.replace(update, live.pods)
-	case update.Object.Kind == "CronJob":
+	case update.Object.Kind == kinds.CronJob:
 		if isSame && !isResumed {
 			update.keep(nil)
 		}
-	case update.Object.Kind == inventory.DaemonSetKind.Name:
+	case update.Object.Kind == kinds.DaemonSet:
 		u.compareDaemonSet(update, live, isSame && live.controller != nil, isOther)
 	case isImmutable && isOther && !was.Spec.Suspend:
 		fault := "it exists, and its pods cannot be edited; delete it first, or give it another name"

@@ -8,6 +8,7 @@ import (
 	"k8s.io/pod-security-admission/api"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kinds"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/manifest"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
@@ -23,10 +24,11 @@ func (o *Outcome) checkEdits(recreated []inventory.Edit) {
 			o.checkClaimIsFree(object, edit.Cause)
 		}
 	}
+	immutables := o.Before.Immutables()
 	before, after := sync.OnceValue(o.Before.Namespaces.ByID), sync.OnceValue(o.After.Namespaces.ByID)
 	for _, edit := range o.Edits {
 		object := edit.Object.Ref(edit.Kind.Name)
-		if field := o.Before.ImmutableField(edit); field != "" && !isRecreated[object] {
+		if field := immutables.ChangedBy(edit); field != "" && !isRecreated[object] {
 			o.Refuse(fit.StepNamespace, reason.At{Where: edit.Cause, Cause: reason.Immutable{Object: object, Field: field}})
 		}
 		if edit.Kind == inventory.NamespaceKind {
@@ -65,9 +67,9 @@ func (o *Outcome) checkSecurityLevel(edit inventory.Edit, was, is *inventory.Nam
 func (u *Update) refuseEdit() {
 	field := "selector"
 	switch u.Object.Kind {
-	case "Job":
+	case kinds.Job:
 		field = "completions"
-	case "StatefulSet":
+	case kinds.StatefulSet:
 		field = "selector, serviceName, podManagementPolicy or volumeClaimTemplates"
 	}
 	u.Jobs[0].Refuse(fit.StepNamespace, reason.Immutable{Object: u.Object, Field: field})
@@ -78,9 +80,9 @@ func (u *updater) checkNodesAreUp(update *Update, applied manifest.Applied) {
 	down := u.downNodes()[update.Object]
 	var atOnce int64
 	switch kind, rollout := update.Object.Kind, update.Submitted[0].Rollout; {
-	case kind == inventory.DaemonSetKind.Name:
+	case kind == kinds.DaemonSet:
 		atOnce = applied.UpdatesAtOnce(int(update.Pods()) + len(down))
-	case kind == "StatefulSet" && rollout != nil, kind == "Deployment" && rollout == nil:
+	case kind == kinds.StatefulSet && rollout != nil, kind == kinds.Deployment && rollout == nil:
 		atOnce = 1
 	}
 	if atOnce > 0 && int64(len(down)) >= atOnce {

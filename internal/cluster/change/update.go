@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/utils/ptr"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
@@ -57,7 +56,7 @@ type updater struct {
 }
 
 func newUpdater(o *Outcome, workloads []Workload, offered map[string]spec.Demand) *updater {
-	u := &updater{Outcome: o, offered: offered, floors: map[reason.Ref]*inventory.Autoscaler{}, given: map[reason.Ref]bool{}}
+	u := &updater{Outcome: o, offered: offered, floors: o.After.AutoscalersByTarget(), given: map[reason.Ref]bool{}}
 	u.controllers = sync.OnceValue(func() map[reason.Ref]*inventory.Controller {
 		controllers := o.Before.Controllers()
 		for _, edit := range o.Edits {
@@ -68,9 +67,6 @@ func newUpdater(o *Outcome, workloads []Workload, offered map[string]spec.Demand
 		return controllers
 	})
 	u.pods, u.downNodes = sync.OnceValue(u.podsByOwner), sync.OnceValue(u.downNodesByOwner)
-	for _, autoscaler := range o.After.Autoscalers.Items {
-		u.floors[o.After.RefOf(autoscaler.Namespace, autoscaler.Spec.Target)] = autoscaler
-	}
 	for _, workload := range workloads {
 		for _, object := range workload.Objects {
 			u.given[object.Ref(workload.Namespace)] = true
@@ -157,14 +153,16 @@ func (u *updater) apply(workload string, object *manifest.Object, setting manife
 	}
 	if live.exists() {
 		u.compare(update, object, applied, live)
-	} else if applied.Kind != nil && applied.Kind.IsScalable && *applied.Replicas == 0 {
+	}
+	isAtZero := applied.Kind != nil && applied.Kind.IsScalable && *applied.Replicas == 0
+	if isAtZero && (!live.exists() || !update.IsUnchanged && u.floors[update.Object] != nil) {
 		err = addFirstReplica(jobs, object, setting)
 	}
 	u.checkReads(applied)
 	return err
 }
 
-// addFirstReplica is for a workload that is created with none, and so is meant to be scaled up.
+// addFirstReplica is for a workload with none that is meant to be scaled up: it is new, or has an autoscaler.
 func addFirstReplica(jobs []*fit.Job, object *manifest.Object, setting manifest.Setting) error {
 	scaled, err := object.WithReplicas(1).Jobs(setting)
 	for _, job := range scaled {
@@ -196,11 +194,7 @@ func (u *updater) replicasOf(object reason.Ref, stated *int64, live existing) *i
 	case live.pods != nil:
 		replicas = replicasAmong(live.pods)
 	}
-	// An autoscaler leaves a workload at 0 alone.
-	if autoscaler := u.floors[object]; autoscaler != nil && replicas > 0 {
-		replicas = max(replicas, ptr.Deref(autoscaler.Spec.MinReplicas, 1))
-	}
-	return &replicas
+	return new(u.floors[object].Raise(replicas))
 }
 
 // replicasAmong counts a group of a LeaderWorkerSet's pods as one.
@@ -240,13 +234,16 @@ func (u *updater) applyAutoscalers() {
 			continue
 		}
 		delete(u.floors, target)
-		was, floor := *u.replicasOf(target, nil, live), ptr.Deref(autoscaler.Spec.MinReplicas, 1)
+		was := *u.replicasOf(target, nil, live)
+		added := autoscaler.Raise(was) - was
 		switch {
-		case was == 0 || floor <= was && live.exists():
+		case added == 0 && live.exists():
+		case live.controller != nil && live.controller.Spec.Template != nil:
+			u.addPods(target, edit.Cause, u.After.RunOf(target, live.controller.Spec.Template, added).PodSet())
 		case live.pods == nil || replicasAmong(live.pods) < int64(len(live.pods)):
 			u.CannotCheck(reason.At{Where: edit.Cause, Cause: reason.TargetUnseen{Target: target}})
 		default:
-			u.addPods(target, edit.Cause, live.pods[0].SetOf(min(floor-was, fit.MaxPods)))
+			u.addPods(target, edit.Cause, live.pods[0].SetOf(min(added, fit.MaxPods)))
 		}
 	}
 }

@@ -21,7 +21,7 @@ type Controller struct {
 		Suspend     bool   `json:"suspend,omitzero"`
 		// Retries is set only for a Job.
 		Retries *int64 `json:"backoffLimit,omitzero"`
-		// Template is kept only for a DaemonSet.
+		// Template is kept only for a DaemonSet, and for a workload at 0 replicas. The others have pods that show it.
 		Template *PodTemplate `json:"template,omitzero"`
 		// JobTemplate is a CronJob's.
 		JobTemplate *JobTemplate `json:"jobTemplate,omitzero"`
@@ -62,7 +62,7 @@ func (l *ControllerList) Add(object []byte) error {
 	}
 	controller := &Controller{ControllerMeta: head.ControllerMeta}
 	isMade := controllerAmong(head.OwnerReferences) != nil
-	if !isMade || l.kind.Title != "ReplicaSet" {
+	if !isMade || l.kind.Title != kinds.ReplicaSet {
 		controller.readSpec(object, l.kind.Title)
 		status := StatusOf(object)
 		controller.HasEnded = controller.HasEnded || l.kind.Ends && status.HasEnded()
@@ -73,18 +73,17 @@ func (l *ControllerList) Add(object []byte) error {
 	if !isMade && !isReduced {
 		controller.Digest = DigestOf(l.kind, object)
 	}
-	if l.keepsWhole && (!isMade && !isReduced || controller.Spec.Template != nil || isMade && hasPodSpec(object, l.kind)) {
+	if l.keepsWhole && (!isMade && !isReduced || l.kind.Title == kinds.DaemonSet || isMade && hasPodSpec(object, l.kind)) {
 		controller.Whole = bytes.Clone(object)
 	}
 	return l.append(controller, maxPods)
 }
 
 func hasPodSpec(object []byte, kind *kinds.Kind) bool {
-	return kind.Title != "ReplicaSet" && bytes.Contains(object, []byte(`"containers"`))
+	return kind.Title != kinds.ReplicaSet && bytes.Contains(object, []byte(`"containers"`))
 }
 
 func (c *Controller) readSpec(object []byte, title string) {
-	withTemplate := title == "DaemonSet"
 	var counts struct {
 		Spec struct {
 			Replicas    *int64 `json:"replicas"`
@@ -92,22 +91,30 @@ func (c *Controller) readSpec(object []byte, title string) {
 			Suspend     bool   `json:"suspend"`
 		} `json:"spec"`
 	}
-	var whole Controller
 	err := Unmarshal(object, &counts)
-	if err == nil && (withTemplate || title == cronJobTitle) {
-		err = Unmarshal(object, &whole)
-	}
-	if err == nil && title == jobTitle {
+	c.Spec.Replicas, c.Spec.Parallelism, c.Spec.Suspend = counts.Spec.Replicas, counts.Spec.Parallelism, counts.Spec.Suspend
+
+	var whole Controller
+	switch {
+	case err != nil:
+	case title == kinds.Job:
 		c.Spec.Retries, err = retriesOf(object)
+	case title == kinds.CronJob || title == kinds.DaemonSet || c.isScaledToZero(title):
+		err = Unmarshal(object, &whole)
 	}
 	if err != nil {
 		c.Unreadable = textfile.DescribeJSON("", err).Error()
 	}
-	c.Spec.Replicas, c.Spec.Parallelism, c.Spec.Suspend = counts.Spec.Replicas, counts.Spec.Parallelism, counts.Spec.Suspend
-	c.Spec.JobTemplate = whole.Spec.JobTemplate
-	if withTemplate {
-		c.Spec.Template = cmp.Or(whole.Spec.Template, &PodTemplate{})
+	c.Spec.Template, c.Spec.JobTemplate = whole.Spec.Template, whole.Spec.JobTemplate
+	if title == kinds.DaemonSet {
+		c.Spec.Template = cmp.Or(c.Spec.Template, &PodTemplate{})
 	}
+}
+
+// isScaledToZero leaves out what an operator has made, such as the old revisions that Knative keeps.
+func (c *Controller) isScaledToZero(title string) bool {
+	isScalable := title == kinds.Deployment || title == kinds.StatefulSet
+	return isScalable && ptr.Deref(c.Spec.Replicas, 1) == 0 && controllerAmong(c.OwnerReferences) == nil
 }
 
 // ControllerKind is a kind of the registry as one that an inventory holds.
@@ -121,7 +128,7 @@ func ControllerKind(of *kinds.Kind) *Kind {
 			IsNamespaced:  true,
 			controls:      of,
 		}
-		if of.Title == "DaemonSet" {
+		if of.Title == kinds.DaemonSet {
 			kind.Role = PathReaderRole
 		}
 		kind.In = func(i *Inventory) Collection { return i.controllersOf(of) }
@@ -148,15 +155,6 @@ func (i *Inventory) Controllers() map[reason.Ref]*Controller {
 		}
 	}
 	return all
-}
-
-// Autoscaler is what the check reads of a HorizontalPodAutoscaler.
-type Autoscaler struct {
-	Meta `json:"metadata"`
-	Spec struct {
-		Target      OwnerReference `json:"scaleTargetRef"`
-		MinReplicas *int64         `json:"minReplicas,omitzero"`
-	} `json:"spec"`
 }
 
 // LacksPods reports whether an object that has so many pods wants more.

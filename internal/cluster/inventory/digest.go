@@ -53,7 +53,7 @@ func DigestOf(kind *kinds.Kind, object []byte) Digest {
 		digest.Immutable = digestOfImmutable(object)
 	}
 	// Only an Indexed Job's completions can be edited.
-	if kind.Title == jobTitle && string(whole.Spec["completionMode"]) != `"Indexed"` {
+	if kind.Title == kinds.Job && string(whole.Spec["completionMode"]) != `"Indexed"` {
 		digest.Immutable = crc32.ChecksumIEEE(whole.Spec["completions"])
 	}
 	return digest

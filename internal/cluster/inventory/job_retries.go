@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kinds"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
 )
 
@@ -17,9 +18,9 @@ type Retries map[reason.Ref]int64
 // Retries has the Jobs that the source shows.
 func (i *Inventory) Retries() Retries {
 	retries := Retries{}
-	for _, job := range i.controllersOf(i.Registry.Titled(jobTitle)).Items {
+	for _, job := range i.controllersOf(i.Registry.Titled(kinds.Job)).Items {
 		if job.Spec.Retries != nil {
-			retries[job.Ref(jobTitle)] = *job.Spec.Retries
+			retries[job.Ref(kinds.Job)] = *job.Spec.Retries
 		}
 	}
 	return retries
@@ -35,8 +36,6 @@ func (r Retries) UsedUpBy(pods ...*Pod) bool {
 		return isLimited && stopped[job] > left
 	})
 }
-
-const jobTitle = "Job"
 
 // retriesOf takes a Job as JSON. A snapshot saves the result as its backoffLimit, which gives the same again.
 func retriesOf(object []byte) (*int64, error) {

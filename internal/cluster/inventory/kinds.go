@@ -69,7 +69,7 @@ var (
 		func(i *Inventory) Collection { return &i.RuntimeClasses })
 	PriorityClassKind = clusterWide("PriorityClass", "priorityclasses", []string{"scheduling.k8s.io/v1"}, PathReaderRole,
 		func(i *Inventory) Collection { return &i.PriorityClasses })
-	DaemonSetKind     = ControllerKind(kinds.Registry(nil).Titled("DaemonSet"))
+	DaemonSetKind     = ControllerKind(kinds.Registry(nil).Titled(kinds.DaemonSet))
 	ResourceSliceKind = clusterWide("ResourceSlice", "resourceslices", dra, PathReaderRole,
 		func(i *Inventory) Collection { return &i.ResourceSlices })
 	ResourceClaimKind = namespaced("ResourceClaim", "resourceclaims", dra, PathReaderRole,

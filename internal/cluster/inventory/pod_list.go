@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kinds"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 )
 
@@ -64,7 +65,7 @@ func (l *PodList) newPod(p *corev1.Pod, labels fit.Labels) *Pod {
 	pod.IsUnready = pod.isStarting || slices.ContainsFunc(p.Status.Conditions, func(c corev1.PodCondition) bool {
 		return c.Type == corev1.PodReady && c.Status != corev1.ConditionTrue
 	})
-	if pod.Node != "" && pod.controller != nil && pod.controller.Kind == "DaemonSet" && p.Spec.Affinity != nil {
+	if pod.Node != "" && pod.controller != nil && pod.controller.Kind == kinds.DaemonSet && p.Spec.Affinity != nil {
 		p.Spec.Affinity.NodeAffinity = nil // It names the pod's node, so no two would share a template.
 	}
 	pod.Template = l.templateOf(p)

@@ -40,6 +40,16 @@ type Kind struct {
 	line      int
 }
 
+// The titles of Kubernetes' own kinds, whose controllers have rules that no declaration states.
+const (
+	CronJob     = "CronJob"
+	DaemonSet   = "DaemonSet"
+	Deployment  = "Deployment"
+	Job         = "Job"
+	ReplicaSet  = "ReplicaSet"
+	StatefulSet = "StatefulSet"
+)
+
 // Admission is what the admission policy does with the kind.
 type Admission struct {
 	// Templates are the paths of the pod templates that it fills. In one, list[key] is each item of a list, known by its field key.

@@ -126,7 +126,7 @@ func list(ctx context.Context, client *kube.Client, kind *inventory.Kind, filter
 		pages.Query = podsQuery
 		pages.Read = func(reply io.Reader) (string, error) { return podPage(&partial.Pods, reply) }
 	}
-	if kind.Title() == "ReplicaSet" {
+	if kind.Title() == kinds.ReplicaSet {
 		// A Deployment keeps ten of them, and only their owner is needed.
 		pages.Query.Accept = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1, " + pages.Query.Accept
 	}

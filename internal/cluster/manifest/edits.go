@@ -125,6 +125,7 @@ type Applied struct {
 }
 
 // UpdatesAtOnce is on how many of its nodes a DaemonSet replaces its pod at a time. It is 0 where it leaves that to others.
+// Unlike a Deployment, a DaemonSet rounds both percentages up.
 func (a Applied) UpdatesAtOnce(nodes int) int64 {
 	if a.strategy.Type == "OnDelete" {
 		return 0

@@ -6,6 +6,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kinds"
 )
 
 func (o *Object) isScaledObject() bool { return o.Is("ScaledObject.keda.sh") }
@@ -16,15 +17,17 @@ func (o *Object) madeAutoscaler(namespace string) ([]inventory.Edit, error) {
 		Spec struct {
 			Target inventory.OwnerReference `json:"scaleTargetRef"`
 			Least  *int64                   `json:"minReplicaCount"`
+			Idle   *int64                   `json:"idleReplicaCount"`
 		} `json:"spec"`
 	}
 	if err := o.decode(&scaled); err != nil {
 		return nil, err
 	}
 	target := scaled.Spec.Target
-	target.APIVersion, target.Kind = cmp.Or(target.APIVersion, "apps/v1"), cmp.Or(target.Kind, "Deployment")
+	target.APIVersion, target.Kind = cmp.Or(target.APIVersion, "apps/v1"), cmp.Or(target.Kind, kinds.Deployment)
 	made := &inventory.Autoscaler{Meta: o.metaAs(inventory.AutoscalerKind, namespace)}
 	made.Name = "keda-hpa-" + made.Name
-	made.Spec.Target, made.Spec.MinReplicas = target, new(max(ptr.Deref(scaled.Spec.Least, 0), 1))
+	made.Spec.Target, made.Spec.MinReplicas = target, scaled.Spec.Least
+	made.RaisesFromZero = ptr.Deref(scaled.Spec.Least, 0) > 0 && scaled.Spec.Idle == nil
 	return []inventory.Edit{inventory.Put(inventory.AutoscalerKind, made, o.Where())}, nil
 }

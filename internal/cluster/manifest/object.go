@@ -165,6 +165,9 @@ func (o *Object) Placed(name, namespace string) *Object {
 // Equals compares the texts.
 func (o *Object) Equals(other *Object) bool { return bytes.Equal(o.json, other.json) }
 
+// JSON is the object as it was read.
+func (o *Object) JSON() []byte { return o.json }
+
 // After is a copy that knows what it takes the place of.
 func (o *Object) After(prior *Object) *Object {
 	later := *o

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kinds"
 )
 
 // migrate brings what an earlier release saved up to date. Nothing else knows what those kept.
@@ -35,9 +36,9 @@ func completeOwners(objects *inventory.Inventory) {
 	for pod := range objects.Pods.All() {
 		switch owner := pod.Reference(); {
 		case owner == nil:
-		case owner.Kind == "Job" && pod.Labels.Has("volcano.sh/job-name"):
+		case owner.Kind == kinds.Job && pod.Labels.Has("volcano.sh/job-name"):
 			pod.SetReference(inventory.OwnerReference{APIVersion: "batch.volcano.sh/v1alpha1", Kind: owner.Kind, Name: owner.Name})
-		case owner.Kind == "DaemonSet" && owner.Name == "":
+		case owner.Kind == kinds.DaemonSet && owner.Name == "":
 			name := pod.Name[:max(strings.LastIndex(pod.Name, "-"), 0)]
 			pod.SetReference(inventory.OwnerReference{Kind: owner.Kind, Name: cmp.Or(name, pod.Name)})
 		}

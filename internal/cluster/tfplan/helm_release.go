@@ -42,6 +42,7 @@ func readHelmRelease(r *resource) (found effects, err error) {
 	}
 	found = r.between(was, is)
 	found.deleted = slices.DeleteFunc(found.deleted, isKept)
+	found.withholdRedacted()
 	if err != nil {
 		const unknownDeletions = "Its state has no manifest yet, so the objects that it deletes are not known."
 		found.unchecked = append(found.unchecked, reason.Remark{Finding: unknownDeletions})

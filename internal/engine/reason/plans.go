@@ -12,6 +12,17 @@ func (c UnknownUntilApply) Words(v Voice) Words {
 		fix("Apply what that depends on first, with terraform's -target, and plan again.")
 }
 
+// Redacted is fields of an object in a Helm release.
+type Redacted struct {
+	Object Ref
+	Fields []string
+}
+
+func (c Redacted) Words(v Voice) Words {
+	return v.found("The %s was not checked: Helm's provider has redacted %s.", c.Object, wording.Few(c.Fields)).
+		fix("Keep that value out of set_sensitive, or check the rendered chart and ignore the release.")
+}
+
 // ResourceUnread is a changed resource whose effect is not known.
 type ResourceUnread struct{ Why, Address string }
 

@@ -3,37 +3,24 @@ package check
 import (
 	"slices"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/change"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/advice"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
 )
 
-// resumeCronJobs checks each CronJob that the change applies as it is, if the rest of the change makes its next run worse.
-func (v *verdict) resumeCronJobs() {
-	if v.outcome.Edits == nil {
-		return
-	}
-	for _, update := range v.outcome.Updates {
-		if !update.IsUnchanged || update.Schedule == "" {
-			continue
-		}
-		after := v.simulation.Of(update.Submitted).Verdict().Status
-		if after.Compare(v.before().Simulate(update.Submitted).Verdict().Status) > 0 {
-			update.Jobs, update.IsUnchanged = update.Submitted, false
-		}
-	}
-}
-
-// addCronJobRows is for the cluster's other CronJobs, whose next run would start today and does not after the change.
-func (v *verdict) addCronJobRows() {
+// addNextRunRows is for the workloads that stay as they are, and whose next run would start today and does not after the change.
+func (v *verdict) addNextRunRows() {
 	if !v.touched().IsAny() {
 		return
 	}
+	isUpdated := map[reason.Ref]bool{}
+	for _, update := range v.outcome.Updates {
+		isUpdated[update.Object] = !update.IsUnchanged
+	}
 	for _, run := range v.objects.NextRuns() {
 		owner := run.Pod.Owner()
-		isApplied := slices.ContainsFunc(v.outcome.Updates, func(update *change.Update) bool { return update.Object == owner })
-		if isApplied {
+		if isUpdated[owner] {
 			continue
 		}
 		jobs := []*fit.Job{fit.JobOf(run.PodSet())}
