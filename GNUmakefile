@@ -101,7 +101,7 @@ oracle-jobs: tools
 
 oracle-changes: tools
 	$(GO_TEST) ./internal/app/check -v -run Exhaustive -changes 5000
-	$(ORACLE) '^TestAChangeEndsAsTheCheckSaid$$' -real-changes 200
+	$(ORACLE) '^TestA(Change|Restart)EndsAsTheCheckSaid$$' -real-changes 200
 
 oracle-moves: tools
 	$(GO_TEST) ./internal/app/pending -v -run BruteForce -fleets 500
@@ -141,8 +141,8 @@ faults-reads: tools ## Fail each list of a cluster in each way, in every command
 	$(ORACLE) '^TestNoFailedListMakesAPass$$' -every-fault
 
 faults-writes: tools ## Fail and kill an apply at every write, and kill it at 200 random moments, on each catalog store.
-	$(GO_TEST) -timeout 2h ./internal/test/acceptance -run '^TestAFaultAtEachWrite' -every-write
-	$(GO_TEST) -timeout 2h ./internal/test/acceptance -run '^TestKilled' -v -kills 200
+	$(ORACLE) '^TestAFaultAtEachWrite' -every-write
+	$(ORACLE) '^TestKilled' -kills 200
 
 FUZZTIME ?= 30s
 fuzz: ## Fuzz each parser for FUZZTIME.

@@ -240,6 +240,64 @@ func TestAWorkloadThatIsScaledToZero(t *testing.T) {
 	})
 }
 
+func TestAPodIsMadeAgainFromItsTemplate(t *testing.T) {
+	pinned := with(server, func(w *Workload) { w.Pod = "nodeName: gpu-1" })
+	pinnedOnce := Nodes(8, 8) + strings.Replace(pinned.On("gpu-1"), `nodeName: "gpu-1", `, "", 1)
+	patient := with(server, func(w *Workload) { w.Pod = "tolerations: [{key: a, operator: Exists, effect: NoExecute, tolerationSeconds: 60}]" })
+	tainted := Node{Name: "gpu-1", Cards: 8, Taints: "{key: a, effect: NoExecute}"}
+	byDefault := Document(`{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: usual}, value: 1, globalDefault: true}`)
+	scoped := Document(`{apiVersion: v1, kind: ResourceQuota, metadata: {name: a, namespace: default},
+		spec: {hard: {pods: 0}, scopeSelector: {matchExpressions: [{scopeName: PriorityClass, operator: In, values: [usual]}]}}}`)
+	spread := with(server, func(w *Workload) {
+		w.Pod = "topologySpreadConstraints: [{topologyKey: rack, maxSkew: 1, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: llm}}}]"
+	})
+	racked := Node{Name: "gpu-1", Cards: 8, Labels: "rack: a"}.String() + Node{Name: "cpu-1"}.String() + spread.On("gpu-1", "gpu-1")
+	limits := func(fields string) string {
+		return Document(`{apiVersion: v1, kind: LimitRange, metadata: {name: a, namespace: default}, spec: {limits: [{type: Container, %s}]}}`, fields)
+	}
+	ofOperator := Nodes(8) + limits("default: {cpu: 2}") + Document(`{apiVersion: v1, kind: Pod, metadata: {name: a, namespace: default,
+		ownerReferences: [{apiVersion: ray.io/v1, kind: RayCluster, name: ray, controller: true}]},
+		spec: {nodeName: gpu-1, containers: [{name: a, resources: {limits: {cpu: 2}}}]}}`)
+	const stranded = "no_fit; cannot_restart Deployment/llm"
+	verify(t, map[string]scenario{
+		"an unseen template, and a new default": {ofOperator, applying(t, limits("default: {cpu: 80}")), "unverified; cannot_restart RayCluster/ray", "template"},
+		"and only a new bound": {ofOperator, applying(t, limits("default: {cpu: 2}, max: {cpu: 4}")), "fits", ""},
+		"it names its node":             {pinnedOnce, losing("gpu-1"), "no_fit; pending Deployment/llm", "gpu-1"},
+		"a taint, tolerated a while":    {Nodes(8) + patient.On("gpu-1"), applying(t, tainted), "no_fit; pending Deployment/llm", ""},
+		"a new default class":           {Nodes(8) + server.On("gpu-1"), applying(t, byDefault), "fits", ""},
+		"one that a quota shuts out":    {Nodes(8) + scoped + server.On("gpu-1"), applying(t, byDefault), stranded, ""},
+		"a new domain with no cards":    {racked, applying(t, Node{Name: "cpu-1", Labels: "rack: b"}), stranded, "Once restarted"},
+		"a label that it does not use":  {racked, applying(t, Node{Name: "cpu-1", Labels: "team: b"}), "fits", ""},
+	})
+}
+
+func TestAnUpdateThatWasHeld(t *testing.T) {
+	paused := with(server, func(w *Workload) { w.Spec = "paused: true}, status: {replicas: 2, updatedReplicas: 0" })
+	current := with(server, func(w *Workload) { w.Spec = "paused: true}, status: {replicas: 2, updatedReplicas: 2" })
+	next := with(server, func(w *Workload) { w.Image = "second" })
+	counted := Document(`{apiVersion: v1, kind: ResourceQuota, metadata: {name: a, namespace: default},
+		spec: {hard: {count/replicasets.apps: 1}}, status: {used: {count/replicasets.apps: 1}}}`)
+	verify(t, map[string]scenario{
+		"is resumed with no room":    {Nodes(8) + paused.On("gpu-1", "gpu-1"), applying(t, server), "no_fit", "stalls"},
+		"stays paused":               {Nodes(8) + paused.On("gpu-1", "gpu-1"), applying(t, paused), "fits", ""},
+		"has nothing left to update": {Nodes(8) + current.On("gpu-1", "gpu-1"), applying(t, server), "fits", ""},
+		"can make no ReplicaSet":     {Nodes(8, 8) + counted + server.On("gpu-1", "gpu-1"), applying(t, next), "no_fit", "count/replicasets.apps"},
+	})
+}
+
+func TestABudgetCountsTheReplicasThatTheChangeLeaves(t *testing.T) {
+	stateful := with(server, func(w *Workload) { w.Kind = "StatefulSet" })
+	cluster := Nodes(8, 8, 8) + stateful.On("gpu-1", "gpu-2", "gpu-3") + Budget("llm", "minAvailable: 2")
+	drained := func(replicas int) string {
+		scaled := applying(t, with(stateful, func(w *Workload) { w.Replicas = replicas }))
+		answer, err := Check(t.Context(), clientOf(t, cluster), Question{Cluster: "lab", Inputs: []change.Input{scaled, draining("gpu-1")}})
+		Must(t, err)
+		return outcome(answer)
+	}
+	Equal(t, "as many", drained(3), "fits; moves StatefulSet/llm")
+	Equal(t, "fewer", drained(2), "no_fit; blocks StatefulSet/llm")
+}
+
 func TestAPodIsCreditedOnlyWithWhatItHolds(t *testing.T) {
 	limited := func(cpu int) Workload {
 		return Workload{Name: "web", Replicas: 1, Resources: fmt.Sprint("cpu: ", cpu), Spec: "strategy: {type: Recreate}"}

@@ -12,6 +12,7 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/catalog/store"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/change"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
 )
@@ -74,6 +75,7 @@ type checker struct {
 	// before is the cluster as it is.
 	before       func() *fit.Cluster
 	offersBefore func() map[string]*fit.Result
+	successors   *inventory.Successors
 }
 
 // Check answers a question.
@@ -93,7 +95,7 @@ func Check(ctx context.Context, client *session.Client, question Question) (*Ans
 	if !question.IsOfOffers {
 		source.Objects = source.Objects.Under(fit.JobsEnded)
 	}
-	c := &checker{Question: question, Source: source, ctx: ctx}
+	c := &checker{Question: question, Source: source, ctx: ctx, successors: source.Objects.Successors()}
 	c.before = sync.OnceValue(func() *fit.Cluster { return source.Build(source.Objects, whole.PoolsBefore) })
 	c.offersBefore = sync.OnceValue(func() map[string]*fit.Result { return c.countOffersBefore(whole) })
 

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/change"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/advice"
@@ -23,21 +24,21 @@ func (v *verdict) addRestartRows() {
 	}
 	var pods []*inventory.Pod
 	for _, pod := range v.objects.Pods.Items {
-		isLasting := pod.Lifetime != fit.UntilDone && pod.IsRunning() && !pod.IsPlanned && pod.Owners != nil
-		if isLasting && pod.Controller().Kind != inventory.NodeKind.Name && touched.Causes(pod) != nil {
+		if keepsRunning(pod) && touched.Causes(pod) != nil {
 			pods = append(pods, pod)
 		}
 	}
 	if gap := v.objects.MissingDetail(inventory.PodTemplates); gap != nil && pods != nil {
 		v.findings.CannotRead(reason.Ref{Kind: "restarts of the running pods"}, gap)
 	}
-	alike, members := inventory.SetsOf(pods)
+	alike, members := v.successors.SetsOf(pods)
 	slices.SortStableFunc(alike, func(a, b *fit.PodSet) int { return cmp.Compare(change.Title(a.Job), change.Title(b.Job)) })
 	before := sync.OnceValue(func() *fit.Simulation { return v.before().Simulate(nil) })
 	var stranded []*inventory.Pod
 	for _, set := range alike {
 		is := restartOf(v.simulation, set, members[set])
-		if is.isPlain() {
+		if is.isPlain() && !is.outgrows(members[set][0]) {
+			v.checkUnseenTemplate(members[set], before)
 			continue
 		}
 		was := restartOf(before(), set, members[set])
@@ -49,11 +50,39 @@ func (v *verdict) addRestartRows() {
 			v.addRestartRow(set, cause).fail(fit.NoFit, *is.overdraft)
 		case len(is.unchecked) > len(was.unchecked):
 			v.addRestartRow(set, cause).fail(fit.Unverified, is.unchecked[len(is.unchecked)-1])
-		case !members[set][0].IsNodeBound():
+		case members[set][0].IsNodeBound():
+		case is.asksMoreThan(was):
+			stranded = append(stranded, members[set]...)
+		default:
 			stranded = append(stranded, slices.DeleteFunc(is.stranded, sets.New(was.stranded...).Has)...)
 		}
 	}
 	v.placeStranded(stranded, touched)
+}
+
+// checkUnseenTemplate is for pods that would start again as they are, but may owe that to an object which the change edits.
+func (v *verdict) checkUnseenTemplate(pods []*inventory.Pod, before func() *fit.Simulation) {
+	edits := v.touched().Causes(pods[0])
+	adding := slices.IndexFunc(edits, func(edit inventory.Edit) bool {
+		return edit.Kind == inventory.LimitRangeKind || edit.Kind == inventory.RuntimeClassKind
+	})
+	if adding < 0 {
+		return
+	}
+	bare := v.successors.BareSetOf(pods[0], int64(len(pods)))
+	if bare == nil {
+		return
+	}
+	was, is := restartOf(before(), bare, pods), restartOf(v.simulation, bare, pods)
+	if edit := edits[adding]; was.isPlain() && (!is.isPlain() || is.asksMoreThan(was)) {
+		v.addRestartRow(bare, edit.Cause).fail(fit.Unverified, reason.TemplateUnseen{Adder: edit.Object.Ref(edit.Kind.Name)})
+	}
+}
+
+// keepsRunning is for a pod that does not end, and that a controller would make again.
+func keepsRunning(pod *inventory.Pod) bool {
+	hasController := pod.Owners != nil && pod.Controller().Kind != inventory.NodeKind.Name
+	return hasController && pod.Lifetime != fit.UntilDone && pod.IsRunning() && !pod.IsPlanned
 }
 
 func (v *verdict) addRestartRow(set *fit.PodSet, cause string) *row {
@@ -69,6 +98,20 @@ type restart struct {
 	unchecked []reason.Cause
 	// stranded has those whose own node would not take them.
 	stranded []*inventory.Pod
+	// class and requests are as admission would leave them.
+	class    string
+	requests spec.Amounts
+}
+
+func (r restart) asksMoreThan(earlier restart) bool {
+	return r.class != earlier.class || len(r.requests.Minus(earlier.requests)) > 0
+}
+
+// outgrows reports whether the room and the quota that a running pod gives up may not serve its successor.
+func (r restart) outgrows(pod *inventory.Pod) bool {
+	asked := r.requests.Minus(pod.Amounts())
+	delete(asked, spec.Pods)
+	return len(asked) > 0 || r.class != pod.Template.Typed().Spec.PriorityClassName
 }
 
 func (r restart) isPlain() bool {
@@ -89,6 +132,7 @@ func (r restart) objects() string {
 func restartOf(simulation *fit.Simulation, set *fit.PodSet, pods []*inventory.Pod) (found restart) {
 	for pod, on := range simulation.Of([]*fit.Job{fit.JobOf(set)}).Pods() {
 		found = restart{refusal: pod.Refusal(), overdraft: pod.Overdraft(), unchecked: pod.Unchecked}
+		found.class, found.requests = pod.Spec.PriorityClassName, pod.Requests
 		for _, running := range pods {
 			if node, isThere := on.Cluster.IndexOf(running.Node); isThere && !on.Takes(node) {
 				found.stranded = append(found.stranded, running)
@@ -108,7 +152,7 @@ func (v *verdict) placeStranded(pods []*inventory.Pod, touched change.Touched) {
 		edits = append(edits, inventory.Interrupt(pod, inventory.Killed, ""))
 	}
 	without, _ := v.after(edits)
-	stranded := &stoppedPods{byOwner: map[reason.Ref]*stoppedWorkload{}}
+	stranded := v.noStoppedPods()
 	for rest := pods; len(rest) > 0; {
 		owner := rest[0].Owner()
 		end := slices.IndexFunc(rest, func(pod *inventory.Pod) bool { return pod.Owner() != owner })
@@ -134,15 +178,22 @@ func (v *verdict) placeStranded(pods []*inventory.Pod, touched change.Touched) {
 			continue
 		}
 		found := v.row(first.Object, CannotRestart, workload.cause)
-		found.Pods, found.Status = workload.pods, fit.NoFit
-		if together.Status == fit.Unverified {
-			found.Status = fit.Unverified
-		}
+		found.Pods, found.Status = workload.pods, failureOf(together)
 		found.explain = func() advice.Paragraphs {
 			if without.place(workload.jobs, fit.Now).Placement == nil {
-				return without.explainAlone(workload.jobs).Prefixed("Once restarted:")
+				return without.explainAlone(workload.jobs).Prefixed(onceRestarted)
 			}
-			return advice.Now(together.Simulation, together.Answer).Prefixed("Once restarted:")
+			return advice.Now(together.Simulation, together.Answer).Prefixed(onceRestarted)
 		}
 	}
+}
+
+const onceRestarted = "Once restarted:"
+
+// failureOf is for pods that have no placement.
+func failureOf(found placing) fit.Status {
+	if found.Status == fit.Unverified {
+		return fit.Unverified
+	}
+	return fit.NoFit
 }

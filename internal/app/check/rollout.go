@@ -93,7 +93,7 @@ func atItsPeak(jobs []*fit.Job, update *change.Update) []*fit.Job {
 		own := *job
 		own.PodSets, jobs[i] = slices.Clone(job.PodSets), &own
 		for s, set := range own.PodSets {
-			if !slices.ContainsFunc(set.Template.Spec.TopologySpreadConstraints, isHard) || update.Rollout.IsAllAtOnce {
+			if !slices.ContainsFunc(set.Template.Spec.TopologySpreadConstraints, fit.IsRequiredSpread) || update.Rollout.IsAllAtOnce {
 				continue
 			}
 			spread := *set
@@ -110,10 +110,6 @@ func atItsPeak(jobs []*fit.Job, update *change.Update) []*fit.Job {
 		}
 	}
 	return jobs
-}
-
-func isHard(spread corev1.TopologySpreadConstraint) bool {
-	return spread.WhenUnsatisfiable == corev1.DoNotSchedule
 }
 
 func (r *roller) newRolling(update *change.Update) *rolling {
@@ -287,7 +283,7 @@ func (r *roller) follow(u *rolling, beside neighbours) stall {
 // step is whether one more replica starts beside so many new ones and so many old. It also gives a way in which that fails.
 func (r *roller) step(u *rolling, beside neighbours, updated, kept int64) (status fit.Status, failure placing) {
 	ways, isAll := r.waysToKeep(u, beside, kept)
-	newest := u.Newest(updated+1, u.Rollout.Replicas)
+	newest := u.Newest(updated+1, u.Rollout.Held+u.Rollout.Replicas)
 	var statuses []fit.Status
 	for _, old := range ways {
 		if r.stepsLeft--; r.stepsLeft < 0 {

@@ -22,7 +22,7 @@ func (u *rolling) oldReplicas() (replicas [][]*inventory.Pod) {
 	for _, pod := range u.Old {
 		replica := cmp.Or(pod.Labels.Get(u.Rollout.ReplicaLabel), pod.Name)
 		if label := u.ordinalLabel(); label != "" {
-			replica = fmt.Sprintf("%09d", change.OrdinalOf(pod, label))
+			replica = fmt.Sprintf("%09d", pod.Ordinal(label))
 		}
 		byReplica[replica] = append(byReplica[replica], pod)
 	}

@@ -15,8 +15,13 @@ import (
 
 // stoppedPods is those that their controllers make again.
 type stoppedPods struct {
-	jobs    []*fit.Job
-	byOwner map[reason.Ref]*stoppedWorkload
+	jobs       []*fit.Job
+	byOwner    map[reason.Ref]*stoppedWorkload
+	successors *inventory.Successors
+}
+
+func (c *checker) noStoppedPods() *stoppedPods {
+	return &stoppedPods{byOwner: map[reason.Ref]*stoppedWorkload{}, successors: c.successors}
 }
 
 type stoppedWorkload struct {
@@ -29,7 +34,7 @@ type stoppedWorkload struct {
 
 // sortStops gives the rows that need no search, and returns the pods that are to be placed again.
 func (v *verdict) sortStops(stops []inventory.Stop) *stoppedPods {
-	stopped := &stoppedPods{byOwner: map[reason.Ref]*stoppedWorkload{}}
+	stopped := v.noStoppedPods()
 	if len(stops) == 0 {
 		return stopped
 	}
@@ -103,7 +108,7 @@ func (s *stoppedPods) add(owner reason.Ref, cause string, pods []*inventory.Pod,
 		ends:      pods[0].Lifetime == fit.UntilDone,
 		isBlocked: isBlocked,
 	}
-	alike, _ := inventory.SetsOf(pods)
+	alike, _ := s.successors.SetsOf(pods)
 	for _, set := range alike {
 		job := fit.JobOf(set)
 		job.Workload = change.Title(owner)
@@ -117,7 +122,7 @@ func (v *verdict) readBudgets() *inventory.Evictions {
 	if gap := v.Objects.Missing(inventory.BudgetKind); gap != nil {
 		v.findings.CannotRead(reason.Ref{Kind: "disruption budgets"}, gap)
 	}
-	return v.outcome.After.Evictions(v.Objects)
+	return v.outcome.After.Evictions(v.Objects, v.outcome.Replicas())
 }
 
 // addBlockingRow reports whether a budget holds one of the pods.

@@ -82,6 +82,7 @@ func (v *verdict) placeAll() {
 	floor := v.addStoppedRows()
 	v.addPreemptedRows()
 	v.addRestartRows()
+	v.addTiedRows()
 	v.addNextRunRows()
 	v.addDrainedQueueRows()
 	v.addOfferRows()

@@ -8,6 +8,7 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/wording"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
 )
 
 // Move is a running pod that makes room by going elsewhere.
@@ -23,16 +24,17 @@ type Move struct {
 type mover struct {
 	*judgement
 	pods map[*fit.RunningPod]*inventory.Pod
-	// canRestart is by template and namespace.
+	// canRestart is by template and controller.
 	canRestart map[restartOf]bool
 	retries    inventory.Retries
+	successors *inventory.Successors
 	// accepted is the latest recipe that was proven.
 	accepted *recipe
 }
 
 type restartOf struct {
 	*inventory.Template
-	namespace string
+	controller reason.Ref
 }
 
 type recipe struct {
@@ -47,7 +49,7 @@ func (j *judgement) addMoves() {
 		return
 	}
 	m := &mover{judgement: j, pods: map[*fit.RunningPod]*inventory.Pod{}, canRestart: map[restartOf]bool{}}
-	m.retries = j.views.objects.Retries()
+	m.retries, m.successors = j.views.objects.Retries(), j.views.objects.Successors()
 	for _, pod := range j.views.objects.Pods.Items {
 		m.pods[&pod.RunningPod] = pod
 	}
@@ -73,16 +75,16 @@ func (m *mover) mayMove(running *fit.RunningPod, _ int) bool {
 	if pod == nil || !pod.IsRunning() || pod.Terminating || pod.Owners == nil || pod.IsNodeBound() || pod.Owner() == m.owner {
 		return false
 	}
-	key := restartOf{pod.Template, pod.Namespace}
+	key := restartOf{pod.Template, pod.Controller()}
 	if _, isKnown := m.canRestart[key]; !isKnown {
 		m.canRestart[key] = m.mayRestart(pod)
 	}
-	return m.canRestart[key] && !m.retries.UsedUpBy(pod) && m.views.budgets().Refusal(pod) == nil
+	return m.canRestart[key] && !m.successors.IsOutdated(pod) && !m.retries.UsedUpBy(pod) && m.views.budgets().Refusal(pod) == nil
 }
 
 // mayRestart is false for a pod that asks to stay, that a cordon would not keep off, or that no node or namespace would take again.
 func (m *mover) mayRestart(running *inventory.Pod) bool {
-	set := running.SetOf(1)
+	set := m.successors.SetOf(running, 1)
 	for key, wanted := range stayAnnotations {
 		if value, isSet := set.Template.Annotations[key]; isSet && (wanted == "" || value == wanted) {
 			return false
@@ -93,7 +95,7 @@ func (m *mover) mayRestart(running *inventory.Pod) bool {
 			return false
 		}
 	}
-	return !fit.ToleratesCordon(set.Template.Spec.Tolerations)
+	return set.Template.Spec.NodeName == "" && !fit.ToleratesCordon(set.Template.Spec.Tolerations)
 }
 
 // accept proves a recipe: every run places the moved pods on the other nodes, and then the job.
@@ -145,7 +147,7 @@ func (m *mover) prove(r *recipe) bool {
 	}
 	evicted, _ := m.views.objects.Apply(evictions)
 	cordoned, _ := evicted.Apply(cordons)
-	alike, members := inventory.SetsOf(r.pods)
+	alike, members := m.successors.SetsOf(r.pods)
 	var jobs []*fit.Job
 	for _, set := range alike {
 		jobs = append(jobs, fit.JobOf(set))

@@ -35,7 +35,7 @@ func (s *Explainer) prepare(ctx context.Context, waiting []*inventory.Pod, own m
 	objects = objects.WithoutNominations(waiting)
 	v := &views{own: own}
 	v.idle = sync.OnceValue(func() *fit.Simulation { return s.whole.Build(objects.Under(fit.NoWorkloads), nil).Simulate(nil) })
-	v.budgets = sync.OnceValue(func() *inventory.Evictions { return objects.Evictions(objects) })
+	v.budgets = sync.OnceValue(func() *inventory.Evictions { return objects.Evictions(objects, nil) })
 	v.findNeverStarting(objects)
 	stuck := sets.New(v.neverStart...)
 	v.objects = objects.Keeping(func(pod *inventory.Pod) bool {

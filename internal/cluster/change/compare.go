@@ -3,9 +3,8 @@ package change
 import (
 	"cmp"
 	"slices"
-	"strconv"
-	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
@@ -23,12 +22,17 @@ func (u *updater) compare(update *Update, object *manifest.Object, applied manif
 	isSeen := earlier != inventory.Digest{}
 	isSame := isSeen && earlier.Spec == is.Spec
 	isOther := isSeen && earlier.Pods != is.Pods || !isSame && asksForMore(update.Submitted, live.pods)
+	hold := object.Status().Hold
+	if was.Hold.IsEasedBy(hold) && (was.IsBehind || asksForMore(update.Submitted, live.pods)) {
+		isSame, isOther = false, true
+	}
 	isResumed := was.Spec.Suspend && !object.Status().IsSuspended && was.Labels.KueueQueue == ""
 	isImmutable := update.Object.Kind == kinds.Job || update.Object.Kind == inventory.PodKind.Name
 	if earlier.Immutable != 0 && is.Immutable != 0 && earlier.Immutable != is.Immutable && !update.IsHook && !object.IsRecreated() {
 		update.refuseEdit()
 	}
 	if isOther {
+		update.hasNewTemplate = true
 		u.checkNodesAreUp(update, applied)
 	}
 
@@ -49,11 +53,36 @@ func (u *updater) compare(update *Update, object *manifest.Object, applied manif
 		update.keep(live.pods)
 	case isSame && !isResumed:
 		u.scale(update, live, cmp.Or(applied.Replicas, applied.Parallelism), live.replicas())
+	case update.Object.Kind == kinds.StatefulSet && hold.Partition > 0:
+		u.updateFrom(hold.Partition, update, live.pods, !isOther)
 	default:
 		u.replace(update, live.pods)
 		if isOther || !isSeen || !is.HasPods() || applied.Kind.IsBuiltIn() {
 			update.roll(live.pods, !isOther)
 		}
+	}
+}
+
+// updateFrom is for a StatefulSet, whose pods below its partition stay as they are.
+func (u *updater) updateFrom(partition int64, update *Update, pods []*inventory.Pod, isUnseen bool) {
+	replicas := update.Pods()
+	var held, old []*inventory.Pod
+	for _, pod := range pods {
+		if pod.Ordinal(appsv1.PodIndexLabel) < min(partition, replicas) {
+			held = append(held, pod)
+		} else {
+			old = append(old, pod)
+		}
+	}
+	u.replace(update, old)
+	updated := replicas - int64(len(held))
+	if updated <= 0 {
+		update.keep(held)
+		return
+	}
+	update.Kept, update.Jobs = running(held), update.Newest(updated, replicas)
+	if update.roll(old, isUnseen); update.Rollout != nil {
+		update.Rollout = &fit.Rollout{Replicas: updated, Held: int64(len(held)), MaxUnavailable: update.Rollout.MaxUnavailable}
 	}
 }
 
@@ -136,7 +165,7 @@ func (u *updater) scale(update *Update, live existing, wanted, was *int64) {
 	replicas := max(ptr.Deref(wanted, 1), 1)
 	kept := running(live.pods)
 	if label := update.Submitted[0].OrdinalLabel; label != "" || pods == 0 {
-		kept = slices.DeleteFunc(kept, func(pod *inventory.Pod) bool { return pods == 0 || OrdinalOf(pod, label) >= replicas })
+		kept = slices.DeleteFunc(kept, func(pod *inventory.Pod) bool { return pods == 0 || pod.Ordinal(label) >= replicas })
 	}
 	isKept := sets.New(kept...)
 	u.delete(update, slices.DeleteFunc(slices.Clone(live.pods), isKept.Has))
@@ -158,12 +187,6 @@ func (u *Update) Pods() (pods int64) {
 		pods += job.Pods()
 	}
 	return pods
-}
-
-// OrdinalOf is the number of a pod's replica. Before Kubernetes 1.28, only the name of a StatefulSet's pod has it.
-func OrdinalOf(pod *inventory.Pod, label string) int64 {
-	ordinal, _ := strconv.ParseInt(cmp.Or(pod.Labels.Get(label), pod.Name[strings.LastIndex(pod.Name, "-")+1:]), 10, 64)
-	return ordinal
 }
 
 // Newest has the pods of the last count replicas, of so many in all.

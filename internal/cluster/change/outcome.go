@@ -26,6 +26,8 @@ type Outcome struct {
 
 	// deleted has the pods that the updates stop for good.
 	deleted map[*inventory.Pod]bool
+	// replaced has those of them that were still there once the edits were applied.
+	replaced []inventory.Stop
 }
 
 // Apply leaves out the choices. offered has the specs that a label can name.
@@ -61,7 +63,7 @@ func (c Change) Apply(before *inventory.Inventory, offered map[string]spec.Deman
 	u.takePlannedDaemonPods()
 	u.checkObjectQuotas()
 	manifest.CheckGangs(o.Jobs(), o.After)
-	o.After, _ = o.After.Apply(u.deletions)
+	o.After, o.replaced = o.After.Apply(u.deletions)
 	return o, nil
 }
 
@@ -71,6 +73,17 @@ func (o *Outcome) Jobs() (jobs []*fit.Job) {
 		jobs = append(jobs, update.Jobs...)
 	}
 	return jobs
+}
+
+// Replicas has the number that the change leaves to each workload that it has, where a replica is one pod.
+func (o *Outcome) Replicas() map[reason.Ref]int64 {
+	replicas := map[reason.Ref]int64{}
+	for _, update := range o.Updates {
+		if update.Replicas != nil && (update.Submitted == nil || update.Pods() == *update.Replicas) {
+			replicas[update.Object] = *update.Replicas
+		}
+	}
+	return replicas
 }
 
 // IsMadeAgain reports whether a controller makes a stopped pod again as it was.

@@ -31,11 +31,30 @@ func (o *Outcome) checkEdits(recreated []inventory.Edit) {
 		if field := immutables.ChangedBy(edit); field != "" && !isRecreated[object] {
 			o.Refuse(fit.StepNamespace, reason.At{Where: edit.Cause, Cause: reason.Immutable{Object: object, Field: field}})
 		}
+		if class, isClass := edit.After.(*inventory.PriorityClass); isClass && class.GlobalDefault {
+			o.checkDefaultClass(class, edit.Cause)
+		}
 		if edit.Kind == inventory.NamespaceKind {
 			o.checkSecurityLevel(edit, before()[object.Name], after()[object.Name])
 		}
 		if pool, isPool := edit.After.(*inventory.NodePool); isPool && pool.HasOtherClass(o.Before.NodePools.ByID()[pool.Name]) {
 			o.CannotCheck(reason.At{Where: edit.Cause, Cause: reason.Unsupported{Object: object, Setting: "another nodeClassRef"}})
+		}
+	}
+}
+
+// checkDefaultClass refuses a second one, as admission does.
+func (o *Outcome) checkDefaultClass(class *inventory.PriorityClass, cause string) {
+	if was := o.Before.PriorityClasses.ByID()[class.Name]; was != nil && was.GlobalDefault {
+		return
+	}
+	for _, other := range o.After.PriorityClasses.Items {
+		if other.GlobalDefault && other.Name != class.Name {
+			fault := "the class " + other.Name + " is the globalDefault, and there can be only one"
+			o.Refuse(
+				fit.StepPriorityClass,
+				reason.At{Where: cause, Cause: reason.Invalid{Object: class.Ref(inventory.PriorityClassKind.Name), Fault: fault}},
+			)
 		}
 	}
 }

@@ -39,7 +39,7 @@ func (c Change) Settle(before *inventory.Inventory, build Builder) (*Settled, er
 			stopped = append(stopped, stop.Pod)
 		}
 	}
-	again, members := inventory.SetsOf(stopped)
+	again, members := before.Successors().SetsOf(stopped)
 	jobs := []*fit.Job{{PodSets: again}}
 	var edits []inventory.Edit
 	for _, job := range outcome.Jobs() {

@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
@@ -13,6 +14,8 @@ type Touched struct {
 	everywhere  []inventory.Edit
 	// removes is set where an edit takes nodes or their pods away.
 	removes bool
+	// relabels is the cause of an edit to the labels of a node, and deletes that of one that deletes pods. Either may be empty.
+	relabels, deletes string
 }
 
 // Touched leaves out the edits that change nothing, and the new objects that nothing can depend on yet.
@@ -26,6 +29,9 @@ func (o *Outcome) Touched() Touched {
 		case kind.MakesPods() || slices.Contains(beforeScheduling, kind) || !isAltered(edit):
 		case kind == inventory.NodeKind:
 			t.onNode[edit.Object.Name] = append(t.onNode[edit.Object.Name], edit)
+			if patch := edit.Patch; patch == nil || len(patch.Labels)+len(patch.DropLabels) > 0 {
+				t.relabels = edit.Cause
+			}
 		case kind == inventory.NamespaceKind:
 			t.inNamespace[edit.Object.Name] = append(t.inNamespace[edit.Object.Name], edit)
 		case kind.IsNamespaced:
@@ -37,6 +43,11 @@ func (o *Outcome) Touched() Touched {
 	for _, stop := range o.Stopped {
 		if stop.Supplied != nil {
 			t.onNode[stop.Node] = append(t.onNode[stop.Node], inventory.Edit{Kind: inventory.NodeKind, Cause: stop.Cause})
+		}
+	}
+	for _, stop := range slices.Concat(o.Stopped, o.replaced) {
+		if stop.How == inventory.Left || stop.How == inventory.Orphaned || stop.How == inventory.Deleted && !stop.IsNodeBound() {
+			t.deletes = cmp.Or(t.deletes, stop.Cause)
 		}
 	}
 	return t
@@ -66,6 +77,17 @@ func (t Touched) Causes(pod *inventory.Pod) []inventory.Edit {
 		return t.everywhere
 	}
 	return slices.Concat(t.onNode[pod.Node], t.inNamespace[pod.Namespace], t.everywhere)
+}
+
+// CauseOfTies is that of an edit elsewhere which can bear on a pod's affinity or spread. It is empty where there is none.
+func (t Touched) CauseOfTies(pod *inventory.Pod) string {
+	switch {
+	case pod.Template.Follows:
+		return cmp.Or(t.deletes, t.relabels)
+	case pod.Template.Spreads:
+		return t.relabels
+	}
+	return ""
 }
 
 // Likeliest is the cause of the edit whose object a finding names, or else of the nearest.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kinds"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/manifest"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/rules"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
@@ -24,6 +25,8 @@ type Update struct {
 	Submitted, Jobs []*fit.Job
 	// Kept has the pods that stay where they are.
 	Kept []*inventory.Pod
+	// Replicas is nil where the kind has no such number.
+	Replicas *int64
 	// IsUnchanged is set where applying it does nothing.
 	IsUnchanged bool
 
@@ -36,7 +39,7 @@ type Update struct {
 	IsHook             bool
 	Schedule, TimeZone string
 
-	replacesAll bool
+	replacesAll, hasNewTemplate bool
 }
 
 // updater compares the workloads of a change with those that run.
@@ -44,6 +47,7 @@ type updater struct {
 	*Outcome
 	offered     map[string]spec.Demand
 	controllers func() map[reason.Ref]*inventory.Controller
+	successors  *inventory.Successors
 	// pods has each under itself, and under each of its owners.
 	pods      func() map[reason.Ref][]*inventory.Pod
 	downNodes func() map[reason.Ref][]string
@@ -66,6 +70,7 @@ func newUpdater(o *Outcome, workloads []Workload, offered map[string]spec.Demand
 		}
 		return controllers
 	})
+	u.successors = o.Before.Successors()
 	u.pods, u.downNodes = sync.OnceValue(u.podsByOwner), sync.OnceValue(u.downNodesByOwner)
 	for _, workload := range workloads {
 		for _, object := range workload.Objects {
@@ -136,7 +141,7 @@ func (u *updater) apply(workload string, object *manifest.Object, setting manife
 	}
 	if applied.Kind != nil && applied.Kind.IsScalable {
 		applied.Replicas = u.replicasOf(update.Object, applied.Replicas, live)
-		object = object.WithReplicas(*applied.Replicas)
+		object, update.Replicas = object.WithReplicas(*applied.Replicas), applied.Replicas
 	}
 	jobs, err := object.Jobs(setting)
 	if err != nil {
@@ -238,24 +243,27 @@ func (u *updater) applyAutoscalers() {
 		added := autoscaler.Raise(was) - was
 		switch {
 		case added == 0 && live.exists():
-		case live.controller != nil && live.controller.Spec.Template != nil:
+		case live.pods == nil && live.controller != nil && live.controller.Spec.Template != nil:
 			u.addPods(target, edit.Cause, u.After.RunOf(target, live.controller.Spec.Template, added).PodSet())
 		case live.pods == nil || replicasAmong(live.pods) < int64(len(live.pods)):
 			u.CannotCheck(reason.At{Where: edit.Cause, Cause: reason.TargetUnseen{Target: target}})
 		default:
-			u.addPods(target, edit.Cause, live.pods[0].SetOf(min(added, fit.MaxPods)))
+			set := u.successors.SetOf(live.pods[0], min(added, fit.MaxPods))
+			u.addPods(target, edit.Cause, set).Replicas = new(was + added)
 		}
 	}
 }
 
 // addPods is for more pods of an object that the change does not have.
-func (u *updater) addPods(object reason.Ref, cause string, set *fit.PodSet) {
+func (u *updater) addPods(object reason.Ref, cause string, set *fit.PodSet) *Update {
 	job := fit.JobOf(set)
 	job.Workload = Title(object)
-	u.Updates = append(u.Updates, &Update{Workload: job.Workload, Object: object, Cause: cause, Jobs: []*fit.Job{job}})
 	if gap := u.Before.MissingDetail(inventory.PodTemplates); gap != nil && set.OnePerNode == nil {
 		job.CannotRead(object, gap)
 	}
+	update := &Update{Workload: job.Workload, Object: object, Cause: cause, Jobs: []*fit.Job{job}}
+	u.Updates = append(u.Updates, update)
+	return update
 }
 
 // Title is namespace/Kind/name.
@@ -312,6 +320,8 @@ func (u *updater) checkObjectQuotas() {
 		isNew := u.controllers()[update.Object] == nil && u.pods()[update.Object] == nil
 		if isNew && len(update.Submitted) > 0 {
 			quotas.ChargeObject(update.Jobs[0])
+		} else if update.Object.Kind == kinds.Deployment && update.hasNewTemplate {
+			quotas.ChargeMade(update.Jobs[0], kinds.ReplicaSet)
 		}
 		// Each pod that is replaced gives its own claims back.
 		if !update.replacesAll {

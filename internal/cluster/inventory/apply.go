@@ -165,7 +165,7 @@ func (a *application) deletionOf(pod *Pod) (edit Edit, how StopKind, isDeleted b
 
 // isTaintedOff reports whether a node has a new NoExecute taint that deletes a pod. A toleration for some seconds only delays that.
 func isTaintedOff(node, before *Node, tolerations []corev1.Toleration) bool {
-	lasting := slices.DeleteFunc(slices.Clone(tolerations), func(t corev1.Toleration) bool { return t.TolerationSeconds != nil })
+	lasting := lastingTolerations(tolerations)
 	earlier := cmp.Or(before, &Node{}).Spec.Taints.Typed()
 	return slices.ContainsFunc(node.Spec.Taints.Typed(), func(taint corev1.Taint) bool {
 		return taint.Effect == corev1.TaintEffectNoExecute && !slices.Contains(earlier, taint) && !fit.Tolerates(lasting, taint)

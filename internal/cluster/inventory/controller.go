@@ -21,7 +21,7 @@ type Controller struct {
 		Suspend     bool   `json:"suspend,omitzero"`
 		// Retries is set only for a Job.
 		Retries *int64 `json:"backoffLimit,omitzero"`
-		// Template is kept only for a DaemonSet, and for a workload at 0 replicas. The others have pods that show it.
+		// Template is kept only for Kubernetes' own kinds.
 		Template *PodTemplate `json:"template,omitzero"`
 		// JobTemplate is a CronJob's.
 		JobTemplate *JobTemplate `json:"jobTemplate,omitzero"`
@@ -42,6 +42,10 @@ type ControllerMeta struct {
 	// These stand for its status. IsStuck is set where its controller says that it cannot make a pod.
 	HasEnded bool `json:"aiinfraHasEnded,omitzero"`
 	IsStuck  bool `json:"aiinfraIsStuck,omitzero"`
+	// IsBehind is set where some of its pods are of an earlier template. Revision names a StatefulSet's latest.
+	IsBehind bool   `json:"aiinfraIsBehind,omitzero"`
+	Revision string `json:"aiinfraRevision,omitzero"`
+	Hold     Hold   `json:"aiinfraHold,omitzero"`
 }
 
 // ControllerList is the objects of one kind.
@@ -63,10 +67,8 @@ func (l *ControllerList) Add(object []byte) error {
 	controller := &Controller{ControllerMeta: head.ControllerMeta}
 	isMade := controllerAmong(head.OwnerReferences) != nil
 	if !isMade || l.kind.Title != kinds.ReplicaSet {
+		controller.readStatus(StatusOf(object), l.kind)
 		controller.readSpec(object, l.kind.Title)
-		status := StatusOf(object)
-		controller.HasEnded = controller.HasEnded || l.kind.Ends && status.HasEnded()
-		controller.IsStuck = controller.IsStuck || !controller.HasEnded && status.Failure() != nil
 	}
 	// A snapshot has the digest already, and the metadata alone has nothing to take one of.
 	isReduced := controller.Digest != Digest{} || !bytes.Contains(object, []byte(`"spec"`))
@@ -83,6 +85,17 @@ func hasPodSpec(object []byte, kind *kinds.Kind) bool {
 	return kind.Title != kinds.ReplicaSet && bytes.Contains(object, []byte(`"containers"`))
 }
 
+// readStatus leaves what a snapshot has saved.
+func (c *Controller) readStatus(status Status, kind *kinds.Kind) {
+	c.HasEnded = c.HasEnded || kind.Ends && status.HasEnded()
+	c.IsStuck = c.IsStuck || !c.HasEnded && status.Failure() != nil
+	if kind.Title == kinds.Deployment || kind.Title == kinds.StatefulSet {
+		c.IsBehind = c.IsBehind || status.Updated < status.Replicas
+		c.Revision = cmp.Or(c.Revision, status.UpdateRevision)
+		c.Hold = cmp.Or(c.Hold, status.Hold)
+	}
+}
+
 func (c *Controller) readSpec(object []byte, title string) {
 	var counts struct {
 		Spec struct {
@@ -95,12 +108,11 @@ func (c *Controller) readSpec(object []byte, title string) {
 	c.Spec.Replicas, c.Spec.Parallelism, c.Spec.Suspend = counts.Spec.Replicas, counts.Spec.Parallelism, counts.Spec.Suspend
 
 	var whole Controller
-	switch {
-	case err != nil:
-	case title == kinds.Job:
-		c.Spec.Retries, err = retriesOf(object)
-	case title == kinds.CronJob || title == kinds.DaemonSet || c.isScaledToZero(title):
+	if err == nil && c.needsTemplate(title) {
 		err = Unmarshal(object, &whole)
+	}
+	if err == nil && title == kinds.Job {
+		c.Spec.Retries, err = retriesOf(object)
 	}
 	if err != nil {
 		c.Unreadable = textfile.DescribeJSON("", err).Error()
@@ -111,11 +123,18 @@ func (c *Controller) readSpec(object []byte, title string) {
 	}
 }
 
-// isScaledToZero leaves out what an operator has made, such as the old revisions that Knative keeps.
-func (c *Controller) isScaledToZero(title string) bool {
-	isScalable := title == kinds.Deployment || title == kinds.StatefulSet
-	return isScalable && ptr.Deref(c.Spec.Replicas, 1) == 0 && controllerAmong(c.OwnerReferences) == nil
+// needsTemplate is false for the objects that pile up and make no more pods, such as the old revisions that Knative keeps.
+func (c *Controller) needsTemplate(title string) bool {
+	switch title {
+	case kinds.Deployment, kinds.StatefulSet:
+		return !c.isAtZero() || controllerAmong(c.OwnerReferences) == nil
+	case kinds.Job:
+		return !c.HasEnded
+	}
+	return title == kinds.CronJob || title == kinds.DaemonSet
 }
+
+func (c *Controller) isAtZero() bool { return ptr.Deref(c.Spec.Replicas, 1) == 0 }
 
 // ControllerKind is a kind of the registry as one that an inventory holds.
 func ControllerKind(of *kinds.Kind) *Kind {

@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"cmp"
 	"sync"
 
 	policyv1 "k8s.io/api/policy/v1"
@@ -28,6 +29,8 @@ type Evictions struct {
 	pods    func() map[string][]*Pod
 	// controllers has the numbers of replicas.
 	controllers func() map[reason.Ref]*Controller
+	// scaled has those that a change sets.
+	scaled map[reason.Ref]int64
 }
 
 type budgetState struct {
@@ -38,8 +41,9 @@ type budgetState struct {
 }
 
 // Evictions takes the budgets of one inventory and the pods of another, so that a change can edit a budget and drain a node.
-func (i *Inventory) Evictions(running *Inventory) *Evictions {
-	e := &Evictions{budgets: map[string][]*budgetState{}, controllers: sync.OnceValue(running.Controllers)}
+// scaled has the replicas that the change leaves to some workloads. Their new pods are taken to become Ready.
+func (i *Inventory) Evictions(running *Inventory, scaled map[reason.Ref]int64) *Evictions {
+	e := &Evictions{budgets: map[string][]*budgetState{}, controllers: sync.OnceValue(running.Controllers), scaled: scaled}
 	for _, budget := range i.Budgets.Items {
 		selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector)
 		if err == nil {
@@ -92,27 +96,43 @@ func (e *Evictions) Allowance(pod *Pod) (budget string, pods int64) {
 	return "", fit.Unbounded
 }
 
-// count follows the disruption controller.
-func (e *Evictions) count(budget *budgetState) {
-	var pods int64
-	replicas := map[reason.Ref]int64{}
+// covered is the pods of one workload that a budget selects.
+type covered struct{ pods, healthy, replicas int64 }
+
+func (e *Evictions) coveredBy(budget *budgetState) map[reason.Ref]covered {
+	byOwner := map[reason.Ref]covered{}
 	for _, pod := range e.pods()[budget.Namespace] {
 		if pod.Terminating || !budget.selector.Matches(pod.Labels) {
 			continue
 		}
-		pods++
+		own := byOwner[pod.Owner()]
+		own.pods++
 		if pod.IsRunning() && !pod.IsUnready {
-			budget.healthy++
+			own.healthy++
 		}
-		if owner := e.controllers()[pod.Owner()]; owner != nil && owner.Spec.Replicas != nil {
-			replicas[pod.Owner()] = *owner.Spec.Replicas
+		if owner := e.controllers()[pod.Owner()]; owner != nil {
+			own.replicas = ptr.Deref(owner.Spec.Replicas, 0)
 		}
+		byOwner[pod.Owner()] = own
 	}
-	var scale int64
-	for _, count := range replicas {
-		scale += count
+	return byOwner
+}
+
+// count follows the disruption controller.
+func (e *Evictions) count(budget *budgetState) {
+	var pods, scale int64
+	reported := budget.Status.ExpectedPods
+	for owner, own := range e.coveredBy(budget) {
+		was := cmp.Or(own.replicas, own.pods)
+		if is, isScaled := e.scaled[owner]; isScaled && is != was {
+			own = covered{pods: is, healthy: min(own.healthy+max(is-was, 0), is), replicas: is}
+			reported = 0
+		}
+		pods += own.pods
+		scale += own.replicas
+		budget.healthy += own.healthy
 	}
-	expected := max(pods, scale, budget.Status.ExpectedPods)
+	expected := max(pods, scale, reported)
 	scaled := func(value *intstr.IntOrString) int64 {
 		count, _ := intstr.GetScaledValueFromIntOrPercent(value, int(expected), true)
 		return int64(count)

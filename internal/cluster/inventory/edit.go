@@ -138,6 +138,9 @@ func (i *Inventory) Differences(earlier *Inventory) func(Edit) bool {
 	}
 	return func(edit Edit) bool {
 		was, is := find(earlier, edit), find(i, edit)
+		if class, isClass := is.(*PriorityClass); isClass && was == nil {
+			return class.GlobalDefault
+		}
 		if was == nil {
 			return is != nil && slices.Contains([]*Kind{ResourceQuotaKind, LimitRangeKind, DeviceTaintRuleKind}, edit.Kind)
 		}

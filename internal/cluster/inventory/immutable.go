@@ -15,6 +15,7 @@ type Immutables struct {
 	quotas          func() map[string]*ResourceQuota
 	storageClasses  func() map[string]*StorageClass
 	claims          func() map[string]*VolumeClaim
+	knowsParameters bool
 }
 
 // Immutables has those of the inventory's objects.
@@ -25,6 +26,7 @@ func (i *Inventory) Immutables() Immutables {
 		quotas:          sync.OnceValue(i.Quotas.ByID),
 		storageClasses:  sync.OnceValue(i.StorageClasses.ByID),
 		claims:          sync.OnceValue(i.VolumeClaims.ByID),
+		knowsParameters: i.MissingDetail(VolumeDetails) == nil,
 	}
 }
 
@@ -46,7 +48,7 @@ func (i Immutables) ChangedBy(edit Edit) string {
 		}
 	case *StorageClass:
 		if was := i.storageClasses()[id]; was != nil {
-			return immutableOfClass(was, is)
+			return i.immutableOfClass(was, is)
 		}
 	case *VolumeClaim:
 		if was := i.claims()[id]; was != nil {
@@ -56,10 +58,12 @@ func (i Immutables) ChangedBy(edit Edit) string {
 	return ""
 }
 
-func immutableOfClass(was, is *StorageClass) string {
+func (i Immutables) immutableOfClass(was, is *StorageClass) string {
 	switch {
 	case was.Provisioner != is.Provisioner:
 		return "provisioner"
+	case i.knowsParameters && is.Parameters != 0 && was.Parameters != is.Parameters:
+		return "parameters"
 	case is.VolumeBindingMode != "" && was.VolumeBindingMode != "" && was.VolumeBindingMode != is.VolumeBindingMode:
 		return "volumeBindingMode"
 	}

@@ -2,12 +2,15 @@ package inventory
 
 import (
 	"cmp"
+	"maps"
 	"math"
 
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
 	"k8s.io/pod-security-admission/api"
 	"k8s.io/utils/ptr"
+
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
 )
 
 // Namespace is what the check reads of one.
@@ -55,6 +58,23 @@ type ResourceQuota struct {
 type LimitRange struct {
 	Meta `json:"metadata"`
 	Spec corev1.LimitRangeSpec `json:"spec"`
+}
+
+// Defaults are a container's, completed as the API server does when it stores a LimitRange.
+func (r *LimitRange) Defaults() (requests, limits spec.Amounts) {
+	requests, limits = spec.Amounts{}, spec.Amounts{}
+	for _, item := range r.Spec.Limits {
+		if item.Type != corev1.LimitTypeContainer {
+			continue
+		}
+		for _, list := range []corev1.ResourceList{item.Min, item.Max, item.Default, item.DefaultRequest} {
+			maps.Copy(requests, spec.AmountsOf(list))
+		}
+		for _, list := range []corev1.ResourceList{item.Max, item.Default} {
+			maps.Copy(limits, spec.AmountsOf(list))
+		}
+	}
+	return requests, limits
 }
 
 // RuntimeClass is what the check reads of one.

@@ -47,7 +47,7 @@ func (i *Inventory) runsFromZero() (runs []NextRun) {
 	for _, title := range []string{kinds.Deployment, kinds.StatefulSet} {
 		for _, workload := range i.controllersOf(i.Registry.Titled(title)).Items {
 			ref := workload.Ref(title)
-			if autoscalers[ref] != nil && workload.Spec.Template != nil {
+			if autoscalers[ref] != nil && workload.isAtZero() && workload.Spec.Template != nil {
 				runs = append(runs, i.RunOf(ref, workload.Spec.Template, autoscalers[ref].Floor()))
 			}
 		}

@@ -3,6 +3,7 @@ package inventory
 import (
 	"cmp"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
@@ -56,7 +57,7 @@ type PodStatus struct {
 // IsRunning is false for a pod that waits, or that only has room held for it.
 func (p *Pod) IsRunning() bool { return p.Status == nil && !p.nominated }
 
-// Typed is the template that would make the pod again.
+// Typed is the pod's template, with its labels.
 func (p *Pod) Typed() corev1.PodTemplateSpec {
 	template := p.Template.Typed()
 	template.Labels = p.Labels.Map()
@@ -163,9 +164,10 @@ func (p *Pod) Spec() string { return p.Labels.Get(spec.NameLabel) }
 
 func (p *Pod) meta() Meta { return Meta{Name: p.Name, Namespace: p.Namespace} }
 
-// SetOf is so many pods like this one, as its controller would make them again.
-func (p *Pod) SetOf(count int64) *fit.PodSet {
-	template := p.Typed()
+// SetOf is so many pods like this one. Successors has those that would take its place.
+func (p *Pod) SetOf(count int64) *fit.PodSet { return p.setOf(p.Typed(), count) }
+
+func (p *Pod) setOf(template corev1.PodTemplateSpec, count int64) *fit.PodSet {
 	if len(template.Spec.Containers) == 0 {
 		template.Spec.Containers = []corev1.Container{{}}
 	}
@@ -182,6 +184,10 @@ func (p *Pod) SetOf(count int64) *fit.PodSet {
 
 // SetsOf has one set for those of the pods that are alike, and the pods of each set.
 func SetsOf(pods []*Pod) (all []*fit.PodSet, members map[*fit.PodSet][]*Pod) {
+	return groupAlike(pods, (*Pod).SetOf)
+}
+
+func groupAlike(pods []*Pod, setOf func(*Pod, int64) *fit.PodSet) (all []*fit.PodSet, members map[*fit.PodSet][]*Pod) {
 	type likeness struct {
 		*Template
 		labels fit.Labels
@@ -191,7 +197,7 @@ func SetsOf(pods []*Pod) (all []*fit.PodSet, members map[*fit.PodSet][]*Pod) {
 	for _, pod := range pods {
 		key := likeness{pod.Template, pod.Labels, pod.Owner()}
 		if byLikeness[key] == nil {
-			byLikeness[key] = pod.SetOf(0)
+			byLikeness[key] = setOf(pod, 0)
 			all = append(all, byLikeness[key])
 		}
 		byLikeness[key].Count++
@@ -210,6 +216,12 @@ func (i *Inventory) PodOf(owner reason.Ref, template corev1.PodTemplateSpec) *Po
 	pod.Owners = []reason.Ref{owner}
 	pod.Lifetime = lifetimeOf(pod, i.Registry)
 	return pod
+}
+
+// Ordinal is the number of the pod's replica. Before Kubernetes 1.28, only the name of a StatefulSet's pod has it.
+func (p *Pod) Ordinal(label string) int64 {
+	ordinal, _ := strconv.ParseInt(cmp.Or(p.Labels.Get(label), p.Name[strings.LastIndex(p.Name, "-")+1:]), 10, 64)
+	return ordinal
 }
 
 // WaitsForNode is false for one that is nominated for a node, since it is counted there.

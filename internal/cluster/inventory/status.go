@@ -17,8 +17,9 @@ type Status struct {
 	Conditions Conditions `json:"conditions"`
 	Phase      string     `json:"phase"`
 	// Replicas counts a Deployment's old pods too.
-	Replicas int64 `json:"replicas"`
-	Updated  int64 `json:"updatedReplicas"`
+	Replicas       int64  `json:"replicas"`
+	Updated        int64  `json:"updatedReplicas"`
+	UpdateRevision string `json:"updateRevision"`
 	// JobState is a RayJob's, and State a Volcano Job's or a SparkApplication's.
 	JobState string `json:"jobDeploymentStatus"`
 	State    struct {
@@ -31,7 +32,20 @@ type Status struct {
 	Message string `json:"message"`
 	// These are from its spec.
 	IsSuspended bool `json:"-"`
-	IsPaused    bool `json:"-"`
+	Hold        `json:"-"`
+}
+
+// Hold is the settings that keep a workload's pods on an earlier template.
+type Hold struct {
+	IsPaused   bool `json:"paused,omitzero"`
+	IsOnDelete bool `json:"onDelete,omitzero"`
+	// Partition is the lowest ordinal that a StatefulSet updates.
+	Partition int64 `json:"partition,omitzero"`
+}
+
+// IsEasedBy reports whether later settings let pods be updated that these do not.
+func (h Hold) IsEasedBy(later Hold) bool {
+	return !later.IsPaused && !later.IsOnDelete && (h.IsPaused || h.IsOnDelete || later.Partition < h.Partition)
 }
 
 // StatusOf has what it can read. The status of some kinds has another shape.
@@ -43,12 +57,20 @@ func StatusOf(object []byte) Status {
 			RunPolicy struct {
 				Suspend bool `json:"suspend"`
 			} `json:"runPolicy"`
+			Strategy struct {
+				Type    string `json:"type"`
+				Rolling struct {
+					Partition int64 `json:"partition"`
+				} `json:"rollingUpdate"`
+			} `json:"updateStrategy"`
 		} `json:"spec"`
 		Status Status `json:"status"`
 	}
 	_ = json.Unmarshal(object, &whole, Decoding, jsonv1.ReportErrorsWithLegacySemantics(true)) // That goes on past a field of another type.
 	whole.Status.IsSuspended = whole.Spec.Suspend || whole.Spec.RunPolicy.Suspend
 	whole.Status.IsPaused = whole.Spec.Paused
+	whole.Status.IsOnDelete = whole.Spec.Strategy.Type == "OnDelete"
+	whole.Status.Partition = whole.Spec.Strategy.Rolling.Partition
 	return whole.Status
 }
 

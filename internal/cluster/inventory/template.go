@@ -25,6 +25,8 @@ type Template struct {
 	requests             []fit.Amount
 	exclusions           *fit.Exclusions
 	isCritical, restarts bool
+	// Follows is set for a required affinity to other pods, and Spreads for a required spread.
+	Follows, Spreads bool
 }
 
 // encodeTemplate may change the pod.
@@ -76,6 +78,10 @@ func newTemplate(encoded string) *Template {
 	t := &Template{encoded: encoded}
 	pod := &corev1.Pod{Spec: t.Typed().Spec}
 	t.exclusions = fit.ExclusionsOf(&pod.Spec)
+	if affinity := pod.Spec.Affinity; affinity != nil && affinity.PodAffinity != nil {
+		t.Follows = len(affinity.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution) > 0
+	}
+	t.Spreads = slices.ContainsFunc(pod.Spec.TopologySpreadConstraints, fit.IsRequiredSpread)
 	t.restarts = pod.Spec.RestartPolicy == corev1.RestartPolicyAlways
 	t.isCritical = IsCriticalClass(pod.Spec.PriorityClassName) || ptr.Deref(pod.Spec.Priority, 0) >= criticalPriority
 	for key, quantity := range podresource.PodRequests(pod, podresource.PodResourcesOptions{}) {

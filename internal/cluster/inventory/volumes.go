@@ -59,10 +59,11 @@ type CSIDriver struct {
 	} `json:"spec"`
 }
 
-// StorageClass leaves out the parameters, which can hold anything.
+// StorageClass has only a checksum of the parameters, which can hold anything.
 type StorageClass struct {
 	StorageClassMeta  `json:"metadata"`
 	Provisioner       string                        `json:"provisioner"`
+	Parameters        Checksum                      `json:"parameters,omitzero"`
 	VolumeBindingMode string                        `json:"volumeBindingMode,omitzero"`
 	AllowsExpansion   bool                          `json:"allowVolumeExpansion,omitzero"`
 	AllowedTopologies []corev1.TopologySelectorTerm `json:"allowedTopologies,omitempty"`

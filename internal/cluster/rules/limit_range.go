@@ -57,29 +57,13 @@ func wholePod(pod *fit.Pod) bounded {
 	}
 }
 
-// defaultsOf completes the defaults as the API server does when it stores a LimitRange.
-func defaultsOf(limitRange *inventory.LimitRange) bounded {
-	defaults := bounded{requests: spec.Amounts{}, limits: spec.Amounts{}}
-	for _, item := range limitRange.Spec.Limits {
-		if item.Type == corev1.LimitTypeContainer {
-			for _, list := range []corev1.ResourceList{item.Min, item.Max, item.Default, item.DefaultRequest} {
-				maps.Copy(defaults.requests, spec.AmountsOf(list))
-			}
-			for _, list := range []corev1.ResourceList{item.Max, item.Default} {
-				maps.Copy(defaults.limits, spec.AmountsOf(list))
-			}
-		}
-	}
-	return defaults
-}
-
 // addDefaults returns the container as it then is.
 func addDefaults(pod *fit.Pod, ranges []*inventory.LimitRange, container *corev1.Container) bounded {
 	own := bounded{container.Name, spec.AmountsOf(container.Resources.Requests), spec.AmountsOf(container.Resources.Limits)}
 	filled := bounded{own.name, own.requests.Clone(), own.limits.Clone()}
 	for _, limitRange := range ranges {
 		object := limitRange.Ref("LimitRange")
-		defaults := defaultsOf(limitRange)
+		defaultRequests, defaultLimits := limitRange.Defaults()
 		fill := func(side string, own, filled, defaults spec.Amounts) (added []string) {
 			for _, key := range defaults.Keys() {
 				_, isOwn := own[key]
@@ -94,8 +78,8 @@ func addDefaults(pod *fit.Pod, ranges []*inventory.LimitRange, container *corev1
 			return added
 		}
 		added := slices.Concat(
-			fill("request", own.requests, filled.requests, defaults.requests),
-			fill("limit", own.limits, filled.limits, defaults.limits),
+			fill("request", own.requests, filled.requests, defaultRequests),
+			fill("limit", own.limits, filled.limits, defaultLimits),
 		)
 		for _, key := range slices.Compact(slices.Sorted(slices.Values(added))) {
 			limit, limited := filled.limits[key]
@@ -142,6 +126,27 @@ func checkBounds(pod *fit.Pod, object reason.Ref, item corev1.LimitRangeItem, su
 		request, limit := subject.requests[key], subject.limits[key]
 		if request == 0 || limit == 0 || float64(limit)/float64(request)*1000 > float64(thousandths) {
 			refuse(reason.Ratio, key, thousandths)
+		}
+	}
+}
+
+// checkClaimBounds is for a claim that asker makes, or is.
+func checkClaimBounds(findings *fit.Findings, ranges []*inventory.LimitRange, asker reason.Ref, claim corev1.PersistentVolumeClaimSpec) {
+	asked := claim.Resources.Requests.Storage()
+	for _, limitRange := range ranges {
+		for _, item := range limitRange.Spec.Limits {
+			if item.Type != corev1.LimitTypePersistentVolumeClaim {
+				continue
+			}
+			cause := reason.ClaimOutOfBounds{Object: asker, LimitRange: limitRange.Ref("LimitRange"), Asked: asked.String()}
+			if least := item.Min.Storage(); asked.Cmp(*least) < 0 {
+				cause.Allowed = "at least " + least.String()
+			} else if most, has := item.Max[corev1.ResourceStorage]; has && asked.Cmp(most) > 0 {
+				cause.Allowed = "at most " + most.String()
+			}
+			if cause.Allowed != "" {
+				findings.Refuse(fit.StepLimitRange, cause)
+			}
 		}
 	}
 }

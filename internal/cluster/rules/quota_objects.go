@@ -16,12 +16,18 @@ import (
 type ObjectQuotas struct {
 	objects     *inventory.Inventory
 	byNamespace map[string][]*inventory.ResourceQuota
+	limitRanges map[string][]*inventory.LimitRange
 	charged     map[quotaLine]int64
 }
 
 // NewObjectQuotas has been charged nothing.
 func NewObjectQuotas(objects *inventory.Inventory) *ObjectQuotas {
-	return &ObjectQuotas{objects: objects, byNamespace: objects.Quotas.ByNamespace(), charged: map[quotaLine]int64{}}
+	return &ObjectQuotas{
+		objects:     objects,
+		byNamespace: objects.Quotas.ByNamespace(),
+		limitRanges: objects.LimitRanges.ByNamespace(),
+		charged:     map[quotaLine]int64{},
+	}
 }
 
 // ChargeObject is for a job's own object, and for one of each kind that stands between it and its pods.
@@ -31,9 +37,14 @@ func (q *ObjectQuotas) ChargeObject(job *fit.Job) {
 		return
 	}
 	for _, title := range append([]string{kind.Title}, kind.Makes...) {
-		if made := q.objects.Registry.Titled(title); made != nil {
-			q.charge(&job.Findings, job.Object, "count/"+made.Plural+"."+made.Group(), "", 1)
-		}
+		q.ChargeMade(job, title)
+	}
+}
+
+// ChargeMade is for one more object of a kind, in a job's namespace.
+func (q *ObjectQuotas) ChargeMade(job *fit.Job, title string) {
+	if made := q.objects.Registry.Titled(title); made != nil {
+		q.charge(&job.Findings, job.Object, "count/"+made.Plural+"."+made.Group(), "", 1)
 	}
 }
 
@@ -56,6 +67,7 @@ func (q *ObjectQuotas) ChargeClaimsOf(jobs []*fit.Job) {
 }
 
 func (q *ObjectQuotas) chargeClaims(findings *fit.Findings, asker reason.Ref, claim corev1.PersistentVolumeClaimSpec, count int64) {
+	checkClaimBounds(findings, q.limitRanges[asker.Namespace], asker, claim)
 	bytes := spec.Times(spec.AmountOf(spec.EphemeralStorage, claim.Resources.Requests[corev1.ResourceStorage]), count)
 	ofClass := ptr.Deref(claim.StorageClassName, q.objects.DefaultStorageClass()) + ".storageclass.storage.k8s.io/"
 	for _, prefix := range []string{"", "count/", ofClass} {

@@ -105,6 +105,11 @@ func SelectionOf(pod *corev1.PodSpec) spec.Selection {
 	return selection
 }
 
+// IsRequiredSpread is false for one that the scheduler only prefers.
+func IsRequiredSpread(spread corev1.TopologySpreadConstraint) bool {
+	return spread.WhenUnsatisfiable == corev1.DoNotSchedule
+}
+
 // With is a copy of the set with a changed demand.
 func (s *PodSet) With(change func(*spec.Demand)) *PodSet {
 	changed := *s

@@ -42,6 +42,8 @@ type Job struct {
 // Rollout is how far an update may run ahead of its replicas, and fall behind them. A replica is a pod, or a group of them.
 type Rollout struct {
 	Replicas, MaxSurge, MaxUnavailable int64
+	// Held is the number of lower ordinals that the update leaves alone. Replicas does not count them.
+	Held int64
 	// IsAllAtOnce is set where all the pods are one replica.
 	IsAllAtOnce bool
 	// ReplicaLabel is equal on the pods of one replica, where that has several and no ordinal.

@@ -283,6 +283,25 @@ func (c TargetUnseen) Words(v Voice) Words {
 		fix("Check its manifest together with the autoscaler's.")
 }
 
+// TemplateUnseen is for running pods that have what an edited object adds.
+type TemplateUnseen struct{ Adder Ref }
+
+func (c TemplateUnseen) Words(v Voice) Words {
+	return v.found("Its pods have settings that the %s may have added, and the source does not show their template.", c.Adder).
+		fix("See whether its manifest states them. If it does, this change leaves it as it is.")
+}
+
+// ClaimOutOfBounds is a LimitRange on the size of a claim.
+type ClaimOutOfBounds struct {
+	Object, LimitRange Ref
+	Asked, Allowed     string
+}
+
+func (c ClaimOutOfBounds) Words(v Voice) Words {
+	return v.found("The %s asks for %s of storage, and the %s allows %s.", c.Object, c.Asked, c.LimitRange, c.Allowed).
+		fix("Change the claim's size, or that bound.")
+}
+
 // NoRoomForObject is a quota on the number of objects, or on storage.
 type NoRoomForObject struct {
 	Object, Quota Ref

@@ -60,6 +60,7 @@ func (f *liveFleet) clear() {
 	const in = "/namespaces/default/"
 	f.DeleteAll(f.t, "/apis/apps/v1"+in+"deployments", "/apis/apps/v1"+in+"statefulsets", "/apis/apps/v1"+in+"daemonsets", "/apis/batch/v1"+in+"jobs")
 	f.DeleteAll(f.t, "/apis/policy/v1"+in+"poddisruptionbudgets", "/api/v1"+in+"resourcequotas", "/api/v1/nodes")
+	f.DeleteAll(f.t, "/api/v1"+in+"limitranges", "/apis/node.k8s.io/v1/runtimeclasses")
 	// A controller may still be making what has just been deleted.
 	for range 2 {
 		f.DeleteAll(f.t, "/apis/apps/v1"+in+"replicasets", "/apis/apps/v1"+in+"controllerrevisions", "/api/v1"+in+"pods")
@@ -125,6 +126,10 @@ func (f *liveFleet) updating(w sample.Workload) realChange {
 func (f *liveFleet) draining(random *rand.Rand, node string) realChange {
 	rule := sample.Pick(random, "maxUnavailable: 0", "maxUnavailable: 1", "maxUnavailable: 50%", "minAvailable: 1", "minAvailable: 2")
 	f.Apply(f.t, sample.Budget("s0", rule))
+	return f.evicting(node)
+}
+
+func (f *liveFleet) evicting(node string) realChange {
 	evictAll := func() (isEmpty bool) {
 		left := slices.DeleteFunc(f.pods(), func(pod corev1.Pod) bool { return pod.Spec.NodeName != node })
 		for _, pod := range left {
@@ -244,7 +249,6 @@ func TestAChangeEndsAsTheCheckSaid(t *testing.T) {
 	}
 	t.Log(said)
 	f.RequireLoopback(t)
-
 }
 
 // The server fills in many fields of a template. None of them may read as a change to it, least of all on a cluster with no room to roll.

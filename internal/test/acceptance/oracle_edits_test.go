@@ -21,7 +21,11 @@ func TestAnEditPassesOnlyIfTheServerTakesIt(t *testing.T) {
 		metadata: {name: edited, annotations: {storageclass.kubernetes.io/is-default-class: "true"}}}`)
 	job := sample.Workload{Kind: "Job", Name: "edited", Replicas: 1, Spec: "completions: 2"}.String()
 	runtime := sample.Document(`{apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: edited}, handler: runc}`)
-	all := server + stateful + class + quota + storage + job + runtime
+	bounds := sample.Document(`{apiVersion: v1, kind: LimitRange, metadata: {name: edited}, spec: {limits: [{type: PersistentVolumeClaim, max: {storage: 1Ti}}]}}`)
+	claim := sample.Document(`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: new},
+		spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Ti}}}}`)
+	byDefault := sample.Document(`{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: usual}, value: 1, globalDefault: true}`)
+	all := server + stateful + class + quota + storage + job + runtime + bounds + byDefault
 	c.Apply(t, all)
 	t.Cleanup(func() { c.Kubectl(t, "delete", "-f", TempFile(t, "all.yaml", all), "--wait=false") })
 
@@ -49,6 +53,10 @@ func TestAnEditPassesOnlyIfTheServerTakesIt(t *testing.T) {
 		strings.ReplaceAll(quota, "Terminating", "NotTerminating"),
 		strings.ReplaceAll(storage, "Immediate", "WaitForFirstConsumer"),
 		strings.ReplaceAll(sample.Budget("web", "minAvailable: 1"), "policy/v1", "policy/v1beta1"),
+		strings.ReplaceAll(storage, "volumeBindingMode", "parameters: {type: gp3}, volumeBindingMode"),
+		claim,
+		strings.ReplaceAll(claim, "1Ti", "2Ti"),
+		strings.ReplaceAll(byDefault, "usual", "second"),
 		guarded("baseline", plain),
 		guarded("baseline", plain+", hostPID: true"),
 		guarded("restricted", plain),
@@ -62,5 +70,5 @@ func TestAnEditPassesOnlyIfTheServerTakesIt(t *testing.T) {
 		}
 		Equal(t, manifest+said, strings.HasPrefix(said, want), true)
 	}
-	Equal(t, "the edits that the server refuses", refused, 13)
+	Equal(t, "the edits that the server refuses", refused, 16)
 }
