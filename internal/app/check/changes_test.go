@@ -241,6 +241,7 @@ func TestAWorkloadThatIsScaledToZero(t *testing.T) {
 }
 
 func TestAPodIsMadeAgainFromItsTemplate(t *testing.T) {
+	bare := with(agent, func(w *Workload) { w.Resources = "" })
 	pinned := with(server, func(w *Workload) { w.Pod = "nodeName: gpu-1" })
 	pinnedOnce := Nodes(8, 8) + strings.Replace(pinned.On("gpu-1"), `nodeName: "gpu-1", `, "", 1)
 	patient := with(server, func(w *Workload) { w.Pod = "tolerations: [{key: a, operator: Exists, effect: NoExecute, tolerationSeconds: 60}]" })
@@ -260,8 +261,10 @@ func TestAPodIsMadeAgainFromItsTemplate(t *testing.T) {
 		spec: {nodeName: gpu-1, containers: [{name: a, resources: {limits: {cpu: 2}}}]}}`)
 	const stranded = "no_fit; cannot_restart Deployment/llm"
 	verify(t, map[string]scenario{
-		"an unseen template, and a new default": {ofOperator, applying(t, limits("default: {cpu: 80}")), "unverified; cannot_restart RayCluster/ray", "template"},
+		"an unseen template, and a new default": {ofOperator, applying(t, limits("default: {cpu: 80}")), "unverified; cannot_restart RayCluster/ray", "may have added"},
 		"and only a new bound": {ofOperator, applying(t, limits("default: {cpu: 2}, max: {cpu: 4}")), "fits", ""},
+		"a DaemonSet's pod outgrows it": {Nodes(8) + bare.On("gpu-1"), applying(t, limits("default: {cpu: 80}")), "unverified; cannot_restart DaemonSet/agent", "gpu-1"},
+		"it could not restart before": {tainted.String() + server.On("gpu-1"), applying(t, byDefault), "fits", ""},
 		"it names its node":             {pinnedOnce, losing("gpu-1"), "no_fit; pending Deployment/llm", "gpu-1"},
 		"a taint, tolerated a while":    {Nodes(8) + patient.On("gpu-1"), applying(t, tainted), "no_fit; pending Deployment/llm", ""},
 		"a new default class":           {Nodes(8) + server.On("gpu-1"), applying(t, byDefault), "fits", ""},
@@ -275,27 +278,36 @@ func TestAnUpdateThatWasHeld(t *testing.T) {
 	paused := with(server, func(w *Workload) { w.Spec = "paused: true}, status: {replicas: 2, updatedReplicas: 0" })
 	current := with(server, func(w *Workload) { w.Spec = "paused: true}, status: {replicas: 2, updatedReplicas: 2" })
 	next := with(server, func(w *Workload) { w.Image = "second" })
+	staged := func(replicas int, image string) Workload {
+		return Workload{Kind: "StatefulSet", Name: "db", Replicas: replicas, Image: image, Spec: "updateStrategy: {rollingUpdate: {partition: 2}}"}
+	}
 	counted := Document(`{apiVersion: v1, kind: ResourceQuota, metadata: {name: a, namespace: default},
 		spec: {hard: {count/replicasets.apps: 1}}, status: {used: {count/replicasets.apps: 1}}}`)
 	verify(t, map[string]scenario{
 		"is resumed with no room":    {Nodes(8) + paused.On("gpu-1", "gpu-1"), applying(t, server), "no_fit", "stalls"},
 		"stays paused":               {Nodes(8) + paused.On("gpu-1", "gpu-1"), applying(t, paused), "fits", ""},
 		"has nothing left to update": {Nodes(8) + current.On("gpu-1", "gpu-1"), applying(t, server), "fits", ""},
+		"grows below its partition": {Nodes(8, 8) + staged(1, "first").On("gpu-1"), applying(t, staged(3, "second")), "unverified", "partition"},
 		"can make no ReplicaSet":     {Nodes(8, 8) + counted + server.On("gpu-1", "gpu-1"), applying(t, next), "no_fit", "count/replicasets.apps"},
 	})
 }
 
 func TestABudgetCountsTheReplicasThatTheChangeLeaves(t *testing.T) {
 	stateful := with(server, func(w *Workload) { w.Kind = "StatefulSet" })
-	cluster := Nodes(8, 8, 8) + stateful.On("gpu-1", "gpu-2", "gpu-3") + Budget("llm", "minAvailable: 2")
-	drained := func(replicas int) string {
+	running := Nodes(8, 8, 8) + stateful.On("gpu-1", "gpu-2", "gpu-3")
+	ofLeader := strings.Replace(running, "name: llm-0, namespace: default, labels: {", "name: llm-0, namespace: default, labels: {role: leader, ", 1) +
+		strings.Replace(Budget("llm", "minAvailable: 1"), "app: llm", "role: leader", 1)
+	drained := func(cluster string, replicas int) string {
 		scaled := applying(t, with(stateful, func(w *Workload) { w.Replicas = replicas }))
 		answer, err := Check(t.Context(), clientOf(t, cluster), Question{Cluster: "lab", Inputs: []change.Input{scaled, draining("gpu-1")}})
 		Must(t, err)
 		return outcome(answer)
 	}
-	Equal(t, "as many", drained(3), "fits; moves StatefulSet/llm")
-	Equal(t, "fewer", drained(2), "no_fit; blocks StatefulSet/llm")
+	const moves, blocks = "fits; moves StatefulSet/llm", "no_fit; blocks StatefulSet/llm"
+	Equal(t, "as many", drained(running+Budget("llm", "minAvailable: 2"), 3), moves)
+	Equal(t, "fewer", drained(running+Budget("llm", "minAvailable: 2"), 2), blocks)
+	Equal(t, "more", drained(running+Budget("llm", "minAvailable: 3"), 4), moves)
+	Equal(t, "more that it does not select", drained(ofLeader, 4), blocks)
 }
 
 func TestAPodIsCreditedOnlyWithWhatItHolds(t *testing.T) {

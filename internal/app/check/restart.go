@@ -38,7 +38,7 @@ func (v *verdict) addRestartRows() {
 	for _, set := range alike {
 		is := restartOf(v.simulation, set, members[set])
 		if is.isPlain() && !is.outgrows(members[set][0]) {
-			v.checkUnseenTemplate(members[set], before)
+			v.checkAddedSettings(members[set], before)
 			continue
 		}
 		was := restartOf(before(), set, members[set])
@@ -51,8 +51,9 @@ func (v *verdict) addRestartRows() {
 		case len(is.unchecked) > len(was.unchecked):
 			v.addRestartRow(set, cause).fail(fit.Unverified, is.unchecked[len(is.unchecked)-1])
 		case members[set][0].IsNodeBound():
+			v.checkRoomToGrow(set, members[set], is.requests.Minus(was.requests), cause)
 		case is.asksMoreThan(was):
-			stranded = append(stranded, members[set]...)
+			stranded = append(stranded, slices.DeleteFunc(members[set], sets.New(was.stranded...).Has)...)
 		default:
 			stranded = append(stranded, slices.DeleteFunc(is.stranded, sets.New(was.stranded...).Has)...)
 		}
@@ -60,8 +61,20 @@ func (v *verdict) addRestartRows() {
 	v.placeStranded(stranded, touched)
 }
 
-// checkUnseenTemplate is for pods that would start again as they are, but may owe that to an object which the change edits.
-func (v *verdict) checkUnseenTemplate(pods []*inventory.Pod, before func() *fit.Simulation) {
+// checkRoomToGrow is for a DaemonSet whose pods admission would make larger. Whom they would preempt is not worked out.
+func (v *verdict) checkRoomToGrow(set *fit.PodSet, pods []*inventory.Pod, added spec.Amounts, cause string) {
+	for _, pod := range pods {
+		for _, key := range added.Keys() {
+			if node, isThere := v.cluster.IndexOf(pod.Node); isThere && added[key] > v.cluster.Nodes[node].Resources[key].Free {
+				v.addRestartRow(set, cause).fail(fit.Unverified, reason.OutgrowsNode{Node: pod.Node, Key: key})
+				return
+			}
+		}
+	}
+}
+
+// checkAddedSettings is for pods that would start again as they are, but may owe that to an object which the change edits.
+func (v *verdict) checkAddedSettings(pods []*inventory.Pod, before func() *fit.Simulation) {
 	edits := v.touched().Causes(pods[0])
 	adding := slices.IndexFunc(edits, func(edit inventory.Edit) bool {
 		return edit.Kind == inventory.LimitRangeKind || edit.Kind == inventory.RuntimeClassKind
@@ -70,12 +83,9 @@ func (v *verdict) checkUnseenTemplate(pods []*inventory.Pod, before func() *fit.
 		return
 	}
 	bare := v.successors.BareSetOf(pods[0], int64(len(pods)))
-	if bare == nil {
-		return
-	}
 	was, is := restartOf(before(), bare, pods), restartOf(v.simulation, bare, pods)
-	if edit := edits[adding]; was.isPlain() && (!is.isPlain() || is.asksMoreThan(was)) {
-		v.addRestartRow(bare, edit.Cause).fail(fit.Unverified, reason.TemplateUnseen{Adder: edit.Object.Ref(edit.Kind.Name)})
+	if edit := edits[adding]; was.isPlain() && (!is.isPlain() || is.asksMoreThan(was) && is.outgrows(pods[0])) {
+		v.addRestartRow(bare, edit.Cause).fail(fit.Unverified, reason.MayHaveAdded{Adder: edit.Object.Ref(edit.Kind.Name)})
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
@@ -23,7 +22,8 @@ func (u *updater) compare(update *Update, object *manifest.Object, applied manif
 	isSame := isSeen && earlier.Spec == is.Spec
 	isOther := isSeen && earlier.Pods != is.Pods || !isSame && asksForMore(update.Submitted, live.pods)
 	hold := object.Status().Hold
-	if was.Hold.IsEasedBy(hold) && (was.IsBehind || asksForMore(update.Submitted, live.pods)) {
+	hold.Partition = min(hold.Partition, update.Pods())
+	if was.Hold.IsEasedBy(object.Status().Hold) && (was.IsBehind || asksForMore(update.Submitted, live.pods)) {
 		isSame, isOther = false, true
 	}
 	isResumed := was.Spec.Suspend && !object.Status().IsSuspended && was.Labels.KueueQueue == ""
@@ -54,35 +54,51 @@ func (u *updater) compare(update *Update, object *manifest.Object, applied manif
 	case isSame && !isResumed:
 		u.scale(update, live, cmp.Or(applied.Replicas, applied.Parallelism), live.replicas())
 	case update.Object.Kind == kinds.StatefulSet && hold.Partition > 0:
-		u.updateFrom(hold.Partition, update, live.pods, !isOther)
+		u.updateFrom(hold, update, live.pods, !isOther)
 	default:
 		u.replace(update, live.pods)
 		if isOther || !isSeen || !is.HasPods() || applied.Kind.IsBuiltIn() {
 			update.roll(live.pods, !isOther)
 		}
 	}
+	if update.Object.Kind == kinds.StatefulSet && (was.IsBehind || !isSame) {
+		update.checkHeldPodsExist(hold, live.pods)
+	}
+}
+
+// checkHeldPodsExist names the new pods below a partition. They are made from an earlier template, which no source has.
+func (u *Update) checkHeldPodsExist(hold inventory.Hold, pods []*inventory.Pod) {
+	lacking := hold.Partition
+	for _, pod := range pods {
+		if hold.Keeps(pod) {
+			lacking--
+		}
+	}
+	if lacking > 0 {
+		u.Jobs[0].CannotCheck(reason.Unsupported{Object: u.Object, Setting: "new replicas below its partition"})
+	}
 }
 
 // updateFrom is for a StatefulSet, whose pods below its partition stay as they are.
-func (u *updater) updateFrom(partition int64, update *Update, pods []*inventory.Pod, isUnseen bool) {
+func (u *updater) updateFrom(hold inventory.Hold, update *Update, pods []*inventory.Pod, isUnseen bool) {
 	replicas := update.Pods()
 	var held, old []*inventory.Pod
 	for _, pod := range pods {
-		if pod.Ordinal(appsv1.PodIndexLabel) < min(partition, replicas) {
+		if hold.Keeps(pod) {
 			held = append(held, pod)
 		} else {
 			old = append(old, pod)
 		}
 	}
 	u.replace(update, old)
-	updated := replicas - int64(len(held))
+	updated := replicas - hold.Partition
 	if updated <= 0 {
 		update.keep(held)
 		return
 	}
 	update.Kept, update.Jobs = running(held), update.Newest(updated, replicas)
 	if update.roll(old, isUnseen); update.Rollout != nil {
-		update.Rollout = &fit.Rollout{Replicas: updated, Held: int64(len(held)), MaxUnavailable: update.Rollout.MaxUnavailable}
+		update.Rollout = &fit.Rollout{Replicas: updated, Held: hold.Partition, MaxUnavailable: update.Rollout.MaxUnavailable}
 	}
 }
 

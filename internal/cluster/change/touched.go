@@ -2,9 +2,14 @@ package change
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 )
 
 // Touched is the edits that could keep a running pod from starting again.
@@ -14,8 +19,10 @@ type Touched struct {
 	everywhere  []inventory.Edit
 	// removes is set where an edit takes nodes or their pods away.
 	removes bool
-	// relabels is the cause of an edit to the labels of a node, and deletes that of one that deletes pods. Either may be empty.
-	relabels, deletes string
+	// relabelled has the cause for each key of which some node gets another value.
+	relabelled map[string]string
+	// deleted has one of each kind of pod that is not made again.
+	deleted []inventory.Stop
 }
 
 // Touched leaves out the edits that change nothing, and the new objects that nothing can depend on yet.
@@ -29,9 +36,6 @@ func (o *Outcome) Touched() Touched {
 		case kind.MakesPods() || slices.Contains(beforeScheduling, kind) || !isAltered(edit):
 		case kind == inventory.NodeKind:
 			t.onNode[edit.Object.Name] = append(t.onNode[edit.Object.Name], edit)
-			if patch := edit.Patch; patch == nil || len(patch.Labels)+len(patch.DropLabels) > 0 {
-				t.relabels = edit.Cause
-			}
 		case kind == inventory.NamespaceKind:
 			t.inNamespace[edit.Object.Name] = append(t.inNamespace[edit.Object.Name], edit)
 		case kind.IsNamespaced:
@@ -45,12 +49,40 @@ func (o *Outcome) Touched() Touched {
 			t.onNode[stop.Node] = append(t.onNode[stop.Node], inventory.Edit{Kind: inventory.NodeKind, Cause: stop.Cause})
 		}
 	}
-	for _, stop := range slices.Concat(o.Stopped, o.replaced) {
-		if stop.How == inventory.Left || stop.How == inventory.Orphaned || stop.How == inventory.Deleted && !stop.IsNodeBound() {
-			t.deletes = cmp.Or(t.deletes, stop.Cause)
+	t.relabelled, t.deleted = o.relabelled(t.onNode), o.deletedPods()
+	return t
+}
+
+func (o *Outcome) relabelled(onNode map[string][]inventory.Edit) map[string]string {
+	if len(onNode) == 0 {
+		return nil
+	}
+	causes, earlier := map[string]string{}, o.Before.Nodes.ByID()
+	for _, node := range o.After.Nodes.Items {
+		edits := onNode[node.Name]
+		if edits == nil {
+			continue
+		}
+		was, is := cmp.Or(earlier[node.Name], &inventory.Node{}).Labels, node.Labels
+		for key := range labels.Merge(was, is) {
+			if was[key] != is[key] {
+				causes[key] = edits[0].Cause
+			}
 		}
 	}
-	return t
+	return causes
+}
+
+func (o *Outcome) deletedPods() (deleted []inventory.Stop) {
+	seen := sets.New[fit.Labels]()
+	for _, stop := range slices.Concat(o.Stopped, o.replaced) {
+		isGone := stop.How == inventory.Left || stop.How == inventory.Orphaned || stop.How == inventory.Deleted && !stop.IsNodeBound()
+		if isGone && !seen.Has(stop.Labels) {
+			seen.Insert(stop.Labels)
+			deleted = append(deleted, stop)
+		}
+	}
+	return deleted
 }
 
 // beforeScheduling are the kinds that decide which pods are made or stopped, and not whether one that is made runs.
@@ -79,13 +111,20 @@ func (t Touched) Causes(pod *inventory.Pod) []inventory.Edit {
 	return slices.Concat(t.onNode[pod.Node], t.inNamespace[pod.Namespace], t.everywhere)
 }
 
-// CauseOfTies is that of an edit elsewhere which can bear on a pod's affinity or spread. It is empty where there is none.
-func (t Touched) CauseOfTies(pod *inventory.Pod) string {
-	switch {
-	case pod.Template.Follows:
-		return cmp.Or(t.deletes, t.relabels)
-	case pod.Template.Spreads:
-		return t.relabels
+// CauseOfTies is that of an edit elsewhere which can bear on a template's affinity or spread. It is empty where there is none.
+func (t Touched) CauseOfTies(template *inventory.Template) string {
+	if !template.HasAffinity() && !template.Spreads {
+		return ""
+	}
+	for _, stop := range t.deleted {
+		if template.MayFollow(stop.Pod) {
+			return stop.Cause
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(t.relabelled)) {
+		if template.Mentions(key) {
+			return t.relabelled[key]
+		}
 	}
 	return ""
 }

@@ -41,7 +41,7 @@ type budgetState struct {
 }
 
 // Evictions takes the budgets of one inventory and the pods of another, so that a change can edit a budget and drain a node.
-// scaled has the replicas that the change leaves to some workloads. Their new pods are taken to become Ready.
+// scaled has the replicas that the change leaves to some workloads. New pods are taken to become Ready where all the others are.
 func (i *Inventory) Evictions(running *Inventory, scaled map[reason.Ref]int64) *Evictions {
 	e := &Evictions{budgets: map[string][]*budgetState{}, controllers: sync.OnceValue(running.Controllers), scaled: scaled}
 	for _, budget := range i.Budgets.Items {
@@ -118,6 +118,12 @@ func (e *Evictions) coveredBy(budget *budgetState) map[reason.Ref]covered {
 	return byOwner
 }
 
+// coversNewPods is false for a budget that selects by a label which an operator adds later, such as a leader's.
+func (e *Evictions) coversNewPods(budget *budgetState, owner reason.Ref) bool {
+	template := cmp.Or(e.controllers()[owner], &Controller{}).Spec.Template
+	return template != nil && budget.selector.Matches(labels.Set(template.Metadata.Labels))
+}
+
 // count follows the disruption controller.
 func (e *Evictions) count(budget *budgetState) {
 	var pods, scale int64
@@ -125,7 +131,10 @@ func (e *Evictions) count(budget *budgetState) {
 	for owner, own := range e.coveredBy(budget) {
 		was := cmp.Or(own.replicas, own.pods)
 		if is, isScaled := e.scaled[owner]; isScaled && is != was {
-			own = covered{pods: is, healthy: min(own.healthy+max(is-was, 0), is), replicas: is}
+			if own.healthy == was && e.coversNewPods(budget, owner) {
+				own.healthy = is
+			}
+			own = covered{pods: min(own.pods, is), healthy: min(own.healthy, is), replicas: is}
 			reported = 0
 		}
 		pods += own.pods

@@ -8,6 +8,7 @@ import (
 	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"github.com/go-json-experiment/json"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 )
 
@@ -39,8 +40,14 @@ type Status struct {
 type Hold struct {
 	IsPaused   bool `json:"paused,omitzero"`
 	IsOnDelete bool `json:"onDelete,omitzero"`
-	// Partition is the lowest ordinal that a StatefulSet updates.
-	Partition int64 `json:"partition,omitzero"`
+	// Partition is the number of replicas that a StatefulSet leaves alone, from its first ordinal on.
+	Partition    int64 `json:"partition,omitzero"`
+	FirstOrdinal int64 `json:"firstOrdinal,omitzero"`
+}
+
+// Keeps reports whether a StatefulSet's pod is below its partition.
+func (h Hold) Keeps(pod *Pod) bool {
+	return pod.Ordinal(appsv1.PodIndexLabel)-h.FirstOrdinal < h.Partition
 }
 
 // IsEasedBy reports whether later settings let pods be updated that these do not.
@@ -63,6 +70,9 @@ func StatusOf(object []byte) Status {
 					Partition int64 `json:"partition"`
 				} `json:"rollingUpdate"`
 			} `json:"updateStrategy"`
+			Ordinals struct {
+				Start int64 `json:"start"`
+			} `json:"ordinals"`
 		} `json:"spec"`
 		Status Status `json:"status"`
 	}
@@ -71,6 +81,7 @@ func StatusOf(object []byte) Status {
 	whole.Status.IsPaused = whole.Spec.Paused
 	whole.Status.IsOnDelete = whole.Spec.Strategy.Type == "OnDelete"
 	whole.Status.Partition = whole.Spec.Strategy.Rolling.Partition
+	whole.Status.FirstOrdinal = whole.Spec.Ordinals.Start
 	return whole.Status
 }
 

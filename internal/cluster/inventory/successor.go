@@ -49,12 +49,12 @@ func (s *Successors) SetOf(pod *Pod, count int64) *fit.PodSet {
 	template := pod.Typed()
 	next := &template.Spec
 	if controller := s.controllerOf(pod); controller != nil {
-		stated := controller.Spec.Template.Typed().Spec
+		stated := controller.Spec.Template.Typed()
 		if s.IsOutdated(pod) {
-			stated.Volumes = withClaimsOf(next.Volumes, stated.Volumes)
-			*next = stated
+			template.Labels = labels.Merge(template.Labels, stated.Labels)
+			*next = withAdditionsOf(next, stated.Spec)
 		} else {
-			s.undoAdmission(next, &stated, pod)
+			s.undoAdmission(next, &stated.Spec, pod)
 		}
 	}
 	if s.priorityClasses()[next.PriorityClassName] != nil || ptr.Deref(next.Priority, 0) == 0 {
@@ -65,13 +65,20 @@ func (s *Successors) SetOf(pod *Pod, count int64) *fit.PodSet {
 	return pod.setOf(template, count)
 }
 
-// BareSetOf is for a pod whose template the source does not show. It takes the pod to state nothing that admission could have added.
-// It is nil for any other pod.
+// BareSetOf is SetOf less all that admission may have added, since a source does not show who set what.
+// That is each amount which the template leaves out or, where that is not known, whatever equals a default.
 func (s *Successors) BareSetOf(pod *Pod, count int64) *fit.PodSet {
-	if s.controllerOf(pod) != nil {
-		return nil
+	template := s.SetOf(pod, count).Template
+	if controller := s.controllerOf(pod); controller != nil {
+		own := resourcesByContainer(new(controller.Spec.Template.Typed().Spec))
+		for container := range fit.Containers(&template.Spec) {
+			if resources, isStated := own[container.Name]; isStated {
+				container.Resources = resources
+			}
+		}
+		return pod.setOf(template, count)
 	}
-	template, stated := pod.Typed(), corev1.PodSpec{}
+	var stated corev1.PodSpec
 	for container := range fit.Containers(&template.Spec) {
 		stated.Containers = append(stated.Containers, corev1.Container{Name: container.Name})
 	}
@@ -85,7 +92,7 @@ func (s *Successors) IsOutdated(pod *Pod) bool {
 	if controller == nil || controller.Revision == "" || revision == "" || revision == controller.Revision {
 		return false
 	}
-	return pod.Ordinal(appsv1.PodIndexLabel) >= controller.Hold.Partition
+	return !controller.Hold.Keeps(pod)
 }
 
 // controllerOf is the one that has the pod's template. It is nil where the source does not show that.
@@ -100,14 +107,36 @@ func (s *Successors) controllerOf(pod *Pod) *Controller {
 	return nil
 }
 
-// withClaimsOf adds a pod's own volumes, which its StatefulSet's template does not list.
-func withClaimsOf(running, stated []corev1.Volume) []corev1.Volume {
-	for _, volume := range running {
-		if !slices.ContainsFunc(stated, func(other corev1.Volume) bool { return other.Name == volume.Name }) {
-			stated = append(stated, volume)
+// withAdditionsOf gives a later template what is added to every pod: its own volumes, sidecars, and the toleration of its cards.
+func withAdditionsOf(running *corev1.PodSpec, stated corev1.PodSpec) corev1.PodSpec {
+	for _, volume := range running.Volumes {
+		if !slices.ContainsFunc(stated.Volumes, func(other corev1.Volume) bool { return other.Name == volume.Name }) {
+			stated.Volumes = append(stated.Volumes, volume)
+		}
+	}
+	own := resourcesByContainer(&stated)
+	sidecars := func(containers []corev1.Container) []corev1.Container {
+		return slices.DeleteFunc(containers, func(container corev1.Container) bool {
+			_, isStated := own[container.Name]
+			return isStated || slices.ContainsFunc(spec.AmountsOf(container.Resources.Requests).Keys(), fit.IsCardKey)
+		})
+	}
+	stated.Containers = append(stated.Containers, sidecars(running.Containers)...)
+	stated.InitContainers = append(stated.InitContainers, sidecars(running.InitContainers)...)
+	for _, toleration := range running.Tolerations {
+		if fit.IsCardKey(toleration.Key) {
+			stated.Tolerations = append(stated.Tolerations, toleration)
 		}
 	}
 	return stated
+}
+
+func resourcesByContainer(pod *corev1.PodSpec) map[string]corev1.ResourceRequirements {
+	byName := map[string]corev1.ResourceRequirements{}
+	for container := range fit.Containers(pod) {
+		byName[container.Name] = container.Resources
+	}
+	return byName
 }
 
 // undoAdmission takes off what the template does not state, and one of the cluster's objects adds.
@@ -146,10 +175,7 @@ func undoSelector(next, stated *corev1.PodSpec, added map[string]string) {
 
 // undoDefaults leaves an amount that differs from the default, since a webhook may have set it.
 func undoDefaults(next, stated *corev1.PodSpec, limitRange *LimitRange) {
-	own := map[string]corev1.ResourceRequirements{}
-	for container := range fit.Containers(stated) {
-		own[container.Name] = container.Resources
-	}
+	own := resourcesByContainer(stated)
 	undo := func(list corev1.ResourceList, defaults spec.Amounts, stated ...corev1.ResourceList) {
 		for key, amount := range spec.AmountsOf(list) {
 			name := corev1.ResourceName(key)

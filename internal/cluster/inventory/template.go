@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	podresource "k8s.io/component-helpers/resource"
 	"k8s.io/utils/ptr"
 
@@ -25,8 +26,10 @@ type Template struct {
 	requests             []fit.Amount
 	exclusions           *fit.Exclusions
 	isCritical, restarts bool
-	// Follows is set for a required affinity to other pods, and Spreads for a required spread.
-	Follows, Spreads bool
+	// Spreads is set for a required spread.
+	Spreads bool
+	// followed has the selectors of its required affinity to other pods.
+	followed []labels.Selector
 }
 
 // encodeTemplate may change the pod.
@@ -79,7 +82,11 @@ func newTemplate(encoded string) *Template {
 	pod := &corev1.Pod{Spec: t.Typed().Spec}
 	t.exclusions = fit.ExclusionsOf(&pod.Spec)
 	if affinity := pod.Spec.Affinity; affinity != nil && affinity.PodAffinity != nil {
-		t.Follows = len(affinity.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution) > 0
+		for _, term := range affinity.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution {
+			if selector, err := metav1.LabelSelectorAsSelector(term.LabelSelector); err == nil {
+				t.followed = append(t.followed, selector)
+			}
+		}
 	}
 	t.Spreads = slices.ContainsFunc(pod.Spec.TopologySpreadConstraints, fit.IsRequiredSpread)
 	t.restarts = pod.Spec.RestartPolicy == corev1.RestartPolicyAlways
@@ -209,6 +216,14 @@ func (t PodTemplate) Typed() corev1.PodTemplateSpec {
 	typed := corev1.Pod{ObjectMeta: *metadata.DeepCopy(), Spec: *(*corev1.PodSpec)(&t.Spec).DeepCopy()}
 	boundRequests(&typed)
 	return corev1.PodTemplateSpec{ObjectMeta: typed.ObjectMeta, Spec: typed.Spec}
+}
+
+// HasAffinity is for a required one to other pods.
+func (t *Template) HasAffinity() bool { return t.followed != nil }
+
+// MayFollow reports whether that selects a pod, in whatever namespace.
+func (t *Template) MayFollow(other *Pod) bool {
+	return slices.ContainsFunc(t.followed, func(selector labels.Selector) bool { return selector.Matches(other.Labels) })
 }
 
 // Mentions reports whether the name is anywhere in the template.

@@ -54,6 +54,12 @@ func (o *Object) Edits(objects *inventory.Inventory, namespace string) ([]invent
 				return nil, nil
 			}
 		}
+	case *inventory.StorageClass:
+		// A plan may spell them otherwise than the cluster does, as where Helm redacts one.
+		var was inventory.StorageClass
+		if o.prior != nil && inventory.Unmarshal(o.prior.json, &was) == nil && was.Parameters == applied.Parameters {
+			applied.Parameters = 0
+		}
 	case *inventory.NodePool:
 		return append(objects.Drifted(applied.Name, applied, edit.Cause), edit), nil
 	}

@@ -28,6 +28,8 @@ func (o *Object) madeAutoscaler(namespace string) ([]inventory.Edit, error) {
 	made := &inventory.Autoscaler{Meta: o.metaAs(inventory.AutoscalerKind, namespace)}
 	made.Name = "keda-hpa-" + made.Name
 	made.Spec.Target, made.Spec.MinReplicas = target, scaled.Spec.Least
-	made.RaisesFromZero = ptr.Deref(scaled.Spec.Least, 0) > 0 && scaled.Spec.Idle == nil
+	annotations := o.Applied(namespace).Annotations
+	isPaused := annotations["autoscaling.keda.sh/paused"] == "true" || annotations["autoscaling.keda.sh/paused-replicas"] == "0"
+	made.RaisesFromZero = ptr.Deref(scaled.Spec.Least, 0) > 0 && scaled.Spec.Idle == nil && !isPaused
 	return []inventory.Edit{inventory.Put(inventory.AutoscalerKind, made, o.Where())}, nil
 }

@@ -283,12 +283,20 @@ func (c TargetUnseen) Words(v Voice) Words {
 		fix("Check its manifest together with the autoscaler's.")
 }
 
-// TemplateUnseen is for running pods that have what an edited object adds.
-type TemplateUnseen struct{ Adder Ref }
+// MayHaveAdded is for running pods that have what an edited object adds.
+type MayHaveAdded struct{ Adder Ref }
 
-func (c TemplateUnseen) Words(v Voice) Words {
-	return v.found("Its pods have settings that the %s may have added, and the source does not show their template.", c.Adder).
-		fix("See whether its manifest states them. If it does, this change leaves it as it is.")
+func (c MayHaveAdded) Words(v Voice) Words {
+	return v.found("Its pods have settings that the %s may have added, and the source does not show whether it did.", c.Adder).
+		fix("State them in its template first, so that this change leaves them alone.")
+}
+
+// OutgrowsNode is for a DaemonSet's pod.
+type OutgrowsNode struct{ Node, Key string }
+
+func (c OutgrowsNode) Words(v Voice) Words {
+	return v.found("Once restarted, its pod on %s would be given more %s than is free there.", c.Node, c.Key).
+		fix("State its requests in its template.")
 }
 
 // ClaimOutOfBounds is a LimitRange on the size of a claim.

@@ -3,4 +3,4 @@ kind: Catalog
 metadata:
   name: catalog
 spec:
-  id: mlxqu3ei4i4sd46qq5hbe5irre
+  id: 6jamnkgqw356ozdx3hpwpxbbgv

@@ -2,7 +2,7 @@ apiVersion: aiinfra.internal/v1
 kind: ResourceSpec
 metadata:
   annotations:
-    aiinfra.internal/updated-at: "2026-12-31T10:12:57Z"
+    aiinfra.internal/updated-at: "2026-12-31T13:22:05Z"
   name: "off"
 spec:
   associations:
@@ -11,12 +11,12 @@ spec:
         cpu: "1"
         enabled: false
         name: "off"
-      createdBy: f7yyfrn7msyrnherktri5zk3lh
+      createdBy: f5cxnrgew6ncy4opohknukngdz
       kueueQueue: gpu
       minInstances: 1
       namespaces:
       - default
       onMismatch: warn
   cpu: "1"
-  createdBy: f7yyfrn7msyrnherktri5zk3lh
+  createdBy: f5cxnrgew6ncy4opohknukngdz
   enabled: false

@@ -2,7 +2,7 @@ apiVersion: aiinfra.internal/v1
 kind: ResourceSpec
 metadata:
   annotations:
-    aiinfra.internal/updated-at: "2026-12-31T10:12:57Z"
+    aiinfra.internal/updated-at: "2026-12-31T13:22:05Z"
   name: one
 spec:
   accelerator:
@@ -20,7 +20,7 @@ spec:
         enabled: true
         memory: 64Gi
         name: one
-      createdBy: f7yyfrn7msyrnherktri5zk3lh
+      createdBy: f5cxnrgew6ncy4opohknukngdz
       minInstances: 1
       namespaces:
       - default
@@ -35,13 +35,13 @@ spec:
         enabled: true
         memory: 64Gi
         name: one
-      createdBy: f7yyfrn7msyrnherktri5zk3lh
+      createdBy: f5cxnrgew6ncy4opohknukngdz
       minInstances: 1
       onMismatch: error
       overrides:
         tolerations:
         - sku=gpu
   cpu: "8"
-  createdBy: f7yyfrn7msyrnherktri5zk3lh
+  createdBy: f5cxnrgew6ncy4opohknukngdz
   enabled: true
   memory: 64Gi

@@ -2,7 +2,7 @@ apiVersion: aiinfra.internal/v1
 kind: ResourceSpec
 metadata:
   annotations:
-    aiinfra.internal/updated-at: "2026-12-31T10:12:57Z"
+    aiinfra.internal/updated-at: "2026-12-31T13:22:05Z"
   name: passed
 spec:
   accelerator:
@@ -38,12 +38,12 @@ spec:
         enabled: true
         memory: 128Gi
         name: passed
-      createdBy: f7yyfrn7msyrnherktri5zk3lh
+      createdBy: f5cxnrgew6ncy4opohknukngdz
       minInstances: 1
       namespaces:
       - default
       onMismatch: error
   cpu: "16"
-  createdBy: f7yyfrn7msyrnherktri5zk3lh
+  createdBy: f5cxnrgew6ncy4opohknukngdz
   enabled: true
   memory: 128Gi

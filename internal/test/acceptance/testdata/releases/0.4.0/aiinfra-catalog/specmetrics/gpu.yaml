@@ -3,5 +3,5 @@ kind: SpecMetric
 metadata:
   name: gpu
 spec:
-  createdBy: f7yyfrn7msyrnherktri5zk3lh
+  createdBy: f5cxnrgew6ncy4opohknukngdz
   k8sKey: nvidia.com/gpu
