@@ -47,6 +47,8 @@ func verify(t *testing.T, scenarios map[string]scenario) {
 			answer := ask(t, s.cluster, s.input)
 			Equal(t, answer.Text(), outcome(answer), s.want)
 			Contains(t, answer.Text(), s.mentions)
+			saved := askOfSnapshot(t, s.cluster, s.input)
+			Equal(t, "from a snapshot: "+saved.Text(), outcome(saved), s.want)
 		})
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/app/session"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/change"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/manifest"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/snapshot"
 	. "github.com/aiinfra/terraform-provider-aiinfra/internal/test/expect"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/test/sample"
 )
@@ -19,6 +20,18 @@ func clientOf(t testing.TB, cluster string) *session.Client {
 func ask(t testing.TB, cluster string, inputs ...change.Input) *Answer {
 	t.Helper()
 	answer, err := Check(t.Context(), clientOf(t, cluster), Question{Cluster: "lab", Inputs: inputs})
+	Must(t, err)
+	return answer
+}
+
+// askOfSnapshot saves the cluster first, as the command snapshot does.
+func askOfSnapshot(t testing.TB, cluster string, input change.Input) *Answer {
+	t.Helper()
+	var saved strings.Builder
+	Must(t, snapshot.Write(&saved, sample.Inventory(t, cluster)))
+	lab := session.ClusterConfig{Name: "lab", Snapshot: TempFile(t, "lab.json", saved.String())}
+	client := session.New(session.Config{Clusters: []session.ClusterConfig{lab}})
+	answer, err := Check(t.Context(), client, Question{Cluster: "lab", Inputs: []change.Input{input}})
 	Must(t, err)
 	return answer
 }
