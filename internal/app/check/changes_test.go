@@ -63,6 +63,12 @@ func TestDrainsAndLosses(t *testing.T) {
 		"a budget of none":        {Nodes(8, 8) + running + Budget("llm", "minAvailable: 100%"), draining("gpu-1"), "no_fit; blocks Deployment/llm", ""},
 		"a pod with no owner":     {Nodes(8, 8) + bare + unrelated, draining("gpu-1"), "no_fit; lost Pod/shell", ""},
 		"a job starts over":       {Nodes(8, 8) + trainer.On("gpu-1") + unrelated, draining("gpu-1"), "fits; moves Job/train", "over"},
+		"a Job has no scale": {Nodes(8, 8) + trainer.On("gpu-1") + Budget("train", "maxUnavailable: 1"), draining("gpu-1"), "no_fit; blocks Job/train", "minAvailable"},
+		"a budget that needs none": {Nodes(8, 8) + trainer.On("gpu-1") + Budget("train", "minAvailable: 0"), draining("gpu-1"), "fits; moves Job/train", ""},
+		"a budget that fails to sync": {
+			Nodes(8, 8) + running + strings.Replace(Budget("llm", "maxUnavailable: 1"), "spec:", "status: {conditions: [{reason: SyncFailed}]}, spec:", 1),
+			draining("gpu-1"), "no_fit; blocks Deployment/llm", "no scale",
+		},
 		"only in some orders": {
 			Nodes(8, 4, 2) + with(server, func(w *Workload) { w.Name, w.Resources = "embed", Cards(2) }).On("gpu-1") + server.On("gpu-1"),
 			losing("gpu-1"), "order_dependent; pending Deployment/llm; moves Deployment/embed", "",

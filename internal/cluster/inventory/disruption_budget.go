@@ -2,6 +2,7 @@ package inventory
 
 import (
 	"cmp"
+	"slices"
 	"sync"
 
 	policyv1 "k8s.io/api/policy/v1"
@@ -10,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
+	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/kinds"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
 )
 
@@ -19,8 +20,18 @@ type DisruptionBudget struct {
 	Meta   `json:"metadata"`
 	Spec   policyv1.PodDisruptionBudgetSpec `json:"spec"`
 	Status struct {
-		ExpectedPods int64 `json:"expectedPods,omitzero"`
+		ExpectedPods int64             `json:"expectedPods,omitzero"`
+		Conditions   []budgetCondition `json:"conditions,omitempty"`
 	} `json:"status,omitzero"`
+}
+
+type budgetCondition struct {
+	Reason string `json:"reason"`
+}
+
+// needsScale reports whether the budget is relative to the replicas that the pods' controllers want.
+func (b *DisruptionBudget) needsScale() bool {
+	return b.Spec.MaxUnavailable != nil || b.Spec.MinAvailable != nil && b.Spec.MinAvailable.Type == intstr.String
 }
 
 // Evictions says whether the budgets let pods go.
@@ -38,6 +49,8 @@ type budgetState struct {
 	selector         labels.Selector
 	counted          sync.Once
 	healthy, desired int64
+	// lacksScale is set where the controller cannot work the budget out, and so allows no eviction.
+	lacksScale bool
 }
 
 // Evictions takes the budgets of one inventory and the pods of another, so that a change can edit a budget and drain a node.
@@ -79,25 +92,20 @@ func (e *Evictions) Refusal(pod *Pod) reason.Cause {
 	budget := covering[0]
 	budget.counted.Do(func() { e.count(budget) })
 	isAlwaysAllowed := ptr.Deref(budget.Spec.UnhealthyPodEvictionPolicy, "") == policyv1.AlwaysAllow
+	if budget.lacksScale && (!pod.IsUnready || !isAlwaysAllowed) {
+		return reason.BudgetLacksScale{Budget: budget.Ref(BudgetKind.Name)}
+	}
 	if budget.healthy > budget.desired || pod.IsUnready && (isAlwaysAllowed || budget.healthy >= budget.desired && budget.desired > 0) {
 		return nil
 	}
 	return reason.BudgetAllowsNone{Budget: budget.Ref(BudgetKind.Name), Healthy: budget.healthy, Desired: budget.desired}
 }
 
-// Allowance is how many pods the budget of a pod lets go at one time, with that budget's name. It is unbounded where there is none.
-func (e *Evictions) Allowance(pod *Pod) (budget string, pods int64) {
-	for _, own := range e.budgets[pod.Namespace] {
-		if own.selector.Matches(pod.Labels) {
-			own.counted.Do(func() { e.count(own) })
-			return own.ID(), own.healthy - own.desired
-		}
-	}
-	return "", fit.Unbounded
-}
-
 // covered is the pods of one workload that a budget selects.
-type covered struct{ pods, healthy, replicas int64 }
+type covered struct {
+	pods, healthy, replicas int64
+	lacksScale              bool
+}
 
 func (e *Evictions) coveredBy(budget *budgetState) map[reason.Ref]covered {
 	byOwner := map[reason.Ref]covered{}
@@ -106,6 +114,7 @@ func (e *Evictions) coveredBy(budget *budgetState) map[reason.Ref]covered {
 			continue
 		}
 		own := byOwner[pod.Owner()]
+		own.lacksScale = own.lacksScale || pod.Controller().Kind == kinds.Job || pod.Controller().Kind == kinds.DaemonSet
 		own.pods++
 		if pod.IsRunning() && !pod.IsUnready {
 			own.healthy++
@@ -128,7 +137,10 @@ func (e *Evictions) coversNewPods(budget *budgetState, owner reason.Ref) bool {
 func (e *Evictions) count(budget *budgetState) {
 	var pods, scale int64
 	reported := budget.Status.ExpectedPods
+	// Whether an operator's kind has a scale shows only in the budget's status.
+	lacksScale := slices.Contains(budget.Status.Conditions, budgetCondition{policyv1.SyncFailedReason})
 	for owner, own := range e.coveredBy(budget) {
+		lacksScale = lacksScale || own.lacksScale
 		was := cmp.Or(own.replicas, own.pods)
 		if is, isScaled := e.scaled[owner]; isScaled && is != was {
 			if own.healthy == was && e.coversNewPods(budget, owner) {
@@ -141,6 +153,7 @@ func (e *Evictions) count(budget *budgetState) {
 		scale += own.replicas
 		budget.healthy += own.healthy
 	}
+	budget.lacksScale = lacksScale && budget.needsScale()
 	expected := max(pods, scale, reported)
 	scaled := func(value *intstr.IntOrString) int64 {
 		count, _ := intstr.GetScaledValueFromIntOrPercent(value, int(expected), true)

@@ -291,6 +291,14 @@ func (c MayHaveAdded) Words(v Voice) Words {
 		fix("State them in its template first, so that this change leaves them alone.")
 }
 
+// BudgetLacksScale is one that is relative to replicas, over pods whose controller has no scale subresource.
+type BudgetLacksScale struct{ Budget Ref }
+
+func (c BudgetLacksScale) Words(v Voice) Words {
+	return v.found("The %s allows no eviction: it covers pods, such as a Job's, whose controller has no scale to count from.", c.Budget).
+		fix("Give it a whole number as minAvailable.")
+}
+
 // OutgrowsNode is for a DaemonSet's pod.
 type OutgrowsNode struct{ Node, Key string }
 

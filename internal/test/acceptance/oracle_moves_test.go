@@ -53,6 +53,9 @@ func TestThePrintedCommandsStartTheJob(t *testing.T) {
 		for _, command := range commands {
 			words, err := shellquote.Split(command[1])
 			Must(t, err)
+			if words[0] == "drain" {
+				words = append(words, "--timeout=2m") // It would wait for a budget without end.
+			}
 			f.Kubectl(t, words...)
 		}
 		if !f.Reach(untilItRuns, f.allRun) {
@@ -74,4 +77,20 @@ func TestAJobWithNoRetriesFailsInADrain(t *testing.T) {
 
 	f.Kubectl(t, "drain", node)
 	f.Kubectl(t, "wait", "job/once", "--for=condition=Failed")
+}
+
+func TestABudgetOfAShareOfAJobBlocksADrain(t *testing.T) {
+	t.Parallel()
+	f := startFleet(t)
+	f.Create(t, sample.Nodes(8, 8))
+	f.apply(sample.Workload{Kind: "Job", Name: "train", Replicas: 2})
+	Eventually(t, "the job to run", f.allRun)
+	drain := f.evicting(f.pods()[0].Spec.NodeName)
+	budget := sample.Budget("train", "maxUnavailable: 1")
+	said := runInProcess(t, append(drain.arguments, "check", "--kubeconfig", f.Kubeconfig, "-f", TempFile(t, "budget.yaml", budget))...)
+	Contains(t, said.output, "no_fit", "blocks default/Job/train")
+
+	f.Apply(t, budget)
+	drain.make()
+	Equal(t, "the drain ends", f.Reach(untilItStays, drain.isMade), false)
 }
