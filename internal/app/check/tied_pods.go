@@ -37,7 +37,9 @@ func (v *verdict) addTiedRows() {
 			together = append(together, workload)
 		}
 	}
-	v.restartEach(together...)
+	if together != nil {
+		v.restartEach(together...)
+	}
 }
 
 // tiedWorkloads leaves out those that are known not to restart.

@@ -21,12 +21,13 @@ func (u *updater) compare(update *Update, object *manifest.Object, applied manif
 	isSeen := earlier != inventory.Digest{}
 	isSame := isSeen && earlier.Spec == is.Spec
 	isOther := isSeen && earlier.Pods != is.Pods || !isSame && asksForMore(update.Submitted, live.pods)
-	hold := object.Status().Hold
+	status := object.Status()
+	hold := status.Hold
 	hold.Partition = min(hold.Partition, update.Pods())
-	if was.Hold.IsEasedBy(object.Status().Hold) && (was.IsBehind || asksForMore(update.Submitted, live.pods)) {
+	if was.Hold.IsEasedBy(status.Hold) && (was.IsBehind || asksForMore(update.Submitted, live.pods)) {
 		isSame, isOther = false, true
 	}
-	isResumed := was.Spec.Suspend && !object.Status().IsSuspended && was.Labels.KueueQueue == ""
+	isResumed := was.Spec.Suspend && !status.IsSuspended && was.Labels.KueueQueue == ""
 	isImmutable := update.Object.Kind == kinds.Job || update.Object.Kind == inventory.PodKind.Name
 	if earlier.Immutable != 0 && is.Immutable != 0 && earlier.Immutable != is.Immutable && !update.IsHook && !object.IsRecreated() {
 		update.refuseEdit()
