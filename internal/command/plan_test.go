@@ -229,3 +229,29 @@ func TestAnObjectThatHelmKeepsHoldsItsRoom(t *testing.T) {
 	check("delete").is(t, Passed, "fits")
 	check("keep").is(t, Findings, "no_fit")
 }
+
+func TestThePlannedParametersOfAStorageClass(t *testing.T) {
+	class := func(parameters string) string {
+		return `{"apiVersion": "storage.k8s.io/v1", "kind": "StorageClass", "metadata": {"name": "disk"}, "provisioner": "a", "parameters": {` + parameters + `}}`
+	}
+	const live, redacted = `"key": "a"`, `"key": "(sensitive value)"`
+	check := func(before, after string) result {
+		plan := planOf(t, "kubernetes_manifest", `"update"`, `{"manifest": `+class(before)+`}`, `{"manifest": `+class(after)+`}`)
+		return run(t, "check", "--snapshot", lab(t, sample.Document("%s", class(live))), "--plan", plan)
+	}
+	check(redacted, redacted).is(t, Passed, "fits")
+	check(live, `"key": "b"`).is(t, Findings, "no_fit", "parameters")
+	check(live, "").is(t, Findings, "no_fit", "parameters")
+}
+
+func TestDeletingAClassThatAPodMayHaveGotByDefault(t *testing.T) {
+	const field = "priorityClassName: old"
+	class := `{"apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass", "metadata": {"name": "old"}, "value": 1}`
+	plan := planOf(t, "kubernetes_manifest", `"delete"`, `{"manifest": `+class+`}`, "null")
+	stated := sample.Workload{Name: "llm", Pod: field}.On("gpu-1")
+	check := func(running string) result {
+		return run(t, "check", "--snapshot", lab(t, sample.Document("%s", class), running), "--plan", plan)
+	}
+	check(stated).is(t, Findings, "no_fit: ", "cannot_restart")
+	check(strings.Replace(stated, field, "", 1)).is(t, Findings, "unverified: ", "may have added")
+}

@@ -267,8 +267,13 @@ func TestAPodIsMadeAgainFromItsTemplate(t *testing.T) {
 	ofOperator := Nodes(8) + limits("default: {cpu: 2}") + Document(`{apiVersion: v1, kind: Pod, metadata: {name: a, namespace: default,
 		ownerReferences: [{apiVersion: ray.io/v1, kind: RayCluster, name: ray, controller: true}]},
 		spec: {nodeName: gpu-1, containers: [{name: a, resources: {limits: {cpu: 2}}}]}}`)
+	sized := with(server, func(w *Workload) { w.Resources = "cpu: 4" }).On("gpu-1")
+	ofEarlierDefault := Nodes(8) + limits("default: {cpu: 2}") + strings.Replace(sized, "cpu: 4", "", 2)
+	bounded := applying(t, limits("default: {cpu: 2}, max: {cpu: 2}"))
 	const stranded = "no_fit; cannot_restart Deployment/llm"
 	verify(t, map[string]scenario{
+		"a bound, over an earlier default": {ofEarlierDefault, bounded, "unverified; cannot_restart Deployment/llm", "may have added"},
+		"over what the template states": {Nodes(8) + sized, bounded, stranded, ""},
 		"an unseen template, and a new default": {ofOperator, applying(t, limits("default: {cpu: 80}")), "unverified; cannot_restart RayCluster/ray", "may have added"},
 		"and only a new bound": {ofOperator, applying(t, limits("default: {cpu: 2}, max: {cpu: 4}")), "fits", ""},
 		"a DaemonSet's pod outgrows it": {Nodes(8) + bare.On("gpu-1"), applying(t, limits("default: {cpu: 80}")), "unverified; cannot_restart DaemonSet/agent", "gpu-1"},

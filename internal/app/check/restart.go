@@ -10,10 +10,8 @@ import (
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/base/spec"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/change"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/cluster/inventory"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/advice"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/fit"
 	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/reason"
-	"github.com/aiinfra/terraform-provider-aiinfra/internal/engine/search"
 )
 
 // addRestartRows is for the pods that keep running and do not end, and that their node, namespace or queue would no longer take.
@@ -45,7 +43,7 @@ func (v *verdict) addRestartRows() {
 		cause := touched.Likeliest(members[set][0], is.objects())
 		switch {
 		case is.refusal != nil && was.refusal == nil:
-			v.addRestartRow(set, cause).fail(fit.NoFit, is.refusal)
+			v.addRestartRow(set, cause).fail(v.judgeRefusal(members[set], is.refusal))
 		case is.overdraft != nil && (was.overdraft == nil || is.overdraft.Line.Room < was.overdraft.Line.Room):
 			v.addRestartRow(set, cause).fail(fit.NoFit, *is.overdraft)
 		case len(is.unchecked) > len(was.unchecked):
@@ -70,22 +68,6 @@ func (v *verdict) checkRoomToGrow(set *fit.PodSet, pods []*inventory.Pod, added 
 				return
 			}
 		}
-	}
-}
-
-// checkAddedSettings is for pods that would start again as they are, but may owe that to an object which the change edits.
-func (v *verdict) checkAddedSettings(pods []*inventory.Pod, before func() *fit.Simulation) {
-	edits := v.touched().Causes(pods[0])
-	adding := slices.IndexFunc(edits, func(edit inventory.Edit) bool {
-		return edit.Kind == inventory.LimitRangeKind || edit.Kind == inventory.RuntimeClassKind
-	})
-	if adding < 0 {
-		return
-	}
-	bare := v.successors.BareSetOf(pods[0], int64(len(pods)))
-	was, is := restartOf(before(), bare, pods), restartOf(v.simulation, bare, pods)
-	if edit := edits[adding]; was.isPlain() && (!is.isPlain() || is.asksMoreThan(was) && is.outgrows(pods[0])) {
-		v.addRestartRow(bare, edit.Cause).fail(fit.Unverified, reason.MayHaveAdded{Adder: edit.Object.Ref(edit.Kind.Name)})
 	}
 }
 
@@ -150,60 +132,4 @@ func restartOf(simulation *fit.Simulation, set *fit.PodSet, pods []*inventory.Po
 		}
 	}
 	return found
-}
-
-// placeStranded takes some pods off their nodes, and names the workloads whose pods cannot all be placed again.
-func (v *verdict) placeStranded(pods []*inventory.Pod, touched change.Touched) {
-	if pods == nil {
-		return
-	}
-	var edits []inventory.Edit
-	for _, pod := range pods {
-		edits = append(edits, inventory.Interrupt(pod, inventory.Killed, ""))
-	}
-	without, _ := v.after(edits)
-	stranded := v.noStoppedPods()
-	for rest := pods; len(rest) > 0; {
-		owner := rest[0].Owner()
-		end := slices.IndexFunc(rest, func(pod *inventory.Pod) bool { return pod.Owner() != owner })
-		if end < 0 {
-			end = len(rest)
-		}
-		stranded.add(owner, touched.Likeliest(rest[0], ""), rest[:end], false)
-		rest = rest[end:]
-	}
-	jobs := stranded.jobs
-	if v.now.Placement != nil {
-		jobs = slices.Concat(jobs, v.now.Jobs)
-	}
-	together := without.place(jobs, fit.Now)
-	if together.Placement != nil {
-		return
-	}
-	mayBeLeft := together.MayLeave(fit.Now)
-	for _, first := range stranded.jobs {
-		workload := stranded.byOwner[first.Object]
-		mayWait := func(job *fit.Job) bool { return mayBeLeft[job] != search.None }
-		if workload.jobs[0] != first || !slices.ContainsFunc(workload.jobs, mayWait) {
-			continue
-		}
-		found := v.row(first.Object, CannotRestart, workload.cause)
-		found.Pods, found.Status = workload.pods, failureOf(together)
-		found.explain = func() advice.Paragraphs {
-			if without.place(workload.jobs, fit.Now).Placement == nil {
-				return without.explainAlone(workload.jobs).Prefixed(onceRestarted)
-			}
-			return advice.Now(together.Simulation, together.Answer).Prefixed(onceRestarted)
-		}
-	}
-}
-
-const onceRestarted = "Once restarted:"
-
-// failureOf is for pods that have no placement.
-func failureOf(found placing) fit.Status {
-	if found.Status == fit.Unverified {
-		return fit.Unverified
-	}
-	return fit.NoFit
 }

@@ -62,7 +62,7 @@ func (i Immutables) immutableOfClass(was, is *StorageClass) string {
 	switch {
 	case was.Provisioner != is.Provisioner:
 		return "provisioner"
-	case i.knowsParameters && is.Parameters != 0 && was.Parameters != is.Parameters:
+	case i.knowsParameters && was.Parameters != is.Parameters:
 		return "parameters"
 	case is.VolumeBindingMode != "" && was.VolumeBindingMode != "" && was.VolumeBindingMode != is.VolumeBindingMode:
 		return "volumeBindingMode"

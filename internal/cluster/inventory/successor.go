@@ -66,7 +66,7 @@ func (s *Successors) SetOf(pod *Pod, count int64) *fit.PodSet {
 }
 
 // BareSetOf is SetOf less all that admission may have added, since a source does not show who set what.
-// That is each amount which the template leaves out or, where that is not known, whatever equals a default.
+// That is each amount and the class which the template leaves out or, where that is not known, whatever equals a default.
 func (s *Successors) BareSetOf(pod *Pod, count int64) *fit.PodSet {
 	template := s.SetOf(pod, count).Template
 	if controller := s.controllerOf(pod); controller != nil {
@@ -75,6 +75,9 @@ func (s *Successors) BareSetOf(pod *Pod, count int64) *fit.PodSet {
 			if resources, isStated := own[container.Name]; isStated {
 				container.Resources = resources
 			}
+		}
+		if controller.Spec.Template.Spec.PriorityClassName == "" {
+			template.Spec.PriorityClassName, template.Spec.Priority = "", nil
 		}
 		return pod.setOf(template, count)
 	}

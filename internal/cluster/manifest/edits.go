@@ -57,8 +57,9 @@ func (o *Object) Edits(objects *inventory.Inventory, namespace string) ([]invent
 	case *inventory.StorageClass:
 		// A plan may spell them otherwise than the cluster does, as where Helm redacts one.
 		var was inventory.StorageClass
-		if o.prior != nil && inventory.Unmarshal(o.prior.json, &was) == nil && was.Parameters == applied.Parameters {
-			applied.Parameters = 0
+		isSame := o.prior != nil && inventory.Unmarshal(o.prior.json, &was) == nil && was.Parameters == applied.Parameters
+		if live := objects.StorageClasses.ByID()[applied.Name]; live != nil && isSame {
+			applied.Parameters = live.Parameters
 		}
 	case *inventory.NodePool:
 		return append(objects.Drifted(applied.Name, applied, edit.Cause), edit), nil

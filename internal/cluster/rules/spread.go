@@ -18,7 +18,7 @@ import (
 func topologySpread(objects *inventory.Inventory) fit.Rule {
 	return func(pod *fit.Pod) {
 		required := slices.DeleteFunc(slices.Clone(pod.Spec.TopologySpreadConstraints), func(c corev1.TopologySpreadConstraint) bool {
-			return c.WhenUnsatisfiable == corev1.ScheduleAnyway
+			return !fit.IsRequiredSpread(c)
 		})
 		var keys []string
 		for _, constraint := range required {

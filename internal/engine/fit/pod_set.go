@@ -107,7 +107,7 @@ func SelectionOf(pod *corev1.PodSpec) spec.Selection {
 
 // IsRequiredSpread is false for one that the scheduler only prefers.
 func IsRequiredSpread(spread corev1.TopologySpreadConstraint) bool {
-	return spread.WhenUnsatisfiable == corev1.DoNotSchedule
+	return spread.WhenUnsatisfiable != corev1.ScheduleAnyway
 }
 
 // With is a copy of the set with a changed demand.

@@ -19,13 +19,15 @@ func TestAnEditPassesOnlyIfTheServerTakesIt(t *testing.T) {
 	quota := sample.Document(`{apiVersion: v1, kind: ResourceQuota, metadata: {name: edited}, spec: {hard: {pods: 9}, scopes: [Terminating]}}`)
 	storage := sample.Document(`{apiVersion: storage.k8s.io/v1, kind: StorageClass, provisioner: example.com/disk, volumeBindingMode: Immediate,
 		metadata: {name: edited, annotations: {storageclass.kubernetes.io/is-default-class: "true"}}}`)
+	encrypted := sample.Document(`{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: encrypted}, provisioner: example.com/disk,
+		parameters: {encrypted: "true"}}`)
 	job := sample.Workload{Kind: "Job", Name: "edited", Replicas: 1, Spec: "completions: 2"}.String()
 	runtime := sample.Document(`{apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: edited}, handler: runc}`)
 	bounds := sample.Document(`{apiVersion: v1, kind: LimitRange, metadata: {name: edited}, spec: {limits: [{type: PersistentVolumeClaim, max: {storage: 1Ti}}]}}`)
 	claim := sample.Document(`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: new},
 		spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Ti}}}}`)
 	byDefault := sample.Document(`{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: usual}, value: 1, globalDefault: true}`)
-	all := server + stateful + class + quota + storage + job + runtime + bounds + byDefault
+	all := server + stateful + class + quota + storage + encrypted + job + runtime + bounds + byDefault
 	c.Apply(t, all)
 	t.Cleanup(func() { c.Kubectl(t, "delete", "-f", TempFile(t, "all.yaml", all), "--wait=false") })
 
@@ -54,6 +56,7 @@ func TestAnEditPassesOnlyIfTheServerTakesIt(t *testing.T) {
 		strings.ReplaceAll(storage, "Immediate", "WaitForFirstConsumer"),
 		strings.ReplaceAll(sample.Budget("web", "minAvailable: 1"), "policy/v1", "policy/v1beta1"),
 		strings.ReplaceAll(storage, "volumeBindingMode", "parameters: {type: gp3}, volumeBindingMode"),
+		strings.ReplaceAll(encrypted, `parameters: {encrypted: "true"}`, ""),
 		claim,
 		strings.ReplaceAll(claim, "1Ti", "2Ti"),
 		strings.ReplaceAll(byDefault, "usual", "second"),
@@ -70,5 +73,5 @@ func TestAnEditPassesOnlyIfTheServerTakesIt(t *testing.T) {
 		}
 		Equal(t, manifest+said, strings.HasPrefix(said, want), true)
 	}
-	Equal(t, "the edits that the server refuses", refused, 16)
+	Equal(t, "the edits that the server refuses", refused, 17)
 }
