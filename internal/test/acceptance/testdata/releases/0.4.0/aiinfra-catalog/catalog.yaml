@@ -3,4 +3,4 @@ kind: Catalog
 metadata:
   name: catalog
 spec:
-  id: 6jamnkgqw356ozdx3hpwpxbbgv
+  id: t77ukkkhxvulocw7f27l4zo525

@@ -2,7 +2,7 @@ apiVersion: aiinfra.internal/v1
 kind: ResourceSpec
 metadata:
   annotations:
-    aiinfra.internal/updated-at: "2026-12-31T13:22:04Z"
+    aiinfra.internal/updated-at: "2026-12-31T16:43:32Z"
   name: card
 spec:
   accelerator:

@@ -2,7 +2,7 @@ apiVersion: aiinfra.internal/v1
 kind: ResourceSpec
 metadata:
   annotations:
-    aiinfra.internal/updated-at: "2026-12-31T13:22:05Z"
+    aiinfra.internal/updated-at: "2026-12-31T16:43:32Z"
   name: "off"
 spec:
   associations:
@@ -11,12 +11,12 @@ spec:
         cpu: "1"
         enabled: false
         name: "off"
-      createdBy: f5cxnrgew6ncy4opohknukngdz
+      createdBy: kvxnjpbl4fx4wpiwcav3ztvtvt
       kueueQueue: gpu
       minInstances: 1
       namespaces:
       - default
       onMismatch: warn
   cpu: "1"
-  createdBy: f5cxnrgew6ncy4opohknukngdz
+  createdBy: kvxnjpbl4fx4wpiwcav3ztvtvt
   enabled: false

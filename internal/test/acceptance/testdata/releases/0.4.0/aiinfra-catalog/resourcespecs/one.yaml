@@ -2,7 +2,7 @@ apiVersion: aiinfra.internal/v1
 kind: ResourceSpec
 metadata:
   annotations:
-    aiinfra.internal/updated-at: "2026-12-31T13:22:05Z"
+    aiinfra.internal/updated-at: "2026-12-31T16:43:32Z"
   name: one
 spec:
   accelerator:
@@ -20,7 +20,7 @@ spec:
         enabled: true
         memory: 64Gi
         name: one
-      createdBy: f5cxnrgew6ncy4opohknukngdz
+      createdBy: kvxnjpbl4fx4wpiwcav3ztvtvt
       minInstances: 1
       namespaces:
       - default
@@ -35,13 +35,13 @@ spec:
         enabled: true
         memory: 64Gi
         name: one
-      createdBy: f5cxnrgew6ncy4opohknukngdz
+      createdBy: kvxnjpbl4fx4wpiwcav3ztvtvt
       minInstances: 1
       onMismatch: error
       overrides:
         tolerations:
         - sku=gpu
   cpu: "8"
-  createdBy: f5cxnrgew6ncy4opohknukngdz
+  createdBy: kvxnjpbl4fx4wpiwcav3ztvtvt
   enabled: true
   memory: 64Gi

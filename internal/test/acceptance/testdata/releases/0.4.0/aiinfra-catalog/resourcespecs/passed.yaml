@@ -2,7 +2,7 @@ apiVersion: aiinfra.internal/v1
 kind: ResourceSpec
 metadata:
   annotations:
-    aiinfra.internal/updated-at: "2026-12-31T13:22:05Z"
+    aiinfra.internal/updated-at: "2026-12-31T16:43:32Z"
   name: passed
 spec:
   accelerator:
@@ -38,12 +38,12 @@ spec:
         enabled: true
         memory: 128Gi
         name: passed
-      createdBy: f5cxnrgew6ncy4opohknukngdz
+      createdBy: kvxnjpbl4fx4wpiwcav3ztvtvt
       minInstances: 1
       namespaces:
       - default
       onMismatch: error
   cpu: "16"
-  createdBy: f5cxnrgew6ncy4opohknukngdz
+  createdBy: kvxnjpbl4fx4wpiwcav3ztvtvt
   enabled: true
   memory: 128Gi

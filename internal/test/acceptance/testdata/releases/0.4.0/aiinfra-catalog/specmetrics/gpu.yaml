@@ -3,5 +3,5 @@ kind: SpecMetric
 metadata:
   name: gpu
 spec:
-  createdBy: f5cxnrgew6ncy4opohknukngdz
+  createdBy: kvxnjpbl4fx4wpiwcav3ztvtvt
   k8sKey: nvidia.com/gpu
